@@ -1,0 +1,83 @@
+// Bundles the CLI and all that it depends on into dist, so that the installed package has no dependencies.
+import { cpSync, mkdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+import { globSync } from 'tinyglobby';
+import { root } from './lib/schemas.mjs';
+
+await import('./generate.mjs');
+
+const dist = join(root, 'dist');
+const shared = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20.20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: 'external',
+  // Optional dependencies that nothing here reaches.
+  external: ['typescript', 'pg-native', 'react-devtools-core'],
+  logLevel: 'warning',
+};
+
+/** Code that runs apart from the main bundle, such as a worker, lives in a `NAME.entry.ts`. */
+const entries = (extension) =>
+  Object.fromEntries(
+    globSync(`src/**/*.entry.${extension}`, { cwd: root }).map((file) => [basename(file).split('.')[0], file]),
+  );
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(join(dist, 'cache'), { recursive: true });
+await Promise.all([
+  // One function expression in ASCII, which bin/run.js compiles with a code cache and calls.
+  build({
+    ...shared,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: join(dist, 'lib/cli.cjs'),
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    banner: { js: '(function (require, __filename, __dirname, importModule) { "use strict"; const module = {};' },
+    footer: { js: 'return module.exports; })' },
+    plugins: [asciiOnly()],
+  }),
+  build({
+    ...shared,
+    entryPoints: entries('ts'),
+    outdir: join(dist, 'lib'),
+    outExtension: { '.js': '.cjs' },
+    format: 'cjs',
+  }),
+  // Ink is ESM only.
+  build({
+    ...shared,
+    entryPoints: entries('tsx'),
+    outdir: join(dist, 'lib'),
+    outExtension: { '.js': '.mjs' },
+    format: 'esm',
+    define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
+    banner: {
+      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+    },
+  }),
+]);
+
+// SQLite looks for its binary in ../prebuilds, seen from the bundle.
+cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, 'prebuilds'), { recursive: true });
+
+/** esbuild escapes strings but not regular expressions; one-byte text is the fastest for V8 to read. */
+function asciiOnly() {
+  return {
+    name: 'ascii-only',
+    setup({ initialOptions, onEnd }) {
+      onEnd(async ({ errors }) => {
+        if (errors.length > 0) return;
+        const { readFile, writeFile } = await import('node:fs/promises');
+        const text = await readFile(initialOptions.outfile, 'utf8');
+        const escaped = text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+        await writeFile(initialOptions.outfile, escaped);
+      });
+    },
+  };
+}

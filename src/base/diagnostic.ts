@@ -1,0 +1,34 @@
+/** A place in a project file. Lines and columns count from 1; `file` is relative to the project. */
+export interface SourceRange {
+  file: string;
+  line: number;
+  column: number;
+  /** How many characters of that line to underline. */
+  length: number;
+  /** The lines around it, so that a view can draw a frame without reading files. Literal secrets are masked. */
+  frame: { line: number; text: string }[];
+}
+
+/** A mistake in a project, as a value, so that one run can report them all. */
+export interface Diagnostic {
+  severity: 'error' | 'warning';
+  code: string;
+  summary: string;
+  help?: string;
+  range?: SourceRange;
+  /** The node that it concerns. */
+  address?: string;
+  /** Other places that explain it: the first of two duplicates, or a module's call site. */
+  related?: { note: string; range: SourceRange }[];
+}
+
+/** Thrown by a command that cannot go on with a project that does not compile. */
+export class InvalidProject extends Error {
+  override readonly name = 'InvalidProject';
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(diagnostics: readonly Diagnostic[]) {
+    super('The project has errors');
+    this.diagnostics = diagnostics;
+  }
+}

@@ -1,0 +1,25 @@
+/** A problem that the user can fix. Anything else that is thrown is a bug, and is shown with its stack. */
+export class UserError extends Error {
+  override readonly name = 'UserError';
+  /** A stable, machine-readable name for the kind of problem. */
+  readonly code: string;
+  /** The next step to take. */
+  readonly help: string | undefined;
+
+  constructor(code: string, message: string, help?: string) {
+    super(message);
+    this.code = code;
+    this.help = help;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system or library error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}

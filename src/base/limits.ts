@@ -1,0 +1,15 @@
+const MB = 1024 * 1024;
+
+/** Past one of these, input is refused with a message that names it. */
+export const LIMITS = {
+  bodyBytes: 25 * MB,
+  jsonDepth: 128,
+  yamlFileBytes: 10 * MB,
+  /** Values in one YAML file once its aliases are expanded. */
+  yamlValues: 2_000_000,
+  moduleDepth: 8,
+  /** A prompt or a script. */
+  attachedFileBytes: MB,
+  /** The events of one batch or digest; the rest follow in later wakes. */
+  wakeBytes: 16 * MB,
+} as const;

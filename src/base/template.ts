@@ -1,0 +1,34 @@
+import { type Path, readPath, splitPath } from './dot-path';
+import { UserError } from './errors';
+import { textOf } from './json';
+
+/** Literal text and `{{dot.path}}` placeholders, in order. */
+export type Template = readonly (string | Path)[];
+
+export function parseTemplate(text: string): Template {
+  const parts: (string | Path)[] = [];
+  let at = 0;
+  for (let open = text.indexOf('{{'); open !== -1; open = text.indexOf('{{', at)) {
+    const close = text.indexOf('}}', open + 2);
+    const path = close === -1 ? '' : text.slice(open + 2, close).trim();
+    if (/[\s{}|()]/.test(path) || splitPath(path).includes('')) {
+      const found = close === -1 ? `"{{" is never closed` : `"${text.slice(open, close + 2)}" is not a placeholder`;
+      throw new UserError('bad-template', found, 'A placeholder is one dot path, as in {{payload.pr_number}}.');
+    }
+    if (open > at) parts.push(text.slice(at, open));
+    parts.push(splitPath(path));
+    at = close + 2;
+  }
+  if (at < text.length) parts.push(text.slice(at));
+  return parts;
+}
+
+/** Fills the placeholders from `root`. `encode` sees only what came from there, never the template's own text. */
+export function renderTemplate(template: Template, root: unknown, encode?: (text: string) => string): string {
+  let text = '';
+  for (const part of template) {
+    if (typeof part === 'string') text += part;
+    else text += encode ? encode(textOf(readPath(root, part))) : textOf(readPath(root, part));
+  }
+  return text;
+}

@@ -1,0 +1,25 @@
+import { version } from '../../package.json';
+import { systemClock } from '../base/clock';
+import { builtIns } from '../generated/plugins';
+import { Catalog } from '../sdk/catalog';
+import type { Host } from '../services/host';
+
+/** The one place where the services meet the real world: this process, the built-in plugins and the daemon. */
+export function processHost(installDir: string, config: string | undefined): Host {
+  let plugins: Catalog | undefined;
+  return {
+    cwd: process.cwd(),
+    env: process.env,
+    clock: systemClock,
+    version,
+    installDir,
+    config,
+    get plugins(): Catalog {
+      plugins ??= new Catalog(builtIns());
+      return plugins;
+    },
+    async runDaemon() {
+      throw new Error('The daemon is not built yet');
+    },
+  };
+}

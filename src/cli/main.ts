@@ -1,0 +1,63 @@
+import { Config } from '@oclif/core/config';
+import { codeOf, messageOf, UserError } from '../base/errors';
+import { closestName } from '../base/suggest';
+import { jsonText, wantsColor } from '../commands/base';
+import { COMMANDS } from '../generated/commands';
+import { failureView } from '../views/failure';
+import { styleFor } from '../views/view';
+import { type Invocation, readInvocation } from './arguments';
+import { processHost } from './host';
+
+/** Runs one command line and leaves the result in `process.exitCode`. */
+export async function main(argv: readonly string[], installDir: string): Promise<void> {
+  try {
+    await dispatch(readInvocation(argv), installDir);
+  } catch (error) {
+    // The reader has gone, as with `orgloop logs | head`.
+    if (codeOf(error) === 'EPIPE') return;
+    // Always 1: oclif's 2 for usage would mean "changes" to a plan's caller, and "do not stop" to a coding agent.
+    process.exitCode = 1;
+    if (argv.includes('--json')) process.stdout.write(`${jsonText(failureView.json?.(error))}\n`);
+    else process.stderr.write(`${failureView.text(error, styleFor(wantsColor(process, process.stderr)))}\n`);
+  }
+}
+
+async function dispatch(invocation: Invocation, installDir: string): Promise<void> {
+  const asksHelp = invocation.words[0] === 'help';
+  const words = invocation.version ? ['version'] : invocation.words.slice(asksHelp ? 1 : 0);
+  const id = [words.slice(0, 2).join(' '), words[0] ?? ''].find((each) => Object.hasOwn(COMMANDS, each));
+  const config = oclifConfig(installDir);
+  const load = id === undefined ? undefined : COMMANDS[id];
+  const isTopic =
+    words.length <= 1 && Object.keys(COMMANDS).some((each) => each.startsWith(words[0] ? `${words[0]} ` : ''));
+  if (!load && !isTopic) throw unknownCommand(words);
+  if (!load || id === undefined || invocation.help || asksHelp) {
+    const { helpFor } = await import('./help');
+    process.stdout.write(`${await helpFor(id ?? words[0] ?? '', config)}\n`);
+    return;
+  }
+  const { default: Command } = await load();
+  const host = processHost(installDir, invocation.config);
+  try {
+    await new Command(words.slice(id.split(' ').length), config, host, invocation).run();
+  } catch (error) {
+    if (!(error instanceof Error && 'oclif' in error)) throw error;
+    const message = messageOf(error).replace(/\s*See more help with --help$/, '');
+    throw new UserError('usage', message, `See "orgloop ${id} --help".`);
+  }
+}
+
+/** Filled in by hand: loading one searches the disk for plugins and hooks, which takes longer than most commands. */
+function oclifConfig(root: string): Config {
+  const runHook = async (): Promise<object> => ({ successes: [], failures: [] });
+  return Object.assign(new Config({ root }), { bin: 'orgloop', topicSeparator: ' ', pjson: { oclif: {} }, runHook });
+}
+
+function unknownCommand(words: readonly string[]): UserError {
+  const ids = Object.keys(COMMANDS);
+  const inTopic = ids.some((id) => id.startsWith(`${words[0]} `));
+  const typed = words.slice(0, inTopic ? 2 : 1).join(' ');
+  const guess = closestName(typed, new Set(inTopic ? ids : ids.map((id) => id.split(' ')[0] ?? id)));
+  const help = guess ? `Did you mean "orgloop ${guess}"?` : 'See "orgloop --help".';
+  return new UserError('usage', `"${typed}" is not a command`, help);
+}

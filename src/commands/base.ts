@@ -1,0 +1,68 @@
+import { Command } from '@oclif/core/command';
+import type { Config } from '@oclif/core/config';
+import * as Flags from '@oclif/core/flags';
+import { stringifyJson } from '../base/json';
+import { visible } from '../base/text';
+import type { Host } from '../services/host';
+import { type Style, styleFor, type View } from '../views/view';
+
+/** The global flags, which are taken out of the arguments before a command parses its own. */
+export interface Globals {
+  json: boolean;
+  quiet: boolean;
+}
+
+export abstract class BaseCommand extends Command {
+  /** Declared for help and completion. */
+  static override baseFlags = {
+    config: Flags.string({
+      char: 'c',
+      summary: "The project's manifest or folder",
+      helpValue: '<path>',
+      helpGroup: 'GLOBAL',
+    }),
+    json: Flags.boolean({ summary: 'Print JSON', helpGroup: 'GLOBAL' }),
+    quiet: Flags.boolean({ summary: 'Print errors only', helpGroup: 'GLOBAL' }),
+  };
+
+  protected readonly host: Host;
+  protected readonly globals: Globals;
+
+  constructor(argv: string[], config: Config, host: Host, globals: Globals) {
+    super(argv, config);
+    this.host = host;
+    this.globals = globals;
+  }
+
+  /** A person is watching, and has not asked for plain output. */
+  protected get onTerminal(): boolean {
+    return !this.globals.json && !this.globals.quiet && wantsColor(this.host, process.stdout);
+  }
+
+  protected get style(): Style {
+    return styleFor(this.onTerminal);
+  }
+
+  /** Prints a result as JSON or text, whichever was asked for. */
+  protected async show<Result>(result: Result, view: View<Result>): Promise<void> {
+    if (this.globals.json) await this.write(jsonText(view.json ? view.json(result) : result));
+    else if (!this.globals.quiet) await this.write(view.text(result, this.style));
+  }
+
+  /** Resolves once the line has left the process, and rejects if it could not. */
+  protected write(text: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (text === '') resolve();
+      else process.stdout.write(`${text}\n`, (error) => (error ? reject(error) : resolve()));
+    });
+  }
+}
+
+export function wantsColor({ env }: Pick<Host, 'env'>, stream: NodeJS.WriteStream): boolean {
+  return Boolean(stream.isTTY) && !env.NO_COLOR && !env.CI && env.TERM !== 'dumb';
+}
+
+/** JSON that is also safe to print: what `visible` spells out reads back as the same characters. */
+export function jsonText(value: unknown, indent = 2): string {
+  return visible(stringifyJson(value, indent));
+}

@@ -1,0 +1,193 @@
+// The control API: `POST /v1/<method>` with the one argument as its JSON body, answered with `{result}` or `{error}`.
+import type { JsonObject } from '../base/json';
+import type { Address } from '../graph/address';
+import type { Emission, OrgEvent } from '../graph/event';
+import type { Graph, GraphPatch } from '../graph/graph';
+import type { LogEntry } from '../graph/log-entry';
+import type { QueueSelector, Records } from '../graph/records';
+
+/** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
+export type Fingerprints = Record<string, string>;
+
+/** The applied revision. `state.json` holds exactly this. Before the first apply, `serial` is 0. */
+export interface AppliedState {
+  format_version: 1;
+  /** Tells one state folder's history from another's. */
+  lineage: string;
+  serial: number;
+  graph: Graph;
+  variables: Fingerprints;
+}
+
+/** A variable as the daemon would resolve it now. Unset ones are absent. */
+export type VariableOutlook = Record<string, { from: 'environment' | '.env'; fingerprint: string; empty: boolean }>;
+
+export interface ApplyRequest {
+  /** What the plan compared with. `lineage` is absent if nothing had been applied. */
+  base: { lineage?: string; serial: number };
+  patch: GraphPatch;
+  /** The values behind the graph's `literal.<digest>` references. Those that the daemon already has may be left out. */
+  literals: Record<string, string>;
+  /** The variables whose change of value the plan showed, with the fingerprint that it saw. Any other is refused. */
+  variables: Fingerprints;
+  who: string;
+  commit?: string;
+  summary: string;
+}
+
+export interface ApplyResult {
+  lineage: string;
+  serial: number;
+  /** False when there was nothing to change, and the serial stayed. */
+  changed: boolean;
+  hookUrl?: string;
+}
+
+export interface SourceHealth {
+  name: string;
+  plugin: string;
+  polled: boolean;
+  pollInterval?: string;
+  status: 'healthy' | 'degraded' | 'unhealthy';
+  /** Counts are since this daemon started. */
+  events: number;
+  lastEventAt?: number;
+  lastPollAt?: number;
+  lastGoodPollAt?: number;
+  nextPollAt?: number;
+  failures: number;
+  lastError?: string;
+  /** Requests that were turned away, as for a wrong signature. */
+  refused: number;
+  lastRefusal?: { at: number; reason: string };
+}
+
+export interface ActorHealth {
+  name: string;
+  plugin: string;
+  inFlight: number;
+  concurrency: number;
+  delivered: number;
+  failed: number;
+  /** While its breaker is open or it asked us to wait: when it is next tried. */
+  blockedUntil?: number;
+  breakerOpen: boolean;
+  lastError?: string;
+}
+
+export interface RouteActivity {
+  name: string;
+  matched: number;
+  dropped: number;
+  wakes: number;
+  lastMatchAt?: number;
+}
+
+/** One daemon's part. With SQLite there is one. */
+export interface NodeStatus {
+  id: string;
+  host: string;
+  pid: number;
+  version: string;
+  serial: number;
+  startedAt: number;
+  hookUrl?: string;
+  /** Why its store cannot be written, while that is so. */
+  storeError?: string;
+}
+
+export interface DaemonStatus extends NodeStatus {
+  project: string;
+  projectDir: string;
+  lineage: string;
+  now: number;
+  store: 'sqlite' | 'postgres';
+  counts: { sources: number; actors: number; routes: number; transforms: number; loggers: number };
+  sources: SourceHealth[];
+  actors: ActorHealth[];
+  /** Only the routes that have matched since the start. */
+  routes: RouteActivity[];
+  nodes: NodeStatus[];
+}
+
+export interface ProbeReport {
+  address: Address;
+  category: 'credential' | 'service' | 'dependency';
+  status: 'ok' | 'warning' | 'error';
+  detail: string;
+  fix?: string;
+  identity?: string;
+  scopes?: string[];
+}
+
+export type TokenRole = 'read' | 'apply';
+export interface TokenRecord {
+  name: string;
+  role: TokenRole;
+  createdAt: number;
+}
+
+export interface InboxPage {
+  events: OrgEvent[];
+  remaining: number;
+  launch_prompt?: string;
+  /** Hand this to `inboxAcknowledge` once the events are safe; until then they stay in the inbox. */
+  receipt: JsonObject;
+}
+
+export interface ControlApi extends Records {
+  status(): Promise<DaemonStatus>;
+  state(): Promise<AppliedState>;
+  variables(query: { names: string[] }): Promise<VariableOutlook>;
+  /** Refused whole, with code `stale-plan` or `apply-refused`, or live when it returns. */
+  apply(request: ApplyRequest): Promise<ApplyResult>;
+  stop(): Promise<void>;
+  emit(request: { source: string; events: Emission[] }): Promise<{ ids: string[] }>;
+  /** Log entries after the position `after`, waiting a while for some. With no `after`, only the current position. */
+  tail(query: { after?: number }): Promise<{ entries: LogEntry[]; position: number; missed: number }>;
+  probe(request: { address: Address; offline: boolean }): Promise<ProbeReport[]>;
+  /** Queues dead wakes again, and makes queued ones due now. */
+  retry(selector: QueueSelector): Promise<{ count: number }>;
+  /** Sends held events through their route again, as it is now. */
+  release(selector: QueueSelector): Promise<{ count: number }>;
+  discard(selector: QueueSelector): Promise<{ count: number }>;
+  pause(request: { address: Address; paused: boolean }): Promise<void>;
+  /** Makes all that waits on a batch or digest route due now. The budget still holds. */
+  run(request: { route: string }): Promise<{ events: number; wakes: number; waiting: number }>;
+  inboxes(): Promise<{ key: string; pending: number }[]>;
+  inboxRead(query: { key: string; limit: number }): Promise<InboxPage>;
+  inboxAcknowledge(request: { receipt: JsonObject }): Promise<void>;
+  tokens(): Promise<TokenRecord[]>;
+  createToken(request: { name: string; role: TokenRole }): Promise<TokenRecord & { token: string }>;
+  revokeToken(request: { name: string }): Promise<void>;
+}
+
+export type Method = keyof ControlApi;
+
+/** The least role that may call each method. */
+export const METHOD_ROLES = {
+  events: 'read',
+  queue: 'read',
+  backlog: 'read',
+  history: 'read',
+  graphAt: 'read',
+  status: 'read',
+  state: 'read',
+  variables: 'read',
+  tail: 'read',
+  probe: 'read',
+  inboxes: 'read',
+  inboxRead: 'read',
+  apply: 'apply',
+  stop: 'apply',
+  emit: 'apply',
+  retry: 'apply',
+  release: 'apply',
+  discard: 'apply',
+  pause: 'apply',
+  run: 'apply',
+  inboxAcknowledge: 'apply',
+  tokens: 'apply',
+  createToken: 'apply',
+  revokeToken: 'apply',
+} as const satisfies Record<Method, TokenRole>;

@@ -1,0 +1,58 @@
+import { codeOf, messageOf, UserError } from '../base/errors';
+import { parseOwnJson, stringifyJson } from '../base/json';
+import { type ControlApi, METHOD_ROLES } from './api';
+
+export interface Endpoint {
+  url: string;
+  token: string;
+}
+
+interface Reply {
+  result?: unknown;
+  error?: { code: string; message: string; help?: string };
+}
+
+/** Longer than any wait that the daemon makes on purpose. */
+const SILENCE_MS = 120_000;
+
+/** The API of the daemon at `endpoint`. A refusal is thrown as a `UserError` with the daemon's code. */
+export function controlClient(endpoint: Endpoint): ControlApi {
+  const methods = Object.keys(METHOD_ROLES).map((method) => [
+    method,
+    (argument: unknown = {}) => call(endpoint, method, argument),
+  ]);
+  return Object.fromEntries(methods) as ControlApi;
+}
+
+async function call(endpoint: Endpoint, method: string, argument: unknown): Promise<unknown> {
+  const { origin } = new URL(endpoint.url);
+  const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
+    const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
+    throw new UserError(code, `Cannot reach the daemon at ${origin}: ${messageOf(error)}`);
+  });
+  if (!text.startsWith('{"result"') && !text.startsWith('{"error":{') && text !== '{}') {
+    throw new UserError(
+      'not-a-daemon',
+      `${origin} answered ${status}, but not as a daemon's control listener does`,
+      'The control listener has its own port, apart from the one that takes webhooks.',
+    );
+  }
+  const { result, error } = parseOwnJson<Reply>(text);
+  if (error) throw new UserError(error.code, error.message, error.help);
+  return result;
+}
+
+async function post({ url, token }: Endpoint, method: string, body: string): Promise<{ status: number; text: string }> {
+  const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  return new Promise((resolve, reject) => {
+    const target = `${url.replace(/\/+$/, '')}/v1/${method}`;
+    const outgoing = request(target, { method: 'POST', headers, agent: false, timeout: SILENCE_MS }, (response) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
+      response.on('end', () => resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
+    });
+    outgoing.on('timeout', () => outgoing.destroy(new Error('no answer in 2 minutes')));
+    outgoing.on('error', reject).end(body);
+  });
+}

@@ -1,0 +1,93 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from '../base/errors';
+import { readTextIfPresent, writeAtomically } from '../base/files';
+import { isObject, stringifyJson } from '../base/json';
+import type { AppliedState } from './api';
+import type { Endpoint } from './client';
+
+/** How to reach a running daemon. One that was killed leaves this behind, so only an answer proves that it runs. */
+export interface DaemonRecord extends Endpoint {
+  pid: number;
+  hookUrl?: string;
+  /** Opens the read-only `/api/*` on the hook listener. */
+  api_token: string;
+  /** Lets `orgloop hook` prove that a request is its own, and nothing else. */
+  hook_token: string;
+}
+
+/** The files of one state folder. */
+export class StateFolder {
+  readonly dir: string;
+
+  constructor(dir: string) {
+    this.dir = dir;
+  }
+
+  path(...names: string[]): string {
+    return join(this.dir, ...names);
+  }
+
+  get database(): string {
+    return this.path('orgloop.db');
+  }
+
+  /** What a background daemon prints. */
+  get daemonLog(): string {
+    return this.path('daemon.log');
+  }
+
+  /** Makes the folder, private to the user and ignored by git. */
+  create(): void {
+    mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+    if (readTextIfPresent(this.path('.gitignore')) === undefined) writeFileSync(this.path('.gitignore'), '*\n');
+  }
+
+  readState(): AppliedState | undefined {
+    return readStateFile(this.path('state.json'));
+  }
+
+  writeState(state: AppliedState): Promise<void> {
+    return writeAtomically(this.path('state.json'), `${stringifyJson(state)}\n`);
+  }
+
+  readDaemon(): DaemonRecord | undefined {
+    const text = readTextIfPresent(this.path('daemon.json'));
+    return text === undefined ? undefined : (JSON.parse(text) as DaemonRecord);
+  }
+
+  writeDaemon(record: DaemonRecord): Promise<void> {
+    return writeAtomically(this.path('daemon.json'), `${stringifyJson(record, 2)}\n`);
+  }
+
+  removeDaemon(): void {
+    rmSync(this.path('daemon.json'), { force: true });
+  }
+
+  /** The key of the variables' fingerprints: a copy of the store's, for planning while the daemon is stopped. */
+  readFingerprintKey(): string | undefined {
+    return readTextIfPresent(this.path('fingerprint.key'));
+  }
+
+  writeFingerprintKey(key: string): Promise<void> {
+    return writeAtomically(this.path('fingerprint.key'), key);
+  }
+}
+
+export function readStateFile(path: string): AppliedState | undefined {
+  const text = readTextIfPresent(path);
+  if (text === undefined) return undefined;
+  const unreadable = (why: string): UserError =>
+    new UserError('bad-state', `${path} ${why}`, 'The daemon writes this file anew from its database when it starts.');
+  let state: unknown;
+  try {
+    state = JSON.parse(text);
+  } catch {
+    throw unreadable('is not valid JSON');
+  }
+  if (!isObject(state) || !isObject(state.graph) || !isObject(state.graph.nodes)) throw unreadable('is no state file');
+  if (state.format_version !== 1) {
+    throw new UserError('newer-state', `${path} has format ${state.format_version}`, 'Upgrade orgloop to read it.');
+  }
+  return state as unknown as AppliedState;
+}

@@ -1,0 +1,64 @@
+import type { Address, Kind } from './address';
+import type { FileRef, NodeSpec, Settings } from './specs';
+
+/** A whole project, compiled. It holds references to secrets, never their values, and no source positions. */
+export interface Graph {
+  settings: Settings;
+  nodes: Record<Address, NodeSpec>;
+  /** The text of every prompt and script, by digest. */
+  files: Record<string, string>;
+}
+
+export interface Move {
+  from: Address;
+  to: Address;
+}
+
+/** What turns one graph into another. Removals come first, then moves (all at once), then `put`. */
+export interface GraphPatch {
+  settings: Settings;
+  remove: Address[];
+  moves: Move[];
+  /** Every node that is new, changed or moved, whole. */
+  put: NodeSpec[];
+  /** The text of every file that a node in `put` names. */
+  files: Record<string, string>;
+}
+
+export type SpecOf<K extends Kind> = Extract<NodeSpec, { kind: K }>;
+
+export function emptyGraph(): Graph {
+  return { settings: {}, nodes: {}, files: {} };
+}
+
+export function nodesOf<K extends Kind>(graph: Graph, kind: K): SpecOf<K>[] {
+  return Object.values(graph.nodes).filter((spec): spec is SpecOf<K> => spec.kind === kind);
+}
+
+export function findNode<K extends Kind>(graph: Graph, kind: K, name: string): SpecOf<K> | undefined {
+  return graph.nodes[`${kind}.${name}`] as SpecOf<K> | undefined;
+}
+
+export function fileOf(spec: NodeSpec): FileRef | undefined {
+  if (spec.kind === 'route') return spec.with?.prompt_file;
+  return spec.kind === 'transform' ? spec.script : undefined;
+}
+
+/** The texts that `specs` name, out of `available`. */
+export function filesOf(specs: Iterable<NodeSpec>, available: Record<string, string>): Record<string, string> {
+  const files: Record<string, string> = {};
+  for (const spec of specs) {
+    const key = fileOf(spec)?.digest;
+    if (key !== undefined && available[key] !== undefined) files[key] = available[key];
+  }
+  return files;
+}
+
+/** Untouched specs are shared with `graph`, so identity tells what changed. */
+export function patchGraph(graph: Graph, patch: GraphPatch): Graph {
+  const nodes = { ...graph.nodes };
+  for (const address of patch.remove) delete nodes[address];
+  for (const { from } of patch.moves) delete nodes[from];
+  for (const spec of patch.put) nodes[`${spec.kind}.${spec.name}`] = spec;
+  return { settings: patch.settings, nodes, files: filesOf(Object.values(nodes), { ...graph.files, ...patch.files }) };
+}

@@ -1,0 +1,180 @@
+// What the store remembers, as people and commands read it. Times are milliseconds since the epoch.
+import type { Address } from './address';
+import type { OrgEvent } from './event';
+import type { Graph } from './graph';
+
+/** One transform's decision on one event. */
+export interface StepRecord {
+  transform: string;
+  action: 'pass' | 'drop' | 'hold' | 'defer';
+  reason?: string;
+  /** The transform failed with `reason`, and `action` is what `on_error` made of that. */
+  failed?: true;
+  /** How long it took, for transforms that run outside code. */
+  ms?: number;
+  /** What such a transform made of the event, if it changed it; replay reuses this. */
+  output?: OrgEvent;
+}
+
+export type OutcomeState =
+  /** Matched, and waiting for a slow or deferring transform. */
+  | 'pending'
+  /** Resting until an operator releases or discards it. */
+  | 'held'
+  | 'dropped'
+  /** Admitted, and waiting for its batch, digest, inbox or budget. */
+  | 'waiting'
+  /** Part of a wake. */
+  | 'woken'
+  /** Taken from an inbox. */
+  | 'drained'
+  | 'discarded';
+
+export type WakeState = 'queued' | 'delivered' | 'skipped' | 'dead' | 'discarded';
+
+export interface AttemptRecord {
+  at: number;
+  ms: number;
+  reply: string;
+}
+
+export interface WakeRecord {
+  id: string;
+  route: string;
+  actor: string;
+  key?: string;
+  state: WakeState;
+  /** How many events it carries. */
+  size: number;
+  createdAt: number;
+  /** When it is next tried; absent on a queued wake that waits for an earlier one with the same key. */
+  dueAt?: number;
+  finishedAt?: number;
+  attempts: number;
+  /** The latest attempts, oldest first. */
+  tries: AttemptRecord[];
+  /** The last reply, or why it is dead. */
+  reason?: string;
+  /** What a run printed, bounded. */
+  output?: string;
+}
+
+/** What one route did with one event. Routes that did not match have none: the revision explains those. */
+export interface OutcomeRecord {
+  route: string;
+  state: OutcomeState;
+  reason?: string;
+  steps: StepRecord[];
+  /** The revision whose transforms judged it. */
+  serial: number;
+  at: number;
+  key?: string;
+  wake?: WakeRecord;
+}
+
+export interface EventRecord {
+  /** Its place in the store; pages are cut by it. */
+  seq: number;
+  at: number;
+  event: OrgEvent;
+  /** The source's name now, which differs from `event.source` after a move. */
+  source: string;
+  /** How many wakes lie between it and the start of its trace. */
+  hops: number;
+  cause?: { wake: string; route: string };
+  happening?: string;
+  /** The revision that routed it; absent until one has. */
+  serial?: number;
+  outcomes: OutcomeRecord[];
+}
+
+export interface EventQuery {
+  /** An event, trace or wake id. */
+  id?: string;
+  source?: string;
+  route?: string;
+  actor?: string;
+  type?: string;
+  since?: number;
+  until?: number;
+  /** Oldest first, from just after this `seq`. Without it, newest first. */
+  after?: number;
+  /** Newest first, from just before this `seq`. */
+  before?: number;
+  /** A page of large events may be shorter: only an empty page means the end. */
+  limit: number;
+  /** Leaves `payload` and steps' `output` out. */
+  brief?: boolean;
+}
+
+/** Unfinished work on one route. */
+export interface RouteBacklog {
+  route: string;
+  actor?: string;
+  pending: number;
+  held: number;
+  waiting: number;
+  queued: number;
+  dead: number;
+  /** When the oldest queued wake was made. */
+  oldestAt?: number;
+  /** When its next batch or digest is due. */
+  dueAt?: number;
+  /** When its spent budget next allows a wake. */
+  budgetFreeAt?: number;
+}
+
+export interface Backlog {
+  /** Stored, and not yet routed. */
+  unrouted: number;
+  /** Only the routes that have any. */
+  routes: RouteBacklog[];
+  /** The sources that have a saved cursor. */
+  cursors: string[];
+  paused: Address[];
+}
+
+export type QueueState = 'queued' | 'dead' | 'pending' | 'held' | 'waiting';
+
+export interface QueueSelector {
+  /** Wake or event ids. */
+  ids?: string[];
+  route?: string;
+  actor?: string;
+  states?: QueueState[];
+}
+
+/** A queued or dead wake, or an event that is pending, held or waiting on a route. */
+export interface QueueItem {
+  /** A wake's id, or an event's. */
+  id: string;
+  state: QueueState;
+  route: string;
+  actor?: string;
+  key?: string;
+  size: number;
+  since: number;
+  dueAt?: number;
+  attempts: number;
+  reason?: string;
+}
+
+export interface RevisionRecord {
+  serial: number;
+  at: number;
+  who: string;
+  /** The git commit that it was applied from, with `-dirty` if files had changed since. */
+  commit?: string;
+  summary: string;
+}
+
+/** Questions that the store answers by itself, so that they also work while the daemon is stopped. */
+export interface Records {
+  events(query: EventQuery): Promise<EventRecord[]>;
+  /** Oldest first. */
+  queue(query: QueueSelector & { limit: number }): Promise<QueueItem[]>;
+  backlog(): Promise<Backlog>;
+  /** Newest first. */
+  history(query: { limit: number }): Promise<RevisionRecord[]>;
+  graphAt(query: { serial: number }): Promise<Graph | undefined>;
+}

@@ -1,0 +1,119 @@
+// What a node is once compiled. Specs are canonical plain data: two that mean the same are deeply equal.
+// Durations, rates and sizes have one spelling, lists whose order means nothing are sorted, and an optional field
+// is absent when it has its default (see `defaults.ts`). A plugin's `config` has its schema's defaults filled in.
+// Any scalar but a name or a reference may be a string with `${VARIABLE}` references, until the daemon resolves it.
+import type { JsonObject } from '../base/json';
+import type { EventType } from './event';
+
+export type Scalar = string | number | boolean | null;
+export type ErrorPolicy = 'pass' | 'drop' | 'hold';
+
+/** A prompt or script: its path from the project's root, and the key of its text in `Graph.files`. */
+export interface FileRef {
+  path: string;
+  digest: string;
+}
+
+interface Named {
+  name: string;
+  description?: string;
+  labels?: Record<string, string>;
+  prevent_destroy?: true;
+}
+
+interface Plugged {
+  /** A built-in's short name, or a third party's package name or `./path` from the project's root. */
+  plugin: string;
+  config: JsonObject;
+}
+
+export interface SourceSpec extends Named, Plugged {
+  kind: 'source';
+  /** Present on every source that is polled, with `defaults.poll_interval` applied. */
+  poll?: { interval: string };
+  emits?: EventType[];
+  /** Accepts unsigned requests even when the listener is reachable from other machines. */
+  public?: true;
+}
+
+export interface ActorSpec extends Named, Plugged {
+  kind: 'actor';
+  concurrency?: number;
+  timeout?: string;
+  /** Authors whose events are this actor's own output. */
+  identities?: string[];
+}
+
+export interface TransformSpec extends Named, Plugged {
+  kind: 'transform';
+  /** Present when `plugin` is `script`, whose `config` is `{ timeout_ms }`. */
+  script?: FileRef;
+  on_error?: ErrorPolicy;
+}
+
+export interface LoggerSpec extends Named, Plugged {
+  kind: 'logger';
+}
+
+export interface StepSpec {
+  ref: string;
+  on_error?: ErrorPolicy;
+  /** Laid over the definition's config, key by key. Has no defaults filled in. */
+  config?: JsonObject;
+}
+
+export interface WakeSpec {
+  mode?: 'batch' | 'digest';
+  key?: string;
+  cooldown?: string;
+  wait?: string;
+  max_wait?: string;
+  max_events?: number;
+  /** A rate, or `none` to lift an agent's default budget. */
+  budget?: string;
+  schedule?: string;
+  timezone?: string;
+}
+
+export interface DeliverySpec {
+  max_rate?: string;
+  queue_depth?: number;
+  retry?: {
+    max_attempts?: number;
+    backoff?: 'exponential' | 'linear' | 'fixed';
+    initial_delay?: string;
+    max_delay?: string;
+  };
+  circuit_breaker?: { failure_threshold?: number; cooldown?: string };
+}
+
+export interface RouteSpec extends Named {
+  kind: 'route';
+  when: {
+    source: string[];
+    events?: EventType[];
+    kinds?: string[];
+    /** Dot path to the value wanted there; a list of two or more means any of them. */
+    filter?: Record<string, Scalar | Scalar[]>;
+    include_own?: true;
+  };
+  transforms?: StepSpec[];
+  then: { actor: string; config?: JsonObject; delivery?: DeliverySpec };
+  with?: { prompt_file: FileRef };
+  wake?: WakeSpec;
+}
+
+export type PluginSpec = SourceSpec | ActorSpec | TransformSpec | LoggerSpec;
+export type NodeSpec = PluginSpec | RouteSpec;
+
+/** What `metadata` and `defaults` say about the project as a whole. */
+export interface Settings {
+  name?: string;
+  description?: string;
+  event_retention?: string;
+  max_hops?: number;
+  /** The lowest level that reaches any logger. */
+  log_level?: 'debug' | 'info' | 'warn' | 'error';
+  /** Where OrgLoop 0.7.9 kept its checkpoints, which a source takes over on its first poll. */
+  checkpoint?: { store?: 'memory'; dir?: string };
+}

@@ -1,0 +1,70 @@
+// What every plugin has. A definition is light, since every command loads all of them; whatever runs only in the
+// daemon sits behind `load`.
+import type { Clock } from '../base/clock';
+import type { JsonObject } from '../base/json';
+import type { Problem, Schema } from './schema';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface VariableHelp {
+  description: string;
+  help_url?: string;
+}
+
+export interface Definition<Config, Instance, Context = PluginContext> {
+  /** The short name, as the graph keeps it. */
+  name: string;
+  /** Other names that it answers to, such as its OrgLoop 0.7.9 package name. */
+  aliases?: string[];
+  schema: Schema<Config>;
+  /**
+   * What the schema cannot say. Runs on a config that passed the schema: in the compiler, where any value may still
+   * be a `${VARIABLE}` string (skip those: see `hasReference`), and again in the daemon with every value resolved.
+   */
+  check?(config: Config): Problem[] | Promise<Problem[]>;
+  /** By config key: what a variable used there is for, and where to get one. */
+  variables?: Record<string, VariableHelp>;
+  /** The factory runs while the old graph still serves, so it starts nothing. If it throws, the apply is refused. */
+  load(): Promise<Factory<Config, Instance, Context>>;
+}
+
+export type Factory<Config, Instance, Context = PluginContext> = (
+  config: Config,
+  context: Context,
+) => Instance | Promise<Instance>;
+
+export interface PluginContext {
+  /** The node's name. */
+  name: string;
+  /** Relative paths in a config start here. */
+  projectDir: string;
+  /** A private folder for this node's files, which may not exist yet. Losing it must lose no event. */
+  dataDir: string;
+  clock: Clock;
+  /** The daemon's environment over the project's `.env`, less the daemon's own tokens. */
+  env(): Environment;
+  /** Tells the operator, through the loggers. */
+  warn(message: string): void;
+  /** Keeps a secret that was obtained at run time out of every log, record and reply. */
+  conceal(secret: string): void;
+}
+
+/** One finding of a probe. */
+export interface Finding {
+  category: 'credential' | 'service' | 'dependency';
+  status: 'ok' | 'warning' | 'error';
+  detail: string;
+  /** The command or edit that fixes it. */
+  fix?: string;
+  identity?: string;
+  scopes?: string[];
+}
+
+export interface Instance {
+  /** A harmless check for `doctor`. It never wakes an actor or changes anything. `offline` forbids the network. */
+  probe?(options: { signal: AbortSignal; offline: boolean }): Promise<Finding[]>;
+  /** Called once the node has been replaced or removed and its work in flight has ended. */
+  close?(): void | Promise<void>;
+}
+
+export type AnyConfig = JsonObject;

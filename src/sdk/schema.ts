@@ -1,0 +1,45 @@
+/** The part of JSON Schema that `schemas/` uses. References are inlined when the validators are generated. */
+export interface JsonSchema {
+  title?: string;
+  description?: string;
+  type?: string | string[];
+  enum?: unknown[];
+  default?: unknown;
+  /** One of ours: duration, size, rate, url, template, dot-path, cron or timezone. */
+  format?: string;
+  properties?: Record<string, JsonSchema>;
+  additionalProperties?: JsonSchema | boolean;
+  required?: string[];
+  items?: JsonSchema;
+  /** The value is a secret: never stored or shown, and a warning when written out in YAML. */
+  'x-secret'?: boolean;
+  /** In this map, the values under keys that look like credentials (`Authorization`, `API_KEY`) are secrets. */
+  'x-secret-keys'?: boolean;
+  /** The order of this list means nothing, so the graph sorts it. */
+  'x-unordered'?: boolean;
+  [keyword: string]: unknown;
+}
+
+/** One of ajv's findings. */
+export interface SchemaError {
+  keyword: string;
+  instancePath: string;
+  schemaPath: string;
+  params: Record<string, unknown>;
+  message?: string;
+}
+
+/** A schema with its precompiled validator, which reports every error and leaves formats to `checkValue`. */
+export interface Schema<T = unknown> {
+  json: JsonSchema;
+  validate: { (value: unknown): value is T; errors?: SchemaError[] | null };
+}
+
+/** Something wrong inside a config, at `path` from its root. */
+export interface Problem {
+  path: (string | number)[];
+  message: string;
+  help?: string;
+  /** Default: `error`. */
+  severity?: 'error' | 'warning';
+}

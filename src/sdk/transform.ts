@@ -1,0 +1,59 @@
+import type { OrgEvent } from '../graph/event';
+import type { AnyConfig, Definition, Instance, PluginContext } from './plugin';
+
+export interface TransformDefinition<Config = AnyConfig> extends Definition<Config, Transform, TransformSetup> {
+  role: 'transform';
+  /**
+   * It runs outside code or programs. Its routes get lanes of their own, so that it delays no other, and replay
+   * reuses its recorded decisions instead of running it.
+   */
+  external?: boolean;
+}
+
+export interface TransformSetup extends PluginContext {
+  /** For the `script` plugin: the path from the project's root, and the applied text. */
+  script?: { path: string; content: string };
+  /** The config as the YAML has it, with `${VARIABLE}` references. Reasons quote this, never a resolved value. */
+  written: AnyConfig;
+}
+
+export interface TransformContext {
+  route: string;
+  actor: string;
+  /** When the event was received, or when it was released or its deferral ended. */
+  now: number;
+  /** What this route remembers under the event's `memoryKey`, unless that has expired. */
+  remembered: unknown;
+}
+
+export type Verdict =
+  | {
+      action: 'pass';
+      /** A changed copy. The engine keeps `id`, `source`, `trace_id` and the trust marks as they were. */
+      event?: OrgEvent;
+      reason?: string;
+      /** Saved under `memoryKey`, together with the wake, and only if the whole route admits the event. */
+      remember?: { value: unknown; until: number };
+    }
+  | { action: 'drop'; reason: string }
+  | { action: 'hold'; reason: string }
+  /** The route's transforms run on the event again after `ms`. */
+  | { action: 'defer'; reason: string; ms: number };
+
+/**
+ * One instance serves every route that uses the same config. The engine calls `apply` for a whole batch of events
+ * before it awaits any, so an instance may gather them into one call. A throw is handled by `on_error`.
+ */
+export interface Transform extends Instance {
+  /** While true, its routes are treated like those of an `external` transform. */
+  readonly slow?: boolean;
+  /** Asks for durable memory. `apply` must then be synchronous and pure, and leave the event as it is. */
+  memoryKey?(event: OrgEvent): string;
+  apply(event: OrgEvent, context: TransformContext): Verdict | Promise<Verdict>;
+}
+
+export function defineTransform<Config>(
+  definition: Omit<TransformDefinition<Config>, 'role'>,
+): TransformDefinition<Config> {
+  return { role: 'transform', ...definition };
+}

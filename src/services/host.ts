@@ -1,0 +1,26 @@
+import type { Clock } from '../base/clock';
+import type { ControlApi } from '../control/api';
+import type { Catalog } from '../sdk/catalog';
+import type { Environment } from '../sdk/plugin';
+
+/** A daemon that runs in this process. */
+export interface LocalDaemon {
+  api: ControlApi;
+  /** Settles once it has stopped. */
+  stopped: Promise<void>;
+}
+
+/** All that a service takes from the world around it. */
+export interface Host {
+  cwd: string;
+  env: Environment;
+  clock: Clock;
+  plugins: Catalog;
+  version: string;
+  /** The root of the installed package, which holds `bin`, `schemas` and `templates`. */
+  installDir: string;
+  /** What `--config` names. */
+  config?: string;
+  /** With `resume` it runs the last applied revision; without, it serves nothing until the next apply. */
+  runDaemon(options: { projectDir: string; stateDir: string; resume: boolean }): Promise<LocalDaemon>;
+}

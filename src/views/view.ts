@@ -1,0 +1,16 @@
+import { createColors } from 'picocolors';
+
+/** Colour functions, which change nothing when colour is off. */
+export type Style = ReturnType<typeof createColors>;
+
+export function styleFor(color: boolean): Style {
+  return createColors(color);
+}
+
+/** How one kind of result is shown. Text from an event or an outside service goes through `oneLine` or `visible`. */
+export interface View<Result> {
+  /** Without a final newline. */
+  text(result: Result, style: Style): string;
+  /** Default: the result itself. */
+  json?(result: Result): unknown;
+}
