@@ -1,0 +1,58 @@
+import { type LinearConfig, schema } from '../../generated/source-linear';
+import { type LinearWebhookConfig, schema as webhookSchema } from '../../generated/source-linear-webhook';
+import type { Problem } from '../../sdk/schema';
+import { defineSource } from '../../sdk/source';
+import { checkToken } from '../../sdk/token';
+
+const KINDS = [
+  'comment.created',
+  'issue.assignee_changed',
+  'issue.created',
+  'issue.delegate_changed',
+  'issue.labels_changed',
+  'issue.priority_changed',
+  'issue.state_changed',
+];
+/** Any other webhook is passed on as `<type>.<action>`. */
+const PUSHED_KINDS = [...KINDS, '*.*'];
+
+const variables = {
+  team: { description: "The Linear team's key: the ENG of ENG-123" },
+  api_key: {
+    description: 'A Linear API key with read access',
+    help_url: 'https://linear.app/settings/account/security',
+  },
+  secret: { description: "The Linear webhook's signing secret", help_url: 'https://linear.app/settings/api' },
+};
+
+const UNUSED_CACHE: Problem = {
+  severity: 'warning',
+  path: ['cache_dir'],
+  message: `"cache_dir" is not needed: changes are read from each issue's history`,
+  help: 'Remove the key.',
+};
+
+export const linear = defineSource<LinearConfig>({
+  name: 'linear',
+  aliases: ['@orgloop/connector-linear'],
+  schema,
+  variables,
+  types: ['resource.changed'],
+  cursorKeys: ['team', 'project', 'base_url'],
+  intake: ({ secret }) => ({ poll: 'interval', ...(secret !== undefined && { push: 'signed' }) }),
+  kinds: ({ secret }) => (secret === undefined ? KINDS : PUSHED_KINDS),
+  check: (config) => [...checkToken(config, 'api_key'), ...(config.cache_dir === undefined ? [] : [UNUSED_CACHE])],
+  load: () => Promise.reject(new Error('The Linear source is not built yet')),
+});
+
+export const linearWebhook = defineSource<LinearWebhookConfig>({
+  name: 'linear-webhook',
+  aliases: ['@orgloop/connector-linear-webhook'],
+  schema: webhookSchema,
+  variables,
+  types: ['resource.changed'],
+  intake: ({ secret }) => ({ push: secret === undefined ? 'unsigned' : 'signed' }),
+  kinds: () => PUSHED_KINDS,
+  check: (config) => checkToken(config, 'api_key', { required: false }),
+  load: () => Promise.reject(new Error('The Linear source is not built yet')),
+});
