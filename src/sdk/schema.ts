@@ -5,16 +5,20 @@ export interface JsonSchema {
   type?: string | string[];
   enum?: unknown[];
   default?: unknown;
-  /** One of ours: duration, size, rate, url, template, dot-path, cron or timezone. */
+  /** One of those in `config/formats.ts`, such as duration, period (above zero), size, url, template or cron. */
   format?: string;
   properties?: Record<string, JsonSchema>;
   additionalProperties?: JsonSchema | boolean;
   required?: string[];
   items?: JsonSchema;
+  propertyNames?: JsonSchema;
+  examples?: unknown[];
   /** The value is a secret: never stored or shown, and a warning when written out in YAML. */
   'x-secret'?: boolean;
   /** In this map, the values under keys that look like credentials (`Authorization`, `API_KEY`) are secrets. */
   'x-secret-keys'?: boolean;
+  /** The compiler needs this value, so it cannot come from a variable. */
+  'x-static'?: boolean;
   /** The order of this list means nothing, so the graph sorts it. */
   'x-unordered'?: boolean;
   [keyword: string]: unknown;
@@ -42,4 +46,8 @@ export interface Problem {
   help?: string;
   /** Default: `error`. */
   severity?: 'error' | 'warning';
+  /** Names the kind of mistake. Default: `bad-value`. */
+  code?: string;
+  /** The mistake is in the last key of `path`, not in its value. */
+  onKey?: boolean;
 }

@@ -1,0 +1,96 @@
+import { Cron } from 'croner';
+import { messageOf, UserError } from '../../base/errors';
+import { parseTemplate } from '../../base/template';
+import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../base/units';
+
+/** Gives the one spelling of `text`, or throws a `UserError` that says what is wrong with it. */
+type Format = (text: string) => string;
+
+function matching(pattern: RegExp, code: string, what: string, help: string): Format {
+  return (text) => {
+    if (pattern.test(text)) return text;
+    throw new UserError(code, `"${text}" is not ${what}`, help);
+  };
+}
+
+const rate: Format = (text) => formatRate(parseRate(text));
+
+export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
+  Object.entries<Format>({
+    duration: (text) => formatDuration(parseDuration(text)),
+    period(text) {
+      const ms = parseDuration(text);
+      if (ms === 0) throw new UserError('bad-duration', 'This duration must be longer than zero');
+      return formatDuration(ms);
+    },
+    size: (text) => formatSize(parseSize(text)),
+    rate,
+    budget: (text) => (text === 'none' ? text : rate(text)),
+    url(text) {
+      if (/^https?:\/\/[^\s/]\S*$/i.test(text) && URL.canParse(text)) return text;
+      // A URL may hold a secret, so it is not quoted.
+      throw new UserError('bad-url', 'This is not a URL', 'Write it whole and without spaces: https://host/path.');
+    },
+    template(text) {
+      parseTemplate(text);
+      return text;
+    },
+    'dot-path': matching(
+      /^[^.]+(?:\.[^.]+)*$/,
+      'bad-path',
+      'a dot path',
+      'Join keys with single dots, as in payload.author.login.',
+    ),
+    cron,
+    timezone,
+    name: matching(
+      /^(?![\s.])[^\p{C}\\]{1,200}(?<!\s)$/u,
+      'bad-name',
+      'a usable name',
+      'Use up to 200 visible characters, with no backslash, no space at either end and no dot in front.',
+    ),
+    id: matching(
+      /^(?![\s.])[^\p{C}\\/]{1,200}(?<!\s)$/u,
+      'bad-name',
+      'a usable name',
+      'Use up to 200 visible characters, with no slash, no space at either end and no dot in front.',
+    ),
+    label: matching(/^[\w-]{1,100}$/, 'bad-name', 'a usable name', 'Use letters, digits, "-" and "_".'),
+    address: matching(
+      /^(?:source|actor|route|transform|logger|module)\../,
+      'bad-address',
+      'an address',
+      'Write the kind, a dot and the name, as in route.reviews or module.team.',
+    ),
+  }),
+);
+
+function cron(text: string): string {
+  const spaced = text.trim().replace(/\s+/g, ' ');
+  const refusal = (why: string): UserError =>
+    new UserError(
+      'bad-cron',
+      `"${text}" is not a schedule: ${why}`,
+      'Write minute, hour, day, month and weekday, as in "0 9 * * 1-5".',
+    );
+  // croner would take this for a single date.
+  if (spaced.includes(':')) throw refusal('it is no cron expression');
+  let next: Date | null;
+  try {
+    next = new Cron(spaced).nextRun(new Date(0));
+  } catch (error) {
+    throw refusal(messageOf(error).replace(/^CronPattern: |\.$/g, ''));
+  }
+  if (!next) throw refusal('that day never comes');
+  return spaced;
+}
+
+function timezone(text: string): string {
+  if (text === 'UTC') return text;
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: text });
+    return text;
+  } catch {
+    throw new UserError('bad-timezone', `"${text}" is not a time zone`, 'Use an IANA name, such as Europe/Berlin.');
+  }
+}

@@ -1,0 +1,160 @@
+// Gives variables their values, in the daemon and wherever its engine runs. No message here shows a value.
+import { readPath } from '../../base/dot-path';
+import { UserError } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
+import { schema as actor } from '../../generated/actor';
+import { schema as defaults } from '../../generated/defaults';
+import { schema as logger } from '../../generated/logger';
+import { schema as route } from '../../generated/route';
+import { schema as source } from '../../generated/source';
+import { schema as transform } from '../../generated/transform';
+import type { NodeSpec, Settings } from '../../graph/specs';
+import { hasReference, isLiteralName, type Lookup, referencesIn, substitute } from '../../graph/variables';
+import type { Definition } from '../plugin';
+import type { JsonSchema, Problem, Schema } from '../schema';
+import { checkResolved, hasErrors } from './check';
+import { childSchema, mapMembers, type Steps, typesOf, withDefaults } from './shape';
+
+export { secretNames } from './secrets';
+
+const SPEC_SCHEMAS = { source, actor, route, transform, logger };
+
+/** A plugin's config as the plugin gets it: variables replaced and converted, defaults filled in, and checked. */
+export async function resolveConfig<Config>(
+  definition: Pick<Definition<Config, unknown>, 'schema' | 'check'>,
+  written: JsonObject,
+  lookup: Lookup,
+): Promise<{ config: Config; problems: Problem[] }> {
+  const { schema } = definition;
+  const unset: Problem[] = [];
+  const config = withDefaults(schema.json, fill(schema.json, written, [], lookup, unset)) as Config;
+  if (unset.length > 0) return { config, problems: unset };
+  const problems = checkResolved(schema, config);
+  if (!hasErrors(problems)) problems.push(...((await definition.check?.(config)) ?? []));
+  return { config, problems: problems.map((problem) => withoutValues(problem, written, lookup)) };
+}
+
+/**
+ * The same for all of a spec but a plugin's `config` and its steps' overrides, which go through `resolveConfig`.
+ * In `then.config` a variable stays text, unless the actor's `routeSchema` is given and wants something else.
+ */
+export function resolveSpec<S extends NodeSpec>(
+  spec: S,
+  lookup: Lookup,
+  routeSchema?: Schema,
+): { spec: S; problems: Problem[] } {
+  if (!mentionsVariable(spec)) return { spec, problems: [] };
+  const problems: Problem[] = [];
+  const schema = SPEC_SCHEMAS[spec.kind];
+  const resolved = fill(schema.json, spec, [], lookup, problems, isPluginConfig) as S;
+  if (problems.length === 0) problems.push(...problemsOfVariables(schema, spec, resolved, lookup));
+  if (resolved.kind === 'transform' && String(resolved.on_error) === 'halt') resolved.on_error = 'hold';
+  if (resolved.kind === 'route' && spec.kind === 'route') {
+    for (const step of resolved.transforms ?? []) if (String(step.on_error) === 'halt') step.on_error = 'hold';
+    const [written, config] = [spec.then.config, resolved.then.config];
+    if (routeSchema && written && config && problems.length === 0) {
+      for (const key of Object.keys(routeSchema.json.properties ?? {})) {
+        if (key in written) config[key] = fill(childSchema(routeSchema.json, key), written[key], [], lookup, []);
+      }
+      for (const problem of problemsOfVariables(routeSchema, written, config, lookup)) {
+        problems.push({ ...problem, path: ['then', 'config', ...problem.path] });
+      }
+    }
+  }
+  return { spec: resolved, problems };
+}
+
+export function resolveSettings(written: Settings, lookup: Lookup): { settings: Settings; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const settings = fill(defaults.json, written, [], lookup, problems) as Settings;
+  return {
+    settings,
+    problems: problems.length > 0 ? problems : problemsOfVariables(defaults, written, settings, lookup),
+  };
+}
+
+function isPluginConfig(path: Steps): boolean {
+  return path.at(-1) === 'config' && (path.length === 1 || (path.length === 3 && path[0] === 'transforms'));
+}
+
+function mentionsVariable(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes('${');
+  if (typeof value !== 'object' || value === null) return false;
+  for (const key in value) if (mentionsVariable((value as JsonObject)[key])) return true;
+  return false;
+}
+
+function fill(
+  schema: JsonSchema | undefined,
+  value: unknown,
+  path: Steps,
+  lookup: Lookup,
+  problems: Problem[],
+  skip?: (path: Steps) => boolean,
+): unknown {
+  if (skip?.(path)) return value;
+  if (typeof value !== 'string') {
+    return mapMembers(value, (member, step) =>
+      fill(childSchema(schema, step), member, [...path, step], lookup, problems, skip),
+    );
+  }
+  try {
+    return hasReference(value) ? convert(schema, substitute(value, lookup)) : substitute(value, lookup);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const unset = referencesIn(value).filter(
+      ({ name, fallback }) => fallback === undefined && lookup(name) === undefined,
+    );
+    const messages = unset.length > 0 ? unset.map(({ name }) => `${name} is not set`) : [error.message];
+    for (const message of new Set(messages)) problems.push({ path, code: error.code, message });
+    return value;
+  }
+}
+
+/** Text that does not convert is left as it is, for the schema to refuse. */
+function convert(schema: JsonSchema | undefined, text: string): unknown {
+  const types = typesOf(schema);
+  if (types.length === 0) return schema?.enum?.find((each) => String(each) === text) ?? text;
+  if (types.includes('string')) return text;
+  const word = text.trim();
+  if (types.includes('boolean') && /^(?:true|false)$/i.test(word)) return word.toLowerCase() === 'true';
+  if ((types.includes('number') || types.includes('integer')) && /^-?\d+(?:\.\d+)?$/.test(word)) return Number(word);
+  if (!types.includes('array')) return text;
+  const members = word.split(',').map((member) => member.trim());
+  return members.filter(Boolean).map((member) => convert(schema?.items, member));
+}
+
+/** The compiler has checked all else, and a spec differs in form from the YAML that its schema describes. */
+function problemsOfVariables(schema: Schema, written: unknown, resolved: unknown, lookup: Lookup): Problem[] {
+  return checkResolved(schema, resolved)
+    .filter(({ path, onKey }) => !onKey && hasReference(writtenAt(written, path)))
+    .map((problem) => withoutValues(problem, written, lookup));
+}
+
+/** A variable may have become a list, so the path can go on past it. */
+function writtenAt(written: unknown, path: Steps): unknown {
+  let value = written;
+  for (const step of path) if (typeof value !== 'string') value = readPath(value, [String(step)]);
+  return value;
+}
+
+function withoutValues(problem: Problem, written: unknown, lookup: Lookup): Problem {
+  const here = writtenAt(written, problem.path);
+  const names = [...new Set(referencesIn(here).map(({ name }) => name))];
+  const values = referencesIn(written).flatMap(({ name }) => lookup(name) || []);
+  const own = names.flatMap((name) => lookup(name) || []);
+  const scrub = (text: string): string => {
+    // A message may quote just a part of a value, such as one member of a list.
+    let clean = text.replace(/"([^"]+)"/g, (quote, inner: string) =>
+      !problem.path.includes(inner) && own.some((value) => value.includes(inner) || inner.includes(value))
+        ? 'The value'
+        : quote,
+    );
+    for (const value of values) if (value.length >= 4) clean = clean.replaceAll(value, '…');
+    return clean;
+  };
+  const shown = typeof here === 'string' ? names.filter((name) => !isLiteralName(name)) : [];
+  const message = scrub(problem.message) + (shown.length > 0 ? ` (from ${shown.join(', ')})` : '');
+  if (problem.code === 'wrong-type') return { ...problem, message, help: undefined };
+  return { ...problem, message, help: problem.help && scrub(problem.help) };
+}

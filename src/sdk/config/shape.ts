@@ -1,0 +1,58 @@
+// Walks a value together with its schema. Nothing here changes its input.
+import { canonicalJson, isObject, type JsonObject } from '../../base/json';
+import type { JsonSchema } from '../schema';
+import { FORMATS } from './formats';
+
+export type Steps = (string | number)[];
+
+export function childSchema(schema: JsonSchema | undefined, step: string | number): JsonSchema | undefined {
+  if (typeof step === 'number') return schema?.items;
+  if (schema?.properties && Object.hasOwn(schema.properties, step)) return schema.properties[step];
+  return typeof schema?.additionalProperties === 'object' ? schema.additionalProperties : undefined;
+}
+
+export function typesOf(schema: JsonSchema | undefined): string[] {
+  return [schema?.type ?? []].flat();
+}
+
+/** A copy of a list or map with each member replaced; anything else as it is. */
+export function mapMembers(value: unknown, change: (member: unknown, step: string | number) => unknown): unknown {
+  if (Array.isArray(value)) return value.map(change);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.keys(value).map((key) => [key, change(value[key], key)]));
+}
+
+export function withDefaults<T>(schema: JsonSchema | undefined, value: T): T {
+  if (!schema) return value;
+  let filled: unknown = value;
+  if (isObject(value) && schema.properties) {
+    const missing = Object.entries(schema.properties).filter(
+      ([key, each]) => each.default !== undefined && value[key] === undefined,
+    );
+    filled = { ...value, ...Object.fromEntries(missing.map(([key, each]) => [key, each.default])) };
+  }
+  return mapMembers(filled, (member, step) => withDefaults(childSchema(schema, step), member)) as T;
+}
+
+/** The one form of a valid value: keys and unordered lists sorted, and durations, sizes and rates spelt one way. */
+export function canonical<T>(schema: JsonSchema | undefined, value: T): T {
+  if (typeof value === 'string') {
+    return (schema?.format && !value.includes('${') ? (FORMATS.get(schema.format)?.(value) ?? value) : value) as T;
+  }
+  if (Array.isArray(value)) {
+    const members = value.map((member) => canonical(schema?.items, member));
+    return (schema?.['x-unordered'] ? asSet(members) : members) as T;
+  }
+  if (!isObject(value)) return value;
+  const entries = Object.keys(value)
+    .sort()
+    .map((key) => [key, canonical(childSchema(schema, key), (value as JsonObject)[key])]);
+  return Object.fromEntries(entries);
+}
+
+/** Sorted, and without repeats. */
+export function asSet<T>(members: readonly T[]): T[] {
+  if (members.length < 2) return [...members];
+  const byText = new Map(members.map((member) => [canonicalJson(member), member]));
+  return [...byText.keys()].sort().map((text) => byText.get(text) as T);
+}
