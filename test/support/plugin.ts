@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import Ajv from 'ajv';
+import { expect, onTestFinished } from 'vitest';
+import { ManualClock } from '../../src/base/clock';
+import { scratchDir } from './project';
+
+const ajv = new Ajv({ useDefaults: true, strict: false, validateFormats: false, allErrors: true });
+
+function withDefaults({ schema }, written) {
+  const config = { ...written };
+  expect(ajv.validate(schema.json, config), ajv.errorsText()).toBe(true);
+  return config;
+}
+
+/** What a plugin's `check` finds in a config that passes its schema. */
+export async function problemsOf(definition, written) {
+  return (await definition.check?.(withDefaults(definition, written))) ?? [];
+}
+
+/**
+ * Builds any plugin as the daemon would, from a config that must be valid, and closes it with the test.
+ * `overrides` is laid over the context, whose clock is manual and whose project is a scratch folder.
+ */
+export async function createPlugin(definition, written = {}, overrides = {}) {
+  const errors = (await problemsOf(definition, written)).filter(({ severity }) => severity !== 'warning');
+  expect(errors).toEqual([]);
+  const config = withDefaults(definition, written);
+  const dir = overrides.projectDir ?? scratchDir();
+  const [warnings, concealed] = [[], []];
+  const context = {
+    name: definition.name,
+    projectDir: dir,
+    dataDir: join(dir, '.orgloop', 'data'),
+    clock: new ManualClock(),
+    env: () => ({ PATH: process.env.PATH, HOME: dir }),
+    warn: (message) => void warnings.push(message),
+    conceal: (secret) => void concealed.push(secret),
+    written: config,
+    ...overrides,
+  };
+  const plugin = await (await definition.load())(config, context);
+  onTestFinished(() => plugin.close?.());
+  return { plugin, context, clock: context.clock, dir, warnings, concealed };
+}
+
+let made = 0;
+
+export function anEvent(payload: unknown = {}, more = {}) {
+  made++;
+  return {
+    id: `evt_${made}`,
+    timestamp: '2030-01-07T00:00:00.000Z',
+    source: 'inbound',
+    type: 'resource.changed',
+    provenance: { platform: 'webhook' },
+    payload,
+    trace_id: `trc_${made}`,
+    ...more,
+  };
+}
+
+/** A transform with `run(event)`, which gives its verdict and keeps its memory as one route would. */
+export async function createTransform(definition, written = {}, overrides = {}) {
+  const created = await createPlugin(definition, written, overrides);
+  const { plugin, clock } = created;
+  const memory = new Map();
+  function run(event) {
+    const [key, now] = [plugin.memoryKey?.(event), clock.now()];
+    const remembered = memory.get(key)?.until > now ? structuredClone(memory.get(key).value) : undefined;
+    const verdict = plugin.apply(event, { route: 'triage', actor: 'agent', now, remembered });
+    if (verdict.remember) memory.set(key, verdict.remember);
+    return verdict;
+  }
+  return { ...created, run };
+}
