@@ -1,20 +1,14 @@
 import { join } from 'node:path';
-import Ajv from 'ajv';
 import { expect, onTestFinished } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
+import { checkValue, withDefaults } from '../../src/sdk/config';
 import { scratchDir } from './project';
 
-const ajv = new Ajv({ useDefaults: true, strict: false, validateFormats: false, allErrors: true });
-
-function withDefaults({ schema }, written) {
-  const config = { ...written };
-  expect(ajv.validate(schema.json, config), ajv.errorsText()).toBe(true);
-  return config;
-}
-
-/** What a plugin's `check` finds in a config that passes its schema. */
+/** What the compiler finds in a plugin's config: by its schema, and if that passes, by its `check`. */
 export async function problemsOf(definition, written) {
-  return (await definition.check?.(withDefaults(definition, written))) ?? [];
+  const config = withDefaults(definition.schema.json, written);
+  const problems = checkValue(definition.schema, config);
+  return problems.length > 0 ? problems : ((await definition.check?.(config)) ?? []);
 }
 
 /**
@@ -24,7 +18,7 @@ export async function problemsOf(definition, written) {
 export async function createPlugin(definition, written = {}, overrides = {}) {
   const errors = (await problemsOf(definition, written)).filter(({ severity }) => severity !== 'warning');
   expect(errors).toEqual([]);
-  const config = withDefaults(definition, written);
+  const config = withDefaults(definition.schema.json, written);
   const dir = overrides.projectDir ?? scratchDir();
   const [warnings, concealed] = [[], []];
   const context = {
