@@ -65,6 +65,7 @@ await Promise.all([
 
 // SQLite looks for its binary in ../prebuilds, seen from the bundle.
 cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, 'prebuilds'), { recursive: true });
+cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq.wasm'));
 
 /** esbuild escapes strings but not regular expressions; one-byte text is the fastest for V8 to read. */
 function asciiOnly() {

@@ -1,0 +1,67 @@
+import { type Path, readPath, splitPath, withPath } from '../../base/dot-path';
+import type { EnrichConfig } from '../../generated/transform-enrich';
+import type { OrgEvent } from '../../graph/event';
+import type { Transform } from '../../sdk/transform';
+import { parseComparison } from './comparison';
+
+/** Writes something at `to` that follows from the value at `from`. Undefined writes nothing. */
+interface Derivation {
+  to: Path;
+  from: Path;
+  derive(value: unknown): unknown;
+}
+
+export function createEnrich(config: EnrichConfig): Transform {
+  const fixed = byTarget(config.set);
+  const copies = inFeedingOrder(
+    byTarget(config.copy).map(([to, from]) => ({ to, from: splitPath(from), derive: (value: unknown) => value })),
+  );
+  const comparisons = inFeedingOrder(
+    byTarget(config.compute).map(([to, text]) => {
+      const { field, test } = parseComparison(text);
+      return { to, from: splitPath(field), derive: test };
+    }),
+  );
+  return {
+    apply(original) {
+      const event = fixed.reduce((result, [to, value]) => withPath(result, to, value), original);
+      return { action: 'pass', event: deriveAll(deriveAll(event, copies), comparisons) };
+    },
+  };
+}
+
+/** The order of keys means nothing in a project. Sorted, a map is written before the fields inside it. */
+function byTarget<Value>(entries: Record<string, Value> = {}): [Path, Value][] {
+  return Object.entries(entries)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([target, value]) => [splitPath(target), value]);
+}
+
+/** Each entry reads the event as its section found it, and failing that, what the section has added. */
+function deriveAll(before: OrgEvent, derivations: readonly Derivation[]): OrgEvent {
+  let event = before;
+  for (const { to, from, derive } of derivations) {
+    const found = readPath(before, from);
+    const value = derive(found === undefined ? readPath(event, from) : found);
+    if (value !== undefined) event = withPath(event, to, value);
+  }
+  return event;
+}
+
+/** Puts each entry after those that write what it reads, or the map that it writes into. */
+function inFeedingOrder(derivations: readonly Derivation[]): Derivation[] {
+  const seen = new Set<Derivation>();
+  const ordered: Derivation[] = [];
+  const visit = (entry: Derivation): void => {
+    if (seen.has(entry)) return;
+    seen.add(entry);
+    for (const other of derivations) if (leadsTo(other.to, entry.from) || leadsTo(other.to, entry.to)) visit(other);
+    ordered.push(entry);
+  };
+  derivations.forEach(visit);
+  return ordered;
+}
+
+function leadsTo(prefix: Path, path: Path): boolean {
+  return prefix.every((step, index) => step === path[index]);
+}

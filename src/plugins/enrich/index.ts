@@ -1,0 +1,10 @@
+import { schema } from '../../generated/transform-enrich';
+import { defineTransform } from '../../sdk/transform';
+
+export const enrich = defineTransform({
+  name: 'enrich',
+  aliases: ['@orgloop/transform-enrich'],
+  schema,
+  check: (config) => import('./check').then(({ checkEnrich }) => checkEnrich(config)),
+  load: () => import('./enrich').then(({ createEnrich }) => createEnrich),
+});

@@ -1,0 +1,29 @@
+import type { FilterConfig } from '../../generated/transform-filter';
+import { hasReference } from '../../graph/variables';
+import { problemsFrom } from '../../sdk/problems';
+import type { Problem } from '../../sdk/schema';
+import { compilePattern } from './pattern';
+
+export async function checkFilter(config: FilterConfig): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const section of ['exclude', 'match', 'match_any'] as const) {
+    for (const [field, pattern] of Object.entries(config[section] ?? {})) {
+      if (/\[(\d*|\*)\]/.test(field)) {
+        const help = 'Write a position with dots, as in payload.labels.0.name. To search a list, use "jq".';
+        problems.push({ path: [section, field], onKey: true, message: `"${field}" is not a dot path`, help });
+      }
+      const known = [pattern].flat().filter((each) => !hasReference(each));
+      problems.push(
+        ...(await problemsFrom([section, field], () => compilePattern(Array.isArray(pattern) ? known : known[0]))),
+      );
+    }
+  }
+  if (config.match_any && Object.keys(config.match_any).length === 0) {
+    problems.push({ path: ['match_any'], severity: 'warning', message: 'An empty "match_any" drops every event' });
+  }
+  const { jq } = config;
+  if (jq?.trim() && !hasReference(jq)) {
+    problems.push(...(await problemsFrom(['jq'], async () => (await import('./jq-program')).requireValidJq(jq))));
+  }
+  return problems;
+}

@@ -1,0 +1,117 @@
+import { messageOf } from '../../base/errors';
+import { parseJson, stringifyJson } from '../../base/json';
+import { LIMITS } from '../../base/limits';
+import { oneLine } from '../../base/text';
+import type { OrgEvent } from '../../graph/event';
+import { looksLikeEvent, rewrittenEvent } from '../../sdk/rewritten-event';
+import type { Verdict } from '../../sdk/transform';
+import { type JqAnswer, perEvent } from './jq-program';
+import { type JqResult, LONGEST_CALL_MS, mainWorker, slowWorker } from './jq-worker';
+
+const SHARED_CALL_MS = 1000;
+/** Far less than jq reads in `SHARED_CALL_MS`, so that a large batch is not taken for a slow program. */
+const SHARED_CALL_CHARACTERS = 1024 * 1024;
+const QUICK_MS = 50;
+
+const PASS: Verdict = { action: 'pass' };
+const RUN_ALONE: Verdict = { action: 'defer', ms: 0, reason: 'jq is slow here, so it will run on each event alone' };
+
+interface SharedCall {
+  /** Each event's line. Several routes may ask about the same event. */
+  positions: Map<OrgEvent, number>;
+  input: string;
+  /** A line for each event, or undefined if the call must be repeated one event at a time. */
+  lines: Promise<string[] | undefined>;
+}
+
+/** One jq program. Events share calls until one misbehaves; from then it is `slow`, and runs them one by one. */
+export class JqFilter {
+  slow = false;
+  readonly #program: string;
+  readonly #quoted: string;
+  #gathering: SharedCall | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+  #quickCalls = 0;
+  /** Doubles at each relapse, so that a program that keeps stalling soon stops holding up the others. */
+  #quickCallsNeeded = 50;
+
+  constructor(program: string, written: string) {
+    this.#program = perEvent(program);
+    this.#quoted = oneLine(written, 160);
+  }
+
+  apply(event: OrgEvent): Promise<Verdict> {
+    if (!this.slow) return this.#runShared(event);
+    // Queuing one call at a time makes the slow programs take turns.
+    const verdict = this.#turn.then(() => this.#runAlone(event));
+    this.#turn = verdict.catch(() => {});
+    return verdict;
+  }
+
+  async #runShared(event: OrgEvent): Promise<Verdict> {
+    if (!this.#gathering || this.#gathering.input.length > SHARED_CALL_CHARACTERS) this.#gathering = this.#gather();
+    const call = this.#gathering;
+    const position = call.positions.get(event) ?? call.positions.size;
+    if (position === call.positions.size) {
+      call.input += inputLine(event);
+      call.positions.set(event, position);
+    }
+    const line = (await call.lines)?.[position];
+    return line === undefined ? RUN_ALONE : this.#verdict(line, event);
+  }
+
+  #gather(): SharedCall {
+    const call: SharedCall = {
+      positions: new Map(),
+      input: '',
+      lines: new Promise(process.nextTick).then(async () => {
+        if (this.#gathering === call) this.#gathering = undefined;
+        const result = await mainWorker.run({ program: this.#program, input: call.input }, SHARED_CALL_MS);
+        const lines = linesOf(result);
+        if (lines.length === call.positions.size) return lines;
+        if (!this.slow) this.#quickCallsNeeded *= 2;
+        this.#quickCalls = 0;
+        this.slow = true;
+        return undefined;
+      }),
+    };
+    return call;
+  }
+
+  async #runAlone(event: OrgEvent): Promise<Verdict> {
+    const result = await slowWorker.run({ program: this.#program, input: inputLine(event) }, LONGEST_CALL_MS);
+    const [line] = linesOf(result);
+    const wasQuick = result.failure === undefined && line !== undefined && result.ms < QUICK_MS;
+    this.#quickCalls = wasQuick ? this.#quickCalls + 1 : 0;
+    if (this.#quickCalls >= this.#quickCallsNeeded) this.slow = false;
+    if (result.failure !== undefined) return this.#drop(result.failure);
+    if (line !== undefined) return this.#verdict(line, event);
+    return this.#drop(result.stderr ? `stopped (${oneLine(result.stderr)})` : 'stopped without a result');
+  }
+
+  #verdict(line: string, event: OrgEvent): Verdict {
+    try {
+      const answer = parseJson(line, LIMITS.jsonDepth + 2) as JqAnswer;
+      if (answer === true) return PASS;
+      if (!answer) return this.#drop(answer === false ? 'gave false' : 'gave null or nothing');
+      if ('error' in answer) return this.#drop(`failed (${oneLine(answer.error)})`);
+      if (!looksLikeEvent(answer.rewritten, event)) return PASS;
+      return { action: 'pass', event: rewrittenEvent(answer.rewritten, event) };
+    } catch (error) {
+      return this.#drop(`gave a malformed event (${messageOf(error)})`);
+    }
+  }
+
+  #drop(what: string): Verdict {
+    return { action: 'drop', reason: `jq ${what}: ${this.#quoted}` };
+  }
+}
+
+/** Half a character, as in text that a sender cut short, would make jq refuse the whole input. */
+function inputLine(event: OrgEvent): string {
+  return `${stringifyJson(event).replace(/(\\\\)|\\ud[89a-f]../g, (_all, backslash?: string) => backslash ?? '\ufffd')}\n`;
+}
+
+function linesOf(result: JqResult): string[] {
+  return result.failure === undefined && result.stdout ? result.stdout.split('\n') : [];
+}

@@ -1,0 +1,74 @@
+import { setMaxListeners } from 'node:events';
+import { messageOf, UserError } from '../../base/errors';
+import { parseJson, stringifyJson } from '../../base/json';
+import { LIMITS } from '../../base/limits';
+import { oneLine } from '../../base/text';
+import type { ScriptConfig } from '../../generated/transform-script';
+import type { OrgEvent } from '../../graph/event';
+import { type ProgramResult, runProgram } from '../../sdk/process';
+import { looksLikeEvent, rewrittenEvent } from '../../sdk/rewritten-event';
+import type { Transform, TransformContext, TransformSetup, Verdict } from '../../sdk/transform';
+import { appliedFile } from './applied-file';
+import { Slots } from './slots';
+
+const DROP = 78;
+const MB = 1024 * 1024;
+
+export function createScript(config: ScriptConfig, setup: TransformSetup): Transform {
+  const { script } = setup;
+  if (!script) throw new UserError('no-script', 'A script transform needs "script", the path of its file');
+  const locate = appliedFile(script, setup);
+  const slots = new Slots();
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+
+  function run(event: OrgEvent, { route, actor }: TransformContext): Promise<ProgramResult> {
+    const input = Buffer.from(stringifyJson(event));
+    // No clock is passed: a script that hangs must also be stopped while a route test simulates time.
+    return runProgram({
+      command: locate(),
+      input,
+      cwd: setup.projectDir,
+      env: {
+        ...setup.env(),
+        ORGLOOP_SOURCE: event.source,
+        ORGLOOP_TARGET: actor,
+        ORGLOOP_EVENT_TYPE: event.type,
+        ORGLOOP_EVENT_ID: event.id,
+        ORGLOOP_ROUTE: route,
+      },
+      timeoutMs: config.timeout_ms,
+      signal: closing.signal,
+      // Room for any event to come back indented.
+      maxOutputBytes: (10 + Math.floor((3 * input.length) / MB)) * MB,
+      graceMs: 500,
+      endLeftovers: true,
+    });
+  }
+
+  return {
+    apply: async (event, context) => verdictOf(await slots.run(() => run(event, context)), event, script.path),
+    close: () => closing.abort(),
+  };
+}
+
+function verdictOf(result: ProgramResult, event: OrgEvent, name: string): Verdict {
+  // Not an error, which by default would pass an event that the script never judged.
+  if (result.ending === 'aborted') return { action: 'defer', ms: 0, reason: `${name} ${result.summary}` };
+  const said = result.stderr.trim() ? `: ${oneLine(result.stderr.trim().slice(-300))}` : '';
+  const exitCode = result.ending === 'exited' ? result.exitCode : undefined;
+  if (exitCode === DROP) return { action: 'drop', reason: `${name} ${result.summary}${said}` };
+  if (exitCode === 1)
+    throw new Error(`${name} exited with 1, which is an error (exit ${DROP} to drop an event)${said}`);
+  if (!result.ok) throw new Error(`${name} ${result.summary}${said}`);
+  if (!result.stdout.trim()) return { action: 'drop', reason: `${name} printed nothing${said}` };
+  try {
+    const output = parseJson(result.stdout, LIMITS.jsonDepth + 1);
+    if (!looksLikeEvent(output, event)) throw new Error('it is not a JSON object with a payload');
+    return { action: 'pass', event: rewrittenEvent(output, event) };
+  } catch (error) {
+    // The parser's own message would copy part of the payload into the logs.
+    const why = error instanceof SyntaxError ? 'it is not one JSON value (print notes on stderr)' : messageOf(error);
+    throw new Error(`${name} printed something that is not an event: ${why}`);
+  }
+}
