@@ -55,7 +55,9 @@ export interface SourceHealth {
   lastPollAt?: number;
   lastGoodPollAt?: number;
   nextPollAt?: number;
+  /** Failed polls in a row, and in all. */
   failures: number;
+  errors: number;
   lastError?: string;
   /** Requests that were turned away, as for a wrong signature. */
   refused: number;

@@ -62,6 +62,7 @@ export interface WakeRecord {
 /** What one route did with one event. Routes that did not match have none: the revision explains those. */
 export interface OutcomeRecord {
   route: string;
+  actor: string;
   state: OutcomeState;
   reason?: string;
   steps: StepRecord[];

@@ -1,0 +1,131 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { messageOf } from '../base/errors';
+import { canonicalJson } from '../base/json';
+import { DEFAULTS } from '../graph/defaults';
+import { findNode, nodesOf } from '../graph/graph';
+import { type Revision, uidOf } from '../graph/revision';
+import type { RouteSpec, StepSpec } from '../graph/specs';
+import type { ActorDefinition } from '../sdk/actor';
+import { resolveSettings } from '../sdk/config/resolve';
+import type { Transform, TransformDefinition } from '../sdk/transform';
+import { conditionsOf, namesTools } from './conditions';
+import { policyOf } from './policy';
+import { type Route, Routing, type Step } from './routing';
+import type { Workshop } from './workshop';
+
+const ROUTES_PER_BREATH = 1000;
+
+/** Makes a revision's routes ready to run. If `workshop.faults` has any afterwards, the result must not be used. */
+export async function assembleRouting(revision: Revision, workshop: Workshop, previous?: Routing): Promise<Routing> {
+  const { graph, serial } = revision;
+  const { settings, problems } = resolveSettings(graph.settings, workshop.supplies.lookup);
+  workshop.report('defaults', problems);
+  const steps = new StepMaker(revision, workshop);
+  // Also those that no route uses: a revision with a missing variable is refused, wherever that is.
+  for (const { name } of nodesOf(graph, 'transform')) await steps.of([{ ref: name }]);
+
+  const actors = new Map<
+    string,
+    Pick<ActorDefinition, 'agent' | 'maxWakeBytes' | 'routeSchema'> & { identities: string[] }
+  >();
+  for (const written of nodesOf(graph, 'actor')) {
+    try {
+      const { agent, maxWakeBytes, routeSchema } = (await workshop.supplies.definitionOf(written)) as ActorDefinition;
+      actors.set(written.name, {
+        agent,
+        maxWakeBytes,
+        routeSchema,
+        identities: workshop.resolve(written)?.identities ?? [],
+      });
+    } catch (error) {
+      workshop.faults.push({ address: `actor.${written.name}`, message: messageOf(error) });
+    }
+  }
+
+  const routes: Route[] = [];
+  for (const [position, written] of nodesOf(graph, 'route').entries()) {
+    // The old revision is serving requests meanwhile.
+    if (position % ROUTES_PER_BREATH === ROUTES_PER_BREATH - 1) await breathe();
+    const actor = actors.get(written.then.actor);
+    const spec = workshop.resolve(written, actor?.routeSchema);
+    if (!spec || !actor) continue;
+    const uid = uidOf(revision, `route.${spec.name}`);
+    const before = previous?.routes.get(uid);
+    const own = await steps.of(written.transforms, spec.transforms);
+    const conditions = before?.spec === spec ? before.conditions : conditionsOf(spec.when, written.when);
+    routes.push({
+      uid,
+      name: spec.name,
+      spec,
+      written,
+      since: before && isUnchanged(before, written, own) ? before.since : serial,
+      sources: spec.when.source.map((name) => uidOf(revision, `source.${name}`)),
+      actor: uidOf(revision, `actor.${spec.then.actor}`),
+      identities: actor.identities,
+      conditions,
+      takesTools: before?.spec === spec ? before.takesTools : namesTools(conditions),
+      steps: own,
+      policy: policyOf(spec, actor),
+    });
+  }
+  await breathe();
+  return new Routing(serial, settings.max_hops ?? DEFAULTS.max_hops, routes);
+}
+
+function isUnchanged(before: Route, written: RouteSpec, steps: readonly Step[]): boolean {
+  const isSame = ({ transform, onError }: Step, index: number): boolean =>
+    transform === before.steps[index]?.transform && onError === before.steps[index]?.onError;
+  return before.written === written && steps.every(isSame);
+}
+
+/** Builds each distinct chain of transforms once, however many routes have it. */
+export class StepMaker {
+  readonly #revision: Revision;
+  readonly #workshop: Workshop;
+  readonly #chains = new Map<string, Step[]>();
+  readonly #steps = new Map<string, Omit<Step, 'memoryScope'> | undefined>();
+
+  constructor(revision: Revision, workshop: Workshop) {
+    this.#revision = revision;
+    this.#workshop = workshop;
+  }
+
+  /** `written` gives the config, which is resolved once it is laid over the definition's; `resolved` gives the rest. */
+  async of(written: readonly StepSpec[] = [], resolved: readonly StepSpec[] = written): Promise<Step[]> {
+    const key = JSON.stringify(written);
+    const known = this.#chains.get(key);
+    if (known) return known;
+    const chain: Step[] = [];
+    for (const [position, { ref, config }] of written.entries()) {
+      const step = await this.#step(ref, config);
+      if (!step) continue;
+      const repeats = chain.filter(({ name }) => name === ref).length;
+      const memoryScope = `${uidOf(this.#revision, `transform.${ref}`)}${repeats > 0 ? `.${repeats}` : ''}`;
+      chain.push({ ...step, memoryScope, onError: resolved[position]?.on_error ?? step.onError });
+    }
+    this.#chains.set(key, chain);
+    return chain;
+  }
+
+  async #step(ref: string, override: StepSpec['config']): Promise<Omit<Step, 'memoryScope'> | undefined> {
+    const key = canonicalJson([ref, override]);
+    if (this.#steps.has(key)) return this.#steps.get(key);
+    const { graph } = this.#revision;
+    const declared = findNode(graph, 'transform', ref);
+    if (!declared) throw new Error(`transform.${ref} is not in the graph`);
+    const written = { ...declared.config, ...override };
+    const script = declared.script && {
+      path: declared.script.path,
+      content: graph.files[declared.script.digest] ?? '',
+    };
+    const built = await this.#workshop.build<Transform>({ ...declared, config: written }, { script, written });
+    const step = built && {
+      name: ref,
+      transform: built.instance,
+      external: Boolean((built.definition as TransformDefinition).external),
+      onError: this.#workshop.resolve(declared)?.on_error ?? DEFAULTS.on_error,
+    };
+    this.#steps.set(key, step);
+    return step;
+  }
+}

@@ -1,0 +1,108 @@
+// A route's `when`, apart from its source, as a list of tests on an event.
+import picomatch from 'picomatch';
+import { type Path, readPath, splitPath } from '../base/dot-path';
+import { ExactNumber } from '../base/json';
+import type { OrgEvent } from '../graph/event';
+import type { RouteSpec, Scalar } from '../graph/specs';
+import { hasReference } from '../graph/variables';
+
+export interface Condition {
+  /** Where it stands in the route. */
+  rule: string[];
+  path: Path;
+  /** As the YAML has it, so that showing it shows no variable's value. */
+  wanted: Scalar[];
+  /** It holds when the value is one of these, or matches one of the globs. */
+  values: ReadonlySet<unknown>;
+  globs: Glob[];
+}
+
+export interface Glob {
+  /** The plain text that every match starts with, and the text that it ends with. */
+  prefix: string;
+  suffix: string;
+  test(text: string): boolean;
+}
+
+const TYPE: Path = ['type'];
+const KIND: Path = ['provenance', 'platform_event'];
+/** Matching a glob may take more than linear time, and the kind may come from outside. */
+const LONGEST_KIND = 512;
+
+/** `when` has its variables resolved; `written` still has the references. */
+export function conditionsOf(when: RouteSpec['when'], written: RouteSpec['when'] = when): Condition[] {
+  const conditions: Condition[] = [];
+  if (when.events) {
+    const wanted = written.events ?? [];
+    conditions.push({ rule: ['when', 'events'], path: TYPE, wanted, values: new Set(when.events), globs: [] });
+  }
+  if (when.kinds) {
+    const values = new Set(when.kinds.filter((kind) => !isGlob(kind)));
+    const globs = when.kinds.filter(isGlob).map(globOf);
+    conditions.push({ rule: ['when', 'kinds'], path: KIND, wanted: written.kinds ?? [], values, globs });
+  }
+  for (const field in when.filter) {
+    const wanted = listOf(written.filter?.[field]);
+    const values = new Set<unknown>();
+    for (const [index, value] of listOf(when.filter[field]).entries()) {
+      values.add(value);
+      // A variable is always text, so it has to stand for the number or boolean that it spells as well.
+      if (hasReference(wanted[index]) && /^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/.test(String(value))) {
+        values.add(JSON.parse(String(value)));
+      }
+    }
+    conditions.push({ rule: ['when', 'filter', field], path: splitPath(field), wanted, values, globs: [] });
+  }
+  return conditions;
+}
+
+export function holds({ path, values, globs }: Condition, event: OrgEvent): boolean {
+  const value = comparable(readPath(event, path));
+  if (values.has(value)) return true;
+  return typeof value === 'string' && value.length <= LONGEST_KIND && globs.some((glob) => glob.test(value));
+}
+
+/** The graph keeps an integer that is too large for a double as its digits. */
+export function comparable(value: unknown): unknown {
+  if (!(value instanceof ExactNumber)) return value;
+  return /^-?\d+$/.test(String(value)) ? String(value) : Number(value);
+}
+
+/** Whether the condition looks only at what sort of event it is. */
+export function isAboutKind({ path }: Condition): boolean {
+  return [TYPE.join('.'), KIND.join('.')].includes(path.join('.'));
+}
+
+export function isToolEvent({ provenance }: Pick<OrgEvent, 'provenance'>): boolean {
+  return typeof provenance.platform_event === 'string' && provenance.platform_event.startsWith('tool.');
+}
+
+/** An agent's turn brings many tool events, so only a route that names them gets them. */
+export function namesTools(conditions: readonly Condition[]): boolean {
+  const named = (text: unknown): boolean => typeof text === 'string' && text.startsWith('tool');
+  return conditions.some(
+    (each) => ([...each.values].some(named) || each.globs.some(({ prefix }) => named(prefix))) && isAboutKind(each),
+  );
+}
+
+function listOf(value: Scalar | Scalar[] | undefined): Scalar[] {
+  return Array.isArray(value) ? value : [value ?? null];
+}
+
+function isGlob(kind: string): boolean {
+  return /[*?[{]|^!/.test(kind);
+}
+
+function globOf(pattern: string): Glob {
+  const plain = pattern.startsWith('!') ? [] : pattern.split(/[^\w.:-]/);
+  let matches: ((text: string) => boolean) | undefined;
+  return {
+    prefix: plain[0] ?? '',
+    suffix: plain.at(-1) ?? '',
+    test(text) {
+      // A kind is no file path: `*` also spans slashes and leading dots.
+      matches ??= picomatch(pattern, { bash: true, dot: true, windows: false });
+      return matches(text);
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { idSequence } from '../base/ids';
+import type { Emission, OrgEvent, Provenance } from '../graph/event';
+
+/** How far the daemon trusts the way that an event came in. */
+export type Trust = Pick<Provenance, 'verified' | 'local'>;
+
+const nextDigits = idSequence();
+let stamp = { at: Number.NaN, text: '' };
+
+/** `toISOString`, which is slow enough to be worth keeping for the millisecond. */
+export function timestampOf(at: number): string {
+  if (at !== stamp.at) stamp = { at, text: new Date(at).toISOString() };
+  return stamp.text;
+}
+
+/** Makes an event of an emission. It starts a trace of its own unless it is given one to join. */
+export function envelop(emission: Emission, source: string, at: number, trust: Trust = {}, trace?: string): OrgEvent {
+  const digits = nextDigits();
+  const { verified: _verified, local: _local, ...provenance } = emission.provenance as Provenance;
+  if (trust.verified) provenance.verified = true;
+  if (trust.local) provenance.local = true;
+  const event: OrgEvent = {
+    id: `evt_${digits}`,
+    timestamp: timestampOf(at),
+    source,
+    type: emission.type ?? 'resource.changed',
+    provenance,
+    payload: emission.payload,
+    trace_id: trace ?? `trc_${digits}`,
+  };
+  if (!emission.envelope) return event;
+  const given = (name: 'id' | 'timestamp' | 'trace_id'): string => {
+    const value = emission.envelope?.[name];
+    return typeof value === 'string' && /^[!-~]{1,200}$/.test(value) ? value : event[name];
+  };
+  const kept = { id: given('id'), timestamp: given('timestamp'), trace_id: trace ?? given('trace_id') };
+  return { ...event, ...emission.envelope, ...event, ...kept };
+}

@@ -1,0 +1,107 @@
+// The log's lines for what became of an event, whether it is happening now or is read back from the store.
+import type { OrgEvent } from '../graph/event';
+import type { LogEntry, Phase } from '../graph/log-entry';
+import type { EventRecord, OutcomeRecord, StepRecord, WakeRecord } from '../graph/records';
+import { timestampOf } from './envelope';
+import { LOOP_REASON } from './pipeline';
+
+export type Log = (entry: LogEntry) => void;
+
+/** What an entry is about. */
+export interface Subject {
+  event: Pick<OrgEvent, 'id' | 'trace_id' | 'source' | 'type'>;
+  route?: string;
+  actor?: string;
+}
+
+export function entryFor(phase: Phase, at: number, { event, route, actor }: Subject): LogEntry {
+  // Every key is here from the start, so that all entries have one shape, which V8 serializes faster.
+  return {
+    timestamp: timestampOf(at),
+    event_id: event.id,
+    trace_id: event.trace_id,
+    phase,
+    module: undefined,
+    source: event.source,
+    target: actor,
+    route,
+    transform: undefined,
+    event_type: event.type,
+    wake_id: undefined,
+    result: undefined,
+    reason: undefined,
+    error: undefined,
+    duration_ms: undefined,
+  };
+}
+
+export function logOutcome(
+  log: Log,
+  subject: Subject,
+  outcome: Pick<OutcomeRecord, 'state' | 'reason' | 'steps' | 'at'>,
+): void {
+  const { state, reason, steps, at } = outcome;
+  for (const step of steps) {
+    const start = entryFor('transform.start', at - (step.ms ?? 0), subject);
+    start.transform = step.transform;
+    log(start);
+    const entry = entryFor(phaseOf(step), at, subject);
+    entry.transform = step.transform;
+    entry.result = step.failed ? 'error' : step.action;
+    entry[step.failed ? 'error' : 'reason'] = step.reason;
+    entry.duration_ms = step.ms ?? 0;
+    log(entry);
+  }
+  if ((steps.at(-1)?.action ?? 'pass') !== 'pass') return;
+  if (state === 'waiting') log({ ...entryFor('wake.wait', at, subject), result: 'waiting' });
+  if (state === 'dropped') log({ ...entryFor('route.ignore', at, subject), result: 'drop', reason });
+  if (state === 'held') {
+    log({
+      ...entryFor(reason?.startsWith(LOOP_REASON) ? 'loop.circuit_broken' : 'wake.wait', at, subject),
+      result: 'hold',
+      reason,
+    });
+  }
+}
+
+export type AttemptResult = 'delivered' | 'skipped' | 'retry' | 'dead';
+
+export function attemptEntry(
+  subject: Subject,
+  wake: string,
+  result: AttemptResult,
+  attempt: { at: number; ms?: number; reply?: string },
+): LogEntry {
+  const phase = result === 'retry' ? 'deliver.retry' : result === 'dead' ? 'deliver.failure' : 'deliver.success';
+  const entry = entryFor(phase, attempt.at + (attempt.ms ?? 0), subject);
+  entry.wake_id = wake;
+  entry.result = result;
+  entry[phase === 'deliver.success' ? 'reason' : 'error'] = attempt.reply;
+  entry.duration_ms = attempt.ms;
+  return entry;
+}
+
+export function logRecord(log: Log, { event, at, serial, outcomes }: EventRecord): void {
+  log(entryFor('source.emit', at, { event }));
+  if (serial !== undefined && outcomes.length === 0)
+    log({ ...entryFor('route.no_match', at, { event }), result: 'no_match' });
+  for (const outcome of outcomes) {
+    const subject = { event, route: outcome.route, actor: outcome.actor };
+    log(entryFor('route.match', outcome.at, subject));
+    logOutcome(log, subject, outcome);
+    if (outcome.wake) logWake(log, { ...subject, actor: outcome.wake.actor }, outcome.wake);
+  }
+}
+
+function logWake(log: Log, subject: Subject, { id, state, tries, reason, createdAt, finishedAt }: WakeRecord): void {
+  const last = tries.at(-1);
+  const endedIt = state !== 'queued' && state !== 'discarded' && finishedAt !== undefined;
+  for (const attempt of tries) log(attemptEntry(subject, id, attempt === last && endedIt ? state : 'retry', attempt));
+  if (state === 'dead' && !endedIt)
+    log(attemptEntry(subject, id, 'dead', { at: last?.at ?? createdAt, reply: reason }));
+}
+
+function phaseOf({ action, failed }: StepRecord): Phase {
+  if (!failed) return `transform.${action}`;
+  return action === 'drop' ? 'transform.error_drop' : action === 'hold' ? 'transform.error_halt' : 'transform.error';
+}

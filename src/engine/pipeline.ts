@@ -1,0 +1,194 @@
+// Runs transforms over a batch of events, step by step across all of them, so that a transform can serve many in one
+// call. The result is the same as taking the events one at a time: steps with memory are judged again, in order.
+import { digest } from '../base/digest';
+import { messageOf } from '../base/errors';
+import { isObject } from '../base/json';
+import { counted } from '../base/text';
+import type { OrgEvent } from '../graph/event';
+import type { Ledger, Memory, StoredEvent } from '../graph/ledger';
+import type { StepRecord } from '../graph/records';
+import type { Verdict } from '../sdk/transform';
+import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
+
+export type Refusal = Exclude<Verdict, { action: 'pass' }>;
+
+/** One event on one route. */
+export interface Job {
+  stored: StoredEvent;
+  route: Route;
+  /** The revision that matched it, and that revision's transforms. */
+  serial: number;
+  steps: readonly Step[];
+  /** The time that its transforms see. */
+  now: number;
+  /** An operator let it go, so its hops no longer hold it. */
+  released?: boolean;
+  /** The event as the steps so far have left it. */
+  view: OrgEvent;
+  trace: StepRecord[];
+  /** The steps with memory that it has reached. */
+  recalls: { position: number; key: string; event: OrgEvent }[];
+  refusal?: Refusal;
+}
+
+export function jobFor(stored: StoredEvent, route: Route, serial: number): Job {
+  return { stored, route, serial, steps: route.steps, now: stored.at, view: stored.event, trace: [], recalls: [] };
+}
+
+export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
+  return routing.match(stored).map((route) => {
+    const job = jobFor(stored, route, routing.serial);
+    const reason = ownOutput(route, stored);
+    if (reason) job.refusal = { action: 'drop', reason };
+    return job;
+  });
+}
+
+export async function runTransforms(jobs: readonly Job[], ledger: Pick<Ledger, 'recall'>): Promise<void> {
+  let active = jobs;
+  for (let position = 0; ; position++) {
+    active = active.filter((job) => !job.refusal && position < job.steps.length);
+    if (active.length === 0) return;
+    const keys = active.map((job) => noteMemoryKey(job, position));
+    const wanted = keys.filter((key) => key !== undefined);
+    const memories = wanted.length > 0 ? await ledger.recall(wanted) : undefined;
+    const claimed = new Set<string>();
+    const running: Promise<unknown>[] = [];
+    for (const [index, job] of active.entries()) {
+      const key = keys[index];
+      if (job.trace.length > position) continue;
+      if (key !== undefined && claimed.has(key) && isSlow(job.steps)) {
+        // Running outside code on what may be a duplicate is not harmless, so it waits for the other's fate.
+        job.refusal = { action: 'defer', ms: 0, reason: 'waiting for an earlier event' };
+        continue;
+      }
+      if (key !== undefined) claimed.add(key);
+      const pending = runStep(job, position, key === undefined ? undefined : memories?.get(key));
+      if (pending) running.push(pending);
+    }
+    if (running.length > 0) await Promise.all(running);
+  }
+}
+
+/** The memory that `confirm` will read. */
+export function memoryKeysOf(job: Job): string[] {
+  const keys = job.recalls.map(({ key }) => key);
+  const happening = happeningKey(job);
+  return happening === undefined ? keys : [...keys, happening];
+}
+
+const HAPPENING_MEMORY_MS = 7 * 86_400_000;
+
+/**
+ * Judges the job's steps with memory again, now that `memories` includes what earlier events have added.
+ * Returns what to remember if the route admits it.
+ */
+export function confirm(job: Job, memories: ReadonlyMap<string, Memory>): [string, Memory][] {
+  const remember: [string, Memory][] = [];
+  const happening = happeningKey(job);
+  if (happening !== undefined) {
+    const first = recalled(memories.get(happening), job.now);
+    if (first !== undefined && first !== job.stored.event.id) {
+      job.trace = [];
+      job.refusal = { action: 'drop', reason: `the same happening came from another source, as ${first}` };
+      return [];
+    }
+    remember.push([happening, { value: job.stored.event.id, until: job.now + HAPPENING_MEMORY_MS }]);
+  }
+  for (const { position, key, event } of job.recalls) {
+    const step = job.steps[position];
+    const earlier = job.trace[position];
+    if (!step || earlier?.action !== 'pass' || earlier.failed) continue;
+    const verdict = step.transform.apply(event, contextOf(job, memories.get(key))) as Verdict;
+    if (verdict.action === 'pass') {
+      if (verdict.remember) remember.push([key, verdict.remember]);
+      continue;
+    }
+    job.trace.length = position;
+    record(job, step, verdict);
+    break;
+  }
+  return remember;
+}
+
+export function pastMaxHops({ stored, released }: Job, maxHops: number): Refusal | undefined {
+  if (stored.hops <= maxHops || released) return undefined;
+  return { action: 'hold', reason: `${LOOP_REASON} ${counted(stored.hops, 'hop')} deep, past max_hops (${maxHops})` };
+}
+
+/** How the reason starts when an event is held for its hops. */
+export const LOOP_REASON = 'loop:';
+
+function happeningKey({ route, stored }: Job): string | undefined {
+  if (stored.happening === undefined || route.sources.length < 2) return undefined;
+  return `${route.uid}:happening:${digest(stored.happening)}`;
+}
+
+function noteMemoryKey(job: Job, position: number): string | undefined {
+  const step = job.steps[position];
+  if (!step?.transform.memoryKey) return undefined;
+  try {
+    const key = `${job.route.uid}:${step.memoryScope}:${step.transform.memoryKey(job.view)}`;
+    job.recalls.push({ position, key, event: job.view });
+    return key;
+  } catch (error) {
+    recordFailure(job, step, error);
+    return undefined;
+  }
+}
+
+function recalled(memory: Memory | undefined, now: number): unknown {
+  return memory && memory.until > now ? memory.value : undefined;
+}
+
+function contextOf({ route, now }: Job, memory: Memory | undefined): Parameters<Step['transform']['apply']>[1] {
+  return { route: route.name, actor: route.spec.then.actor, now, remembered: recalled(memory, now) };
+}
+
+/** Returns a promise only if the transform does, since most do not and a promise per step is dear. */
+function runStep(job: Job, position: number, memory: Memory | undefined): Promise<unknown> | undefined {
+  const step = job.steps[position] as Step;
+  const began = step.external ? performance.now() : undefined;
+  try {
+    const verdict = step.transform.apply(job.view, contextOf(job, memory));
+    if (verdict instanceof Promise) {
+      return verdict
+        .then((settled) => record(job, step, settled, began))
+        .catch((error) => recordFailure(job, step, error, began));
+    }
+    record(job, step, verdict, began);
+  } catch (error) {
+    recordFailure(job, step, error, began);
+  }
+  return undefined;
+}
+
+function record(job: Job, step: Step, verdict: Verdict, began?: number): StepRecord {
+  const entry: StepRecord = { transform: step.name, action: verdict.action };
+  if (verdict.reason !== undefined) entry.reason = verdict.reason;
+  if (began !== undefined) entry.ms = Math.round(performance.now() - began);
+  if (verdict.action !== 'pass') job.refusal = { ...verdict, reason: `${step.name}: ${verdict.reason}` };
+  else if (verdict.event && verdict.event !== job.view) {
+    job.view = keepIdentity(verdict.event, job.stored.event);
+    if (step.external) entry.output = job.view;
+  }
+  job.trace.push(entry);
+  return entry;
+}
+
+function recordFailure(job: Job, step: Step, error: unknown, began?: number): void {
+  record(job, step, { action: step.onError, reason: messageOf(error) }, began).failed = true;
+}
+
+/** A transform may change what an event says, but not which event it is or how far it is trusted. */
+function keepIdentity(changed: OrgEvent, { id, source, trace_id, provenance }: OrgEvent): OrgEvent {
+  if (changed.provenance === provenance) return { ...changed, id, source, trace_id };
+  const {
+    verified: _verified,
+    local: _local,
+    ...claimed
+  } = isObject(changed.provenance) ? changed.provenance : provenance;
+  const { verified, local } = provenance;
+  const kept = { ...claimed, ...(verified && { verified }), ...(local && { local }) };
+  return { ...changed, id, source, trace_id, provenance: kept };
+}

@@ -1,0 +1,87 @@
+import { obtain } from '../base/collections';
+import type { OrgEvent } from '../graph/event';
+import type { StoredEvent } from '../graph/ledger';
+import { SYSTEM_UID, type Uid } from '../graph/revision';
+import type { ErrorPolicy, RouteSpec } from '../graph/specs';
+import type { Transform } from '../sdk/transform';
+import { type Condition, holds, isAboutKind, isToolEvent } from './conditions';
+import type { WakePolicy } from './policy';
+import { RouteIndex } from './route-index';
+
+export interface Step {
+  name: string;
+  /** Sets this step's memory apart from that of the route's other steps. */
+  memoryScope: string;
+  transform: Transform;
+  external: boolean;
+  onError: ErrorPolicy;
+}
+
+/** A route, ready to run. */
+export interface Route {
+  uid: Uid;
+  name: string;
+  /** With its variables resolved. */
+  spec: RouteSpec;
+  /** As the graph has it. */
+  written: RouteSpec;
+  /** The first revision, as far as this process knows, in which it and its transforms were as they are now. */
+  since: number;
+  sources: Uid[];
+  actor: Uid;
+  identities: readonly string[];
+  conditions: Condition[];
+  takesTools: boolean;
+  steps: Step[];
+  policy: WakePolicy;
+}
+
+/** The routes of one revision. */
+export class Routing {
+  readonly serial: number;
+  readonly maxHops: number;
+  readonly routes = new Map<Uid, Route>();
+  readonly #bySource = new Map<Uid, RouteIndex<Route>>();
+
+  constructor(serial: number, maxHops: number, routes: readonly Route[]) {
+    this.serial = serial;
+    this.maxHops = maxHops;
+    const bySource = new Map<Uid, Route[]>();
+    for (const route of routes) {
+      this.routes.set(route.uid, route);
+      for (const source of route.sources) obtain(bySource, source, () => []).push(route);
+    }
+    for (const [source, own] of bySource) this.#bySource.set(source, new RouteIndex(own));
+  }
+
+  match({ source, event }: Pick<StoredEvent, 'source' | 'event'>): Route[] {
+    return this.#bySource.get(source)?.match(event) ?? [];
+  }
+
+  /** System and tool events exist only for the kinds that some route takes. All others are kept. */
+  keeps(source: Uid, event: OrgEvent): boolean {
+    const tool = isToolEvent(event);
+    if (source !== SYSTEM_UID && !tool) return true;
+    return (this.#bySource.get(source)?.routes ?? []).some(
+      (route) =>
+        (!tool || route.takesTools) &&
+        route.conditions.every((condition) => !isAboutKind(condition) || holds(condition, event)),
+    );
+  }
+}
+
+/** Its transforms may take long, so its events go through a lane of their own. */
+export function isSlow(steps: readonly Step[]): boolean {
+  return steps.some(({ external, transform }) => external || transform.slow);
+}
+
+/** Why the route ignores the event as its own output, if it does. */
+export function ownOutput(route: Route, { causeRoute, event }: StoredEvent): string | undefined {
+  if (route.spec.when.include_own) return undefined;
+  if (causeRoute === route.uid) return 'own output: a wake of this route caused it';
+  const { author } = event.provenance;
+  if (route.identities.length === 0 || typeof author !== 'string') return undefined;
+  // Logins and addresses do not differ by letter case.
+  const isOwn = route.identities.some((identity) => identity.toLowerCase() === author.toLowerCase());
+  return isOwn ? `own output: its author is an identity of ${route.spec.then.actor}` : undefined;
+}

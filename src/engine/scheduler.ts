@@ -1,0 +1,223 @@
+import { distinct, obtain, withinBytes } from '../base/collections';
+import { idSequence } from '../base/ids';
+import { LIMITS } from '../base/limits';
+import { DEFAULTS } from '../graph/defaults';
+import { type Changes, type Group, groupId, type Ledger, type NewWake, type Outcome } from '../graph/ledger';
+import type { Uid } from '../graph/revision';
+import { Budget } from './budget';
+import { inboxNotice } from './inbox';
+import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
+import type { Route, Routing } from './routing';
+
+/** An event that a route has let through. Its outcome is `waiting` until a wake takes it. */
+export interface Admission {
+  route: Route;
+  outcome: Outcome;
+}
+
+interface Member {
+  seq: number;
+  at: number;
+  bytes: number;
+  /** Present if it was admitted in this turn. */
+  outcome?: Outcome;
+}
+
+interface OpenGroup extends Group {
+  /** The oldest events that earlier turns left waiting; read only when a wake needs them. */
+  stored?: Member[];
+  fresh: Member[];
+}
+
+/** Bounds on one turn, so that a large backlog never keeps the daemon from its requests for long. */
+const PER_TURN = { routes: 64, groups: 128, events: 2000 };
+const READ_AHEAD = 256;
+
+/** What is left waiting on a route that no longer exists is due at once, as dead letters. */
+const REMOVED: WakePolicy = {
+  mode: 'batch',
+  cooldownMs: 0,
+  waitMs: 0,
+  maxWaitMs: 0,
+  ttlMs: 0,
+  maxEvents: DEFAULTS.wake.max_events,
+  maxBytes: LIMITS.wakeBytes,
+};
+export const ROUTE_REMOVED = 'its route was removed';
+
+const nextWakeId = idSequence();
+
+/** Turns admitted events into wakes, as their routes' policies allow at one moment. It lives for one turn. */
+export class Scheduler {
+  readonly #routing: Routing;
+  readonly #ledger: Ledger;
+  readonly #now: number;
+  readonly #groups = new Map<string, OpenGroup>();
+  readonly #budgets = new Map<Uid, Budget>();
+  /** For routes with a `queue_depth`: how many more wakes fit. */
+  readonly #room = new Map<Uid, number>();
+  readonly #wakes: NewWake[] = [];
+  #eventsMoved = 0;
+
+  constructor(routing: Routing, ledger: Ledger, now: number) {
+    this.#routing = routing;
+    this.#ledger = ledger;
+    this.#now = now;
+  }
+
+  /** Wakes the groups whose time has come. Call it first: they have waited longer than anything new. */
+  async wakeDue(): Promise<void> {
+    const routes = await this.#ledger.dueRoutes(this.#now, PER_TURN.routes);
+    await this.#load(routes);
+    for (const route of routes) {
+      for (const group of await this.#ledger.dueGroups(route, this.#now, PER_TURN.groups)) {
+        if (this.#eventsMoved >= PER_TURN.events) return;
+        await this.#wakeWhileDue(this.#open(group));
+      }
+    }
+  }
+
+  async admit(admissions: readonly Admission[]): Promise<void> {
+    const grouped = admissions.filter(({ route }) => !isImmediate(route.policy));
+    const limited = admissions.filter(({ route }) => route.spec.then.delivery?.queue_depth !== undefined);
+    for (const { route, outcome } of grouped)
+      outcome.key = keyOf(route.policy, outcome.view?.event ?? outcome.stored.event);
+    if (grouped.length + limited.length > 0) {
+      await this.#load([...grouped, ...limited].map(({ route }) => route.uid));
+      const ids = grouped.map(({ route, outcome }) => groupId({ route: route.uid, key: outcome.key ?? '' }));
+      for (const group of await this.#ledger.groups(distinct(ids))) this.#open(group);
+    }
+
+    const now = this.#now;
+    for (const { route, outcome } of admissions) {
+      const { stored, view, key } = outcome;
+      const member = { seq: stored.seq, at: now, bytes: view?.json.length ?? stored.bytes, outcome };
+      if (key === undefined) {
+        this.#wake(route.uid, route.actor, [member], { batched: false });
+        continue;
+      }
+      const group = this.#open({ route: route.uid, key, actor: route.actor, waiting: 0, firstAt: now, lastAt: now });
+      if (group.waiting++ === 0) group.firstAt = now;
+      group.lastAt = now;
+      group.fresh.push(member);
+      await this.#wakeWhileDue(group);
+    }
+  }
+
+  get changes(): Pick<Changes, 'wakes' | 'groups' | 'spending'> {
+    const groups = [...this.#groups.values()].map(({ stored: _stored, fresh: _fresh, ...group }): Group => {
+      const due = dueAt(this.#policyOf(group), group);
+      const isSpent = group.waiting === 0 && (due ?? 0) <= this.#now;
+      // Never before the oldest event came, so that groups take turns at a budget in the order of their waiting.
+      return {
+        ...group,
+        dueAt: isSpent || due === undefined ? undefined : Math.max(due, Math.min(group.firstAt, this.#now)),
+      };
+    });
+    const spending = [...this.#budgets].map(([route, budget]) => budget.spending(route, this.#now));
+    return { wakes: this.#wakes, groups, spending };
+  }
+
+  async #load(routes: Uid[]): Promise<void> {
+    const missing = distinct(routes).filter((route) => !this.#budgets.has(route));
+    if (missing.length === 0) return;
+    const times = new Map((await this.#ledger.spending(missing)).map((each) => [each.route, each.times]));
+    for (const uid of missing) {
+      const route = this.#routing.routes.get(uid);
+      this.#budgets.set(uid, new Budget(route?.policy.budget, times.get(uid)));
+      const depth = route?.spec.then.delivery?.queue_depth;
+      if (route && depth !== undefined)
+        this.#room.set(uid, depth - (await this.#ledger.queued(uid, route.actor, depth)));
+    }
+  }
+
+  #open(group: Group): OpenGroup {
+    return obtain(this.#groups, groupId(group), () => ({
+      ...group,
+      actor: this.#routing.routes.get(group.route)?.actor ?? group.actor,
+      stored: group.waiting === 0 ? [] : undefined,
+      fresh: [],
+    }));
+  }
+
+  #policyOf({ route }: Group): WakePolicy {
+    return this.#routing.routes.get(route)?.policy ?? REMOVED;
+  }
+
+  async #wakeWhileDue(group: OpenGroup): Promise<void> {
+    const policy = this.#policyOf(group);
+    const mode = modeOf(policy, group);
+    const budget = this.#budgets.get(group.route) as Budget;
+    const now = this.#now;
+    while (group.waiting > 0 && (dueAt(policy, group) ?? Number.POSITIVE_INFINITY) <= now && budget.freeAt <= now) {
+      const limit = mode === 'each' ? 1 : policy.maxEvents;
+      group.stored ??= await this.#ledger.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
+      const allRead = group.stored.length + group.fresh.length === group.waiting;
+      // One more than a wake takes must be in sight, since its time becomes the group's. Else the next turn goes on.
+      if (!allRead && group.stored.length <= limit) return;
+      const next = [...group.stored.slice(0, limit), ...(allRead ? group.fresh.slice(0, limit) : [])].slice(0, limit);
+
+      if (mode === 'inbox' && group.wokeAt === undefined) this.#notify(group, next.slice(0, 1));
+      else if (mode === 'inbox') {
+        const expired = next.filter(({ at }, index) => index === 0 || at + policy.ttlMs <= now);
+        this.#take(group, withinBytes(expired, policy.maxBytes), 'nobody drained its inbox within inbox_ttl');
+        // Whoever was told did not come, so tell them again about what is left.
+        group.wokeAt = undefined;
+        continue;
+      } else this.#take(group, withinBytes(next, policy.maxBytes), policy === REMOVED ? ROUTE_REMOVED : undefined);
+      group.wokeAt = now;
+      budget.spend(now);
+    }
+  }
+
+  #take(group: OpenGroup, members: Member[], dead: string | undefined): void {
+    const taken = new Set(members);
+    group.stored = group.stored?.filter((member) => !taken.has(member));
+    group.fresh = group.fresh.filter((member) => !taken.has(member));
+    group.waiting -= members.length;
+    group.firstAt = (group.stored?.[0] ?? group.fresh[0])?.at ?? this.#now;
+    const policy = this.#policyOf(group);
+    const batched = modeOf(policy, group) !== 'each';
+    const ordered = batched || (policy.key !== undefined && policy.mode !== 'inbox');
+    this.#wake(group.route, group.actor, members, { batched, key: ordered ? group.key : undefined, dead });
+  }
+
+  #notify(group: OpenGroup, about: Member[]): void {
+    const wake = this.#wake(group.route, group.actor, [], { batched: false, key: group.key });
+    wake.events = about.map(({ seq }) => seq);
+    wake.notice = inboxNotice(group, wake.id, this.#now);
+  }
+
+  #wake(route: Uid, actor: Uid, members: Member[], shape: Pick<NewWake, 'batched' | 'key' | 'dead'>): NewWake {
+    const wake: NewWake = {
+      id: `wak_${nextWakeId()}`,
+      route,
+      actor,
+      serial: (!shape.batched && members[0]?.outcome?.serial) || this.#routing.serial,
+      at: this.#now,
+      key: shape.key,
+      batched: shape.batched,
+      events: [],
+      bytes: 0,
+      collected: [],
+      dead: shape.dead ?? this.#overflow(route),
+    };
+    for (const { seq, bytes, outcome } of members) {
+      wake.events.push(seq);
+      wake.bytes += bytes;
+      if (outcome) [outcome.state, outcome.wake] = ['woken', wake];
+      else wake.collected.push(seq);
+    }
+    this.#eventsMoved += members.length;
+    this.#wakes.push(wake);
+    return wake;
+  }
+
+  #overflow(route: Uid): string | undefined {
+    const room = this.#room.get(route);
+    if (room === undefined) return undefined;
+    this.#room.set(route, room - 1);
+    const depth = this.#routing.routes.get(route)?.spec.then.delivery?.queue_depth;
+    return room > 0 ? undefined : `the route's queue was full (queue_depth ${depth})`;
+  }
+}

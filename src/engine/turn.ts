@@ -1,0 +1,51 @@
+import { stringifyJson } from '../base/json';
+import type { Changes, Ledger, Memory, Outcome } from '../graph/ledger';
+import { confirm, type Job, memoryKeysOf, pastMaxHops } from './pipeline';
+import type { Routing } from './routing';
+import { type Admission, Scheduler } from './scheduler';
+
+const STATE_OF = { drop: 'dropped', hold: 'held', defer: 'pending' } as const;
+
+/**
+ * One step of the engine, at one moment: wakes what is due, then settles `jobs`, in order. Each has been through
+ * `runTransforms`, or has a `refusal`. The ledger is only read; the caller commits the result as one.
+ */
+export async function takeTurn(routing: Routing, ledger: Ledger, now: number, jobs: readonly Job[]): Promise<Changes> {
+  const scheduler = new Scheduler(routing, ledger, now);
+  await scheduler.wakeDue();
+
+  const keys = jobs.flatMap(memoryKeysOf);
+  const known = keys.length > 0 ? await ledger.recall(keys) : new Map<string, Memory>();
+  const memories = new Map<string, Memory>();
+  const admissions: Admission[] = [];
+  const outcomes = jobs.map((job): Outcome => {
+    const remember = confirm(job, known);
+    const { stored, route, serial, trace, view } = job;
+    const outcome: Outcome = {
+      stored,
+      route: route.uid,
+      actor: route.actor,
+      serial,
+      state: 'waiting',
+      at: now,
+      steps: trace,
+    };
+    const refusal = job.refusal ?? pastMaxHops(job, routing.maxHops);
+    if (refusal) {
+      outcome.state = STATE_OF[refusal.action];
+      outcome.reason = refusal.reason;
+      if (refusal.action === 'defer') outcome.dueAt = refusal.ms === 0 ? 0 : now + refusal.ms;
+      return outcome;
+    }
+    for (const [key, memory] of remember) {
+      known.set(key, memory);
+      memories.set(key, memory);
+    }
+    if (view !== stored.event) outcome.view = { event: view, json: stringifyJson(view) };
+    admissions.push({ route, outcome });
+    return outcome;
+  });
+
+  await scheduler.admit(admissions);
+  return { outcomes, memories, ...scheduler.changes };
+}

@@ -1,0 +1,103 @@
+import { obtain } from '../base/collections';
+import { messageOf } from '../base/errors';
+import { canonicalJson } from '../base/json';
+import { type Address, addressOf } from '../graph/address';
+import type { NodeSpec, PluginSpec } from '../graph/specs';
+import type { Lookup } from '../graph/variables';
+import type { AnyDefinition } from '../sdk/catalog';
+import { resolveConfig, resolveSpec } from '../sdk/config/resolve';
+import type { AnyConfig, Factory, Instance, PluginContext } from '../sdk/plugin';
+import type { Problem, Schema } from '../sdk/schema';
+
+/** What it takes to turn specs into running plugins. */
+export interface Supplies {
+  lookup: Lookup;
+  /** Throws if there is no such plugin. */
+  definitionOf(spec: PluginSpec): AnyDefinition | Promise<AnyDefinition>;
+  contextFor(spec: PluginSpec): PluginContext;
+}
+
+export interface Built<T extends Instance> {
+  instance: T;
+  definition: AnyDefinition;
+  /** Resolved. */
+  config: AnyConfig;
+}
+
+/** Why a node cannot run. */
+export interface Fault {
+  address: Address | 'defaults';
+  message: string;
+}
+
+/**
+ * Builds the plugins of one revision, taking over from the previous workshop every instance whose config is the same,
+ * so that an untouched node keeps running. It collects faults rather than stopping at the first.
+ */
+export class Workshop {
+  readonly faults: Fault[] = [];
+  readonly supplies: Supplies;
+  readonly #inherited: ReadonlyMap<string, Instance>;
+  readonly #instances = new Map<string, Instance>();
+  readonly #byAddress = new Map<Address, Instance>();
+  readonly #building = new Map<string, Promise<Instance>>();
+
+  constructor(supplies: Supplies, previous?: Workshop) {
+    this.supplies = supplies;
+    this.#inherited = previous ? previous.#instances : new Map();
+  }
+
+  /** The spec with its variables resolved, except in a plugin's config. Undefined after a fault. */
+  resolve<S extends NodeSpec>(written: S, routeSchema?: Schema): S | undefined {
+    try {
+      const { spec, problems } = resolveSpec(written, this.supplies.lookup, routeSchema);
+      return this.report(addressOf(written), problems) ? undefined : spec;
+    } catch (error) {
+      this.faults.push({ address: addressOf(written), message: messageOf(error) });
+      return undefined;
+    }
+  }
+
+  /** `extra` joins the plugin's context, and is part of what makes two instances the same. Undefined after a fault. */
+  async build<T extends Instance>(spec: PluginSpec, extra?: object): Promise<Built<T> | undefined> {
+    const address = addressOf(spec);
+    try {
+      const definition = await this.supplies.definitionOf(spec);
+      const { config, problems } = await resolveConfig(definition, spec.config, this.supplies.lookup);
+      if (this.report(address, problems, ['config'])) return undefined;
+      const key = canonicalJson([address, spec.plugin, config, extra]);
+      const instance = await obtain(this.#building, key, async () => {
+        const inherited = this.#inherited.get(key);
+        if (inherited) return inherited;
+        const create = (await definition.load()) as Factory<AnyConfig, Instance>;
+        return create(config, { ...this.supplies.contextFor(spec), ...extra });
+      });
+      this.#instances.set(key, instance);
+      obtain(this.#byAddress, address, () => instance);
+      return { instance: instance as T, definition, config };
+    } catch (error) {
+      this.faults.push({ address, message: messageOf(error) });
+      return undefined;
+    }
+  }
+
+  instanceAt(address: Address): Instance | undefined {
+    return this.#byAddress.get(address);
+  }
+
+  /** Notes the errors among `problems`, and says whether there were any. */
+  report(address: Fault['address'], problems: readonly Problem[], under: string[] = []): boolean {
+    const errors = problems.filter(({ severity }) => severity !== 'warning');
+    for (const { path, message } of errors) {
+      const where = [...under, ...path].join('.');
+      this.faults.push({ address, message: where ? `${where}: ${message}` : message });
+    }
+    return errors.length > 0;
+  }
+
+  /** Its instances that `other` does not share: the ones to close when `other` is the workshop that stays. */
+  instancesNotIn(other: Workshop | undefined): Instance[] {
+    const kept = new Set(other ? other.#instances.values() : []);
+    return [...this.#instances.values()].filter((instance) => !kept.has(instance));
+  }
+}

@@ -1,0 +1,122 @@
+// What passes between the engine and whatever stores its work: a database, or memory when time is simulated.
+import type { OrgEvent } from './event';
+import type { OutcomeState, StepRecord } from './records';
+import type { Uid } from './revision';
+
+export interface StoredEvent {
+  seq: number;
+  /** When it was received. */
+  at: number;
+  source: Uid;
+  event: OrgEvent;
+  /** The length of its JSON. */
+  bytes: number;
+  hops: number;
+  /** The route whose wake caused it. */
+  causeRoute?: Uid;
+  happening?: string;
+}
+
+/** Something that a transform asked a route to remember. */
+export interface Memory {
+  value: unknown;
+  until: number;
+}
+
+/** The events of one route and key that wait for a wake, and the times that decide when it comes. */
+export interface Group {
+  route: Uid;
+  key: string;
+  actor: Uid;
+  waiting: number;
+  /** When the oldest and the newest waiting event were admitted. */
+  firstAt: number;
+  lastAt: number;
+  /** The last wake; for an inbox, the notice that has not been answered by a drain yet. */
+  wokeAt?: number;
+  /** Someone asked to run the route then, so what was waiting by then is due. */
+  runAt?: number;
+  /** When to look at it again. */
+  dueAt?: number;
+}
+
+export interface WaitingEvent {
+  seq: number;
+  at: number;
+  bytes: number;
+}
+
+/** The times of a route's latest wakes, oldest first, and when its budget next allows one. */
+export interface Spending {
+  route: Uid;
+  times: number[];
+  freeAt: number;
+}
+
+/** What the engine may ask during a turn. Nothing else changes these while the turn lasts. */
+export interface Ledger {
+  recall(keys: string[]): Promise<Map<string, Memory>>;
+  /** By `groupId`. */
+  groups(ids: string[]): Promise<Group[]>;
+  /** The routes that have a due group and the budget to wake it. */
+  dueRoutes(now: number, limit: number): Promise<Uid[]>;
+  /** Longest overdue first. */
+  dueGroups(route: Uid, now: number, limit: number): Promise<Group[]>;
+  /** Oldest first. */
+  waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]>;
+  spending(routes: Uid[]): Promise<Spending[]>;
+  /** How many wakes are queued on the route, counting no further than `upTo`. */
+  queued(route: Uid, actor: Uid, upTo: number): Promise<number>;
+}
+
+export interface Outcome {
+  stored: StoredEvent;
+  route: Uid;
+  actor: Uid;
+  serial: number;
+  state: OutcomeState;
+  at: number;
+  steps: StepRecord[];
+  reason?: string;
+  /** The event as the route's transforms left it, when they changed it. */
+  view?: { event: OrgEvent; json: string };
+  key?: string;
+  /** For a pending one: not before then. */
+  dueAt?: number;
+  wake?: NewWake;
+}
+
+export interface NewWake {
+  id: string;
+  route: Uid;
+  actor: Uid;
+  /** The revision whose prompt and `then.config` it carries. */
+  serial: number;
+  at: number;
+  /** Wakes of one route with the same key run one at a time, in order. */
+  key?: string;
+  batched: boolean;
+  /** Oldest first. */
+  events: number[];
+  bytes: number;
+  /** Those of `events` that an earlier turn stored as waiting. */
+  collected: number[];
+  /** Sent in place of `events`, which stay in their inbox. */
+  notice?: OrgEvent;
+  /** Why it is a dead letter from the start. */
+  dead?: string;
+}
+
+/** All that a turn decided, to be committed as one. */
+export interface Changes {
+  outcomes: Outcome[];
+  wakes: NewWake[];
+  memories: Map<string, Memory>;
+  /** One with nothing waiting and no `dueAt` is deleted. */
+  groups: Group[];
+  spending: Spending[];
+}
+
+export function groupId({ route, key }: { route: Uid; key: string }): string {
+  return `${route}:${key}`;
+}
