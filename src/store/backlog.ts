@@ -1,0 +1,129 @@
+// Counts and lists unfinished work.
+import { obtain } from '../base/collections';
+import type { Address } from '../graph/address';
+import type { Backlog, QueueItem, QueueSelector, QueueState, RouteBacklog } from '../graph/records';
+import type { Uid } from '../graph/revision';
+import { type Reader, Where } from './database';
+import { namesOf, type WakeRow, wakeRecordOf } from './history';
+
+const QUEUE_STATES: readonly QueueState[] = ['queued', 'dead', 'pending', 'held', 'waiting'];
+
+/** Those of `states` that the selector takes in. They come from our own list, so they may be written into SQL. */
+export function selectedStates<S extends QueueState>(selector: QueueSelector, ...states: S[]): S[] {
+  return states.filter((state) => (selector.states ?? QUEUE_STATES).includes(state));
+}
+
+export function selectWakes({ ids, route, actor }: QueueSelector, state: 'queued' | 'dead'): Where {
+  const named = `seq IN (SELECT seq FROM wakes WHERE id IN ?
+    UNION SELECT wake FROM outcomes WHERE event IN (SELECT seq FROM events WHERE id IN ?))`;
+  return new Where()
+    .and(`state = '${state}'`)
+    .and(named, ids, ids)
+    .node('route', 'route', route)
+    .node('actor', 'actor', actor);
+}
+
+export function selectOutcomes({ ids, route, actor }: QueueSelector, state: 'pending' | 'held' | 'waiting'): Where {
+  return new Where()
+    .and(`state = '${state}'`)
+    .and('event IN (SELECT seq FROM events WHERE id IN ?)', ids)
+    .node('route', 'route', route)
+    .node('actor', 'actor', actor);
+}
+
+interface OpenOutcomeRow {
+  id: string;
+  state: QueueState;
+  route: Uid;
+  actor: Uid;
+  key: string | null;
+  at: number;
+  due_at: number | null;
+  reason: string | null;
+}
+
+export async function listQueue(sql: Reader, query: QueueSelector & { limit: number }): Promise<QueueItem[]> {
+  const wakes: WakeRow[] = [];
+  const outcomes: OpenOutcomeRow[] = [];
+  for (const state of selectedStates(query, 'queued', 'dead')) {
+    const where = selectWakes(query, state);
+    const text = `SELECT * FROM wakes WHERE seq IN (SELECT seq FROM wakes WHERE ${where} ORDER BY seq + 0 LIMIT ?) ORDER BY seq`;
+    wakes.push(...(await sql.all<WakeRow>(text, ...where.parameters, query.limit)));
+  }
+  for (const state of selectedStates(query, 'pending', 'held', 'waiting')) {
+    const where = selectOutcomes(query, state);
+    const due =
+      state === 'waiting' ? "(SELECT due_at FROM wake_groups WHERE id = found.route || ':' || found.key)" : 'due_at';
+    const text = `SELECT (SELECT id FROM events WHERE seq = found.event) AS id, state, route, actor, key, at, ${due} AS due_at, reason
+      FROM outcomes AS found WHERE (event, route) IN (SELECT event, route FROM outcomes WHERE ${where} ORDER BY event + 0 LIMIT ?)
+      ORDER BY event`;
+    outcomes.push(...(await sql.all<OpenOutcomeRow>(text, ...where.parameters, query.limit)));
+  }
+
+  const names = await namesOf(
+    sql,
+    [...wakes, ...outcomes].flatMap(({ route, actor }) => [route, actor]),
+  );
+  const items = [
+    ...wakes.map((row): QueueItem => {
+      const { id, route, actor, key, size, createdAt, dueAt, attempts, reason } = wakeRecordOf(row, [], names);
+      return { id, state: row.state as QueueState, route, actor, key, size, since: createdAt, dueAt, attempts, reason };
+    }),
+    ...outcomes.map(({ id, state, route, actor, key, at, due_at, reason }): QueueItem => {
+      const [where, when] = [
+        { route: names(route), actor: names(actor) },
+        { since: at, dueAt: due_at || undefined },
+      ];
+      return { id, state, ...where, key: key || undefined, size: 1, ...when, attempts: 0, reason: reason ?? undefined };
+    }),
+  ];
+  return items.sort((a, b) => a.since - b.since).slice(0, query.limit);
+}
+
+export async function countBacklog(sql: Reader, now: number): Promise<Backlog> {
+  const rows = await sql.all<{ state: QueueState; route: Uid; actor: Uid | null; count: number; at: number | null }>(`
+    SELECT 'queued' AS state, route, max(actor) AS actor, count(*) AS count, min(created_at) AS at
+      FROM wakes WHERE state = 'queued' GROUP BY route
+    UNION ALL SELECT 'dead', route, max(actor), count(*), NULL FROM wakes WHERE state = 'dead' GROUP BY route
+    UNION ALL SELECT 'pending', route, max(actor), count(*), NULL FROM outcomes WHERE state = 'pending' GROUP BY route
+    UNION ALL SELECT 'held', route, max(actor), count(*), NULL FROM outcomes WHERE state = 'held' GROUP BY route
+    UNION ALL SELECT 'waiting', route, max(actor), sum(waiting), min(due_at) FROM wake_groups WHERE waiting > 0 GROUP BY route`);
+  const names = await namesOf(
+    sql,
+    rows.flatMap(({ route, actor }) => [route, actor ?? route]),
+  );
+  const routes = new Map<Uid, RouteBacklog>();
+  for (const { state, route, actor, count, at } of rows) {
+    const backlog = obtain(
+      routes,
+      route,
+      (): RouteBacklog => ({ route: names(route), pending: 0, held: 0, waiting: 0, queued: 0, dead: 0 }),
+    );
+    backlog[state] = count;
+    backlog.actor ??= actor === null ? undefined : names(actor);
+    if (at !== null) backlog[state === 'queued' ? 'oldestAt' : 'dueAt'] = at;
+  }
+  const spent = await sql.all<{ route: Uid; free_at: number }>(
+    'SELECT route, free_at FROM timers WHERE free_at > ?',
+    now,
+  );
+  for (const { route, free_at } of spent) {
+    const backlog = routes.get(route);
+    if (backlog) backlog.budgetFreeAt = free_at;
+  }
+
+  const addresses = async (table: string, column: string): Promise<Address[]> => {
+    const text = `SELECT address FROM identities WHERE uid IN (SELECT ${column} FROM ${table}) ORDER BY address`;
+    return (await sql.all<{ address: Address }>(text)).map(({ address }) => address);
+  };
+  return {
+    unrouted: await countUnrouted(sql),
+    routes: [...routes.values()].sort((a, b) => (a.route < b.route ? -1 : 1)),
+    cursors: (await addresses('cursors', 'source')).map((address) => address.slice('source.'.length)),
+    paused: await addresses('pauses', 'uid'),
+  };
+}
+
+export async function countUnrouted(sql: Reader): Promise<number> {
+  return (await sql.all<{ count: number }>('SELECT count(*) AS count FROM unrouted'))[0]?.count ?? 0;
+}

@@ -1,0 +1,76 @@
+import { withinBytes } from '../base/collections';
+import { parseOwnJson } from '../base/json';
+import { LIMITS } from '../base/limits';
+import type { OrgEvent } from '../graph/event';
+import { groupId } from '../graph/ledger';
+import type { Uid } from '../graph/revision';
+import type { Database } from './database';
+import { changeInTurn, closeOutcomes, type OutcomeKey } from './operator';
+import { VIEW_BODY } from './wakes';
+
+export interface InboxItem {
+  seq: number;
+  route: Uid;
+  event: OrgEvent;
+}
+
+/** An inbox is the waiting events with one key, over all the routes that have `inbox: true`. */
+export class Inboxes {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  list(routes: readonly Uid[]): Promise<{ key: string; pending: number }[]> {
+    const text = `SELECT key, sum(waiting) AS pending FROM wake_groups
+      WHERE route IN ? AND waiting > 0 AND key <> '' GROUP BY key ORDER BY key`;
+    return this.#database.all(text, routes);
+  }
+
+  /** Oldest first. They stay in the inbox until they are acknowledged. */
+  async read(routes: readonly Uid[], key: string, limit: number): Promise<{ items: InboxItem[]; pending: number }> {
+    const sql = this.#database;
+    const waiting = "FROM outcomes WHERE state = 'waiting' AND route IN ? AND key = ?";
+    const oldest = await sql.all<{ event: number; bytes: number }>(
+      `SELECT event, bytes ${waiting} ORDER BY event + 0 LIMIT ?`,
+      routes,
+      key,
+      limit,
+    );
+    const rows = await sql.all<{ event: number; route: Uid; body: string }>(
+      `SELECT event, route, ${VIEW_BODY} AS body ${waiting} AND event IN ? ORDER BY event LIMIT ?`,
+      routes,
+      key,
+      withinBytes(oldest, LIMITS.wakeBytes).map(({ event }) => event),
+      limit,
+    );
+    const ids = routes.map((route) => groupId({ route, key }));
+    const [total] = await sql.all<{ count: number | null }>(
+      'SELECT sum(waiting) AS count FROM wake_groups WHERE id IN ?',
+      ids,
+    );
+    return {
+      items: rows.map(({ event, route, body }) => ({ seq: event, route, event: parseOwnJson(body) })),
+      pending: total?.count ?? 0,
+    };
+  }
+
+  /** Whatever stays behind is announced to the actor again. */
+  acknowledge(key: string, items: readonly Omit<InboxItem, 'event'>[]): Promise<void> {
+    return changeInTurn(this.#database, async (sql) => {
+      const rows = await sql.all<OutcomeKey>(
+        "SELECT event, route, key FROM outcomes WHERE event IN ? AND key = ? AND state = 'waiting'",
+        items.map(({ seq }) => seq),
+        key,
+      );
+      const read = new Set(items.map(({ seq, route }) => `${seq} ${route}`));
+      const drained = rows.filter(({ event, route }) => read.has(`${event} ${route}`));
+      await closeOutcomes(sql, drained, 'drained', 'drained from its inbox');
+      await sql.run(
+        'UPDATE wake_groups SET woke_at = NULL WHERE id IN ?',
+        drained.map(({ route }) => groupId({ route, key })),
+      );
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import { parseOwnJson } from '../base/json';
+import type { Group, Ledger, Memory, Spending, WaitingEvent } from '../graph/ledger';
+import type { Uid } from '../graph/revision';
+import type { Reader } from './database';
+
+interface GroupRow {
+  route: Uid;
+  key: string;
+  actor: Uid;
+  waiting: number;
+  first_at: number;
+  last_at: number;
+  woke_at: number | null;
+  run_at: number | null;
+}
+
+/** The engine's questions, answered from the database. */
+export class SqlLedger implements Ledger {
+  protected readonly sql: Reader;
+
+  constructor(sql: Reader) {
+    this.sql = sql;
+  }
+
+  async recall(keys: string[]): Promise<Map<string, Memory>> {
+    const text = 'SELECT key, value, expires_at FROM memories WHERE key IN ?';
+    const rows = await this.sql.all<{ key: string; value: string; expires_at: number }>(text, keys);
+    return new Map(rows.map(({ key, value, expires_at }) => [key, { value: parseOwnJson(value), until: expires_at }]));
+  }
+
+  async groups(ids: string[]): Promise<Group[]> {
+    return (await this.sql.all<GroupRow>('SELECT * FROM wake_groups WHERE id IN ?', ids)).map(groupOf);
+  }
+
+  async dueRoutes(now: number, limit: number): Promise<Uid[]> {
+    const text = 'SELECT route FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ?';
+    return (await this.sql.all<{ route: Uid }>(text, now, limit)).map(({ route }) => route);
+  }
+
+  async dueGroups(route: Uid, now: number, limit: number): Promise<Group[]> {
+    const text = 'SELECT * FROM wake_groups WHERE route = ? AND due_at <= ? ORDER BY due_at LIMIT ?';
+    return (await this.sql.all<GroupRow>(text, route, now, limit)).map(groupOf);
+  }
+
+  waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]> {
+    const text = `SELECT event AS seq, at, bytes FROM outcomes
+      WHERE state = 'waiting' AND route = ? AND key = ? ORDER BY event LIMIT ?`;
+    return this.sql.all(text, route, key, limit);
+  }
+
+  async spending(routes: Uid[]): Promise<Spending[]> {
+    const text = 'SELECT route, spent, free_at FROM timers WHERE route IN ?';
+    const rows = await this.sql.all<{ route: Uid; spent: string; free_at: number }>(text, routes);
+    return rows.map(({ route, spent, free_at }) => ({ route, times: JSON.parse(spent) as number[], freeAt: free_at }));
+  }
+
+  async queued(route: Uid, actor: Uid, upTo: number): Promise<number> {
+    const text = `SELECT count(*) AS count FROM
+      (SELECT 1 FROM wakes WHERE state = 'queued' AND actor = ? AND route = ? LIMIT ?) AS some_wakes`;
+    return (await this.sql.all<{ count: number }>(text, actor, route, upTo))[0]?.count ?? 0;
+  }
+}
+
+function groupOf({ route, key, actor, waiting, first_at, last_at, woke_at, run_at }: GroupRow): Group {
+  const times = { firstAt: first_at, lastAt: last_at, wokeAt: woke_at ?? undefined, runAt: run_at ?? undefined };
+  return { route, key, actor, waiting, ...times };
+}

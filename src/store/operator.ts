@@ -1,0 +1,185 @@
+import { distinct, groupBy } from '../base/collections';
+import { groupId } from '../graph/ledger';
+import type { QueueSelector } from '../graph/records';
+import type { Uid } from '../graph/revision';
+import { selectedStates, selectOutcomes, selectWakes } from './backlog';
+import { bulk, type Database, type Writer } from './database';
+import { setTimers } from './turn';
+import { advanceLanes, BEHIND, MAIN_LINE } from './wakes';
+
+/** A large selection is changed a part at a time, so that the daemon keeps serving. */
+const PART = 1000;
+
+const REVIVED = bulk('update', 'wakes', 'seq, state, actor, siding, due_at, attempts, first_try_at, finished_at');
+const PAUSES = bulk('keep', 'pauses', 'uid');
+
+export interface OutcomeKey {
+  event: number;
+  route: Uid;
+  key: string | null;
+}
+
+/** What an operator does to unfinished work. */
+export class Operator {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** `actorFor` says who gets a dead letter now; one that nobody would get stays dead. */
+  async retry(selector: QueueSelector, actorFor: (route: Uid, former: Uid) => Uid | undefined): Promise<number> {
+    let count = 0;
+    if (selectedStates(selector, 'queued').length > 0) {
+      const where = selectWakes(selector, 'queued').and(`due_at < ${BEHIND}`).and('attempts > 0');
+      count += await this.#change((sql) => sql.run(`UPDATE wakes SET due_at = 0 WHERE ${where}`, ...where.parameters));
+    }
+    for (let after = selectedStates(selector, 'dead').length > 0 ? 0 : undefined; after !== undefined; ) {
+      const where = selectWakes(selector, 'dead').and('seq > ?', after);
+      const part = await this.#change(async (sql) => {
+        const text = `SELECT seq, route, actor, lane FROM wakes WHERE ${where} ORDER BY seq LIMIT ${PART}`;
+        const dead = await sql.all<{ seq: number; route: Uid; actor: Uid; lane: string | null }>(
+          text,
+          ...where.parameters,
+        );
+        const rows = dead.flatMap(({ seq, route, actor: former, lane }) => {
+          const actor = actorFor(route, former);
+          return actor === undefined
+            ? []
+            : [[seq, 'queued', actor, MAIN_LINE, lane === null ? 0 : BEHIND, 0, null, null]];
+        });
+        await sql.bulk(REVIVED, rows);
+        await advanceLanes(
+          sql,
+          dead.map(({ lane }) => lane),
+        );
+        return { revived: rows.length, last: dead[PART - 1]?.seq };
+      });
+      count += part.revived;
+      after = part.last;
+    }
+    return count;
+  }
+
+  /** Sends held and pending events through revision `serial`. Those of a route that is not in `routes` stay. */
+  async release(selector: QueueSelector, serial: number, routes: readonly Uid[], now: number): Promise<number> {
+    let count = 0;
+    for (const state of selectedStates(selector, 'pending', 'held')) {
+      const where = selectOutcomes(selector, state).and('route IN ?', routes);
+      const released = state === 'held' ? ', released = 1' : '';
+      const text = `UPDATE outcomes SET state = 'pending', serial = ?, due_at = ?${released} WHERE ${where}`;
+      count += await this.#change((sql) => sql.run(text, serial, now, ...where.parameters));
+    }
+    return count;
+  }
+
+  async discard(selector: QueueSelector, now: number): Promise<number> {
+    let count = 0;
+    const untilNone = async (part: (sql: Writer) => Promise<number>): Promise<void> => {
+      for (let changed = PART; changed === PART; count += changed) changed = await this.#change(part);
+    };
+    for (const state of selectedStates(selector, 'queued', 'dead')) {
+      const where = selectWakes(selector, state).and('created_at <= ?', now);
+      await untilNone(async (sql) => {
+        const text = `SELECT seq, lane FROM wakes WHERE ${where} LIMIT ${PART}`;
+        const rows = await sql.all<{ seq: number; lane: string | null }>(text, ...where.parameters);
+        await sql.run(
+          "UPDATE wakes SET state = 'discarded', finished_at = ? WHERE seq IN ?",
+          now,
+          rows.map(({ seq }) => seq),
+        );
+        await advanceLanes(
+          sql,
+          rows.map(({ lane }) => lane),
+        );
+        return rows.length;
+      });
+    }
+    for (const state of selectedStates(selector, 'pending', 'held', 'waiting')) {
+      const where = selectOutcomes(selector, state).and('at <= ?', now);
+      await untilNone(async (sql) => {
+        const rows = await sql.all<OutcomeKey>(
+          `SELECT event, route, key FROM outcomes WHERE ${where} LIMIT ${PART}`,
+          ...where.parameters,
+        );
+        await closeOutcomes(sql, rows, 'discarded', 'an operator discarded it');
+        return rows.length;
+      });
+    }
+    return count;
+  }
+
+  /** Makes what waits on the route due, and says how many events that is. */
+  run(route: Uid, now: number): Promise<number> {
+    return this.#change(async (sql) => {
+      await sql.run('UPDATE wake_groups SET run_at = ?, due_at = 0 WHERE route = ? AND waiting > 0', now, route);
+      await setTimers(sql, [route]);
+      return this.waitingOn(route, sql);
+    });
+  }
+
+  async waitingOn(route: Uid, sql: Pick<Writer, 'all'> = this.#database): Promise<number> {
+    const text = 'SELECT sum(waiting) AS count FROM wake_groups WHERE route = ?';
+    return (await sql.all<{ count: number | null }>(text, route))[0]?.count ?? 0;
+  }
+
+  async pause(uid: Uid, paused: boolean): Promise<void> {
+    await this.#database.transaction(async (sql) => {
+      await (paused ? sql.bulk(PAUSES, [[uid]]) : sql.run('DELETE FROM pauses WHERE uid = ?', uid));
+      sql.announce({ topic: 'pauses' });
+    });
+  }
+
+  async paused(): Promise<Set<Uid>> {
+    return new Set((await this.#database.all<{ uid: Uid }>('SELECT uid FROM pauses')).map(({ uid }) => uid));
+  }
+
+  #change<T>(body: (sql: Writer) => Promise<T>): Promise<T> {
+    return changeInTurn(this.#database, body);
+  }
+}
+
+/** For changes to what routing reads, made from outside it. */
+export function changeInTurn<T>(database: Database, body: (sql: Writer) => Promise<T>): Promise<T> {
+  return database.turn((_sql, commit) =>
+    commit((sql) => {
+      sql.announce({ topic: 'routing' });
+      sql.announce({ topic: 'wakes' });
+      return body(sql);
+    }),
+  );
+}
+
+/** Ends open outcomes without a wake, and takes those that were waiting out of their groups. */
+export async function closeOutcomes(
+  sql: Writer,
+  rows: readonly OutcomeKey[],
+  state: 'discarded' | 'drained',
+  reason: string,
+): Promise<void> {
+  for (const [route, own] of groupBy(rows, (row) => row.route)) {
+    const text = 'UPDATE outcomes SET state = ?, reason = ? WHERE event IN ? AND route = ?';
+    await sql.run(
+      text,
+      state,
+      reason,
+      own.map(({ event }) => event),
+      route,
+    );
+  }
+  const left = groupBy(
+    rows.filter(({ key }) => key !== null),
+    ({ route, key }) => groupId({ route, key: key ?? '' }),
+  );
+  for (const [id, { length }] of left) {
+    await sql.run(
+      `UPDATE wake_groups SET waiting = waiting - ?, due_at = 0, first_at = coalesce((
+         SELECT at FROM outcomes WHERE state = 'waiting' AND route = wake_groups.route AND key = wake_groups.key
+         ORDER BY event LIMIT 1), first_at)
+       WHERE id = ?`,
+      length,
+      id,
+    );
+  }
+  await setTimers(sql, distinct(rows.map(({ route }) => route)));
+}

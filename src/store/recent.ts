@@ -1,0 +1,26 @@
+const LIMIT_BYTES = 4 * 1024 * 1024;
+const OVERHEAD_BYTES = 500;
+
+/** What was just written and is about to be read, kept so that it need not be fetched and parsed again. */
+export class Recent<T> {
+  readonly #entries = new Map<number, { value: T; bytes: number }>();
+  #bytes = 0;
+
+  put(seq: number, value: T, bytes: number): void {
+    // When readers are this far behind, they get to the newer entries last; starting over costs them little.
+    if (this.#bytes > LIMIT_BYTES) {
+      this.#entries.clear();
+      this.#bytes = 0;
+    }
+    this.#entries.set(seq, { value, bytes });
+    this.#bytes += bytes + OVERHEAD_BYTES;
+  }
+
+  take(seq: number): T | undefined {
+    const entry = this.#entries.get(seq);
+    if (!entry) return undefined;
+    this.#entries.delete(seq);
+    this.#bytes -= entry.bytes + OVERHEAD_BYTES;
+    return entry.value;
+  }
+}

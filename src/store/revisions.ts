@@ -1,0 +1,231 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { groupBy } from '../base/collections';
+import { UserError } from '../base/errors';
+import { parseOwnJson, stringifyJson } from '../base/json';
+import { type Address, addressOf, kindOf } from '../graph/address';
+import { fileOf, findNode, type Graph, type GraphPatch } from '../graph/graph';
+import type { RevisionRecord } from '../graph/records';
+import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision';
+import type { NodeSpec, RouteSpec } from '../graph/specs';
+import { bulk, type Database, type Reader, type Writer } from './database';
+import { setTimers } from './turn';
+import { BEHIND } from './wakes';
+
+export interface StoredRevision extends Revision {
+  /** The fingerprints of the values that it was applied with. */
+  variables: Record<string, string>;
+}
+
+/** An apply, as the store carries it out. */
+export interface Transition {
+  from: Revision;
+  to: StoredRevision;
+  patch: GraphPatch;
+  record: Omit<RevisionRecord, 'serial'>;
+  /** By name. */
+  sealedLiterals: Record<string, string>;
+  /** Actors that now work differently, so that their queued wakes are worth trying at once. */
+  changedActors: Uid[];
+  /** Routes whose waiting events may now be due at another time. */
+  changedPolicies: Uid[];
+}
+
+const META = bulk('keep', 'meta', 'name, value');
+const REVISIONS = bulk('insert', 'revisions', 'serial, at, who, git_commit, summary, settings, variables');
+const IDENTITIES = bulk('replace', 'identities', 'uid, address');
+const NODES = bulk('insert', 'nodes', 'uid, since_serial, spec');
+const FILES = bulk('keep', 'files', 'digest, content');
+const LITERALS = bulk('replace', 'literals', 'name, sealed');
+
+/** Every graph that has been applied. Each apply stores only the nodes that it changed. */
+export class Revisions {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Made on first use, and the same ever after. */
+  identity(): Promise<{ lineage: string; fingerprintKey: string }> {
+    return this.#database.transaction(async (sql) => {
+      await sql.bulk(META, [
+        ['lineage', randomUUID()],
+        ['fingerprint_key', randomBytes(32).toString('hex')],
+      ]);
+      await sql.bulk(
+        IDENTITIES,
+        Array.from(emptyRevision().uids, ([address, uid]) => [uid, address]),
+      );
+      const rows = await sql.all<{ name: string; value: string }>('SELECT name, value FROM meta');
+      const meta = new Map(rows.map(({ name, value }) => [name, value]));
+      return { lineage: meta.get('lineage') as string, fingerprintKey: meta.get('fingerprint_key') as string };
+    });
+  }
+
+  /** Call it in a turn, so that no apply comes between its reads. */
+  async latest(): Promise<StoredRevision> {
+    const text = 'SELECT serial, variables FROM revisions ORDER BY serial DESC LIMIT 1';
+    const [row] = await this.#database.all<{ serial: number; variables: string }>(text);
+    const graph = row && (await this.graphAt(row.serial));
+    if (!graph) return { ...emptyRevision(), variables: {} };
+    const identities = await this.#database.all<{ uid: Uid; address: Address }>('SELECT uid, address FROM identities');
+    const uids = new Map(identities.map(({ uid, address }) => [address, uid]));
+    return { serial: row.serial, graph, uids, variables: JSON.parse(row.variables) as Record<string, string> };
+  }
+
+  async graphAt(serial: number): Promise<Graph | undefined> {
+    return (await this.#at(serial, ''))?.graph;
+  }
+
+  /** Enough of a revision to run its transforms. */
+  async transformsAt(serial: number): Promise<Revision> {
+    return (await this.#at(serial, 'transform.')) ?? emptyRevision();
+  }
+
+  /** Its nodes whose addresses start with `prefix`, and their uids by the names that they had then. */
+  async #at(serial: number, prefix: string): Promise<Revision | undefined> {
+    const sql = this.#database;
+    const [revision] = await sql.all<{ settings: string }>('SELECT settings FROM revisions WHERE serial = ?', serial);
+    if (!revision) return undefined;
+    const rows = await sql.all<{ uid: Uid; spec: string }>(
+      `SELECT uid, spec FROM nodes WHERE uid IN (SELECT uid FROM identities WHERE address LIKE ?)
+       AND since_serial <= ? AND (until_serial IS NULL OR until_serial > ?) ORDER BY uid`,
+      `${prefix}%`,
+      serial,
+      serial,
+    );
+    const specs = rows.map(({ spec }) => parseOwnJson<NodeSpec>(spec));
+    const nodes = Object.fromEntries(specs.map((spec) => [addressOf(spec), spec]));
+    const uids = new Map([
+      ...emptyRevision().uids,
+      ...specs.map((spec, index) => [addressOf(spec), rows[index]?.uid as Uid] as const),
+    ]);
+    return {
+      serial,
+      uids,
+      graph: { settings: parseOwnJson(revision.settings), nodes, files: await readFiles(sql, specs) },
+    };
+  }
+
+  /** A route as it was in that revision, or as it last was before it, with its prompt. */
+  async routeAt(route: Uid, serial: number): Promise<{ spec: RouteSpec; files: Record<string, string> }> {
+    const text = 'SELECT spec FROM nodes WHERE uid = ? AND since_serial <= ? ORDER BY since_serial DESC LIMIT 1';
+    const [row] = await this.#database.all<{ spec: string }>(text, route, serial);
+    if (!row) throw new Error(`Revision ${serial} has no route ${route}`);
+    const spec = parseOwnJson<RouteSpec>(row.spec);
+    return { spec, files: await readFiles(this.#database, [spec]) };
+  }
+
+  async history(limit: number): Promise<RevisionRecord[]> {
+    const rows = await this.#database.all<Omit<RevisionRecord, 'commit'> & { git_commit: string | null }>(
+      'SELECT serial, at, who, git_commit, summary FROM revisions ORDER BY serial DESC LIMIT ?',
+      limit,
+    );
+    return rows.map(({ git_commit, ...row }) => ({ ...row, commit: git_commit ?? undefined }));
+  }
+
+  /** Of every revision, so that a rollback finds its own. */
+  async sealedLiterals(): Promise<Record<string, string>> {
+    const rows = await this.#database.all<{ name: string; sealed: string }>('SELECT name, sealed FROM literals');
+    return Object.fromEntries(rows.map(({ name, sealed }) => [name, sealed]));
+  }
+}
+
+export function stalePlan(why: string): UserError {
+  return new UserError(
+    'stale-plan',
+    `The plan is stale: ${why}`,
+    'Nothing was changed. Plan again, and apply the new plan.',
+  );
+}
+
+/** Call it as a turn's commit. */
+export async function writeTransition(sql: Writer, transition: Transition): Promise<void> {
+  const { from, to, patch, record, sealedLiterals } = transition;
+  const [latest] = await sql.all<{ serial: number | null }>('SELECT max(serial) AS serial FROM revisions');
+  if ((latest?.serial ?? 0) !== from.serial) throw stalePlan(`revision ${latest?.serial} has been applied since`);
+
+  const described = [record.at, record.who, record.commit ?? null, record.summary];
+  await sql.bulk(REVISIONS, [[to.serial, ...described, stringifyJson(patch.settings), JSON.stringify(to.variables)]]);
+  const renamed = [...to.uids].filter(([address, uid]) => from.uids.get(address) !== uid);
+  await sql.bulk(
+    IDENTITIES,
+    renamed.map(([address, uid]) => [uid, address]),
+  );
+  const ended = [
+    ...patch.remove.map((address) => uidOf(from, address)),
+    ...patch.put.map((spec) => uidOf(to, addressOf(spec))),
+  ];
+  await sql.run('UPDATE nodes SET until_serial = ? WHERE uid IN ? AND until_serial IS NULL', to.serial, ended);
+  await sql.bulk(
+    NODES,
+    patch.put.map((spec) => [uidOf(to, addressOf(spec)), to.serial, stringifyJson(spec)]),
+  );
+  await sql.bulk(
+    FILES,
+    Object.entries(patch.files).map(([digest, content]) => [digest, JSON.stringify(content)]),
+  );
+  await sql.bulk(LITERALS, Object.entries(sealedLiterals));
+
+  await followRoutes(sql, transition);
+  await forgetRemoved(sql, transition);
+  const waitingToRetry = `state = 'queued' AND actor IN ? AND due_at > 0 AND due_at < ${BEHIND}`;
+  await sql.run(`UPDATE wakes SET due_at = 0 WHERE ${waitingToRetry}`, transition.changedActors);
+  await reschedule(sql, transition.changedPolicies);
+  sql.announce({ topic: 'revision' });
+}
+
+/** Has the engine look at these routes' groups again, and work out anew when each is due. */
+async function reschedule(sql: Writer, routes: readonly Uid[]): Promise<void> {
+  await sql.run('UPDATE wake_groups SET due_at = 0 WHERE route IN ?', routes);
+  await sql.run('UPDATE timers SET free_at = 0 WHERE route IN ?', routes);
+  await setTimers(sql, routes);
+}
+
+/** When a route names another actor, what it has queued goes there. */
+async function followRoutes(sql: Writer, { from, to, patch }: Transition): Promise<void> {
+  const formerName = new Map(patch.moves.map((move) => [move.to, move.from]));
+  const redirected = patch.put.flatMap((spec) => {
+    const address = formerName.get(addressOf(spec)) ?? addressOf(spec);
+    const before = spec.kind === 'route' && findNode(from.graph, 'route', address.slice('route.'.length));
+    if (!before) return [];
+    const actor = uidOf(to, `actor.${spec.then.actor}`);
+    return actor === uidOf(from, `actor.${before.then.actor}`) ? [] : [{ route: uidOf(to, addressOf(spec)), actor }];
+  });
+  for (const [actor, group] of groupBy(redirected, (each) => each.actor)) {
+    await sql.run(
+      `UPDATE wakes SET actor = ?, due_at = CASE WHEN due_at = ${BEHIND} THEN due_at ELSE 0 END
+       WHERE state = 'queued' AND route IN ?`,
+      actor,
+      group.map(({ route }) => route),
+    );
+  }
+}
+
+async function forgetRemoved(sql: Writer, { from, patch }: Transition): Promise<void> {
+  if (patch.remove.length === 0) return;
+  const removed = (...kinds: string[]): Uid[] =>
+    patch.remove.filter((address) => kinds.includes(kindOf(address))).map((address) => uidOf(from, address));
+  for (const kind of ['route', 'actor']) {
+    const text = `UPDATE wakes SET state = 'dead', reason = 'its ${kind} was removed' WHERE state = 'queued' AND ${kind} IN ?`;
+    if (removed(kind).length > 0) await sql.run(text, removed(kind));
+  }
+  // These have not been through its transforms, so they must not become wakes that could be sent.
+  const hold =
+    "UPDATE outcomes SET state = 'held', reason = 'its route was removed' WHERE state = 'pending' AND route IN ?";
+  await sql.run(hold, removed('route'));
+  await reschedule(sql, removed('route'));
+  await sql.run('DELETE FROM cursors WHERE source IN ?', removed('source'));
+  await sql.run('DELETE FROM pauses WHERE uid IN ?', removed('route', 'actor'));
+  for (const uid of removed('route', 'source'))
+    await sql.run('DELETE FROM memories WHERE key >= ? AND key < ?', `${uid}:`, `${uid};`);
+}
+
+async function readFiles(sql: Reader, specs: readonly NodeSpec[]): Promise<Record<string, string>> {
+  const digests = [...new Set(specs.flatMap((spec) => fileOf(spec)?.digest ?? []))];
+  const rows = await sql.all<{ digest: string; content: string }>(
+    'SELECT digest, content FROM files WHERE digest IN ?',
+    digests,
+  );
+  return Object.fromEntries(rows.map(({ digest, content }) => [digest, JSON.parse(content) as string]));
+}

@@ -1,0 +1,120 @@
+import type { Clock } from '../../base/clock';
+import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '../database';
+import { Connection } from './connection';
+
+interface Queued {
+  body(sql: Writer): Promise<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const PAGES_PER_COMPACTION = 256;
+
+/** The embedded database. One daemon has it to itself, so it holds every lease. */
+export class SqliteDatabase implements Database {
+  readonly kind = 'sqlite';
+  readonly clock: Clock;
+  readonly #connection: Connection;
+  readonly #writer: Writer;
+  readonly #listeners: ((signal: Signal) => void)[] = [];
+  #queue: Queued[] = [];
+  #signals: Signal[] = [];
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(path: string, clock: Clock) {
+    const connection = new Connection(path);
+    this.clock = clock;
+    this.#connection = connection;
+    this.#writer = {
+      all: async (text, ...parameters) => connection.all(text, parameters),
+      run: async (text, ...parameters) => connection.run(text, parameters),
+      bulk: async (shape, rows) => connection.bulk(shape, rows),
+      async allocate(sequence, count) {
+        if (count === 0) return [];
+        const text = 'UPDATE sequences SET latest = latest + ? WHERE name = ? RETURNING latest';
+        const first = (connection.all<{ latest: number }>(text, [count, sequence])[0]?.latest ?? 0) - count + 1;
+        return Array.from({ length: count }, (_, index) => first + index);
+      },
+      // Transactions run one after another here, and no other daemon exists.
+      excludeTurns: async () => {},
+      fence: async () => {},
+      announce: (signal) => void this.#signals.push(signal),
+    };
+  }
+
+  async all<Row>(text: string, ...parameters: Parameter[]): Promise<Row[]> {
+    return this.#connection.all(text, parameters);
+  }
+
+  /** All that are asked for in one pass of the event loop share one commit, and so one sync. */
+  readonly transaction: Transaction = (body) =>
+    new Promise((resolve, reject) => {
+      if (this.#queue.push({ body, resolve, reject } as Queued) === 1) setImmediate(() => void this.#flush());
+    });
+
+  turn<T>(work: (sql: Reader, commit: Transaction) => Promise<T>): Promise<T> {
+    const result = this.#lastTurn.then(() => work(this, this.transaction));
+    this.#lastTurn = result.catch(() => {});
+    return result;
+  }
+
+  holds(): boolean {
+    return true;
+  }
+
+  release(): void {}
+
+  subscribe(listener: (signal: Signal) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  compact(): Promise<boolean> {
+    return this.transaction(async (sql) => {
+      this.#connection.native.exec(`PRAGMA incremental_vacuum(${PAGES_PER_COMPACTION})`);
+      const [row] = await sql.all<{ freelist_count: number }>('PRAGMA freelist_count');
+      return (row?.freelist_count ?? 0) > 0;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#lastTurn;
+    await this.transaction(async () => {}).catch(() => {});
+    this.#connection.native.close();
+  }
+
+  // The bodies wait only for the writer, which never really waits. So the whole transaction runs within one
+  // callback of the event loop, and no other code can read what it has not committed.
+  async #flush(): Promise<void> {
+    const group = this.#queue;
+    this.#queue = [];
+    const settled: (() => void)[] = [];
+    try {
+      settled.push(await this.#commit(group));
+    } catch (error) {
+      // One body's fault must not fail the others.
+      for (const one of group) {
+        const failed = (reason: unknown) => (): void => one.reject(reason);
+        settled.push(group.length === 1 ? failed(error) : await this.#commit([one]).catch(failed));
+      }
+    }
+    for (const settle of settled) settle();
+  }
+
+  async #commit(group: readonly Queued[]): Promise<() => void> {
+    const signals: Signal[] = [];
+    const results: unknown[] = [];
+    this.#signals = signals;
+    this.#connection.run('BEGIN IMMEDIATE');
+    try {
+      for (const { body } of group) results.push(await body(this.#writer));
+      this.#connection.run('COMMIT');
+    } catch (error) {
+      if (this.#connection.native.isTransaction) this.#connection.run('ROLLBACK');
+      throw error;
+    }
+    return () => {
+      for (const [index, { resolve }] of group.entries()) resolve(results[index]);
+      for (const signal of signals) for (const listener of this.#listeners) listener(signal);
+    };
+  }
+}

@@ -1,0 +1,77 @@
+/** Format N is reached by running the first N of these. One that has been released never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE sequences (name TEXT PRIMARY KEY, latest INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO sequences VALUES ('events', 0), ('wakes', 0), ('views', 0);
+
+-- Revisions. A node's row holds from since_serial up to, and not including, until_serial.
+CREATE TABLE revisions (
+  serial INTEGER PRIMARY KEY, at INTEGER NOT NULL, who TEXT NOT NULL, git_commit TEXT, summary TEXT NOT NULL,
+  settings TEXT NOT NULL, variables TEXT NOT NULL
+);
+CREATE TABLE identities (uid INTEGER PRIMARY KEY, address TEXT NOT NULL);
+CREATE INDEX identities_by_address ON identities (address);
+CREATE TABLE nodes (
+  uid INTEGER NOT NULL, since_serial INTEGER NOT NULL, until_serial INTEGER, spec TEXT NOT NULL,
+  PRIMARY KEY (uid, since_serial)
+);
+CREATE TABLE files (digest TEXT PRIMARY KEY, content TEXT NOT NULL);
+CREATE TABLE literals (name TEXT PRIMARY KEY, sealed TEXT NOT NULL);
+
+-- Events. trace is null where it is the event's own id with another prefix.
+CREATE TABLE events (
+  seq INTEGER PRIMARY KEY, id TEXT NOT NULL, at INTEGER NOT NULL, source INTEGER NOT NULL, type TEXT NOT NULL,
+  hops INTEGER NOT NULL, trace TEXT, cause TEXT, cause_route INTEGER, happening TEXT, bytes INTEGER NOT NULL,
+  body TEXT NOT NULL
+);
+CREATE INDEX events_by_id ON events (id);
+CREATE INDEX events_by_time ON events (at);
+CREATE INDEX events_by_source ON events (source);
+CREATE INDEX events_by_trace ON events (trace) WHERE trace IS NOT NULL;
+CREATE TABLE unrouted (seq INTEGER PRIMARY KEY, bytes INTEGER NOT NULL);
+CREATE TABLE routings (last_seq INTEGER PRIMARY KEY, first_seq INTEGER NOT NULL, serial INTEGER NOT NULL);
+CREATE TABLE cursors (source INTEGER PRIMARY KEY, scope TEXT NOT NULL, position TEXT NOT NULL);
+-- Transforms' memory and senders' delivery ids. A key starts with its node's uid and a colon.
+CREATE TABLE memories (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX memories_by_expiry ON memories (expires_at);
+
+-- What each route did with each event that it matched.
+CREATE TABLE outcomes (
+  event INTEGER NOT NULL, route INTEGER NOT NULL, actor INTEGER NOT NULL, serial INTEGER NOT NULL,
+  state TEXT NOT NULL, at INTEGER NOT NULL, bytes INTEGER NOT NULL, key TEXT, due_at INTEGER, released INTEGER,
+  wake INTEGER, view_id INTEGER, reason TEXT, steps TEXT,
+  PRIMARY KEY (event, route)
+) WITHOUT ROWID;
+CREATE INDEX outcomes_waiting ON outcomes (route, key, event) WHERE state = 'waiting';
+CREATE INDEX outcomes_pending ON outcomes (route, due_at, event) WHERE state = 'pending';
+CREATE INDEX outcomes_held ON outcomes (route, event) WHERE state = 'held';
+CREATE TABLE views (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE wake_groups (
+  id TEXT PRIMARY KEY, route INTEGER NOT NULL, key TEXT NOT NULL, actor INTEGER NOT NULL, waiting INTEGER NOT NULL,
+  first_at INTEGER NOT NULL, last_at INTEGER NOT NULL, woke_at INTEGER, run_at INTEGER, due_at INTEGER
+) WITHOUT ROWID;
+CREATE INDEX wake_groups_by_due ON wake_groups (route, due_at);
+CREATE TABLE timers (route INTEGER PRIMARY KEY, spent TEXT NOT NULL, free_at INTEGER NOT NULL, due_at INTEGER);
+CREATE INDEX timers_by_due ON timers (due_at) WHERE due_at IS NOT NULL;
+
+-- Wakes. siding is -1, or the route whose own queue it was moved to; those of one lane run in order.
+CREATE TABLE wakes (
+  seq INTEGER PRIMARY KEY, id TEXT NOT NULL, route INTEGER NOT NULL, actor INTEGER NOT NULL, siding INTEGER NOT NULL,
+  serial INTEGER NOT NULL, lane TEXT, batched INTEGER NOT NULL, bytes INTEGER NOT NULL, created_at INTEGER NOT NULL,
+  state TEXT NOT NULL, due_at INTEGER NOT NULL, attempts INTEGER NOT NULL, first_try_at INTEGER, finished_at INTEGER,
+  ms INTEGER, reason TEXT, events TEXT NOT NULL, notice TEXT, output TEXT
+);
+CREATE INDEX wakes_by_id ON wakes (id);
+CREATE INDEX wakes_queued ON wakes (actor, siding, due_at, seq, route, created_at) WHERE state = 'queued';
+CREATE INDEX wakes_in_lane ON wakes (lane, due_at, seq) WHERE state = 'queued' AND lane IS NOT NULL;
+CREATE INDEX wakes_dead ON wakes (seq, route, actor) WHERE state = 'dead';
+CREATE TABLE failures (
+  wake INTEGER NOT NULL, slot INTEGER NOT NULL, at INTEGER NOT NULL, ms INTEGER NOT NULL, reply TEXT NOT NULL,
+  PRIMARY KEY (wake, slot)
+) WITHOUT ROWID;
+
+CREATE TABLE pauses (uid INTEGER PRIMARY KEY);
+CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL, created_at INTEGER NOT NULL);
+`,
+];

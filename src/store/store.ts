@@ -1,0 +1,59 @@
+import type { Clock } from '../base/clock';
+import type { Records } from '../graph/records';
+import { countBacklog, listQueue } from './backlog';
+import type { Database } from './database';
+import { Events } from './events';
+import { findEvents } from './history';
+import { Inboxes } from './inboxes';
+import { Operator } from './operator';
+import { Revisions } from './revisions';
+import { Tokens } from './tokens';
+import { RoutingReader, Turn } from './turn';
+import { Wakes } from './wakes';
+
+/** Everything that the daemon must not lose, over either database. */
+export class Store {
+  readonly database: Database;
+  readonly events: Events;
+  readonly wakes: Wakes;
+  readonly revisions: Revisions;
+  readonly operator: Operator;
+  readonly inboxes: Inboxes;
+  readonly tokens: Tokens;
+  readonly routing: RoutingReader;
+  readonly records: Records;
+
+  constructor(database: Database) {
+    this.database = database;
+    this.events = new Events(database);
+    this.wakes = new Wakes(database);
+    this.revisions = new Revisions(database);
+    this.operator = new Operator(database);
+    this.inboxes = new Inboxes(database);
+    this.tokens = new Tokens(database);
+    this.routing = new RoutingReader(database, this.events);
+    this.records = {
+      events: (query) => findEvents(database, query),
+      queue: (query) => listQueue(database, query),
+      backlog: () => countBacklog(database, database.clock.now()),
+      history: ({ limit }) => this.revisions.history(limit),
+      graphAt: ({ serial }) => this.revisions.graphAt(serial),
+    };
+  }
+
+  turn<T>(work: (turn: Turn) => Promise<T>): Promise<T> {
+    return this.database.turn((sql, commit) => work(new Turn(sql, commit, this.events, this.wakes)));
+  }
+}
+
+export interface StoreLocation {
+  /** The SQLite file. */
+  path: string;
+  /** `ORGLOOP_STORE`, which names another database to use instead. */
+  url?: string;
+}
+
+export async function openStore({ path }: StoreLocation, clock: Clock): Promise<Store> {
+  const { SqliteDatabase } = await import('./sqlite/database');
+  return new Store(new SqliteDatabase(path, clock));
+}

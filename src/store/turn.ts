@@ -1,0 +1,272 @@
+import { withinBytes } from '../base/collections';
+import { stringifyJson } from '../base/json';
+import { LIMITS } from '../base/limits';
+import {
+  type Changes,
+  type Group,
+  groupId,
+  type NewWake,
+  type Outcome,
+  type Spending,
+  type StoredEvent,
+} from '../graph/ledger';
+import type { Uid } from '../graph/revision';
+import { bulk, type Reader, type Transaction, type Writer } from './database';
+import type { Events } from './events';
+import { SqlLedger } from './ledger';
+import { insertWakes, type Wakes } from './wakes';
+
+/** An event that waits for a route's slow or deferring transforms. */
+export interface Pending {
+  stored: StoredEvent;
+  serial: number;
+  /** When its deferral ended or it was released; 0 if it has simply not been looked at yet. */
+  dueAt: number;
+  released: boolean;
+}
+
+/** What the router should come back for. */
+export interface Agenda {
+  serial: number;
+  /** When a group is next due. */
+  dueAt?: number;
+  /** The routes that have pending events, and when the first of each is due. */
+  lanes: Map<Uid, number>;
+}
+
+export const laneTask = (route: Uid): string => `lane ${route}`;
+
+const OUTCOMES = bulk(
+  'replace',
+  'outcomes',
+  'event, route, actor, serial, state, at, bytes, key, due_at, wake, view_id, reason, steps',
+  2,
+);
+const VIEWS = bulk('insert', 'views', 'id, body');
+const MEMORIES = bulk('replace', 'memories', 'key, value, expires_at');
+const ROUTINGS = bulk('insert', 'routings', 'last_seq, first_seq, serial');
+const GROUPS = bulk(
+  'replace',
+  'wake_groups',
+  'id, route, key, actor, waiting, first_at, last_at, woke_at, run_at, due_at',
+);
+const TIMERS = bulk('replace', 'timers', 'route, spent, free_at');
+
+/** What routing reads. Outside a turn the answers may be out of date by the time that they are used. */
+export class RoutingReader extends SqlLedger {
+  protected readonly events: Events;
+
+  constructor(sql: Reader, events: Events) {
+    super(sql);
+    this.events = events;
+  }
+
+  async agenda(): Promise<Agenda> {
+    // The recursion hops from route to route in the index, rather than reading every pending event.
+    const rows = await this.sql.all<{ route: Uid | null; due_at: number | null; serial: number | null }>(`
+      WITH RECURSIVE lanes (route) AS (
+        SELECT min(route) FROM outcomes WHERE state = 'pending'
+        UNION ALL
+        SELECT (SELECT min(route) FROM outcomes WHERE state = 'pending' AND route > lanes.route)
+        FROM lanes WHERE route IS NOT NULL
+      )
+      SELECT route, (SELECT max(serial) FROM revisions) AS serial, CASE
+        WHEN route IS NULL THEN (SELECT min(due_at) FROM timers WHERE due_at IS NOT NULL)
+        ELSE (SELECT min(due_at) FROM outcomes WHERE state = 'pending' AND route = lanes.route)
+      END AS due_at FROM lanes`);
+    const agenda: Agenda = { serial: rows[0]?.serial ?? 0, lanes: new Map() };
+    for (const { route, due_at } of rows) {
+      if (route === null) agenda.dueAt = due_at ?? undefined;
+      else agenda.lanes.set(route, due_at ?? 0);
+    }
+    return agenda;
+  }
+
+  /** Oldest first. */
+  async unrouted(limit: number): Promise<StoredEvent[]> {
+    const text = 'SELECT seq, bytes FROM unrouted ORDER BY seq LIMIT ?';
+    const rows = await this.sql.all<{ seq: number; bytes: number }>(text, limit);
+    return this.events.read(
+      this.sql,
+      withinBytes(rows, LIMITS.wakeBytes / 4).map(({ seq }) => seq),
+    );
+  }
+
+  /** The seqs of the oldest and the newest event that is still to be routed. */
+  async unroutedRange(): Promise<{ first: number; last: number } | undefined> {
+    const text = 'SELECT (SELECT min(seq) FROM unrouted) AS first, (SELECT max(seq) FROM unrouted) AS last';
+    const [range] = await this.sql.all<{ first: number; last: number }>(text);
+    return range?.first ? range : undefined;
+  }
+
+  async pending(route: Uid, now: number, limit: number): Promise<Pending[]> {
+    const rows = await this.sql.all<{
+      event: number;
+      serial: number;
+      bytes: number;
+      due_at: number;
+      released: number | null;
+    }>(
+      `SELECT event, serial, bytes, due_at, released FROM outcomes
+       WHERE state = 'pending' AND route = ? AND due_at <= ? ORDER BY due_at, event LIMIT ?`,
+      route,
+      now,
+      limit,
+    );
+    const taken = withinBytes(rows, LIMITS.wakeBytes);
+    const events = await this.events.read(
+      this.sql,
+      taken.map(({ event }) => event),
+    );
+    return taken.map(({ serial, due_at, released }, index) => ({
+      stored: events[index] as StoredEvent,
+      serial,
+      dueAt: due_at,
+      released: released === 1,
+    }));
+  }
+
+  /** Of these, the ones that nobody has settled, discarded or sent through another revision since they were read. */
+  async stillPending(route: Uid, events: readonly Pending[]): Promise<Set<StoredEvent>> {
+    const text = "SELECT event, serial FROM outcomes WHERE event IN ? AND route = ? AND state = 'pending'";
+    const rows = await this.sql.all<{ event: number; serial: number }>(
+      text,
+      events.map(({ stored }) => stored.seq),
+      route,
+    );
+    const serials = new Map(rows.map(({ event, serial }) => [event, serial]));
+    return new Set(
+      events.filter(({ stored, serial }) => serials.get(stored.seq) === serial).map(({ stored }) => stored),
+    );
+  }
+}
+
+/** The right to change what routing reads. One is out at a time, across all daemons. */
+export class Turn extends RoutingReader {
+  readonly transaction: Transaction;
+  readonly #wakes: Wakes;
+
+  constructor(sql: Reader, transaction: Transaction, events: Events, wakes: Wakes) {
+    super(sql, events);
+    this.transaction = transaction;
+    this.#wakes = wakes;
+  }
+
+  /** `routed` are the events that revision `serial` has now been through. */
+  async commit(changes: Changes, serial: number, routed: readonly StoredEvent[]): Promise<void> {
+    const { outcomes, wakes, memories, groups, spending } = changes;
+    if (outcomes.length + wakes.length + spending.length + routed.length === 0) return;
+    const seqs = await this.transaction(async (sql) => {
+      const wakeSeqs = await insertWakes(sql, wakes);
+      await writeOutcomes(sql, outcomes, wakeSeqs);
+      await sql.bulk(
+        MEMORIES,
+        Array.from(memories, ([key, { value, until }]) => [key, stringifyJson(value), Math.ceil(until)]),
+      );
+      await writeGroups(sql, groups, spending);
+      await markRouted(sql, routed, serial);
+      return wakeSeqs;
+    });
+    for (const { wake, view, stored } of outcomes) {
+      if (wake?.events.length === 1)
+        this.#wakes.expect(seqs.get(wake) as number, view?.event ?? stored.event, wake.bytes);
+    }
+  }
+}
+
+async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs: Map<NewWake, number>): Promise<void> {
+  const views = outcomes.flatMap(({ view }) => view ?? []);
+  const ids = await sql.allocate('views', views.length);
+  await sql.bulk(
+    VIEWS,
+    views.map(({ json }, index) => [ids[index] as number, json]),
+  );
+  let nextView = 0;
+  await sql.bulk(
+    OUTCOMES,
+    outcomes.map(({ stored, route, actor, serial, state, at, key, dueAt, wake, view, reason, steps }) => [
+      stored.seq,
+      route,
+      actor,
+      serial,
+      state,
+      at,
+      view ? Buffer.byteLength(view.json) : stored.bytes,
+      key ?? null,
+      dueAt === undefined ? null : Math.ceil(dueAt),
+      (wake && wakeSeqs.get(wake)) ?? null,
+      view ? (ids[nextView++] as number) : null,
+      reason ?? null,
+      steps.length > 0 ? stringifyJson(steps) : null,
+    ]),
+  );
+  for (const [{ collected, route }, seq] of wakeSeqs) {
+    if (collected.length === 0) continue;
+    await sql.run(
+      "UPDATE outcomes SET state = 'woken', wake = ? WHERE event IN ? AND route = ?",
+      seq,
+      collected,
+      route,
+    );
+  }
+}
+
+async function writeGroups(sql: Writer, groups: readonly Group[], spending: readonly Spending[]): Promise<void> {
+  if (spending.length === 0) return;
+  const isSpent = ({ waiting, dueAt }: Group): boolean => waiting === 0 && dueAt === undefined;
+  await sql.run('DELETE FROM wake_groups WHERE id IN ?', groups.filter(isSpent).map(groupId));
+  await sql.bulk(
+    GROUPS,
+    groups
+      .filter((group) => !isSpent(group))
+      .map((group) => {
+        const { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, dueAt } = group;
+        return [
+          groupId(group),
+          route,
+          key,
+          actor,
+          waiting,
+          firstAt,
+          lastAt,
+          wokeAt ?? null,
+          runAt ?? null,
+          dueAt ?? null,
+        ];
+      }),
+  );
+  await sql.bulk(
+    TIMERS,
+    spending.map(({ route, times, freeAt }) => [route, JSON.stringify(times), freeAt]),
+  );
+  await setTimers(
+    sql,
+    spending.map(({ route }) => route),
+  );
+}
+
+/** A route is due when its first group is, or when its budget next allows, whichever is later. */
+export async function setTimers(sql: Writer, routes: readonly Uid[]): Promise<void> {
+  await sql.run(
+    `UPDATE timers SET due_at = (
+       SELECT CASE WHEN due_at < timers.free_at THEN timers.free_at ELSE due_at END FROM wake_groups
+       WHERE route = timers.route AND due_at IS NOT NULL ORDER BY wake_groups.due_at LIMIT 1
+     ) WHERE route IN ?`,
+    routes,
+  );
+}
+
+async function markRouted(sql: Writer, events: readonly StoredEvent[], serial: number): Promise<void> {
+  if (events.length === 0) return;
+  const runs: [last: number, first: number, serial: number][] = [];
+  for (const { seq } of events) {
+    const run = runs.at(-1);
+    if (run?.[0] === seq - 1) run[0] = seq;
+    else runs.push([seq, seq, serial]);
+  }
+  await sql.bulk(ROUTINGS, runs);
+  await sql.run(
+    'DELETE FROM unrouted WHERE seq IN ?',
+    events.map(({ seq }) => seq),
+  );
+}

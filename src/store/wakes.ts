@@ -1,0 +1,227 @@
+import { distinct, withinBytes } from '../base/collections';
+import { parseOwnJson, stringifyJson } from '../base/json';
+import type { OrgEvent } from '../graph/event';
+import { groupId, type NewWake } from '../graph/ledger';
+import type { Uid } from '../graph/revision';
+import { Batcher } from './batcher';
+import { bulk, type Database, type Reader, type Value, type Writer } from './database';
+import { insertEvents, type NewEvent } from './events';
+import { Recent } from './recent';
+
+/** The `due_at` of a wake that waits for an earlier one in its lane. */
+export const BEHIND = Number.MAX_SAFE_INTEGER;
+
+/** An actor's own queue. A route that is paused, or has a rate or breaker of its own, gets a siding named by its uid. */
+export const MAIN_LINE: Uid = -1;
+
+export const deliveryTask = (actor: Uid): string => `deliver ${actor}`;
+
+export interface DueWake {
+  seq: number;
+  id: string;
+  route: Uid;
+  serial: number;
+  lane: string | null;
+  batched: 0 | 1;
+  bytes: number;
+  attempts: number;
+  first_try_at: number | null;
+}
+
+/** How an attempt ended. */
+export interface Settlement {
+  wake: DueWake;
+  actor: Uid;
+  /** `queued` to try again at `dueAt`. */
+  state: 'delivered' | 'skipped' | 'dead' | 'queued';
+  startedAt: number;
+  ms: number;
+  dueAt: number;
+  reason?: string;
+  output?: string;
+  /** What came of it, stored with the result or not at all. */
+  events?: NewEvent[];
+}
+
+const WAKES = bulk(
+  'insert',
+  'wakes',
+  'seq, id, route, actor, siding, serial, lane, batched, bytes, created_at, state, due_at, attempts, reason, events, notice',
+);
+const FINISHED = bulk('update', 'wakes', 'seq, state, attempts, finished_at, ms, reason, output');
+// Leaves the state alone: the wake may have been discarded, or its route removed, during the attempt.
+const POSTPONED = bulk('update', 'wakes', 'seq, due_at, attempts, first_try_at, reason, output');
+const FAILURES = bulk('replace', 'failures', 'wake, slot, at, ms, reply', 2);
+const FAILURES_KEPT = 20;
+
+/** The actors' queues. */
+export class Wakes {
+  readonly #database: Database;
+  readonly #recent = new Recent<OrgEvent>();
+  /** By actor, so that one lost lease fails only that actor's results. */
+  readonly #batchers = new Map<Uid, Batcher<Settlement, never>>();
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Notes the one event of a new wake, which is about to be asked for. */
+  expect(seq: number, event: OrgEvent, bytes: number): void {
+    this.#recent.put(seq, event, bytes);
+  }
+
+  /** Claiming writes nothing: one daemon delivers to an actor at a time, and it knows what it has in flight. */
+  async due(
+    actor: Uid,
+    siding: Uid,
+    now: number,
+    room: { count: number; bytes: number },
+    except: number[],
+  ): Promise<{ wakes: DueWake[]; more: boolean }> {
+    const rows = await this.#database.all<DueWake>(
+      `SELECT seq, id, route, serial, lane, batched, bytes, attempts, first_try_at FROM wakes
+       WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at <= ? AND seq NOT IN ?
+       ORDER BY due_at, seq LIMIT ?`,
+      actor,
+      siding,
+      now,
+      except,
+      room.count,
+    );
+    const wakes = withinBytes(rows, room.bytes);
+    return { wakes, more: wakes.length < rows.length || rows.length === room.count };
+  }
+
+  /** When the next wake that is not due yet will be. */
+  async nextDue(actor: Uid, siding: Uid, now: number): Promise<number | undefined> {
+    const text = `SELECT min(due_at) AS due_at FROM wakes
+      WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at > ? AND due_at < ${BEHIND}`;
+    return (await this.#database.all<{ due_at: number | null }>(text, actor, siding, now))[0]?.due_at ?? undefined;
+  }
+
+  /** The actor's queues that have any wakes. */
+  async sidings(actor: Uid): Promise<Uid[]> {
+    const text = "SELECT min(siding) AS siding FROM wakes WHERE state = 'queued' AND actor = ? AND siding > ?";
+    const sidings: Uid[] = [];
+    for (;;) {
+      const [row] = await this.#database.all<{ siding: Uid | null }>(text, actor, sidings.at(-1) ?? MAIN_LINE - 1);
+      if (typeof row?.siding !== 'number') return sidings;
+      sidings.push(row.siding);
+    }
+  }
+
+  /** Moves the next wakes of these routes to their sidings, out of the way of the actor's other wakes. */
+  async shunt(actor: Uid, routes: readonly Uid[]): Promise<void> {
+    const text = `UPDATE wakes SET siding = route WHERE seq IN (
+      SELECT seq FROM wakes WHERE state = 'queued' AND actor = ? AND siding = ${MAIN_LINE} AND route IN ?
+      ORDER BY due_at, seq LIMIT 1000)`;
+    await this.#database.transaction((sql) => sql.run(text, actor, routes));
+  }
+
+  /** What each wake carries: its events as its route's transforms left them, oldest first. */
+  async eventsOf(wakes: readonly DueWake[]): Promise<OrgEvent[][]> {
+    const known = wakes.map(({ seq }) => this.#recent.take(seq));
+    const missing = wakes.filter((_, index) => !known[index]).map(({ seq }) => seq);
+    const loaded = missing.length > 0 ? await loadEvents(this.#database, missing) : undefined;
+    return wakes.map(({ seq }, index) => (known[index] ? [known[index]] : (loaded?.get(seq) ?? [])));
+  }
+
+  settle(settlement: Settlement): Promise<unknown> {
+    let batcher = this.#batchers.get(settlement.actor);
+    if (!batcher) {
+      batcher = new Batcher(this.#database, (sql, all) => writeSettlements(sql, settlement.actor, all));
+      this.#batchers.set(settlement.actor, batcher);
+    }
+    return batcher.add([settlement]);
+  }
+}
+
+export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promise<Map<NewWake, number>> {
+  if (wakes.length === 0) return new Map();
+  const seqs = await sql.allocate('wakes', wakes.length);
+  const lanes = wakes.map(({ route, key }) => (key === undefined ? null : groupId({ route, key })));
+  await sql.bulk(
+    WAKES,
+    wakes.map(({ id, route, actor, serial, batched, bytes, at, dead, events, notice }, index): Value[] => [
+      seqs[index] as number,
+      id,
+      route,
+      actor,
+      MAIN_LINE,
+      serial,
+      lanes[index] ?? null,
+      Number(batched),
+      bytes,
+      at,
+      dead ? 'dead' : 'queued',
+      lanes[index] === null ? 0 : BEHIND,
+      0,
+      dead ?? null,
+      `[${events.join(',')}]`,
+      notice ? stringifyJson(notice) : null,
+    ]),
+  );
+  await advanceLanes(sql, lanes);
+  sql.announce({ topic: 'wakes', actors: distinct(wakes.map(({ actor }) => actor)) });
+  return new Map(wakes.map((wake, index) => [wake, seqs[index] as number]));
+}
+
+/** In each of these lanes where no wake is under way, makes the oldest due. */
+export async function advanceLanes(sql: Writer, lanes: readonly (string | null)[]): Promise<void> {
+  const names = distinct(lanes.filter((lane) => lane !== null));
+  if (names.length === 0) return;
+  const inLane = "FROM wakes WHERE state = 'queued' AND lane = value AND lane IS NOT NULL";
+  await sql.run(
+    `UPDATE wakes SET due_at = 0 WHERE seq IN (
+       SELECT (SELECT seq ${inLane} AND due_at = ${BEHIND} ORDER BY seq LIMIT 1) FROM TEXTS(?)
+       WHERE NOT EXISTS (SELECT 1 ${inLane} AND due_at < ${BEHIND})
+     )`,
+    names,
+  );
+}
+
+async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly Settlement[]): Promise<never[]> {
+  const [finished, postponed, failures]: [Value[][], Value[][], Value[][]] = [[], [], []];
+  const lanes: string[] = [];
+  for (const { wake, state, startedAt, ms, dueAt, reason = null, output = null } of settlements) {
+    const attempts = wake.attempts + 1;
+    if (state === 'queued') postponed.push([wake.seq, dueAt, attempts, wake.first_try_at ?? startedAt, reason, output]);
+    else finished.push([wake.seq, state, attempts, startedAt + ms, ms, reason, output]);
+    if (state === 'queued' || state === 'dead')
+      failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);
+    if (state !== 'queued' && wake.lane !== null) lanes.push(wake.lane);
+  }
+  // A turn may be adding to one of these lanes, and each must see what the other did.
+  if (lanes.length > 0) await sql.excludeTurns();
+  await sql.fence(deliveryTask(actor));
+  await sql.bulk(FINISHED, finished);
+  await sql.bulk(POSTPONED, postponed);
+  await sql.bulk(FAILURES, failures);
+  await advanceLanes(sql, lanes);
+  await insertEvents(
+    sql,
+    settlements.flatMap(({ events }) => events ?? []),
+  );
+  return [];
+}
+
+async function loadEvents(sql: Reader, seqs: readonly number[]): Promise<Map<number, OrgEvent[]>> {
+  const wakes = await sql.all<{ seq: number; events: string; notice: string | null }>(
+    'SELECT seq, events, notice FROM wakes WHERE seq IN ?',
+    seqs,
+  );
+  const rows = await sql.all<{ wake: number; body: string }>(
+    `SELECT wake, ${VIEW_BODY} AS body FROM outcomes WHERE event IN ? AND wake IN ? ORDER BY event`,
+    wakes.flatMap(({ events }) => JSON.parse(events) as number[]),
+    seqs,
+  );
+  const events = new Map(
+    wakes.map(({ seq, notice }) => [seq, notice === null ? [] : [parseOwnJson<OrgEvent>(notice)]]),
+  );
+  for (const { wake, body } of rows) events.get(wake)?.push(parseOwnJson(body));
+  return events;
+}
+
+/** For a row of `outcomes`: its event as that route saw it. */
+export const VIEW_BODY = `coalesce((SELECT body FROM views WHERE id = outcomes.view_id),
+  (SELECT body FROM events WHERE seq = outcomes.event))`;
