@@ -18,8 +18,9 @@ export function processHost(installDir: string, config: string | undefined): Hos
       plugins ??= new Catalog(builtIns());
       return plugins;
     },
-    async runDaemon() {
-      throw new Error('The daemon is not built yet');
+    async runDaemon(options) {
+      const { startDaemon } = await import('../daemon/daemon');
+      return startDaemon({ ...options, env: this.env, clock: this.clock, plugins: this.plugins, version });
     },
   };
 }

@@ -1,0 +1,29 @@
+import { obtain } from '../base/collections';
+import type { ActorHealth, RouteActivity, SourceHealth } from '../control/api';
+import type { Uid } from '../graph/revision';
+
+type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'pollInterval' | 'status'>;
+type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError'>;
+
+/** Counts since this daemon started. */
+export class Activity {
+  readonly routes = new Map<Uid, Omit<RouteActivity, 'name'>>();
+  readonly #sources = new Map<Uid, SourceActivity>();
+  readonly #actors = new Map<Uid, ActorActivity>();
+  /** Set by whoever measures attempts, as the metrics do. */
+  onAttempt: ((route: string, actor: string, ms: number) => void) | undefined;
+  /** Why the store could not be written the last time that it was tried, if it could not. */
+  storeError: string | undefined;
+
+  source(uid: Uid): SourceActivity {
+    return obtain(this.#sources, uid, () => ({ events: 0, failures: 0, errors: 0, refused: 0 }));
+  }
+
+  actor(uid: Uid): ActorActivity {
+    return obtain(this.#actors, uid, () => ({ delivered: 0, failed: 0 }));
+  }
+
+  route(uid: Uid): Omit<RouteActivity, 'name'> {
+    return obtain(this.routes, uid, () => ({ matched: 0, dropped: 0, wakes: 0 }));
+  }
+}

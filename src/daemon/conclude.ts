@@ -1,0 +1,96 @@
+import { oneLine } from '../base/text';
+import { attemptEntry, entryFor, logOutcome } from '../engine/log-entries';
+import { type Job, LOOP_REASON } from '../engine/pipeline';
+import { takeTurn } from '../engine/turn';
+import type { Changes, Outcome, StoredEvent } from '../graph/ledger';
+import type { Turn } from '../store/turn';
+import { announce, systemEmission } from './intake';
+import type { Runtime } from './runtime';
+import type { Topology } from './topology';
+
+const LONGEST_REASON = 1000;
+
+/** Settles `jobs`, commits the result, and only then tells of it. `routed` are the events that are new in this turn. */
+export async function concludeTurn(
+  runtime: Runtime,
+  topology: Topology,
+  turn: Turn,
+  jobs: readonly Job[],
+  routed: readonly StoredEvent[],
+): Promise<void> {
+  const { clock, secrets, journal } = runtime;
+  const changes = await takeTurn(topology.routing, turn, clock.now(), jobs);
+  const clean = (holder: { reason?: string }): void => {
+    if (holder.reason !== undefined) holder.reason = oneLine(secrets.redact(holder.reason), LONGEST_REASON);
+  };
+  for (const outcome of changes.outcomes) {
+    clean(outcome);
+    outcome.steps.forEach(clean);
+  }
+  await turn.commit(changes, topology.routing.serial, routed);
+  count(runtime, changes, routed.length > 0);
+  if (journal.isRead) log(runtime, jobs, changes.outcomes, routed);
+  announceTrouble(runtime, topology, changes);
+}
+
+function count({ activity }: Runtime, { outcomes, wakes }: Changes, areNew: boolean): void {
+  for (const { route, state, at } of outcomes) {
+    const counts = activity.route(route);
+    if (areNew) [counts.matched, counts.lastMatchAt] = [counts.matched + 1, at];
+    if (state === 'dropped') counts.dropped++;
+  }
+  for (const { route } of wakes) activity.route(route).wakes++;
+}
+
+/** Jobs and their outcomes are in the order of their events. */
+function log(
+  { journal }: Runtime,
+  jobs: readonly Job[],
+  outcomes: readonly Outcome[],
+  routed: readonly StoredEvent[],
+): void {
+  let next = 0;
+  const logNext = (): void => {
+    const [{ route, stored }, outcome] = [jobs[next] as Job, outcomes[next++] as Outcome];
+    const subject = { event: stored.event, route: route.name, actor: route.spec.then.actor };
+    if (routed.length > 0) journal.log(entryFor('route.match', outcome.at, subject));
+    logOutcome(journal.log, subject, outcome);
+    const { wake, at } = outcome;
+    if (wake?.dead) journal.log(attemptEntry(subject, wake.id, 'dead', { at, reply: wake.dead }));
+  };
+  for (const stored of routed) {
+    journal.log(entryFor('source.emit', stored.at, stored));
+    if (jobs[next]?.stored !== stored)
+      journal.log({ ...entryFor('route.no_match', stored.at, stored), result: 'no_match' });
+    while (jobs[next]?.stored === stored) logNext();
+  }
+  while (next < jobs.length) logNext();
+}
+
+function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outcomes, wakes }: Changes): void {
+  for (const { stored, route, actor, state, reason } of outcomes) {
+    if (state !== 'held' || !reason?.startsWith(LOOP_REASON)) continue;
+    const { id: event_id, trace_id } = stored.event;
+    const payload = {
+      route: routing.routes.get(route)?.name,
+      actor: actors.get(actor)?.name,
+      event_id,
+      trace_id,
+      hops: stored.hops,
+    };
+    void announce(runtime, systemEmission('loop.held', payload, { deliveryId: `loop.held ${trace_id}` }));
+  }
+  for (const { id, route, actor, dead, notice, key } of wakes) {
+    if (!notice && !dead) continue;
+    const names = { route: routing.routes.get(route)?.name, actor: actors.get(actor)?.name };
+    if (dead)
+      void announce(runtime, systemEmission('delivery.dead', { ...names, wake_id: id, reason: dead }, { cause: id }));
+    else
+      runtime.journal.note('inbox.notify', {
+        route: names.route,
+        target: names.actor,
+        wake_id: id,
+        metadata: { session_key: key },
+      });
+  }
+}

@@ -1,0 +1,106 @@
+import { readFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { resolve } from 'node:path';
+import { messageOf, UserError } from '../base/errors';
+import { isObject, parseJson } from '../base/json';
+import { LIMITS } from '../base/limits';
+import { type ControlApi, METHOD_ROLES, type Method } from '../control/api';
+import { HookRefusal } from '../sdk/source';
+import type { Access } from './access';
+import type { ApiHandler } from './hook-listener';
+import { close, listen, readBody, SERVER_TIMEOUTS, sendJson } from './http';
+import { NotStored } from './intake';
+import type { Runtime } from './runtime';
+
+/** A first apply carries a whole graph, and `emit` wraps a payload of the greatest size and depth. */
+const BODY = { bytes: 8 * LIMITS.bodyBytes, depth: LIMITS.jsonDepth + 8 };
+const STATUS: Record<string, number> = {
+  unauthorized: 401,
+  forbidden: 403,
+  'unknown-method': 404,
+  'stale-plan': 409,
+  unavailable: 503,
+};
+
+/** The control API: on a free loopback port always, and at `ORGLOOP_CONTROL_ADDR` as well if that is set. */
+export class ControlListener {
+  readonly #runtime: Runtime;
+  readonly #access: Access;
+  readonly #api: ControlApi;
+  readonly #serveApi: ApiHandler;
+  readonly #servers: Server[] = [];
+
+  constructor(runtime: Runtime, access: Access, api: ControlApi, serveApi: ApiHandler) {
+    this.#runtime = runtime;
+    this.#access = access;
+    this.#api = api;
+    this.#serveApi = serveApi;
+  }
+
+  /** Resolves to the loopback URL. */
+  async open(): Promise<string> {
+    const { settings, projectDir } = this.#runtime;
+    const answer = (request: IncomingMessage, response: ServerResponse): void => void this.#answer(request, response);
+    const { remote } = settings;
+    if (remote) {
+      const [cert, key] = [remote.tls?.certFile, remote.tls?.keyFile].map(
+        (file) => file && readFileSync(resolve(projectDir, file)),
+      );
+      const server = remote.tls
+        ? (await import('node:https')).createServer({ ...SERVER_TIMEOUTS, cert, key }, answer)
+        : createServer(SERVER_TIMEOUTS, answer);
+      await listen(server, remote, 'ORGLOOP_CONTROL_ADDR');
+      this.#servers.push(server);
+    }
+    const local = createServer(SERVER_TIMEOUTS, answer);
+    this.#servers.push(local);
+    return listen(local, { host: '127.0.0.1', port: 0 }, 'ORGLOOP_CONTROL_ADDR');
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#servers.map(close));
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { secrets, journal } = this.#runtime;
+    try {
+      if (request.url?.startsWith('/api/')) await this.#serveApi(request, response);
+      else sendJson(response, 200, { result: await this.#call(request) });
+    } catch (error) {
+      const isExpected = error instanceof UserError || error instanceof HookRefusal || error instanceof SyntaxError;
+      if (!isExpected && !(error instanceof NotStored))
+        journal.trouble('system.error', `Cannot answer ${request.url}`, error);
+      const { code, help } =
+        error instanceof UserError ? error : { code: isExpected ? 'bad-request' : 'unavailable', help: undefined };
+      sendJson(response, STATUS[code] ?? 400, { error: { code, message: secrets.redact(messageOf(error)), help } });
+    }
+  }
+
+  async #call(request: IncomingMessage): Promise<unknown> {
+    const caller = request.headers.origin === undefined ? await this.#access.callerOf(request) : undefined;
+    if (!caller)
+      throw new UserError(
+        'unauthorized',
+        'The daemon does not accept this token',
+        'See "orgloop token list" on its machine.',
+      );
+    const method = request.url?.slice('/v1/'.length) as Method;
+    if (request.method !== 'POST' || !request.url?.startsWith('/v1/') || !Object.hasOwn(METHOD_ROLES, method)) {
+      throw new UserError(
+        'unknown-method',
+        `This daemon (orgloop ${this.#runtime.version}) has no ${request.method} ${request.url}`,
+      );
+    }
+    if (METHOD_ROLES[method] === 'apply' && caller.role !== 'apply') {
+      throw new UserError(
+        'forbidden',
+        `The token ${caller.name ?? 'given'} may only read`,
+        'Use a token with the role "apply".',
+      );
+    }
+    const argument = parseJson((await readBody(request, BODY.bytes)).toString() || '{}', BODY.depth);
+    if (!isObject(argument)) throw new UserError('bad-request', 'The body must be a JSON object');
+    if (method === 'apply' && caller.name) argument.who = `${argument.who} (token ${caller.name})`;
+    return (this.#api[method] as (argument: unknown) => Promise<unknown>)(argument);
+  }
+}

@@ -1,0 +1,195 @@
+import type { Clock } from '../base/clock';
+import { UserError } from '../base/errors';
+import type { ControlApi } from '../control/api';
+import { Variables } from '../control/environment';
+import { StateFolder } from '../control/state-folder';
+import type { Catalog } from '../sdk/catalog';
+import type { Environment } from '../sdk/plugin';
+import type { Signal } from '../store/database';
+import type { StoredRevision } from '../store/revisions';
+import { lockFile } from '../store/sqlite/lock';
+import { openStore } from '../store/store';
+import { Access } from './access';
+import { Activity } from './activity';
+import { ControlListener } from './control-listener';
+import { Dispatcher } from './dispatcher';
+import { HookListener } from './hook-listener';
+import { startJanitor } from './janitor';
+import { Journal } from './journal';
+import type { Metrics } from './metrics';
+import { operationsOf } from './operations';
+import { Pollers } from './poller';
+import { readApi } from './read-api';
+import { Reconciler } from './reconciler';
+import { Router } from './router';
+import type { Runtime } from './runtime';
+import { Secrets } from './secrets';
+import { readSettings } from './settings';
+import { statusOf } from './status';
+import { Usage } from './usage';
+
+export interface DaemonOptions {
+  projectDir: string;
+  stateDir: string;
+  /** Run the last applied revision. Otherwise nothing is served until the next apply. */
+  resume: boolean;
+  env: Environment;
+  clock: Clock;
+  plugins: Catalog;
+  version: string;
+  /** What `/api/doctor` answers with. The checks read the YAML, which the daemon itself never does. */
+  doctor?(): Promise<unknown>;
+}
+
+export interface Daemon {
+  api: ControlApi;
+  /** Settles once it has stopped and let go of its state folder. */
+  stopped: Promise<void>;
+}
+
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  const folder = new StateFolder(options.stateDir);
+  folder.create();
+  const unlock = lockFile(folder.path('daemon.lock'));
+  if (!unlock)
+    throw new UserError('already-running', `Another daemon is running in ${folder.dir}`, 'See "orgloop status".');
+  let runtime: Runtime | undefined;
+  let daemon: Daemon | undefined;
+  try {
+    runtime = await openRuntime(options, folder);
+    const { store } = runtime;
+    const assembled = assemble(runtime, await store.turn(() => store.revisions.latest()), options, unlock);
+    daemon = assembled;
+    await assembled.start();
+    return daemon;
+  } catch (error) {
+    await (daemon ? daemon.api.stop().then(() => daemon?.stopped) : runtime?.store.database.close());
+    if (!daemon) unlock();
+    throw error;
+  }
+}
+
+async function openRuntime(
+  { projectDir, env, plugins, version, clock: ownClock }: DaemonOptions,
+  folder: StateFolder,
+): Promise<Runtime> {
+  const settings = readSettings(new Variables(env, projectDir).lookup);
+  const store = await openStore({ path: folder.database, url: settings.storeUrl }, ownClock);
+  const { clock } = store.database;
+  const secrets = new Secrets();
+  const journal = new Journal(clock, secrets);
+  const usage = new Usage((error) => journal.trouble('system.warning', 'A plugin did not close cleanly', error));
+  const identity = await store.revisions.identity();
+  const services = { clock, store, secrets, journal, usage, activity: new Activity() };
+  return { projectDir, folder, env, settings, plugins, version, identity, ...services, topology: undefined };
+}
+
+/** Wires the parts together, and knows the order in which they start and stop. */
+function assemble(
+  runtime: Runtime,
+  applied: StoredRevision,
+  options: DaemonOptions,
+  unlock: () => void,
+): Daemon & { start(): Promise<void> } {
+  const { store, folder, journal, clock, usage, identity } = runtime;
+  const startedAt = clock.now();
+  const access = new Access(runtime);
+  const [router, dispatcher, pollers, janitor] = [
+    new Router(runtime),
+    new Dispatcher(runtime),
+    new Pollers(runtime),
+    startJanitor(runtime),
+  ];
+  const hooks = new HookListener(runtime, access, (request, response) => serveApi(request, response, false));
+  let controlUrl = '';
+  let metrics: Metrics | undefined;
+  const writeRecord = (): Promise<void> =>
+    folder.writeDaemon({ pid: process.pid, url: controlUrl, hookUrl: hooks.url, ...access.own });
+
+  const reconciler = new Reconciler(
+    runtime,
+    {
+      async prepare() {
+        if (stopping) throw new UserError('unavailable', 'The daemon is stopping');
+        if (runtime.topology) return router.catchUp();
+        await hooks.open();
+        await Promise.all([writeRecord(), dispatcher.readPauses()]);
+      },
+      follow(topology) {
+        journal.audience = topology.audience;
+        dispatcher.follow(topology);
+        pollers.follow(topology);
+        hooks.serve();
+        onSignal({ topic: 'leases' });
+        onSignal({ topic: 'pauses' });
+      },
+    },
+    applied,
+  );
+
+  function onSignal(signal: Signal): void {
+    if (stopping || !runtime.topology) return;
+    const failed = (error: unknown): void =>
+      journal.trouble('system.error', `Cannot follow a change of ${signal.topic}`, error);
+    if (signal.topic === 'routing') router.poke();
+    else if (signal.topic === 'wakes') dispatcher.poke(signal.actors);
+    else if (signal.topic === 'pauses') dispatcher.readPauses().catch(failed);
+    else if (signal.topic === 'revision') reconciler.resume().catch(failed);
+    else for (const part of [router, dispatcher, pollers, janitor]) part.poke();
+  }
+
+  let stopping = false;
+  let requestStop = (): void => {};
+  const stopped = new Promise<void>((resolve) => {
+    requestStop = resolve;
+  }).then(async () => {
+    await reconciler.idle();
+    await Promise.all([hooks.stop(), pollers.stop(), janitor.stop()]);
+    await Promise.all([router.stop(), dispatcher.stop()]);
+    await reconciler.saveState();
+    journal.note('runtime.stop', { result: 'stopped' });
+    usage.retire(runtime.topology?.workshop.instancesNotIn(undefined) ?? []);
+    await usage.closeAll();
+    await Promise.all([control.stop(), metrics?.stop()]);
+    await store.database.close();
+    unlock();
+    // Last, since `stop` takes the record's absence to mean that another daemon can start.
+    if (folder.readDaemon()?.token === access.own.token) folder.removeDaemon();
+  });
+
+  const api: ControlApi = {
+    ...store.records,
+    ...access.api,
+    ...operationsOf(runtime, router, dispatcher),
+    status: async () =>
+      statusOf(runtime, dispatcher, { serial: reconciler.state.serial, startedAt, hookUrl: hooks.url }),
+    state: async () => reconciler.state,
+    variables: async ({ names }) =>
+      names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).outlook(names, identity.fingerprintKey),
+    tail: (query) => journal.tail(query),
+    async apply(request) {
+      const changed = await reconciler.apply(request);
+      return { lineage: identity.lineage, serial: request.base.serial + Number(changed), changed, hookUrl: hooks.url };
+    },
+    async stop() {
+      stopping = true;
+      requestStop();
+    },
+  };
+  const serveApi = readApi(runtime, access, api, { doctor: options.doctor, metrics: () => metrics?.text() });
+  const control = new ControlListener(runtime, access, api, (request, response) => serveApi(request, response, true));
+
+  async function start(): Promise<void> {
+    store.database.subscribe(onSignal);
+    if (folder.readFingerprintKey() !== identity.fingerprintKey)
+      await folder.writeFingerprintKey(identity.fingerprintKey);
+    controlUrl = await control.open();
+    const { metrics: binding } = runtime.settings;
+    if (binding) metrics = await (await import('./metrics')).serveMetrics(runtime, api, binding);
+    if (options.resume) return reconciler.resume();
+    await reconciler.saveState();
+    await writeRecord();
+  }
+
+  return { api, stopped, start };
+}

@@ -1,0 +1,78 @@
+import { setMaxListeners } from 'node:events';
+import type { Cancel } from '../base/clock';
+import type { Uid } from '../graph/revision';
+import { deliveryTask } from '../store/wakes';
+import { ActorQueue, type Yard } from './actor-queue';
+import { Briefs } from './briefs';
+import type { Flight } from './flight';
+import type { Runtime } from './runtime';
+import type { Topology } from './topology';
+
+/** How long attempts in flight get to finish by themselves. A run may take an hour, so waiting for one is pointless. */
+const GRACE_MS = { replaced: 2000, stop: 10_000, stopRun: 1000 };
+
+/** Keeps a queue running for each actor. */
+export class Dispatcher {
+  readonly #yard: Yard;
+  readonly #queues = new Map<Uid, ActorQueue>();
+  readonly #stopping = new AbortController();
+
+  constructor(runtime: Runtime) {
+    const { signal } = this.#stopping;
+    setMaxListeners(0, signal);
+    this.#yard = { runtime, briefs: new Briefs(runtime), flights: new Map(), paused: new Set(), stopping: signal };
+  }
+
+  queueOf(actor: Uid): ActorQueue | undefined {
+    return this.#queues.get(actor);
+  }
+
+  follow({ actors }: Topology): void {
+    const { runtime, briefs, flights } = this.#yard;
+    briefs.forget();
+    for (const [uid, queue] of this.#queues) {
+      if (actors.has(uid)) continue;
+      this.#queues.delete(uid);
+      void queue.stop();
+      runtime.store.database.release(deliveryTask(uid));
+    }
+    for (const [uid, actor] of actors) {
+      if (!this.#queues.has(uid)) this.#queues.set(uid, new ActorQueue(this.#yard, actor));
+      this.#queues.get(uid)?.update(actor);
+    }
+    // Requests that hang on an actor's old address would keep its backlog from the new one.
+    for (const { flight } of flights.values()) {
+      if (flight.isOutdated && !flight.actor.definition.agent)
+        this.#interrupt(flight, GRACE_MS.replaced, 'the actor was changed');
+    }
+  }
+
+  /** With no `actors`, anything about any queue may have changed. */
+  poke(actors?: readonly Uid[]): void {
+    if (actors) for (const actor of actors) this.#queues.get(actor)?.poke();
+    else for (const queue of this.#queues.values()) queue.rescan();
+  }
+
+  closeBreakers(): void {
+    for (const queue of this.#queues.values()) queue.closeBreakers();
+  }
+
+  async readPauses(): Promise<void> {
+    this.#yard.paused = await this.#yard.runtime.store.operator.paused();
+    this.poke();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#queues.values()].map((queue) => queue.stop()));
+    this.#stopping.abort();
+    const flights = [...this.#yard.flights.values()];
+    const graceOf = ({ actor }: Flight): number => (actor.definition.reportsStop ? GRACE_MS.stopRun : GRACE_MS.stop);
+    const timers = flights.map(({ flight }) => this.#interrupt(flight, graceOf(flight), 'the daemon stopped'));
+    await Promise.all(flights.map(({ landed }) => landed));
+    for (const cancel of timers) cancel();
+  }
+
+  #interrupt(flight: Flight, afterMs: number, why: string): Cancel {
+    return this.#yard.runtime.clock.after(afterMs, () => flight.interrupt(why));
+  }
+}

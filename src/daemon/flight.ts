@@ -1,0 +1,166 @@
+import { sleep } from '../base/clock';
+import { messageOf } from '../base/errors';
+import { parseOwnJson, stringifyJson } from '../base/json';
+import { oneLine, visible } from '../base/text';
+import { attemptEntry, entryFor, type Subject } from '../engine/log-entries';
+import type { Emission, OrgEvent } from '../graph/event';
+import type { Delivery, Wake } from '../sdk/actor';
+import { LeaseLost } from '../store/database';
+import type { DueWake, Settlement } from '../store/wakes';
+import { RunningAttempt } from './attempt';
+import type { Briefs } from './briefs';
+import { announce, eventsFrom, SYSTEM, systemEmission } from './intake';
+import { nextTryAt } from './retry';
+import type { Runtime } from './runtime';
+import type { LiveActor } from './topology';
+
+const LONGEST = { reason: 1000, output: 64 * 1024 };
+const SETTLE_AGAIN_MS = 1000;
+
+/** One wake, from the moment that it is taken from its queue until the result of the attempt is on disk. */
+export class Flight {
+  readonly due: DueWake;
+  readonly actor: LiveActor;
+  readonly #runtime: Runtime;
+  readonly #startedAt: number;
+  #attempt: RunningAttempt | undefined;
+  #wake: Wake | undefined;
+
+  constructor(runtime: Runtime, actor: LiveActor, due: DueWake) {
+    this.#runtime = runtime;
+    this.actor = actor;
+    this.due = due;
+    this.#startedAt = runtime.clock.now();
+  }
+
+  /** The attempt says nothing about the actor as it is now. */
+  get isOutdated(): boolean {
+    return (
+      Boolean(this.#attempt?.interrupted) ||
+      this.#runtime.topology?.actors.get(this.actor.uid)?.instance !== this.actor.instance
+    );
+  }
+
+  interrupt(why: string): void {
+    this.#attempt?.interrupt(why);
+  }
+
+  /** Never rejects. */
+  async deliver(events: OrgEvent[], briefs: Briefs): Promise<Delivery> {
+    const { due, actor } = this;
+    const { usage, clock, journal } = this.#runtime;
+    usage.acquire(actor.instance);
+    try {
+      const found = briefs.of(due, actor);
+      const brief = found instanceof Promise ? await found : found;
+      const wake = brief.wake(
+        due.id,
+        events,
+        due.batched === 1,
+        due.lane?.slice(due.lane.indexOf(':') + 1) || undefined,
+      );
+      this.#wake = wake;
+      if (journal.isRead)
+        journal.log({ ...entryFor('deliver.attempt', this.#startedAt, this.#about(wake.event)), wake_id: due.id });
+      if (actor.definition.agent && due.attempts === 0) {
+        void announce(
+          this.#runtime,
+          systemEmission('run.started', this.#names(), { cause: due.id, deliveryId: `run ${due.id}` }),
+        );
+      }
+      this.#attempt = new RunningAttempt(actor, wake, clock);
+      return await this.#attempt.result;
+    } catch (error) {
+      return { status: 'retry', reason: messageOf(error) };
+    } finally {
+      usage.release(actor.instance);
+    }
+  }
+
+  /** Records the result, trying until the store takes it. If `stopping` ends that, the wake is simply sent again. */
+  async settle(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
+    const { store, clock, journal } = this.#runtime;
+    const settlement = this.#settlementOf(delivery);
+    const emissions = this.#emissionsOf(delivery, settlement);
+    this.#report(settlement);
+    for (;;) {
+      try {
+        if (emissions.length > 0) settlement.events = await eventsFrom(this.#runtime, SYSTEM, emissions);
+        await store.wakes.settle(settlement);
+        return settlement;
+      } catch (error) {
+        if (error instanceof LeaseLost || stopping.aborted) return settlement;
+        journal.trouble('system.error', 'Cannot record a delivery', error);
+        await sleep(clock, SETTLE_AGAIN_MS, stopping);
+      }
+    }
+  }
+
+  #settlementOf(delivery: Delivery): Settlement {
+    const { clock, secrets, topology } = this.#runtime;
+    const { due, actor } = this;
+    const [startedAt, now] = [this.#startedAt, clock.now()];
+    const settlement: Settlement = {
+      wake: due,
+      actor: actor.uid,
+      state: delivery.status === 'rejected' ? 'dead' : delivery.status === 'retry' ? 'queued' : delivery.status,
+      startedAt,
+      ms: Math.max(0, now - startedAt),
+      dueAt: 0,
+      reason: delivery.reason && oneLine(secrets.redact(delivery.reason), LONGEST.reason),
+      output: delivery.output && visible(secrets.redact(delivery.output)).slice(-LONGEST.output),
+    };
+    if (delivery.status !== 'retry' || this.isOutdated) return settlement;
+    const failure = {
+      attempts: due.attempts + 1,
+      firstTryAt: due.first_try_at ?? startedAt,
+      now,
+      retryAfterMs: delivery.retryAfterMs,
+    };
+    const dueAt = nextTryAt(topology?.routing.routes.get(due.route)?.spec.then.delivery?.retry, failure);
+    if (dueAt !== undefined) return { ...settlement, dueAt };
+    return { ...settlement, state: 'dead', reason: `gave up after attempt ${failure.attempts}: ${settlement.reason}` };
+  }
+
+  #emissionsOf({ events = [] }: Delivery, { state, reason }: Settlement): Emission[] {
+    const { id } = this.due;
+    // A run may have printed a secret that it was given.
+    const redacted = (emission: Emission): Emission =>
+      parseOwnJson(stringifyJson(emission).replace(/"(?:[^"\\]|\\.)*"/g, this.#redactString));
+    const emissions = events.map((emission): Emission => ({ ...redacted(emission), cause: id }));
+    if (state === 'dead') emissions.push(systemEmission('delivery.dead', { ...this.#names(), reason }, { cause: id }));
+    return emissions;
+  }
+
+  readonly #redactString = (literal: string): string =>
+    JSON.stringify(this.#runtime.secrets.redact(JSON.parse(literal) as string));
+
+  #report({ state, reason, startedAt, ms }: Settlement): void {
+    const { activity, journal } = this.#runtime;
+    const counts = activity.actor(this.actor.uid);
+    const wentWell = state === 'delivered' || state === 'skipped';
+    counts[wentWell ? 'delivered' : 'failed']++;
+    counts.lastError = wentWell ? undefined : reason;
+    const wake = this.#wake;
+    if (!wake) return;
+    activity.onAttempt?.(wake.route, this.actor.name, ms);
+    if (!journal.isRead) return;
+    for (const event of wake.events) {
+      journal.log(
+        attemptEntry(this.#about(event), wake.id, state === 'queued' ? 'retry' : state, {
+          at: startedAt,
+          ms,
+          reply: reason,
+        }),
+      );
+    }
+  }
+
+  #about(event: OrgEvent): Subject {
+    return { event, route: this.#wake?.route, actor: this.actor.name };
+  }
+
+  #names(): { actor: string; route?: string; wake_id: string } {
+    return { actor: this.actor.name, route: this.#wake?.route, wake_id: this.due.id };
+  }
+}

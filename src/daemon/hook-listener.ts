@@ -1,0 +1,152 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { messageOf, UserError } from '../base/errors';
+import { LIMITS } from '../base/limits';
+import { didYouMean } from '../base/suggest';
+import { oneLine } from '../base/text';
+import { CAUSE } from '../graph/event';
+import { HookRefusal, type HookRequest } from '../sdk/source';
+import type { Access } from './access';
+import { close, listen, readBody, SERVER_TIMEOUTS, sendJson } from './http';
+import { accept, NotStored } from './intake';
+import type { Runtime } from './runtime';
+import type { LiveSource, Topology } from './topology';
+
+/** Answers a request under `/api/`. */
+export type ApiHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+const CAUSE_HEADER = CAUSE.header.toLowerCase();
+const NO_QUERY = new URLSearchParams();
+
+/** The listener that senders reach. Nothing on it changes what the daemon runs. */
+export class HookListener {
+  url: string | undefined;
+  readonly #runtime: Runtime;
+  readonly #access: Access;
+  readonly #serveApi: ApiHandler;
+  readonly #server: Server;
+  /** Requests that came between opening the port and the first revision going live. */
+  #early: (() => void)[] | undefined = [];
+  #storing = 0;
+  #stopping = false;
+  #onIdle: (() => void) | undefined;
+
+  constructor(runtime: Runtime, access: Access, serveApi: ApiHandler) {
+    this.#runtime = runtime;
+    this.#access = access;
+    this.#serveApi = serveApi;
+    this.#server = createServer(SERVER_TIMEOUTS, (request, response) => {
+      if (this.#early) this.#early.push(() => void this.#answer(request, response));
+      else void this.#answer(request, response);
+    });
+  }
+
+  async open(): Promise<void> {
+    this.url ??= await listen(this.#server, this.#runtime.settings.hooks, 'ORGLOOP_PORT');
+  }
+
+  serve(): void {
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    for (const answer of early) answer();
+  }
+
+  /** Refuses new events, and answers for those that are being stored. */
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    if (this.#storing > 0) {
+      await new Promise<void>((resolve) => {
+        this.#onIdle = resolve;
+      });
+    }
+    if (this.url) await close(this.#server);
+  }
+
+  /** Takes a request for `/webhook/…` or `/hooks/…`, however it came, and gives the body of its 200. */
+  async receive(
+    target: string,
+    { headers, body }: Pick<HookRequest, 'headers' | 'body'>,
+    local: boolean,
+  ): Promise<unknown> {
+    const runtime = this.#runtime;
+    const { source, path, query } = locate(runtime.topology as Topology, target);
+    if (this.#stopping) throw new HookRefusal(503, 'The daemon is stopping');
+    this.#storing++;
+    runtime.usage.acquire(source.instance);
+    try {
+      const received = source.instance.receive?.({ path, query, headers, body });
+      const { events = [], verified = false, reply } = (received instanceof Promise ? await received : received) ?? {};
+      const cause = headers[CAUSE_HEADER];
+      if (typeof cause === 'string') for (const event of events) event.cause ??= cause;
+      const ids = await accept(runtime, source, events, { verified: verified || undefined, local: local || undefined });
+      return reply ? reply(ids) : { ok: true, event_id: ids[0] };
+    } catch (error) {
+      this.#noteRefusal(source, error);
+      throw error;
+    } finally {
+      runtime.usage.release(source.instance);
+      if (--this.#storing === 0) this.#onIdle?.();
+    }
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { url = '/', method, headers } = request;
+    try {
+      if (headers.origin !== undefined)
+        throw new HookRefusal(403, 'Requests from web pages are refused: this one has an Origin header');
+      if (url.startsWith('/api/')) return await this.#serveApi(request, response);
+      if (url.startsWith('/healthz')) {
+        const error = this.#stopping ? 'stopping' : this.#runtime.activity.storeError && 'cannot store events';
+        return sendJson(response, error ? 503 : 200, { ok: !error, error });
+      }
+      if (method !== 'POST') {
+        locate(this.#runtime.topology as Topology, url);
+        response.setHeader('allow', 'POST');
+        throw new HookRefusal(405, 'Use POST');
+      }
+      const body = await readBody(request, LIMITS.bodyBytes);
+      sendJson(response, 200, await this.receive(url, { headers, body }, this.#access.isOwnHook(request)));
+    } catch (error) {
+      const status = statusOf(error);
+      if (status === 503) response.setHeader('retry-after', '5');
+      sendJson(response, status, { error: status === 500 ? 'The source failed; see the log' : this.#describe(error) });
+    }
+  }
+
+  #describe(error: unknown): string {
+    return oneLine(this.#runtime.secrets.redact(messageOf(error)));
+  }
+
+  #noteRefusal({ uid, name }: LiveSource, error: unknown): void {
+    const { activity, clock, journal } = this.#runtime;
+    const health = activity.source(uid);
+    health.refused++;
+    health.lastRefusal = { at: clock.now(), reason: `${statusOf(error)} ${this.#describe(error)}` };
+    if (statusOf(error) === 500) journal.trouble('system.error', `source.${name}`, error, { source: name });
+  }
+}
+
+function statusOf(error: unknown): number {
+  if (error instanceof HookRefusal) return error.status;
+  if (error instanceof NotStored) return 503;
+  return error instanceof UserError || error instanceof URIError ? 400 : 500;
+}
+
+function locate(
+  { sources, namespaces }: Topology,
+  target: string,
+): Pick<HookRequest, 'path' | 'query'> & { source: LiveSource } {
+  const mark = target.indexOf('?');
+  const query = mark === -1 ? NO_QUERY : new URLSearchParams(target.slice(mark));
+  const segments = (mark === -1 ? target : target.slice(0, mark)).split('/').filter(Boolean);
+  const [area, name = '', ...rest] = target.includes('%') ? segments.map(decodeURIComponent) : segments;
+  if (area === 'hooks') {
+    const source = namespaces.get(name) ?? namespaces.get(name.toLowerCase()) ?? namespaces.get('*');
+    if (source) return { source, path: [name, ...rest].filter(Boolean), query };
+    throw new HookRefusal(404, 'No hooks source takes this namespace');
+  }
+  if (area !== 'webhook') throw new HookRefusal(404, 'Post to /webhook/<source> or /hooks/<namespace>');
+  const source = sources.get(name);
+  if (source?.intake.push) return { source, path: rest, query };
+  const hint = source ? 'It is polled, and takes no requests.' : didYouMean(name.slice(0, 100), sources.keys());
+  throw new HookRefusal(404, `No source takes requests at /webhook/${name}${hint ? `. ${hint}` : ''}`);
+}

@@ -1,0 +1,22 @@
+import { Pump } from '../base/pump';
+import { prune } from '../store/retention';
+import type { Runtime } from './runtime';
+
+const SWEEP_EVERY_MS = { most: 10 * 60_000, least: 1000 };
+
+/** Deletes what has outlived `event_retention`, in steps small enough that ingest never notices. */
+export function startJanitor(runtime: Runtime): Pump {
+  const { store, clock, journal } = runtime;
+  let sweep: AsyncGenerator<void> | undefined;
+  let sweptAt = Number.NEGATIVE_INFINITY;
+  const step = async (): Promise<number | undefined> => {
+    const retentionMs = runtime.topology?.retentionMs;
+    if (retentionMs === undefined || !store.database.holds('prune')) return undefined;
+    const nextAt = sweptAt + Math.max(SWEEP_EVERY_MS.least, Math.min(SWEEP_EVERY_MS.most, retentionMs / 4));
+    if (!sweep && clock.now() < nextAt) return nextAt;
+    sweep ??= prune(store.database, clock.now() - retentionMs, clock.now());
+    if ((await sweep.next()).done) [sweep, sweptAt] = [undefined, clock.now()];
+    return 0;
+  };
+  return new Pump(clock, step, (error) => journal.trouble('system.error', 'Cannot delete old events', error));
+}

@@ -1,0 +1,112 @@
+import { type Clock, sleep } from '../base/clock';
+import { messageOf } from '../base/errors';
+import { oneLine } from '../base/text';
+import type { ControlApi } from '../control/api';
+import { timestampOf } from '../engine/envelope';
+import { LOG_LEVELS, type LogEntry, type LogLevel, PHASES, type Phase } from '../graph/log-entry';
+import type { Logger } from '../sdk/logger';
+import type { Secrets } from './secrets';
+
+const TAIL_LENGTH = 5000;
+const TAIL_WAIT_MS = 20_000;
+/** The same trouble is reported once in this time, not once per event. */
+const REPEAT_MS = 30_000;
+
+export interface Audience {
+  loggers: readonly Logger[];
+  /** Some logger already prints to the daemon's own output. */
+  onConsole: boolean;
+  level: LogLevel;
+  project: string;
+}
+
+/** Hands log entries to the loggers, and to whoever follows the log. */
+export class Journal {
+  readonly #clock: Clock;
+  readonly #secrets: Secrets;
+  readonly #reported = new Map<string, number>();
+  #audience: Audience = { loggers: [], onConsole: false, level: 'debug', project: '' };
+  #tail: LogEntry[] = [];
+  #position = 0;
+  #followedUntil = 0;
+  #arrival: AbortController | undefined;
+
+  constructor(clock: Clock, secrets: Secrets) {
+    this.#clock = clock;
+    this.#secrets = secrets;
+  }
+
+  set audience(audience: Audience) {
+    this.#audience = audience;
+  }
+
+  /** Whether entries are worth making. */
+  get isRead(): boolean {
+    return this.#audience.loggers.length > 0 || this.#followedUntil > this.#clock.now();
+  }
+
+  /** The entry's text must already be free of secrets. */
+  readonly log = (entry: LogEntry): void => {
+    const { loggers, level, project } = this.#audience;
+    entry.module = project;
+    if (this.#followedUntil > 0) this.#keep(entry);
+    if (level !== 'debug' && LOG_LEVELS.indexOf(PHASES[entry.phase]) < LOG_LEVELS.indexOf(level)) return;
+    for (const logger of loggers) {
+      try {
+        logger.log(entry);
+      } catch (error) {
+        const message = `A logger failed: ${this.#secrets.redact(messageOf(error))}`;
+        if (this.#isNews(message)) this.#print(message);
+      }
+    }
+  };
+
+  /** An entry about no event in particular. */
+  note(phase: Phase, fields: Partial<LogEntry> = {}): void {
+    this.log({ timestamp: timestampOf(this.#clock.now()), event_id: '', trace_id: '', phase, ...fields });
+  }
+
+  /** Something that the operator must hear of even with no logger. */
+  trouble(
+    phase: 'system.error' | 'system.warning',
+    about: string,
+    cause: unknown,
+    fields: Partial<LogEntry> = {},
+  ): void {
+    const message = oneLine(this.#secrets.redact(`${about}: ${messageOf(cause)}`), 2000);
+    if (!this.#isNews(message)) return;
+    this.note(phase, { ...fields, result: phase === 'system.error' ? 'error' : 'warning', error: message });
+    if (!this.#audience.onConsole) this.#print(message);
+  }
+
+  async tail({ after }: { after?: number }): ReturnType<ControlApi['tail']> {
+    this.#followedUntil = this.#clock.now() + 2 * TAIL_WAIT_MS;
+    if (after === undefined || after > this.#position) return { entries: [], position: this.#position, missed: 0 };
+    if (after === this.#position) {
+      this.#arrival ??= new AbortController();
+      await sleep(this.#clock, TAIL_WAIT_MS, this.#arrival.signal);
+    }
+    const entries = after < this.#position ? this.#tail.slice(after - this.#position) : [];
+    return { entries, position: this.#position, missed: this.#position - after - entries.length };
+  }
+
+  #keep(entry: LogEntry): void {
+    this.#position++;
+    if (this.#tail.push(entry) > 2 * TAIL_LENGTH) this.#tail = this.#tail.slice(TAIL_LENGTH);
+    if (this.#followedUntil < this.#clock.now()) [this.#tail, this.#followedUntil] = [[], 0];
+    this.#arrival?.abort();
+    this.#arrival = undefined;
+  }
+
+  #isNews(message: string): boolean {
+    const now = this.#clock.now();
+    if (now - (this.#reported.get(message) ?? -REPEAT_MS) < REPEAT_MS) return false;
+    if (this.#reported.size > 200) this.#reported.clear();
+    this.#reported.set(message, now);
+    return true;
+  }
+
+  #print(message: string): void {
+    process.stderr.write(`${timestampOf(this.#clock.now())} ${oneLine(message, 2000)}\n`);
+  }
+}

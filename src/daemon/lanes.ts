@@ -1,0 +1,113 @@
+import { sleep } from '../base/clock';
+import { StepMaker } from '../engine/assemble';
+import { type Job, jobFor, runTransforms } from '../engine/pipeline';
+import { isSlow, type Route, type Step } from '../engine/routing';
+import { Workshop } from '../engine/workshop';
+import type { Uid } from '../graph/revision';
+import { laneTask, type Pending } from '../store/turn';
+import { concludeTurn } from './conclude';
+import type { Runtime } from './runtime';
+import type { Topology } from './topology';
+
+const AT_ONCE = { slow: 8, quick: 256 };
+const STOP_GRACE_MS = 3000;
+const AFTER_FAILURE_MS = 1000;
+
+/**
+ * Runs slow and deferred transforms outside the router's turns, a route at a time and in order, so that they delay no
+ * other route. Their events stay pending in the store until the result is committed.
+ */
+export class Lanes {
+  readonly #runtime: Runtime;
+  readonly #onProgress: () => void;
+  readonly #running = new Map<Uid, Promise<void>>();
+  readonly #stopping = new AbortController();
+  #offered = new Set<Uid>();
+  #stopped = false;
+
+  constructor(runtime: Runtime, onProgress: () => void) {
+    this.#runtime = runtime;
+    this.#onProgress = onProgress;
+  }
+
+  /** Starts the lanes that are due, and returns when the next of the others is. */
+  start(lanes: ReadonlyMap<Uid, number>): number {
+    const { clock, store, journal } = this.#runtime;
+    for (const route of this.#offered) if (!lanes.has(route)) store.database.release(laneTask(route));
+    if (this.#offered.size + lanes.size > 0) this.#offered = new Set(lanes.keys());
+    let nextAt = Number.POSITIVE_INFINITY;
+    for (const [route, dueAt] of lanes) {
+      if (this.#running.has(route) || this.#stopping.signal.aborted) continue;
+      if (dueAt > clock.now()) nextAt = Math.min(nextAt, dueAt);
+      else if (store.database.holds(laneTask(route))) {
+        const run = this.#advance(route).catch((error) => {
+          journal.trouble('system.error', "Cannot run a route's transforms", error);
+          return sleep(clock, AFTER_FAILURE_MS, this.#stopping.signal);
+        });
+        this.#running.set(route, run.then(() => void this.#running.delete(route)).then(this.#onProgress));
+      }
+    }
+    return nextAt;
+  }
+
+  /** What does not finish in time stays pending, and runs again at the next start. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    const finished = new AbortController();
+    void Promise.all(this.#running.values()).then(() => finished.abort());
+    await sleep(this.#runtime.clock, STOP_GRACE_MS, finished.signal);
+    this.#stopped = true;
+  }
+
+  async #advance(uid: Uid): Promise<void> {
+    const { store, clock, usage } = this.#runtime;
+    const topology = this.#runtime.topology as Topology;
+    const route = topology.routing.routes.get(uid);
+    if (!route) throw new Error(`route ${uid} has pending events, but is not in the graph`);
+    const earlier = new Workshop(topology.workshop.supplies, topology.workshop);
+    const current = route.steps.map(({ transform }) => transform);
+    const { pending, jobs } = await usage.during(current, async () => {
+      const read = await store.routing.pending(uid, clock.now(), isSlow(route.steps) ? AT_ONCE.slow : AT_ONCE.quick);
+      const made = await this.#jobsOf(read, route, earlier);
+      await runTransforms(made, store.routing);
+      return { pending: read, jobs: made };
+    });
+    try {
+      // A script that the stop cut short has not failed, and must not be judged by `on_error`.
+      if (this.#stopped) return;
+      await store.turn(async (turn) => {
+        const now = this.#runtime.topology as Topology;
+        const target = now.routing.routes.get(uid);
+        if (!target || (await turn.agenda()).serial !== now.routing.serial) return;
+        const open = await turn.stillPending(uid, pending);
+        const settled = jobs.filter(({ stored }) => open.has(stored)).map((job) => ({ ...job, route: target }));
+        await concludeTurn(this.#runtime, now, turn, settled, []);
+      });
+    } finally {
+      usage.retire(earlier.instancesNotIn(topology.workshop));
+    }
+  }
+
+  /** Each event goes through the transforms of the revision that matched it, even if an apply has changed them since. */
+  async #jobsOf(pending: readonly Pending[], route: Route, earlier: Workshop): Promise<Job[]> {
+    const chains = new Map<number, Step[]>();
+    const jobs: Job[] = [];
+    for (const { stored, serial, dueAt, released } of pending) {
+      if (serial < route.since && !chains.has(serial))
+        chains.set(serial, await this.#stepsAt(route.uid, serial, earlier));
+      const job = { ...jobFor(stored, route, serial), now: Math.max(stored.at, dueAt), released };
+      job.steps = chains.get(serial) ?? route.steps;
+      const [fault] = chains.has(serial) ? earlier.faults : [];
+      if (fault)
+        job.refusal = { action: 'hold', reason: `${fault.address} of revision ${serial} cannot run: ${fault.message}` };
+      jobs.push(job);
+    }
+    return jobs;
+  }
+
+  async #stepsAt(route: Uid, serial: number, workshop: Workshop): Promise<Step[]> {
+    const { revisions } = this.#runtime.store;
+    const [{ spec }, revision] = await Promise.all([revisions.routeAt(route, serial), revisions.transformsAt(serial)]);
+    return new StepMaker(revision, workshop).of(spec.transforms, workshop.resolve(spec)?.transforms);
+  }
+}

@@ -1,0 +1,79 @@
+import { createServer } from 'node:http';
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { ControlApi, DaemonStatus } from '../control/api';
+import type { Backlog } from '../graph/records';
+import { close, listen, send } from './http';
+import type { Runtime } from './runtime';
+import type { Binding } from './settings';
+
+export interface Metrics {
+  text(): Promise<string>;
+  stop(): Promise<void>;
+}
+
+const BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
+const STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
+
+/** Serves Prometheus metrics at `/metrics`. The first five have OrgLoop 0.7.9's names and labels. */
+export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: Binding): Promise<Metrics> {
+  const registry = new Registry();
+  const describe = (
+    name: string,
+    help: string,
+    ...labelNames: string[]
+  ): { name: string; help: string; labelNames: string[]; registers: Registry[] } => ({
+    name: `orgloop_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const routed = new Counter(describe('events_routed_total', 'Delivery attempts', 'route', 'connector'));
+  const processing = new Histogram({
+    ...describe('event_processing_seconds', 'How long attempts took', 'route'),
+    buckets: BUCKETS,
+  });
+  const errors = new Counter(describe('connector_errors_total', 'Failed polls and attempts', 'connector'));
+  const uptime = new Gauge(describe('uptime_seconds', 'Time since the daemon started'));
+  const connected = new Gauge(describe('connected_sources', 'Declared sources'));
+  const received = new Counter(describe('events_received_total', 'Events stored', 'source'));
+  const depth = new Gauge(describe('queue_depth', 'Unfinished work', 'route', 'actor', 'state'));
+  const oldest = new Gauge(describe('queue_oldest_age_seconds', 'Age of the oldest queued wake', 'route', 'actor'));
+  const breaker = new Gauge(describe('breaker_open', "1 while an actor's circuit breaker is open", 'actor'));
+  collectDefaultMetrics({ register: registry });
+  runtime.activity.onAttempt = (route, connector, ms) => {
+    routed.inc({ route, connector });
+    processing.observe({ route }, ms / 1000);
+  };
+
+  const update = ({ now, startedAt, sources, actors }: DaemonStatus, { routes }: Backlog): void => {
+    for (const metric of [errors, received, depth, oldest, breaker]) metric.reset();
+    uptime.set((now - startedAt) / 1000);
+    connected.set(sources.length);
+    for (const source of sources) {
+      errors.inc({ connector: source.name }, source.errors);
+      received.inc({ source: source.name }, source.events);
+    }
+    for (const actor of actors) {
+      errors.inc({ connector: actor.name }, actor.failed);
+      breaker.set({ actor: actor.name }, Number(actor.breakerOpen));
+    }
+    for (const { route, actor = '', oldestAt = now, ...counts } of routes) {
+      for (const state of STATES) depth.set({ route, actor, state }, counts[state]);
+      oldest.set({ route, actor }, (now - oldestAt) / 1000);
+    }
+  };
+  const text = async (): Promise<string> => {
+    update(await api.status(), await api.backlog());
+    return registry.metrics();
+  };
+
+  const server = createServer((request, response) => {
+    if (request.url !== '/metrics') return send(response, 404, 'text/plain', 'See /metrics\n');
+    text().then(
+      (body) => send(response, 200, registry.contentType, body),
+      () => send(response, 503, 'text/plain', 'The store is not available\n'),
+    );
+  });
+  await listen(server, binding, 'ORGLOOP_METRICS_PORT');
+  return { text, stop: () => close(server) };
+}

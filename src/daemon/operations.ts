@@ -1,0 +1,158 @@
+// The control API's methods that act on what is running.
+import { messageOf, UserError } from '../base/errors';
+import { didYouMean } from '../base/suggest';
+import { oneLine } from '../base/text';
+import type { ControlApi, ProbeReport } from '../control/api';
+import { Brief } from '../engine/brief';
+import type { Route } from '../engine/routing';
+import { type Address, type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
+import { nodesOf } from '../graph/graph';
+import type { QueueSelector } from '../graph/records';
+import { type Uid, uidOf } from '../graph/revision';
+import type { Instance } from '../sdk/plugin';
+import type { InboxItem } from '../store/inboxes';
+import type { Dispatcher } from './dispatcher';
+import { accept, SYSTEM } from './intake';
+import type { Router } from './router';
+import type { Runtime } from './runtime';
+import type { Topology } from './topology';
+
+type Operations = Pick<
+  ControlApi,
+  'emit' | 'probe' | 'retry' | 'release' | 'discard' | 'pause' | 'run' | 'inboxes' | 'inboxRead' | 'inboxAcknowledge'
+>;
+
+const PROBE_TIMEOUT_MS = 8000;
+const MOST_DRAINED = 10_000;
+
+export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispatcher): Operations {
+  const { store, clock, activity } = runtime;
+  const live = (): Topology => {
+    if (runtime.topology) return runtime.topology;
+    throw new UserError('not-live', 'The daemon runs no revision yet', 'Run "orgloop apply".');
+  };
+  const inboxRoutes = (): Uid[] =>
+    [...live().routing.routes.values()].filter(({ policy }) => policy.mode === 'inbox').map(({ uid }) => uid);
+  /** A name that the graph no longer has may still have dead letters, so only one that it never had is a mistake. */
+  const checked = (selector: QueueSelector): QueueSelector => {
+    for (const kind of ['route', 'actor'] as const) {
+      const name = selector[kind];
+      if (name !== undefined && !live().revision.uids.has(`${kind}.${name}`)) throw unknownNode(live(), kind, name);
+    }
+    return selector;
+  };
+
+  return {
+    async emit({ source, events }) {
+      const origin = source === SYSTEM_SOURCE ? SYSTEM : live().sources.get(source);
+      if (!origin) throw unknownNode(live(), 'source', source);
+      return { ids: await accept(runtime, origin, events) };
+    },
+
+    probe: ({ address, offline }) => probe(runtime, live(), address, offline),
+
+    async retry(selector) {
+      const { routing, actors } = live();
+      const actorFor = (route: Uid, former: Uid): Uid | undefined =>
+        routing.routes.get(route)?.actor ?? actors.get(former)?.uid;
+      dispatcher.closeBreakers();
+      return { count: await store.operator.retry(checked(selector), actorFor) };
+    },
+
+    async release(selector) {
+      const { routing } = live();
+      return {
+        count: await store.operator.release(checked(selector), routing.serial, [...routing.routes.keys()], clock.now()),
+      };
+    },
+
+    discard: async (selector) => ({ count: await store.operator.discard(checked(selector), clock.now()) }),
+
+    async pause({ address, paused }) {
+      const { revision } = live();
+      const kind = kindOf(address);
+      if (kind !== 'actor' && kind !== 'route') throw new UserError('usage', 'Only an actor or a route can be paused');
+      if (!revision.graph.nodes[address]) throw unknownNode(live(), kind, nameOf(address));
+      await store.operator.pause(uidOf(revision, address), paused);
+      await dispatcher.readPauses();
+    },
+
+    async run({ route: name }) {
+      const { uid, policy } = routeNamed(live(), name);
+      if (policy.mode !== 'batch' && policy.mode !== 'digest') {
+        throw new UserError(
+          'not-batched',
+          `Nothing waits for a run on "${name}"`,
+          'Only a batch or digest route can be run.',
+        );
+      }
+      await router.catchUp();
+      const before = activity.route(uid).wakes;
+      const due = await store.operator.run(uid, clock.now());
+      await router.wakeDue(uid);
+      const waiting = Math.min(due, await store.operator.waitingOn(uid));
+      return { events: due - waiting, wakes: activity.route(uid).wakes - before, waiting };
+    },
+
+    async inboxes() {
+      await router.catchUp();
+      return store.inboxes.list(inboxRoutes());
+    },
+
+    async inboxRead({ key, limit }) {
+      await router.catchUp();
+      const { items, pending } = await store.inboxes.read(inboxRoutes(), key, Math.min(limit, MOST_DRAINED));
+      const events = items.map(({ event }) => event);
+      const { routing, revision } = live();
+      const route = routing.routes.get(items.at(-1)?.route ?? -1);
+      const launch_prompt =
+        route && new Brief(route.spec, revision.graph.files, runtime.projectDir).wake('', events, true).prompt;
+      const receipt = { key, items: items.map(({ seq, route }) => ({ seq, route })) };
+      return { events, remaining: Math.max(0, pending - items.length), launch_prompt, receipt };
+    },
+
+    inboxAcknowledge: ({ receipt }) => store.inboxes.acknowledge(String(receipt.key), receipt.items as InboxItem[]),
+  };
+}
+
+function routeNamed(topology: Topology, name: string): Route {
+  const route = topology.routing.routes.get(topology.revision.uids.get(`route.${name}`) ?? -1);
+  if (!route) throw unknownNode(topology, 'route', name);
+  return route;
+}
+
+function unknownNode({ revision }: Topology, kind: Kind, name: string): UserError {
+  const help = didYouMean(
+    name,
+    nodesOf(revision.graph, kind).map((spec) => spec.name),
+  );
+  return new UserError(
+    `unknown-${kind}`,
+    `The daemon runs no ${kind} named "${name}"`,
+    help ?? 'If it is new, apply it first.',
+  );
+}
+
+async function probe(
+  runtime: Runtime,
+  { workshop }: Topology,
+  address: Address,
+  offline: boolean,
+): Promise<ProbeReport[]> {
+  const instance: Instance | undefined = workshop.instanceAt(address);
+  if (!instance?.probe) return [];
+  const abort = new AbortController();
+  const cancel = runtime.clock.after(PROBE_TIMEOUT_MS, () => abort.abort(new Error('no answer in 8s')));
+  const timedOut = new Promise<never>((_, reject) =>
+    abort.signal.addEventListener('abort', () => reject(abort.signal.reason)),
+  );
+  const findings = await runtime.usage
+    .during([instance], async () => Promise.race([instance.probe?.({ signal: abort.signal, offline }) ?? [], timedOut]))
+    .catch((error) => [{ category: 'service', status: 'error', detail: messageOf(error) } as const])
+    .finally(cancel);
+  return findings.map((finding) => ({
+    ...finding,
+    address,
+    detail: oneLine(runtime.secrets.redact(finding.detail), 1000),
+  }));
+}

@@ -1,0 +1,186 @@
+import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../base/errors';
+import { stringifyJson } from '../base/json';
+import type { AppliedState, ApplyRequest, Fingerprints } from '../control/api';
+import { addressOf } from '../graph/address';
+import { nextRevision, type Uid } from '../graph/revision';
+import { referencesIn } from '../graph/variables';
+import { type StoredRevision, stalePlan, type Transition, writeTransition } from '../store/revisions';
+import { announce, systemEmission } from './intake';
+import type { Runtime } from './runtime';
+import { LiteralVault } from './secrets';
+import { prepareTopology, type Topology } from './topology';
+
+/** The parts of the daemon that an apply has to steer. */
+export interface Machinery {
+  /** The last step that can fail. */
+  prepare(): Promise<void>;
+  /** Starts and stops what differs. Cannot fail. */
+  follow(topology: Topology): void;
+}
+
+/** Moves the daemon from revision to revision. Whatever can fail happens while the old one still serves. */
+export class Reconciler {
+  readonly #runtime: Runtime;
+  readonly #machinery: Machinery;
+  readonly #vault: LiteralVault;
+  #applied: StoredRevision;
+  #last: Promise<unknown> = Promise.resolve();
+  #stateIsSaved = false;
+
+  constructor(runtime: Runtime, machinery: Machinery, applied: StoredRevision) {
+    this.#runtime = runtime;
+    this.#machinery = machinery;
+    this.#applied = applied;
+    this.#vault = new LiteralVault(runtime.folder.path('literals.key'));
+  }
+
+  get state(): AppliedState {
+    const { serial, graph, variables } = this.#applied;
+    return { format_version: 1, lineage: this.#runtime.identity.lineage, serial, variables, graph };
+  }
+
+  /** Resolves once no apply is under way. */
+  async idle(): Promise<void> {
+    await this.#last;
+  }
+
+  /** Runs the store's latest revision, unless that is what runs already. */
+  resume(): Promise<void> {
+    return this.#oneAtATime(async () => {
+      const { store, topology: running } = this.#runtime;
+      if (running && (await store.routing.agenda()).serial === running.revision.serial) return;
+      const latest = running ? await store.turn(() => store.revisions.latest()) : this.#applied;
+      if (latest.serial === 0) {
+        throw new UserError('nothing-applied', 'There is no applied revision to resume', 'Run "orgloop apply" first.');
+      }
+      await this.#switchTo(await prepareTopology(this.#runtime, latest, await this.#knownLiterals()));
+    });
+  }
+
+  /** Whether it made a new revision. */
+  apply(request: ApplyRequest): Promise<boolean> {
+    return this.#oneAtATime(async () => {
+      const { topology: running, usage, clock } = this.#runtime;
+      const from = this.#applied;
+      this.#refuseIfStale(request.base);
+      const { patch, who, commit, summary } = request;
+      const isChange =
+        from.serial === 0 ||
+        patch.put.length + patch.remove.length + patch.moves.length + Object.keys(request.variables).length > 0 ||
+        !isDeepStrictEqual(JSON.parse(stringifyJson(patch.settings)), JSON.parse(stringifyJson(from.graph.settings)));
+      const revision = isChange ? nextRevision(from, patch) : from;
+      const topology = await prepareTopology(this.#runtime, revision, {
+        ...(await this.#knownLiterals()),
+        ...request.literals,
+      });
+      let transition: Transition | undefined;
+      try {
+        if (running) refuseUnplannedValues(from, topology, request.variables);
+        const record = { at: clock.now(), who, commit, summary };
+        const sealedLiterals = await this.#vault.seal(request.literals);
+        const to = { ...revision, variables: topology.variables };
+        if (isChange)
+          transition = { from, to, patch, record, sealedLiterals, ...consequences(request, running, topology) };
+      } catch (error) {
+        usage.retire(topology.workshop.instancesNotIn(running?.workshop));
+        throw error;
+      }
+      await this.#switchTo(topology, transition);
+      if (isChange)
+        await announce(
+          this.#runtime,
+          systemEmission('apply.finished', { serial: revision.serial, who, commit, summary }),
+        );
+      return isChange;
+    });
+  }
+
+  /** Brings `state.json` up to the database, if it is behind. A failure is logged: the database is the truth. */
+  saveState(): Promise<void> {
+    return this.#oneAtATime(() => this.#saveState());
+  }
+
+  async #saveState(): Promise<void> {
+    if (this.#stateIsSaved || this.#applied.serial === 0) return;
+    try {
+      await this.#runtime.folder.writeState(this.state);
+      this.#stateIsSaved = true;
+    } catch (error) {
+      this.#runtime.journal.trouble('system.error', 'Cannot write state.json', error);
+    }
+  }
+
+  async #switchTo(topology: Topology, transition?: Transition): Promise<void> {
+    const runtime = this.#runtime;
+    const running = runtime.topology;
+    try {
+      await this.#machinery.prepare();
+      await runtime.store.turn(async (turn) => {
+        if (transition) await turn.transaction((sql) => writeTransition(sql, transition));
+        this.#applied = { ...topology.revision, variables: topology.variables };
+        runtime.topology = topology;
+        this.#machinery.follow(topology);
+      });
+    } finally {
+      const [kept, dropped] = runtime.topology === topology ? [topology, running] : [running, topology];
+      runtime.usage.retire(dropped?.workshop.instancesNotIn(kept?.workshop) ?? []);
+    }
+    runtime.journal.note('module.active', { result: `revision ${topology.revision.serial}` });
+    this.#stateIsSaved = false;
+    await this.#saveState();
+  }
+
+  #refuseIfStale({ lineage, serial }: ApplyRequest['base']): void {
+    const applied = this.#applied.serial;
+    if (lineage !== undefined && lineage !== this.#runtime.identity.lineage)
+      throw stalePlan('it was made for another state');
+    if (serial !== applied)
+      throw stalePlan(`it starts from revision ${serial}, and the daemon is at revision ${applied}`);
+  }
+
+  async #knownLiterals(): Promise<Record<string, string>> {
+    return this.#vault.open(await this.#runtime.store.revisions.sealedLiterals());
+  }
+
+  #oneAtATime<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(work);
+    this.#last = result.catch(() => {});
+    return result;
+  }
+}
+
+/** Whatever an apply changes was in its plan, and that goes for the values of variables too. */
+function refuseUnplannedValues(from: StoredRevision, next: Topology, planned: Fingerprints): void {
+  const differing = Object.keys({ ...from.variables, ...next.variables, ...planned }).filter(
+    (name) => (next.variables[name] ?? '') !== (planned[name] ?? from.variables[name] ?? ''),
+  );
+  if (differing.length === 0) return;
+  const [before, after] = [from.graph, next.revision.graph].map(
+    ({ settings, nodes }) => new Set(referencesIn([settings, nodes]).map(({ name }) => name)),
+  );
+  const unplanned = differing.filter((name) => before?.has(name) && after?.has(name));
+  if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
+}
+
+function consequences(
+  { patch, variables }: ApplyRequest,
+  running: Topology | undefined,
+  next: Topology,
+): Pick<Transition, 'changedActors' | 'changedPolicies'> {
+  const put = new Set(patch.put.map(addressOf));
+  const hasNewValues = Object.keys(variables).length > 0;
+  const changedActors: Uid[] = [];
+  for (const { uid, name, instance } of next.actors.values()) {
+    if (put.has(`actor.${name}`) || (running ? running.actors.get(uid)?.instance !== instance : hasNewValues))
+      changedActors.push(uid);
+  }
+  const actors = new Set(changedActors);
+  const changedPolicies = [...next.routing.routes.values()]
+    .filter(
+      ({ name, actor, spec, written }) =>
+        put.has(`route.${name}`) || actors.has(actor) || (hasNewValues && spec !== written),
+    )
+    .map(({ uid }) => uid);
+  return { changedActors, changedPolicies };
+}

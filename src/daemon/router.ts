@@ -1,0 +1,85 @@
+import { Pump } from '../base/pump';
+import { type Job, jobsFor, runTransforms } from '../engine/pipeline';
+import { isSlow } from '../engine/routing';
+import type { StoredEvent } from '../graph/ledger';
+import type { Uid } from '../graph/revision';
+import type { Turn } from '../store/turn';
+import { concludeTurn } from './conclude';
+import { Lanes } from './lanes';
+import type { Runtime } from './runtime';
+
+/** Bounds on one turn, so that requests never wait long behind it. */
+const PER_TURN = { events: 256, jobs: 2000 };
+
+/** Takes stored events through their routes, and wakes the batches and digests that come due. */
+export class Router {
+  readonly #runtime: Runtime;
+  readonly #pump: Pump;
+  readonly #lanes: Lanes;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#pump = new Pump(
+      runtime.clock,
+      () => runtime.store.turn((turn) => this.#route(turn)),
+      (error) => runtime.journal.trouble('system.error', 'Cannot route events', error),
+    );
+    this.#lanes = new Lanes(runtime, this.#pump.poke);
+  }
+
+  poke(): void {
+    this.#pump.poke();
+  }
+
+  /** Routes the events that are stored by now, so that each meets the revision that was live when it came. */
+  async catchUp(): Promise<void> {
+    const { routing } = this.#runtime.store;
+    const last = (await routing.unroutedRange())?.last ?? 0;
+    await this.#turnWhile(async () => ((await routing.unroutedRange())?.first ?? last + 1) <= last);
+  }
+
+  /** Returns once the route has nothing left that is due. */
+  async wakeDue(route: Uid): Promise<void> {
+    const { store, clock } = this.#runtime;
+    const now = clock.now();
+    await this.#turnWhile(async () => (await store.routing.dueRoutes(now, Number.MAX_SAFE_INTEGER)).includes(route));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#pump.stop(), this.#lanes.stop()]);
+  }
+
+  async #turnWhile(isNeeded: () => Promise<boolean>): Promise<void> {
+    while ((await isNeeded()) && (await this.#runtime.store.turn((turn) => this.#route(turn))) === 0);
+    this.poke();
+  }
+
+  /** Returns when to take the next turn. */
+  async #route(turn: Turn): Promise<number | undefined> {
+    const { topology, clock } = this.#runtime;
+    const agenda = await turn.agenda();
+    // Another daemon may have applied a revision that this one is still loading.
+    if (topology?.routing.serial !== agenda.serial) return undefined;
+    const laneAt = this.#lanes.start(agenda.lanes);
+    const unrouted = await turn.unrouted(PER_TURN.events);
+    const dueAt = agenda.dueAt ?? Number.POSITIVE_INFINITY;
+    if (unrouted.length === 0 && dueAt > clock.now()) return Math.min(dueAt, laneAt);
+
+    const events: StoredEvent[] = [];
+    const jobs: Job[] = [];
+    for (const stored of unrouted) {
+      if (jobs.length >= PER_TURN.jobs) break;
+      events.push(stored);
+      for (const job of jobsFor(topology.routing, stored)) {
+        // Behind earlier events that are still in the route's lane, too, or it would overtake them.
+        if (isSlow(job.steps) || agenda.lanes.get(job.route.uid) === 0) {
+          job.refusal ??= { action: 'defer', ms: 0, reason: "waiting for the route's transforms" };
+        }
+        jobs.push(job);
+      }
+    }
+    await runTransforms(jobs, turn);
+    await concludeTurn(this.#runtime, topology, turn, jobs, events);
+    return 0;
+  }
+}

@@ -1,0 +1,31 @@
+import type { Clock } from '../base/clock';
+import type { StateFolder } from '../control/state-folder';
+import type { Catalog } from '../sdk/catalog';
+import type { Environment } from '../sdk/plugin';
+import type { Store } from '../store/store';
+import type { Activity } from './activity';
+import type { Journal } from './journal';
+import type { Secrets } from './secrets';
+import type { DaemonSettings } from './settings';
+import type { Topology } from './topology';
+import type { Usage } from './usage';
+
+/** What the parts of one daemon share. */
+export interface Runtime {
+  readonly projectDir: string;
+  readonly folder: StateFolder;
+  /** The daemon's own environment, without the project's `.env`. */
+  readonly env: Environment;
+  readonly settings: DaemonSettings;
+  readonly plugins: Catalog;
+  readonly version: string;
+  readonly identity: { lineage: string; fingerprintKey: string };
+  readonly clock: Clock;
+  readonly store: Store;
+  readonly secrets: Secrets;
+  readonly journal: Journal;
+  readonly activity: Activity;
+  readonly usage: Usage;
+  /** What runs now; nothing until a revision is live. An apply replaces it whole, between two turns. */
+  topology: Topology | undefined;
+}

@@ -1,0 +1,56 @@
+import { hostname } from 'node:os';
+import { basename } from 'node:path';
+import type { DaemonStatus, NodeStatus, SourceHealth } from '../control/api';
+import { nodesOf } from '../graph/graph';
+import type { Dispatcher } from './dispatcher';
+import { FAILURES_UNTIL_UNHEALTHY } from './poller';
+import type { Runtime } from './runtime';
+import type { LiveSource } from './topology';
+
+export function statusOf(
+  runtime: Runtime,
+  dispatcher: Dispatcher,
+  self: Pick<NodeStatus, 'serial' | 'startedAt' | 'hookUrl'>,
+): DaemonStatus {
+  const { topology, activity, clock, store, projectDir, version, identity } = runtime;
+  const [host, { pid }] = [hostname(), process];
+  const node: NodeStatus = { id: `${host}-${pid}`, host, pid, version, ...self, storeError: activity.storeError };
+  const sources = [...(topology?.sources.values() ?? [])].map((source) => healthOf(runtime, source));
+  const actors = [...(topology?.actors.values() ?? [])].map(({ uid, name, spec, concurrency }) => ({
+    name,
+    plugin: spec.plugin,
+    concurrency,
+    ...activity.actor(uid),
+    ...(dispatcher.queueOf(uid)?.health ?? { inFlight: 0, breakerOpen: false }),
+  }));
+  return {
+    ...node,
+    project: topology?.audience.project ?? basename(projectDir),
+    projectDir,
+    lineage: identity.lineage,
+    now: clock.now(),
+    store: store.database.kind,
+    counts: {
+      sources: sources.length,
+      actors: actors.length,
+      routes: topology?.routing.routes.size ?? 0,
+      transforms: topology ? nodesOf(topology.revision.graph, 'transform').length : 0,
+      loggers: topology?.loggers.size ?? 0,
+    },
+    sources,
+    actors,
+    routes: [...activity.routes].flatMap(([uid, counts]) => {
+      const name = topology?.routing.routes.get(uid)?.name;
+      return name === undefined ? [] : [{ name, ...counts }];
+    }),
+    nodes: [node],
+  };
+}
+
+function healthOf({ activity }: Runtime, { uid, name, spec, intake, intervalMs }: LiveSource): SourceHealth {
+  const counts = activity.source(uid);
+  const status =
+    counts.failures >= FAILURES_UNTIL_UNHEALTHY ? 'unhealthy' : counts.failures > 0 ? 'degraded' : 'healthy';
+  const pollInterval = intervalMs === undefined ? undefined : spec.poll?.interval;
+  return { name, plugin: spec.plugin, polled: intake.poll !== undefined, pollInterval, status, ...counts };
+}

@@ -1,0 +1,217 @@
+// Everything that one revision runs. Preparing it does all that can fail, and starts nothing.
+import { basename } from 'node:path';
+import { distinct, obtain } from '../base/collections';
+import { UserError } from '../base/errors';
+import { canonicalJson } from '../base/json';
+import { parseDuration } from '../base/units';
+import type { Fingerprints } from '../control/api';
+import { fingerprint, Variables } from '../control/environment';
+import { assembleRouting } from '../engine/assemble';
+import type { Routing } from '../engine/routing';
+import { type Built, type Fault, type Supplies, Workshop } from '../engine/workshop';
+import { addressOf } from '../graph/address';
+import { DEFAULTS } from '../graph/defaults';
+import { nodesOf } from '../graph/graph';
+import { type Revision, type Uid, uidOf } from '../graph/revision';
+import type { ActorSpec, PluginSpec, Settings, SourceSpec } from '../graph/specs';
+import { isLiteralName, referencesIn } from '../graph/variables';
+import type { Actor, ActorDefinition } from '../sdk/actor';
+import type { AnyDefinition } from '../sdk/catalog';
+import { resolveSettings } from '../sdk/config/resolve';
+import type { Logger } from '../sdk/logger';
+import type { Environment } from '../sdk/plugin';
+import type { Intake, Source, SourceDefinition } from '../sdk/source';
+import { concealSecrets } from './conceal';
+import type { Audience } from './journal';
+import type { Runtime } from './runtime';
+import { DAEMON_TOKENS, isLoopback } from './settings';
+import { loadThirdParty } from './third-party';
+
+export interface LiveSource {
+  uid: Uid;
+  name: string;
+  /** Resolved, but for its config. */
+  spec: SourceSpec;
+  instance: Source;
+  intake: Intake;
+  intervalMs?: number;
+  /** Stands for what it watches; see `Cursor`. */
+  scope: string;
+}
+
+export interface LiveActor {
+  uid: Uid;
+  name: string;
+  spec: ActorSpec;
+  instance: Actor;
+  definition: ActorDefinition;
+  concurrency: number;
+  timeoutMs: number;
+}
+
+export interface Topology {
+  revision: Revision;
+  settings: Settings;
+  retentionMs: number;
+  variables: Fingerprints;
+  /** What scripts and plugins see, as of this apply. */
+  env: Environment;
+  workshop: Workshop;
+  routing: Routing;
+  sources: Map<string, LiveSource>;
+  /** Which source takes `/hooks/<namespace>`; `*` takes the rest. */
+  namespaces: Map<string, LiveSource>;
+  actors: Map<Uid, LiveActor>;
+  loggers: Map<string, Logger>;
+  audience: Audience;
+}
+
+/** Throws `apply-refused`, naming every node that cannot run. */
+export async function prepareTopology(
+  runtime: Runtime,
+  revision: Revision,
+  literals: Record<string, string>,
+): Promise<Topology> {
+  const { graph } = revision;
+  const previous = runtime.topology;
+  const variables = new Variables(runtime.env, runtime.projectDir);
+  const workshop = new Workshop(suppliesFor(runtime, variables, literals), previous?.workshop);
+  try {
+    await concealSecrets(runtime.secrets, graph, workshop.supplies, variables);
+    const routing = await assembleRouting(revision, workshop, previous?.routing);
+    const sources = await buildAll<SourceSpec, Source>(workshop, nodesOf(graph, 'source'));
+    const actors = await buildAll<ActorSpec, Actor>(workshop, nodesOf(graph, 'actor'));
+    const loggers = await buildAll<PluginSpec, Logger>(workshop, nodesOf(graph, 'logger'));
+    const liveSources = sources.map((each) => liveSource(runtime, revision, each));
+    workshop.faults.push(...exposedSources(runtime, liveSources));
+    if (workshop.faults.length > 0) throw refusal(workshop.faults, runtime);
+
+    const { settings } = resolveSettings(graph.settings, workshop.supplies.lookup);
+    const names = distinct(referencesIn([graph.settings, graph.nodes]).map(({ name }) => name));
+    const outlook = variables.outlook(names.sort(), runtime.identity.fingerprintKey);
+    return {
+      revision,
+      settings,
+      retentionMs: parseDuration(settings.event_retention ?? DEFAULTS.event_retention),
+      variables: Object.fromEntries(Object.entries(outlook).map(([name, each]) => [name, each.fingerprint])),
+      env: pluginEnv(variables),
+      workshop,
+      routing,
+      sources: new Map(liveSources.map((source) => [source.name, source])),
+      namespaces: new Map(
+        liveSources.flatMap((source) => (source.intake.namespaces ?? []).map((name) => [name, source] as const)),
+      ),
+      actors: new Map(actors.map((each) => liveActor(revision, each)).map((actor) => [actor.uid, actor])),
+      loggers: new Map(loggers.map(({ spec, instance }) => [spec.name, instance])),
+      audience: {
+        loggers: loggers.map(({ instance }) => instance),
+        onConsole: loggers.some(({ spec }) => spec.plugin === 'console'),
+        level: settings.log_level ?? 'debug',
+        project: settings.name ?? basename(runtime.projectDir),
+      },
+    };
+  } catch (error) {
+    runtime.usage.retire(workshop.instancesNotIn(previous?.workshop));
+    throw error;
+  }
+}
+
+function suppliesFor(runtime: Runtime, variables: Variables, literals: Record<string, string>): Supplies {
+  const { projectDir, plugins } = runtime;
+  const thirdParties = new Map<string, Promise<AnyDefinition>>();
+  return {
+    lookup: (name) => (isLiteralName(name) ? literals[name] : variables.lookup(name)),
+    definitionOf: ({ kind, plugin }) =>
+      plugins.find(kind, plugin) ??
+      obtain(thirdParties, `${kind} ${plugin}`, () => loadThirdParty(kind, plugin, projectDir)),
+    contextFor: (spec) => contextFor(runtime, spec),
+  };
+}
+
+/** Apart from `suppliesFor`, so that a long-lived plugin does not keep the revision that made it in memory. */
+function contextFor(runtime: Runtime, spec: PluginSpec): ReturnType<Supplies['contextFor']> {
+  const address = addressOf(spec);
+  return {
+    name: spec.name,
+    projectDir: runtime.projectDir,
+    dataDir: runtime.folder.path('data', encodeURIComponent(address)),
+    clock: runtime.clock,
+    env: () => runtime.topology?.env ?? pluginEnv(new Variables(runtime.env, runtime.projectDir)),
+    warn: (message) => runtime.journal.trouble('system.warning', address, message),
+    conceal: (secret) => runtime.secrets.add(secret),
+  };
+}
+
+function pluginEnv(variables: Variables): Environment {
+  return Object.fromEntries(Object.entries(variables.all()).filter(([name]) => !DAEMON_TOKENS.includes(name)));
+}
+
+async function buildAll<Spec extends PluginSpec, T extends object>(
+  workshop: Workshop,
+  specs: Spec[],
+): Promise<(Built<T> & { spec: Spec })[]> {
+  const all: (Built<T> & { spec: Spec })[] = [];
+  for (const written of specs) {
+    const [spec, built] = [workshop.resolve(written), await workshop.build<T>(written)];
+    if (spec && built) all.push({ ...built, spec });
+  }
+  return all;
+}
+
+function liveSource(runtime: Runtime, revision: Revision, built: Built<Source> & { spec: SourceSpec }): LiveSource {
+  const { spec, instance, config } = built;
+  const definition = built.definition as SourceDefinition;
+  const intake = definition.intake(config);
+  const watched = canonicalJson([spec.plugin, (definition.cursorKeys ?? []).map((key) => config[key])]);
+  return {
+    uid: uidOf(revision, addressOf(spec)),
+    name: spec.name,
+    spec,
+    instance,
+    intake,
+    intervalMs: intake.poll === 'interval' ? parseDuration(spec.poll?.interval ?? DEFAULTS.poll_interval) : undefined,
+    scope: fingerprint(runtime.identity.fingerprintKey, 'scope', watched),
+  };
+}
+
+function liveActor(revision: Revision, built: Built<Actor> & { spec: ActorSpec }): LiveActor {
+  const { spec, instance } = built;
+  const definition = built.definition as ActorDefinition;
+  return {
+    uid: uidOf(revision, addressOf(spec)),
+    name: spec.name,
+    spec,
+    instance,
+    definition,
+    concurrency: spec.concurrency ?? (definition.agent ? DEFAULTS.agent : DEFAULTS.actor).concurrency,
+    timeoutMs: parseDuration(spec.timeout ?? definition.timeout ?? DEFAULTS.actor.timeout),
+  };
+}
+
+function exposedSources({ settings: { hooks } }: Runtime, sources: readonly LiveSource[]): Fault[] {
+  if (isLoopback(hooks.host)) return [];
+  const message = `anyone who can reach ${hooks.host} could post to it; give it a secret, or say "public: true"`;
+  const exposed = sources.filter(({ intake, spec }) => intake.push === 'unsigned' && !spec.public);
+  return exposed.map(({ spec }) => ({ address: addressOf(spec), message }));
+}
+
+const FAULTS_SHOWN = 30;
+
+function refusal(faults: readonly Fault[], { secrets, projectDir }: Runtime): UserError {
+  const lines = distinct(
+    faults.map(({ address, message }) => {
+      const plain = message.replace(
+        /literal\.[0-9a-f]+ is not set/,
+        'a secret written in the YAML is unknown to this daemon',
+      );
+      return `  ${address}: ${secrets.redact(plain)}`;
+    }),
+  );
+  const more = lines.length > FAULTS_SHOWN ? [`  and ${lines.length - FAULTS_SHOWN} more`] : [];
+  const unset = lines.some((line) => line.includes(' is not set'));
+  return new UserError(
+    'apply-refused',
+    ['The daemon cannot run this revision:', ...lines.slice(0, FAULTS_SHOWN), ...more].join('\n'),
+    `Nothing was changed.${unset ? ` The daemon takes variables from its own environment, else from ${projectDir}/.env.` : ''}`,
+  );
+}

@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { UserError } from '../base/errors';
+import { Variables } from '../control/environment';
+import type { Records } from '../graph/records';
+import type { StoreLocation } from '../store/store';
+import { findDaemon } from './connect';
+import type { Host } from './host';
+import { findPlace } from './place';
+
+export function storeLocation(host: Host): StoreLocation {
+  const { dir, state } = findPlace(host);
+  return { path: state.database, url: new Variables(host.env, dir).lookup('ORGLOOP_STORE') || undefined };
+}
+
+/** Whether anything has been stored that `withRecords` could read while the daemon is stopped. */
+export function hasStore(host: Host): boolean {
+  const { path, url } = storeLocation(host);
+  return url !== undefined || existsSync(path);
+}
+
+/** Asks the running daemon, or else opens the database that it left. */
+export async function withRecords<T>(host: Host, use: (records: Records) => Promise<T>): Promise<T> {
+  const daemon = await findDaemon(host);
+  if (daemon) return use(daemon);
+  if (!hasStore(host))
+    throw new UserError('nothing-applied', 'Nothing has been applied here yet', 'Run "orgloop apply" first.');
+  const { openStore } = await import('../store/store');
+  const store = await openStore(storeLocation(host), host.clock);
+  try {
+    return await use(store.records);
+  } finally {
+    await store.database.close();
+  }
+}
