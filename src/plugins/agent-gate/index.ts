@@ -1,0 +1,10 @@
+import { schema } from '../../generated/transform-agent-gate';
+import { defineTransform } from '../../sdk/transform';
+
+export const agentGate = defineTransform({
+  name: 'agent-gate',
+  aliases: ['@orgloop/transform-agent-gate'],
+  schema,
+  external: true,
+  load: () => import('./agent-gate').then(({ createAgentGate }) => createAgentGate),
+});

@@ -1,0 +1,10 @@
+import { schema } from '../../generated/transform-injection-scanner';
+import { defineTransform } from '../../sdk/transform';
+
+export const injectionScanner = defineTransform({
+  name: 'injection-scanner',
+  aliases: ['@orgloop/transform-injection-scanner'],
+  schema,
+  check: (config) => import('./rules').then(({ checkRules }) => checkRules(config)),
+  load: () => import('./injection-scanner').then(({ createInjectionScanner }) => createInjectionScanner),
+});
