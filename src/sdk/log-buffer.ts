@@ -149,6 +149,6 @@ export class LogBuffer implements Logger {
     const cause = this.#problem ? `could not write: ${this.#problem}` : 'could not keep up';
     const loss = this.#dropped > 0 ? `; it dropped ${counted(this.#dropped, 'entry', 'entries')}` : '';
     [this.#warnedAt, this.#problem, this.#dropped] = [now, undefined, 0];
-    this.#context.warn(`Logger "${this.#context.name}" ${cause}${loss}`);
+    this.#context.warn(cause + loss);
   }
 }

@@ -113,6 +113,6 @@ export class LogFile {
     const { max_files: keep, compress } = this.#rotation;
     this.#tidied = tidying
       .take(this.#path, () => tidyRotated(this.#path, { keep, compress, since: now - this.#maxAgeMs }))
-      .catch((error) => this.#context.warn(`Rotated log files could not be tidied: ${messageOf(error)}`));
+      .catch((error) => this.#context.warn(`could not tidy its rotated files: ${messageOf(error)}`));
   }
 }
