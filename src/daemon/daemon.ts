@@ -53,6 +53,8 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const unlock = lockFile(folder.path('daemon.lock'));
   if (!unlock)
     throw new UserError('already-running', `Another daemon is running in ${folder.dir}`, 'See "orgloop status".');
+  // Whoever holds the lock is the process in the record, so `stop --force` can never end another.
+  folder.removeDaemon();
   let runtime: Runtime | undefined;
   let daemon: Daemon | undefined;
   try {

@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { ControlApi, DaemonStatus } from '../control/api';
-import type { Backlog } from '../graph/records';
+import { type Backlog, QUEUE_STATES } from '../graph/records';
 import { close, listen, send } from './http';
 import type { Runtime } from './runtime';
 import type { Binding } from './settings';
@@ -12,7 +12,6 @@ export interface Metrics {
 }
 
 const BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
-const STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
 
 /** Serves Prometheus metrics at `/metrics`. The first five have OrgLoop 0.7.9's names and labels. */
 export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: Binding): Promise<Metrics> {
@@ -58,7 +57,7 @@ export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: B
       breaker.set({ actor: actor.name }, Number(actor.breakerOpen));
     }
     for (const { route, actor = '', oldestAt = now, ...counts } of routes) {
-      for (const state of STATES) depth.set({ route, actor, state }, counts[state]);
+      for (const state of QUEUE_STATES) depth.set({ route, actor, state }, counts[state]);
       oldest.set({ route, actor }, (now - oldestAt) / 1000);
     }
   };

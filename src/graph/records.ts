@@ -135,7 +135,8 @@ export interface Backlog {
   paused: Address[];
 }
 
-export type QueueState = 'queued' | 'dead' | 'pending' | 'held' | 'waiting';
+export const QUEUE_STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
+export type QueueState = (typeof QUEUE_STATES)[number];
 
 export interface QueueSelector {
   /** Wake or event ids. */

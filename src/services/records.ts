@@ -18,17 +18,22 @@ export function hasStore(host: Host): boolean {
   return url !== undefined || existsSync(path);
 }
 
-/** Asks the running daemon, or else opens the database that it left. */
-export async function withRecords<T>(host: Host, use: (records: Records) => Promise<T>): Promise<T> {
+/** The running daemon, or else the database that it left. */
+export async function openRecords(host: Host): Promise<{ records: Records; close(): Promise<void> }> {
   const daemon = await findDaemon(host);
-  if (daemon) return use(daemon);
+  if (daemon) return { records: daemon, close: async () => {} };
   if (!hasStore(host))
     throw new UserError('nothing-applied', 'Nothing has been applied here yet', 'Run "orgloop apply" first.');
   const { openStore } = await import('../store/store');
-  const store = await openStore(storeLocation(host), host.clock);
+  const { records, database } = await openStore(storeLocation(host), host.clock);
+  return { records, close: () => database.close() };
+}
+
+export async function withRecords<T>(host: Host, use: (records: Records) => Promise<T>): Promise<T> {
+  const { records, close } = await openRecords(host);
   try {
-    return await use(store.records);
+    return await use(records);
   } finally {
-    await store.database.close();
+    await close();
   }
 }

@@ -1,16 +1,21 @@
 // Counts and lists unfinished work.
 import { obtain } from '../base/collections';
 import type { Address } from '../graph/address';
-import type { Backlog, QueueItem, QueueSelector, QueueState, RouteBacklog } from '../graph/records';
+import {
+  type Backlog,
+  QUEUE_STATES,
+  type QueueItem,
+  type QueueSelector,
+  type QueueState,
+  type RouteBacklog,
+} from '../graph/records';
 import type { Uid } from '../graph/revision';
 import { type Reader, Where } from './database';
 import { namesOf, type WakeRow, wakeRecordOf } from './history';
 
-const QUEUE_STATES: readonly QueueState[] = ['queued', 'dead', 'pending', 'held', 'waiting'];
-
 /** Those of `states` that the selector takes in. They come from our own list, so they may be written into SQL. */
 export function selectedStates<S extends QueueState>(selector: QueueSelector, ...states: S[]): S[] {
-  return states.filter((state) => (selector.states ?? QUEUE_STATES).includes(state));
+  return states.filter((state) => (selector.states ?? QUEUE_STATES).some((each) => each === state));
 }
 
 export function selectWakes({ ids, route, actor }: QueueSelector, state: 'queued' | 'dead'): Where {

@@ -6,7 +6,8 @@ import { messageOf } from '../../base/errors';
  * that ends, so there is no stale lock to judge. Returns how to let go, or undefined if another process has it.
  */
 export function lockFile(path: string): (() => void) | undefined {
-  const holder = new DatabaseSync(path, { timeout: 0 });
+  // Long enough to outwait a command that only tests the lock.
+  const holder = new DatabaseSync(path, { timeout: 100 });
   // A write transaction that is never committed: only one process can have that.
   try {
     holder.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');

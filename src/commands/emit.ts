@@ -1,0 +1,31 @@
+import * as Args from '@oclif/core/args';
+import * as Flags from '@oclif/core/flags';
+import { EVENT_TYPES } from '../graph/event';
+import { emitEvent } from '../services/emit';
+import { readInput } from '../services/input';
+import { emittedView } from '../views/events';
+import { BaseCommand } from './base';
+
+export default class EmitCommand extends BaseCommand {
+  static override summary = 'Put an event into a source of the running daemon';
+  static override description =
+    'The JSON is the payload, unless it has "payload" beside "provenance" or an event type: then it is the whole event. The event is routed like any other, and really wakes actors.';
+  static override examples = [
+    'orgloop emit inbound payload.json',
+    'echo \'{"n": 1}\' | orgloop emit inbound --kind deploy.finished',
+  ];
+  static override args = {
+    source: Args.string({ description: "The source's id", required: true, ignoreStdin: true }),
+    file: Args.string({ description: 'A JSON file; by default standard input', ignoreStdin: true }),
+  };
+  static override flags = {
+    kind: Flags.string({ summary: 'Its provenance.platform_event', helpValue: '<kind>' }),
+    type: Flags.option({ summary: 'Its type', options: EVENT_TYPES })(),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(EmitCommand);
+    const input = await readInput(this.host, args.file);
+    await this.show(await emitEvent(this.host, args.source, input, flags), emittedView);
+  }
+}

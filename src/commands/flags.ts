@@ -1,0 +1,43 @@
+// Flags that several commands share.
+import * as Args from '@oclif/core/args';
+import * as Flags from '@oclif/core/flags';
+import { UserError } from '../base/errors';
+import { parseDuration } from '../base/units';
+
+export const durationFlag = Flags.custom<number>({
+  helpValue: '<duration>',
+  parse: async (text) => parseDuration(text),
+});
+
+export const nameFlag = Flags.custom<string>({ helpValue: '<name>' });
+
+export const countFlag = Flags.custom<number>({
+  helpValue: '<n>',
+  async parse(text) {
+    if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+    throw new UserError('usage', `"${text}" is not a positive whole number`);
+  },
+});
+
+export const forceFlag = Flags.boolean({
+  summary: 'Kill it at once; unfinished deliveries are sent again at the next start',
+});
+
+/** Picks work out of the queues. */
+export const selection = {
+  args: { ids: Args.string({ description: 'Wake or event ids', multiple: true }) },
+  flags: {
+    actor: nameFlag({ summary: 'Only what is bound for this actor' }),
+    route: nameFlag({ summary: 'Only what is on this route' }),
+  },
+  all: Flags.boolean({ summary: 'Everything that the command applies to' }),
+};
+
+/** Names one actor or route: `actor NAME`, `actor.NAME`, `--actor NAME`, or the name alone. */
+export const nodeSelection = {
+  args: {
+    node: Args.string({ description: 'A name or an address; or "actor" or "route", followed by a name' }),
+    name: Args.string({ hidden: true }),
+  },
+  flags: { actor: nameFlag({ summary: 'An actor' }), route: nameFlag({ summary: 'A route' }) },
+};

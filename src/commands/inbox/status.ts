@@ -1,0 +1,15 @@
+import * as Flags from '@oclif/core/flags';
+import { inboxStatus } from '../../services/inbox';
+import { inboxStatusView } from '../../views/inbox';
+import { BaseCommand } from '../base';
+
+export default class InboxStatusCommand extends BaseCommand {
+  static override summary = 'Count the events that wait in inboxes';
+  static override examples = ['orgloop inbox status --key pr:7'];
+  static override flags = { key: Flags.string({ summary: 'Only this inbox', helpValue: '<key>' }) };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(InboxStatusCommand);
+    await this.show(await inboxStatus(this.host, flags.key), inboxStatusView);
+  }
+}

@@ -1,0 +1,16 @@
+import { setPaused } from '../services/queue';
+import { pauseView } from '../views/queue';
+import { BaseCommand } from './base';
+import { nodeSelection } from './flags';
+
+export default class PauseCommand extends BaseCommand {
+  static override summary = 'Stop delivering to an actor or on a route; its wakes wait';
+  static override examples = ['orgloop pause actor engineering', 'orgloop pause route.pr-review'];
+  static override args = nodeSelection.args;
+  static override flags = nodeSelection.flags;
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(PauseCommand);
+    await this.show(await setPaused(this.host, { ...args, ...flags }, true), pauseView);
+  }
+}

@@ -1,0 +1,16 @@
+import { changeQueue } from '../../services/queue';
+import { queueChangeView } from '../../views/queue';
+import { BaseCommand } from '../base';
+import { selection } from '../flags';
+
+export default class QueueReleaseCommand extends BaseCommand {
+  static override summary = 'Send held events through their route again, as it is now';
+  static override examples = ['orgloop queue release --route review'];
+  static override args = selection.args;
+  static override flags = { ...selection.flags, all: selection.all };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(QueueReleaseCommand);
+    await this.show(await changeQueue(this.host, 'release', { ...flags, ids: args.ids }), queueChangeView);
+  }
+}

@@ -1,0 +1,16 @@
+import { changeQueue } from '../../services/queue';
+import { queueChangeView } from '../../views/queue';
+import { BaseCommand } from '../base';
+import { selection } from '../flags';
+
+export default class QueueRetryCommand extends BaseCommand {
+  static override summary = 'Queue dead letters again, and try queued wakes now';
+  static override examples = ['orgloop queue retry --actor engineering'];
+  static override args = selection.args;
+  static override flags = { ...selection.flags, all: selection.all };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(QueueRetryCommand);
+    await this.show(await changeQueue(this.host, 'retry', { ...flags, ids: args.ids }), queueChangeView);
+  }
+}

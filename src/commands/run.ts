@@ -1,0 +1,15 @@
+import * as Args from '@oclif/core/args';
+import { runRoute } from '../services/queue';
+import { runView } from '../views/queue';
+import { BaseCommand } from './base';
+
+export default class RunCommand extends BaseCommand {
+  static override summary = 'Wake a digest or batch route now, with all that waits on it';
+  static override examples = ['orgloop run daily-digest'];
+  static override args = { route: Args.string({ description: "The route's name", required: true }) };
+
+  async run(): Promise<void> {
+    const { args } = await this.parse(RunCommand);
+    await this.show(await runRoute(this.host, args.route), runView);
+  }
+}

@@ -1,0 +1,15 @@
+import { stopDaemon } from '../services/stop';
+import { shutdownView } from '../views/stop';
+import { BaseCommand } from './base';
+import { forceFlag } from './flags';
+
+export default class ShutdownCommand extends BaseCommand {
+  static override summary = 'Stop the daemon; the same as stop';
+  static override examples = ['orgloop shutdown --force'];
+  static override flags = { force: forceFlag };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(ShutdownCommand);
+    await this.show(await stopDaemon(this.host, flags.force), shutdownView);
+  }
+}

@@ -1,0 +1,13 @@
+import { projectStatus } from '../services/status';
+import { statusView } from '../views/status';
+import { BaseCommand } from './base';
+
+export default class StatusCommand extends BaseCommand {
+  static override summary = 'Show what is running, and what is waiting or stuck';
+  static override examples = ['orgloop status', 'orgloop status --json'];
+
+  async run(): Promise<void> {
+    await this.parse(StatusCommand);
+    await this.show(await projectStatus(this.host), statusView);
+  }
+}

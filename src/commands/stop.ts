@@ -1,0 +1,19 @@
+import * as Flags from '@oclif/core/flags';
+import { stopDaemon } from '../services/stop';
+import { stopView } from '../views/stop';
+import { BaseCommand } from './base';
+import { forceFlag } from './flags';
+
+export default class StopCommand extends BaseCommand {
+  static override summary = 'Stop the daemon, once what is in flight has finished';
+  static override examples = ['orgloop stop'];
+  static override flags = {
+    force: forceFlag,
+    all: Flags.boolean({ summary: 'The same: a daemon runs one project', default: false }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(StopCommand);
+    await this.show({ ...(await stopDaemon(this.host, flags.force)), all: flags.all }, stopView);
+  }
+}

@@ -1,0 +1,13 @@
+import { requireDaemon } from '../../services/connect';
+import { tokenListView } from '../../views/tokens';
+import { BaseCommand } from '../base';
+
+export default class TokenListCommand extends BaseCommand {
+  static override summary = 'List the tokens, without their values';
+  static override examples = ['orgloop token list'];
+
+  async run(): Promise<void> {
+    await this.parse(TokenListCommand);
+    await this.show(await (await requireDaemon(this.host)).tokens(), tokenListView);
+  }
+}

@@ -1,0 +1,58 @@
+import { stringifyJson } from '../base/json';
+import { counted, oneLine, visible } from '../base/text';
+import type { EventRecord, OutcomeRecord } from '../graph/records';
+import type { Emitted } from '../services/emit';
+import type { EventList } from '../services/events';
+import { table } from './table';
+import { relative } from './time';
+import type { Style, View } from './view';
+
+/** Where the event stands on that route, in one word. */
+export function fateOf({ state, wake }: OutcomeRecord): string {
+  return wake?.state ?? state;
+}
+
+/** Colours a word such as `delivered` or `dead` by how much it should worry the reader. */
+export function paintFate(fate: string, style: Style): string {
+  if (fate === 'delivered' || fate === 'drained' || fate === 'healthy') return style.green(fate);
+  if (fate === 'dead' || fate === 'held' || fate === 'unhealthy') return style.red(fate);
+  return ['queued', 'waiting', 'pending', 'degraded', 'paused'].includes(fate) ? style.yellow(fate) : fate;
+}
+
+export function kindOfEvent({ event }: EventRecord): string {
+  return oneLine(String(event.provenance.platform_event ?? event.type), 40);
+}
+
+export function eventRow(record: EventRecord, now: number, style: Style): string[] {
+  const { event, at, source, serial, outcomes } = record;
+  const fates = outcomes.slice(0, 3).map((outcome) => `${outcome.route} ${paintFate(fateOf(outcome), style)}`);
+  if (outcomes.length > fates.length) fates.push(`and ${counted(outcomes.length - fates.length, 'more route')}`);
+  const none = serial === undefined ? 'not routed yet' : 'no route matched';
+  return [
+    oneLine(event.id),
+    style.dim(relative(at, now)),
+    source,
+    kindOfEvent(record),
+    fates.join(', ') || style.dim(none),
+  ];
+}
+
+export const eventListView: View<EventList> = {
+  text({ events, now }, style) {
+    if (events.length === 0) return 'No events.';
+    const heading = ['EVENT', 'RECEIVED', 'SOURCE', 'KIND', 'OUTCOME'].map(style.bold);
+    return table([heading, ...events.map((record) => eventRow(record, now, style))]).join('\n');
+  },
+  json: ({ events }) => events,
+};
+
+export const eventView: View<EventRecord> = {
+  text: ({ event }) => visible(stringifyJson(event, 2)),
+};
+
+export const emittedView: View<Emitted> = {
+  text: ({ source, event_id }, style) =>
+    event_id === undefined
+      ? `No route on ${source} takes that kind of event, so it was not kept.`
+      : `Stored ${style.bold(event_id)} on ${source}. ${style.dim(`Follow it with: orgloop why ${event_id}`)}`,
+};

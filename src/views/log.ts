@@ -1,0 +1,26 @@
+import { oneLine } from '../base/text';
+import { type LogEntry, PHASES } from '../graph/log-entry';
+import { localTime } from './time';
+import type { Style } from './view';
+
+export function logLine(entry: LogEntry, style: Style): string {
+  const { timestamp, event_id, phase, source, route, transform, target, reason, error, result, duration_ms } = entry;
+  const colour = {
+    debug: style.dim,
+    info: phase === 'deliver.success' ? style.green : String,
+    warn: style.yellow,
+    error: style.red,
+  };
+  const where = transform ? `${route} › ${transform}` : route ? `${route} → ${target}` : source;
+  const why = error ?? reason ?? (event_id ? undefined : result);
+  return [
+    style.dim(`${localTime(Date.parse(timestamp))}${timestamp.slice(19, 23)}`),
+    event_id && style.dim(oneLine(event_id)),
+    colour[PHASES[phase]](phase.padEnd(16)),
+    where && oneLine(where),
+    why && oneLine(why, 1000),
+    duration_ms ? style.dim(`${duration_ms}ms`) : '',
+  ]
+    .filter(Boolean)
+    .join('  ');
+}

@@ -1,0 +1,183 @@
+import { groupBy } from '../base/collections';
+import { counted, oneLine } from '../base/text';
+import { describeDuration } from '../base/units';
+import type { ActorHealth, DaemonStatus, SourceHealth } from '../control/api';
+import { QUEUE_STATES, type RouteBacklog } from '../graph/records';
+import type { StatusResult, StoredStatus } from '../services/status';
+import { eventRow, paintFate } from './events';
+import { table } from './table';
+import { relative } from './time';
+import type { Style, View } from './view';
+
+const ROWS_SHOWN = 20;
+
+export const statusView: View<StatusResult> = {
+  text({ now, daemon, stored }, style) {
+    const section = (title: string, rows: string[][]): string[] => {
+      const rest = rows.length > ROWS_SHOWN ? [style.dim(`  and ${rows.length - ROWS_SHOWN} more; see --json`)] : [];
+      return rows.length === 0 ? [] : ['', style.bold(title), ...table(rows.slice(0, ROWS_SHOWN), '  '), ...rest];
+    };
+    const paused = new Set<string>(stored?.backlog.paused);
+    const nodes = daemon?.store === 'postgres' ? daemon.nodes : [];
+    return [
+      ...headline(now, daemon, stored, style),
+      ...section(
+        'Nodes',
+        nodes.map(({ id, serial, startedAt, storeError }) => [
+          id,
+          `revision ${serial}`,
+          `up ${describeDuration(now - startedAt)}`,
+          oneLine(storeError ?? ''),
+        ]),
+      ),
+      ...section(
+        'Sources',
+        troubledFirst(daemon?.sources, ({ failures }) => failures > 0).map((each) => sourceRow(each, now, style)),
+      ),
+      ...section(
+        'Actors',
+        troubledFirst(daemon?.actors, ({ lastError }) => Boolean(lastError)).map((each) =>
+          actorRow(each, paused, now, style),
+        ),
+      ),
+      ...section(
+        'Unfinished',
+        (stored?.backlog.routes ?? []).map((each) => backlogRow(each, paused, now, style)),
+      ),
+      ...section('Needs you', stored ? attention(stored, style) : []),
+      ...section(
+        'Recent events',
+        (stored?.recent ?? []).map((record) => eventRow(record, now, style)),
+      ),
+    ].join('\n');
+  },
+
+  json({ daemon, stored }) {
+    if (!daemon) return { running: false, ...stored };
+    const { project, projectDir, counts, now, startedAt, hookUrl } = daemon;
+    const uptime_ms = now - startedAt;
+    const { sources, routes, actors } = counts;
+    return {
+      running: true,
+      uptime_ms,
+      httpPort: hookUrl === undefined ? undefined : Number(new URL(hookUrl).port),
+      modules: [
+        {
+          name: project,
+          state: 'active',
+          sources,
+          routes,
+          actors,
+          uptime_ms,
+          health: daemon.sources.map(moduleHealth),
+        },
+      ],
+      moduleDirectories: { [project]: projectDir },
+      ...stored,
+      ...daemon,
+    };
+  },
+};
+
+function headline(
+  now: number,
+  daemon: DaemonStatus | undefined,
+  stored: StoredStatus | undefined,
+  style: Style,
+): string[] {
+  if (!daemon) {
+    const next = stored?.serial
+      ? `"orgloop start --resume" runs revision ${stored.serial} again.`
+      : '"orgloop apply" starts it.';
+    return [`${style.yellow('○')} The daemon is not running. ${next}`];
+  }
+  const { project, serial, pid, startedAt, hookUrl, counts, storeError } = daemon;
+  const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
+  return [
+    `${style.green('●')} ${style.bold(oneLine(project))} is running revision ${serial} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
+    style.dim(`  ${nodes.join(', ')}`),
+    style.dim(`  ${hookUrl ? `Listening on ${hookUrl}` : 'Waiting for an apply'}`),
+    ...(storeError ? [style.red(`  Events are being refused, since the store fails: ${oneLine(storeError)}`)] : []),
+  ];
+}
+
+function troubledFirst<T>(items: readonly T[] | undefined, isTroubled: (item: T) => boolean): T[] {
+  return (items ?? []).toSorted((a, b) => Number(isTroubled(b)) - Number(isTroubled(a)));
+}
+
+export function sourceRow(source: SourceHealth, now: number, style: Style): string[] {
+  const { name, plugin, status, events, lastEventAt, lastError, refused, lastRefusal } = source;
+  const facts = [
+    counted(events, 'event'),
+    lastEventAt && `last ${relative(lastEventAt, now)}`,
+    lastRefusal && style.yellow(`${refused} refused, last with ${oneLine(lastRefusal.reason)}`),
+    lastError && style.red(oneLine(lastError)),
+  ];
+  return [name, style.dim(plugin), paintFate(status, style), facts.filter(Boolean).join(', ')];
+}
+
+export function actorRow(actor: ActorHealth, paused: ReadonlySet<string>, now: number, style: Style): string[] {
+  const { name, plugin, delivered, inFlight, breakerOpen, blockedUntil, lastError } = actor;
+  const health = breakerOpen ? style.red('breaker open') : paintFate(lastError ? 'degraded' : 'healthy', style);
+  const facts = [
+    `${delivered} delivered`,
+    inFlight > 0 && `${inFlight} in flight`,
+    blockedUntil && `next try ${relative(blockedUntil, now)}`,
+    lastError && style.red(oneLine(lastError)),
+  ];
+  return [
+    name,
+    style.dim(plugin),
+    paused.has(`actor.${name}`) ? paintFate('paused', style) : health,
+    facts.filter(Boolean).join(', '),
+  ];
+}
+
+export function backlogRow(backlog: RouteBacklog, paused: ReadonlySet<string>, now: number, style: Style): string[] {
+  const { route, actor, oldestAt, dueAt, budgetFreeAt, waiting } = backlog;
+  const counts = QUEUE_STATES.filter((state) => backlog[state] > 0).map(
+    (state) => `${backlog[state]} ${paintFate(state, style)}`,
+  );
+  const next =
+    dueAt === undefined ? `until "orgloop run ${route}"` : `next wake ${relative(Math.max(dueAt, now), now)}`;
+  const facts = [
+    paused.has(`route.${route}`) && paintFate('paused', style),
+    oldestAt && `oldest ${relative(oldestAt, now)}`,
+    waiting > 0 && (budgetFreeAt ? `budget spent, free ${relative(budgetFreeAt, now)}` : next),
+  ];
+  return [`${route} → ${actor}`, counts.join(', '), facts.filter(Boolean).join(', ')];
+}
+
+function attention({ stuck, backlog }: StoredStatus, style: Style): string[][] {
+  const stuckRows = [...groupBy(stuck, ({ route, state }) => `${state} ${route}`).values()].flatMap(([first]) => {
+    if (!first) return [];
+    const { route, state, reason = '' } = first;
+    const fix = `orgloop queue ${state === 'dead' ? 'retry' : 'release'} --route ${route}`;
+    return [
+      [route, `${paintFate(state, style)}: ${oneLine(reason, 160)}`],
+      ['', style.dim(fix)],
+    ];
+  });
+  return [
+    ...stuckRows,
+    ...backlog.paused.map((address) => [
+      address,
+      `${paintFate('paused', style)}: ${style.dim(`orgloop resume ${address}`)}`,
+    ]),
+  ];
+}
+
+/** A source as OrgLoop 0.7.9's `status --json` has it. */
+function moduleHealth({ name, status, lastGoodPollAt, lastPollAt, failures, lastError, events }: SourceHealth): object {
+  const iso = (at: number | undefined): string | null => (at === undefined ? null : new Date(at).toISOString());
+  return {
+    sourceId: name,
+    status,
+    lastSuccessfulPoll: iso(lastGoodPollAt),
+    lastPollAttempt: iso(lastPollAt),
+    consecutiveErrors: failures,
+    lastError: lastError ?? null,
+    totalEventsEmitted: events,
+    circuitOpen: status === 'unhealthy',
+  };
+}
