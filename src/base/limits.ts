@@ -8,6 +8,8 @@ export const LIMITS = {
   /** Values in one YAML file once its aliases are expanded. */
   yamlValues: 2_000_000,
   moduleDepth: 8,
+  /** Declarations that all instances of all modules make together. */
+  moduleEntries: 200_000,
   /** A prompt or a script. */
   attachedFileBytes: MB,
   /** The events of one batch or digest; the rest follow in later wakes. */

@@ -30,7 +30,11 @@ interface Plugged {
 export interface SourceSpec extends Named, Plugged {
   kind: 'source';
   /** Present on every source that is polled, with `defaults.poll_interval` applied. */
-  poll?: { interval: string };
+  poll?: {
+    interval: string;
+    /** A third party's source with no `poll` of its own: it is polled unless it turns out to take requests. */
+    assumed?: true;
+  };
   emits?: EventType[];
   /** Accepts unsigned requests even when the listener is reachable from other machines. */
   public?: true;

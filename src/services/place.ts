@@ -4,7 +4,7 @@ import { UserError } from '../base/errors';
 import { StateFolder } from '../control/state-folder';
 import type { Host } from './host';
 
-const MANIFEST_NAMES = ['orgloop.yaml', 'orgloop.yml', 'orgloop.YAML', 'orgloop.YML'];
+export const MANIFEST_NAMES = ['orgloop.yaml', 'orgloop.yml', 'orgloop.YAML', 'orgloop.YML'];
 
 /** Where a project and its state are. */
 export interface Place {

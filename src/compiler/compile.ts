@@ -1,0 +1,135 @@
+import type { Diagnostic, SourceRange } from '../base/diagnostic';
+import { readPath } from '../base/dot-path';
+import { schema as actor } from '../generated/actor';
+import { schema as logger } from '../generated/logger';
+import { schema as projectSchema } from '../generated/project';
+import { type RouteEntry, schema as route } from '../generated/route';
+import { schema as source } from '../generated/source';
+import { schema as transform } from '../generated/transform';
+import { type Address, type Kind, kindOf } from '../graph/address';
+import { emptyGraph, type Graph, type Move } from '../graph/graph';
+import type { Catalog } from '../sdk/catalog';
+import type { Steps } from '../sdk/config/shape';
+import type { Schema } from '../sdk/schema';
+import { type Sound, soundPart } from './entries';
+import type { ProjectFiles } from './files/files';
+import { lint, warnOfSharedSecrets } from './lints';
+import { Loader } from './load';
+import { type Declaration, Expansion } from './modules/expand';
+import { compileMoves } from './modules/moves';
+import { Names, nameKey } from './names';
+import { Attachments } from './nodes/attachments';
+import { Configs } from './nodes/configs';
+import type { Context } from './nodes/context';
+import { compilePlugged, type PluggedEntry } from './nodes/plugged';
+import { PluginFinder } from './nodes/plugin-finder';
+import { Routes } from './nodes/routes';
+import { Report, type Site, within } from './report';
+import { compileSettings, type UserConfig } from './settings';
+
+export interface CompileOptions {
+  files: ProjectFiles;
+  /** The manifest's file name. */
+  manifest: string;
+  plugins: Catalog;
+  userConfig?: UserConfig;
+}
+
+export interface Compilation {
+  /** If there are errors, only the part of the project that could be understood. */
+  graph: Graph;
+  diagnostics: Diagnostic[];
+  /** The values behind the graph's `literal.<digest>` references. */
+  literals: Record<string, string>;
+  /** Each former address of a node, leading straight to its present one. */
+  moved: Move[];
+  /** The YAML files that were read. */
+  files: string[];
+  /** The file that declares a node. Unlike `locate`, it costs no second parse. */
+  fileOf(address: Address | 'settings'): string | undefined;
+  /** Where a node is declared, or the value at `path` in it. For `settings`, the path starts at the manifest. */
+  locate(address: Address | 'settings', path?: Steps): SourceRange | undefined;
+}
+
+/** A declaration whose own form has been checked. */
+interface Declared {
+  kind: Kind;
+  name: string;
+  /** Absent if the name is missing or taken. The rest is checked all the same. */
+  address?: Address;
+  entry: unknown;
+  declaration: Declaration;
+}
+
+const SCHEMAS: Record<Kind, Schema> = { source, actor, route, transform, logger };
+
+/** Turns a project's files into its graph. It reads no variable, uses no network and runs none of the project's code. */
+export async function compileProject({ files, manifest, plugins, userConfig }: CompileOptions): Promise<Compilation> {
+  const report = new Report();
+  const project = new Loader(files, report, { root: '.' }).load(manifest, projectSchema);
+  const { settings, pollInterval } = compileSettings(report, project, userConfig);
+  const { declarations, failed } = new Expansion(files, report, project);
+  const [names, attachments] = [new Names(report, failed), new Attachments(files)];
+  const [finder, configs] = [new PluginFinder(files, plugins), new Configs(report)];
+  const graph = { ...emptyGraph(), settings, files: attachments.texts };
+  const context: Context = {
+    ...{ files, catalog: plugins, report, names, finder, configs, attachments, graph, pollInterval },
+    plugged: new Map(),
+  };
+
+  const declared = declarations.flatMap((each) => (each.list !== 'moved' && declare(context, each)) || []);
+  for (const { kind, name, address, entry, declaration } of declared) {
+    if (kind === 'route') continue;
+    const plugged = await compilePlugged(context, kind, name, entry as PluggedEntry, declaration);
+    if (!plugged || !address) continue;
+    context.plugged.set(address, plugged);
+    graph.nodes[address] = plugged.spec;
+    warnOfSharedSecrets(context, plugged, declaration);
+  }
+  const routes = new Routes(context);
+  for (const { kind, name, address, entry, declaration } of declared) {
+    if (kind !== 'route') continue;
+    const spec = routes.compile(name, entry as Sound<RouteEntry>, declaration);
+    if (address) graph.nodes[address] = spec;
+  }
+  await routes.finish();
+  const moves = declarations.filter(({ list }) => list === 'moved');
+  const moved = moves.length > 0 ? compileMoves(report, moves, new Set(names.sites.keys())) : [];
+  lint(context);
+
+  const siteOf = (address: Address | 'settings'): Site | undefined =>
+    address === 'settings' ? project.heads[0]?.site : names.sites.get(address);
+  return {
+    ...{ graph, diagnostics: report.diagnostics(), literals: configs.literals, moved, files: report.files },
+    fileOf: (address) => siteOf(address)?.file,
+    locate(address, path = []) {
+      const site = siteOf(address);
+      const steps = path.length > 0 || address === 'settings' ? path : [nameKey(kindOf(address))];
+      return site && report.range(within(site, ...steps));
+    },
+  };
+}
+
+function declare(context: Context, declaration: Declaration): Declared | undefined {
+  const { report, names, configs } = context;
+  const { list, value, site, scope } = declaration;
+  const kind = list === 'connectors' ? roleOf(context, value, site) : (list.slice(0, -1) as Kind);
+  if (!kind) return void configs.conceal(undefined, value);
+  const written = readPath(value, [nameKey(kind)]);
+  const name = `${scope.prefix}${written}`;
+  if (typeof written === 'string') site.address = `${kind}.${name}`;
+  const entry = soundPart(report, site, SCHEMAS[kind], value);
+  // What was taken out, such as a config under a misspelt key, is seen by no other pass.
+  if (entry !== value) configs.conceal(undefined, value);
+  const isNew = typeof written === 'string' && names.declare(kind, scope, written, site);
+  return { kind, name, address: isNew ? (site.address as Address) : undefined, entry, declaration };
+}
+
+/** A definition under `connectors` is a source or an actor by what its plugin can be. */
+function roleOf({ finder, report }: Context, value: unknown, site: Site): Kind | undefined {
+  const [role, other] = finder.rolesOf(String(readPath(value, ['connector'])));
+  if (!other && (role === 'source' || role === 'actor')) return role;
+  const help = 'Move it under "sources" or "actors".';
+  report.add(site, { code: 'wrong-type', message: 'This could be a source or an actor', help });
+  return undefined;
+}

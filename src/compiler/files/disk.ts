@@ -1,0 +1,47 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { codeOf, messageOf, UserError } from '../../base/errors';
+import { type ProjectFiles, pathFrom } from './files';
+
+const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
+
+export function diskFiles(projectDir: string): ProjectFiles {
+  const dir = realpathSync.native(projectDir);
+  return {
+    dir,
+    boundary: pathFrom(dir, repositoryOf(dir) ?? dir),
+    stat: (path) =>
+      attempt(path, () => {
+        const absolute = resolve(dir, path);
+        const stats = statSync(absolute, { throwIfNoEntry: false });
+        // Reading a pipe or a device would never end.
+        if (!stats?.isFile() && !stats?.isDirectory()) return undefined;
+        const real = realpathSync.native(absolute);
+        const executable = process.platform === 'win32' || (stats.mode & 0o111) !== 0;
+        return {
+          ...{ path, real: real === absolute ? path : pathFrom(dir, real) },
+          ...{ folder: stats.isDirectory(), size: stats.size, executable },
+        };
+      }),
+    read: ({ path }) => attempt(path, () => readFileSync(resolve(dir, path))) ?? Buffer.alloc(0),
+    list(folder) {
+      const entries = attempt(folder, () => readdirSync(resolve(dir, folder), { withFileTypes: true })) ?? [];
+      return entries.map((entry) => ({ name: entry.name, folder: entry.isDirectory() }));
+    },
+  };
+}
+
+function repositoryOf(dir: string): string | undefined {
+  if (existsSync(join(dir, '.git'))) return dir;
+  return dirname(dir) === dir ? undefined : repositoryOf(dirname(dir));
+}
+
+/** What cannot be read must never pass for absent, or a plan would remove all that it declares. */
+function attempt<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (ABSENT.has(codeOf(error) ?? '')) return undefined;
+    throw new UserError('unreadable-file', `${path} cannot be read: ${messageOf(error).split(',')[0]}`);
+  }
+}

@@ -1,0 +1,144 @@
+import { spawnSync } from 'node:child_process';
+import { posix } from 'node:path';
+import { UserError } from '../../base/errors';
+import { LIMITS } from '../../base/limits';
+import { oneLine } from '../../base/text';
+import { diskFiles } from './disk';
+import { type FileInfo, isYaml, type ProjectFiles } from './files';
+
+interface GitObject {
+  mode: string;
+  id: string;
+  size: number;
+  folder: boolean;
+}
+
+const SYMBOLIC_LINK = '120000';
+const MAX_LINKS = 40;
+
+/** The project as it is in a commit, read from git's objects. Installed packages, which git lacks, come from disk. */
+export function gitFiles(projectDir: string, ref: string): ProjectFiles {
+  const disk = diskFiles(projectDir);
+  const commit = commitOf(disk.dir, ref);
+  const prefix = git(disk.dir, ['rev-parse', '--show-prefix']).toString().replace(/\n$/, '');
+  const { objects, children } = treeOf(disk.dir, commit);
+  const blobs = new Map<string, Buffer>();
+  const inRepository = (path: string): string => posix.join(prefix, path).replace(/\/$/, '');
+  const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path) && !follow(inRepository(path));
+
+  /** One process reads the wanted file and its like in the same folder, since they are mostly wanted next. */
+  function blobAt(path: string): Buffer {
+    const { id } = objects.get(path) as GitObject;
+    if (!blobs.has(id)) {
+      const folder = posix.dirname(path);
+      const alike = (children.get(folder) ?? [])
+        .filter((name) => (isYaml(path) ? isYaml(name) : posix.extname(name) === '.md'))
+        .flatMap((name) => objects.get(posix.join(folder, name)) ?? [])
+        .filter((each) => !each.folder && each.size <= LIMITS.attachedFileBytes);
+      for (const [key, blob] of readBlobs(disk.dir, [id, ...alike.map((each) => each.id)])) blobs.set(key, blob);
+    }
+    return blobs.get(id) as Buffer;
+  }
+
+  /** The path with its links followed, if it exists in the commit. */
+  function follow(path: string, links = 0): string | undefined {
+    const steps = path.split('/');
+    for (let end = 1; end <= steps.length; end++) {
+      const head = steps.slice(0, end).join('/');
+      const object = objects.get(head);
+      if (!object || links > MAX_LINKS) return undefined;
+      if (object.mode !== SYMBOLIC_LINK) continue;
+      const target = blobAt(head).toString();
+      if (target.startsWith('/')) return undefined;
+      return follow(posix.join(posix.dirname(head), target, ...steps.slice(end)).replace(/\/$/, ''), links + 1);
+    }
+    return path;
+  }
+
+  function stat(path: string): FileInfo | undefined {
+    const real = follow(inRepository(path));
+    if (real === undefined) return undefined;
+    const { folder, size, mode } = objects.get(real) as GitObject;
+    return { path, real: posix.relative(`/${prefix}`, `/${real}`) || '.', folder, size, executable: mode === '100755' };
+  }
+
+  /** A workspace's package is a link back into the repository, and that part is read from the commit. */
+  function statInstalled(path: string): FileInfo | undefined {
+    const found = disk.stat(path);
+    const tracked = found && stat(found.real);
+    return tracked ? { ...tracked, path } : found;
+  }
+
+  return {
+    dir: disk.dir,
+    boundary: disk.boundary,
+    historic: true,
+    stat: (path) => (isInstalled(path) ? statInstalled(path) : stat(path)),
+    read: (file) => (objects.has(inRepository(file.real)) ? blobAt(inRepository(file.real)) : disk.read(file)),
+    list(folder) {
+      const real = follow(inRepository(isInstalled(folder) ? (disk.stat(folder)?.real ?? folder) : folder));
+      if (real === undefined) return isInstalled(folder) ? disk.list(folder) : [];
+      const names = children.get(real) ?? [];
+      return names.map((name) => ({ name, folder: objects.get(posix.join(real, name))?.folder === true }));
+    },
+  };
+}
+
+function run(dir: string, args: string[], input?: string): { ok: boolean; stdout: Buffer; stderr: string } {
+  const { error, status, stdout, stderr } = spawnSync('git', args, { cwd: dir, input, maxBuffer: 2 ** 31 });
+  if (error) throw new UserError('no-git', `Cannot run git: ${error.message}`, 'Install git, and put it on the PATH.');
+  return { ok: status === 0, stdout, stderr: stderr.toString() };
+}
+
+function git(dir: string, args: string[], input?: string): Buffer {
+  const { ok, stdout, stderr } = run(dir, args, input);
+  if (ok) return stdout;
+  const help = /not a git repository/.test(stderr) ? 'A git ref can be read only inside a clone.' : undefined;
+  throw new UserError('git', `git failed: ${oneLine(stderr)}`, help);
+}
+
+function commitOf(dir: string, ref: string): string {
+  const { ok, stdout } = run(dir, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+  if (ok) return stdout.toString().trim();
+  if (git(dir, ['rev-parse', '--is-shallow-repository']).toString().trim() !== 'true') {
+    const help = `Check its spelling, or run "git fetch". A branch that you never checked out is "origin/<branch>".`;
+    throw new UserError('unknown-ref', `git knows no commit "${ref}"`, help);
+  }
+  const branch = /^(?:origin\/)?([\w./-]+)$/.exec(ref)?.[1];
+  const fetch =
+    branch && !/^[\da-f]{7,}$/.test(branch)
+      ? `"git fetch --depth=1 origin ${branch}:refs/remotes/origin/${branch}" and use origin/${branch}`
+      : '"git fetch --unshallow"';
+  throw new UserError(
+    'shallow-clone',
+    `This is a shallow clone, and "${ref}" is not in it`,
+    `Run ${fetch}. In GitHub Actions, give the checkout step "fetch-depth: 0"; in GitLab CI, set GIT_DEPTH to 0.`,
+  );
+}
+
+function treeOf(dir: string, commit: string): { objects: Map<string, GitObject>; children: Map<string, string[]> } {
+  const objects = new Map<string, GitObject>([['.', { mode: '040000', id: commit, size: 0, folder: true }]]);
+  const children = new Map<string, string[]>();
+  for (const line of git(dir, ['ls-tree', '-r', '-t', '-l', '-z', '--full-tree', commit]).toString().split('\0')) {
+    const [, mode = '', type, id = '', size, path] = /^(\d+) (\w+) (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];
+    if (path === undefined) continue;
+    objects.set(path, { mode, id, size: Number(size) || 0, folder: type !== 'blob' });
+    const siblings = children.get(posix.dirname(path)) ?? [];
+    siblings.push(posix.basename(path));
+    children.set(posix.dirname(path), siblings);
+  }
+  return { objects, children };
+}
+
+function* readBlobs(dir: string, ids: string[]): Generator<[string, Buffer]> {
+  const output = git(dir, ['cat-file', '--batch'], `${ids.join('\n')}\n`);
+  let at = 0;
+  for (const id of ids) {
+    const start = output.indexOf('\n', at) + 1;
+    const size = Number(output.toString('latin1', at, start).split(' ')[2]);
+    if (Number.isNaN(size))
+      throw new UserError('git', `This clone lacks the object ${id}`, 'Run "git fetch --refetch".');
+    yield [id, output.subarray(start, start + size)];
+    at = start + size + 1;
+  }
+}

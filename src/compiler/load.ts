@@ -1,0 +1,180 @@
+// Finds and reads the files of a project or a module.
+import { posix } from 'node:path';
+import { YAMLException } from 'js-yaml';
+import { UserError } from '../base/errors';
+import { isObject, type JsonObject } from '../base/json';
+import { LIMITS } from '../base/limits';
+import { schema as groupSchema } from '../generated/group';
+import type { Schema } from '../sdk/schema';
+import { soundPart } from './entries';
+import {
+  type FileInfo,
+  findPath,
+  type Home,
+  isYaml,
+  type ProjectFiles,
+  pathTo,
+  readText,
+  refusalOf,
+  withLineFeeds,
+  yamlFilesIn,
+} from './files/files';
+import { type Report, type Site, within } from './report';
+import { duplicateKeys, mayBeMisread, misreadings, syntaxFault, type YamlFault } from './yaml/faults';
+import { readDocuments } from './yaml/values';
+
+const FOLDERS = ['sources', 'actors', 'connectors', 'transforms', 'loggers', 'routes'] as const;
+const LISTS = [...FOLDERS, 'modules', 'moved'] as const;
+
+/** One member of a list, not yet checked. */
+export interface Entry {
+  list: (typeof LISTS)[number];
+  value: unknown;
+  site: Site;
+}
+
+/** The project's own files, or one module's. */
+export interface Unit {
+  home: Home;
+  /** The documents of the manifest or of `module.yaml`. */
+  heads: { value: JsonObject; site: Site }[];
+  entries: Entry[];
+}
+
+export class Loader {
+  readonly #files: ProjectFiles;
+  readonly #report: Report;
+  readonly #call: Site['call'];
+  readonly #unit: Unit;
+  readonly #seen = new Set<string>();
+
+  constructor(files: ProjectFiles, report: Report, home: Home, call?: Site['call']) {
+    this.#files = files;
+    this.#report = report;
+    this.#call = call;
+    this.#unit = { home, heads: [], entries: [] };
+  }
+
+  /** Reads the file at `head`, then all that it lists, then the folders that load by themselves. */
+  load(head: string, schema: Schema): Unit {
+    const unit = this.#unit;
+    unit.heads = this.#read(head, schema);
+    const listing = new Set<string>();
+    const paths: Entry[] = [];
+    for (const document of unit.heads) {
+      for (const entry of entriesOf(document)) {
+        const isPath = typeof entry.value === 'string' && entry.list !== 'modules' && entry.list !== 'moved';
+        (isPath ? paths : unit.entries).push(entry);
+        if (isPath && entry.list !== 'routes') listing.add(entry.list);
+      }
+    }
+    for (const { value, site } of paths) {
+      for (const path of this.#report.attempt(site, [], () => this.#listed(String(value), site)) ?? []) this.#add(path);
+    }
+    for (const folder of FOLDERS) {
+      const path = posix.join(unit.home.root, folder);
+      for (const file of this.#report.attempt(this.#top(path), [], () => yamlFilesIn(this.#files, path)) ?? []) {
+        if (!listing.has(folder)) this.#add(file);
+        else if (!this.#seen.has(this.#files.stat(file)?.real ?? file)) this.#warnUnlisted(file, head, folder);
+      }
+    }
+    return unit;
+  }
+
+  #top(file: string, document = 0): Site {
+    return { file, document, path: [], call: this.#call };
+  }
+
+  #listed(written: string, site: Site): string[] {
+    const [files, { home }] = [this.#files, this.#unit];
+    if (written.includes('${')) throw new UserError('variable-not-allowed', 'A path cannot come from a variable');
+    if (!/[*?[{]/.test(written) || files.stat(pathTo(files, home.root, written))) {
+      const found = findPath(files, home, site.file, written);
+      if (found.folder) return yamlFilesIn(files, found.path);
+      if (isYaml(found.path) || found.path.endsWith('.json')) return [found.path];
+      throw new UserError('not-yaml', `${found.path} is not a YAML file`, 'Its name must end in .yaml or .yml.');
+    }
+    const picomatch: typeof import('picomatch') = require('picomatch');
+    const { base, glob } = picomatch.scan(written);
+    const [folder, matches] = [pathTo(files, home.root, base), picomatch(glob, { nocase: true })];
+    const found = yamlFilesIn(files, folder).filter((path) =>
+      matches(folder === '.' ? path : path.slice(folder.length + 1)),
+    );
+    if (found.length === 0)
+      this.#report.warn(site, { code: 'empty-glob', message: `No YAML file matches "${written}"` });
+    return found;
+  }
+
+  #add(path: string): void {
+    for (const document of this.#read(path, groupSchema)) {
+      for (const entry of entriesOf(document)) this.#unit.entries.push(entry);
+    }
+  }
+
+  #warnUnlisted(file: string, head: string, list: string): void {
+    this.#report.warn(this.#top(file), {
+      code: 'unlisted-file',
+      message: `${file} is not loaded, since "${list}" in ${head} lists other files`,
+      help: 'List it there too, or move it away.',
+    });
+  }
+
+  /** A file is read once, however many lists and folders lead to it. */
+  #read(path: string, schema: Schema): Unit['heads'] {
+    const documents = this.#report.attempt(this.#top(path), [], () => {
+      const file = this.#files.stat(path);
+      if (!file) throw new UserError('missing-file', `${path} is a link that leads nowhere`);
+      if (this.#seen.has(file.real)) return [];
+      this.#seen.add(file.real);
+      const refusal = refusalOf(this.#files, this.#unit.home, file);
+      if (refusal) throw refusal;
+      return this.#parse(file);
+    });
+    if (!documents && !this.#report.broken.has(path)) this.#report.broken.set(path, '');
+    return (documents ?? []).flatMap((document, index) => {
+      const site = this.#top(path, index);
+      if (isObject(document)) return [{ value: soundPart(this.#report, site, schema, document) as JsonObject, site }];
+      const help = 'Start it with a key such as "routes:".';
+      if (document != null) this.#report.add(site, { code: 'wrong-type', message: 'A file must hold a map', help });
+      return [];
+    });
+  }
+
+  #parse(file: FileInfo): unknown[] | undefined {
+    const [report, { path }] = [this.#report, file];
+    const text = withLineFeeds(readText(this.#files, file, LIMITS.yamlFileBytes));
+    const complain = (faults: YamlFault[]): void => {
+      for (const { span, summary, ...rest } of faults)
+        report.add({ ...this.#top(path), span }, { ...rest, message: summary });
+    };
+    const parse = (allowDuplicates: boolean): unknown[] | undefined => {
+      try {
+        return readDocuments(text, allowDuplicates);
+      } catch (error) {
+        if (!(error instanceof YAMLException)) throw error;
+        if (allowDuplicates || error.reason !== 'duplicated mapping key')
+          return void complain([syntaxFault(text, error)]);
+        const duplicates = duplicateKeys(report.tree(path));
+        complain(duplicates.length > 0 ? duplicates : [syntaxFault(text, error)]);
+        return parse(true);
+      }
+    };
+    report.remember(path, text);
+    const documents = parse(false);
+    const faults = documents && mayBeMisread(text) ? misreadings(report.tree(path)) : [];
+    complain(faults);
+    if (documents && faults.length === 0) return documents;
+    report.broken.set(path, text);
+    return undefined;
+  }
+}
+
+function entriesOf({ value, site }: Unit['heads'][number]): Entry[] {
+  return LISTS.flatMap((list) => {
+    const members = value[list];
+    if (!Array.isArray(members)) return [];
+    return members.flatMap((member, index) =>
+      member === undefined ? [] : { list, value: member, site: within(site, list, index) },
+    );
+  });
+}

@@ -1,0 +1,123 @@
+import { readPath, splitPath } from '../../base/dot-path';
+import { UserError } from '../../base/errors';
+import { isObject, type JsonObject, textOf } from '../../base/json';
+import { LIMITS } from '../../base/limits';
+import { didYouMean } from '../../base/suggest';
+import { checkValue, withDefaults } from '../../sdk/config';
+import { mapSecrets } from '../../sdk/config/secrets';
+import type { Steps } from '../../sdk/config/shape';
+import type { JsonSchema, Schema } from '../../sdk/schema';
+import type { Unit } from '../load';
+import { type Report, type Site, within } from '../report';
+import { compileSchema } from '../run-time-schema';
+import { checkExpansion } from '../yaml/values';
+
+// The escape comes first, so that `$${inputs.x}` is passed over.
+const INPUT = /\$\$\{|\$\{inputs\.([\w.-]+)(?::-([^}]*))?\}/g;
+const ONLY_INPUT = /^\$\{inputs\.([\w.-]+)(?::-([^}]*))?\}$/;
+
+/** The inputs that one module declares. */
+export class Inputs {
+  readonly #report: Report;
+  /** Absent if the declarations have mistakes. */
+  readonly #schema: Schema | undefined;
+
+  constructor(report: Report, { heads }: Unit) {
+    this.#report = report;
+    const declared = heads.flatMap(({ value, site }) =>
+      Object.entries((value.inputs ?? {}) as Record<string, JsonSchema | null>).map(([name, json]) => {
+        return { name, json: json ?? {}, site: within(site, 'inputs', name) };
+      }),
+    );
+    const errors = report.errors;
+    for (const { json, site } of declared) {
+      const schema = report.attempt(site, [], () => compileInput(json));
+      if (schema && json.default != null) report.addAll(within(site, 'default'), checkValue(schema, json.default));
+    }
+    if (heads.length === 0 || report.errors > errors) return;
+    this.#schema = compileSchema(
+      {
+        type: 'object',
+        additionalProperties: false,
+        properties: Object.fromEntries(declared.map(({ name, json }) => [name, json])),
+        required: declared.filter(({ json }) => json.default === undefined).map(({ name }) => name),
+      },
+      true,
+    );
+  }
+
+  /** One instance's inputs with their defaults, or undefined if they are wrong. `own` is its `for_each` entry. */
+  accept(call: Site, shared: JsonObject, key: string | undefined, own: JsonObject): JsonObject | undefined {
+    const [report, schema] = [this.#report, this.#schema];
+    if (!schema) return undefined;
+    const errors = report.errors;
+    const isOptional = (name: string): boolean => schema.json.properties?.[name]?.default === null;
+    const given = Object.fromEntries(
+      Object.entries({ ...shared, ...own }).filter(([name, value]) => value !== null || !isOptional(name)),
+    );
+    const ownPath = key === undefined ? ['inputs'] : ['for_each', key];
+    report.attempt(call, ownPath, () => checkExpansion(given, 'This input'));
+    if (report.errors > errors) return undefined;
+    mapSecrets(schema.json, given, true, (secret) => {
+      if (!secret.includes('${')) report.secrets.add(secret);
+      return secret;
+    });
+    for (const problem of checkValue(schema, given)) {
+      const [name] = problem.path;
+      const place = name === undefined || Object.hasOwn(own, name) ? ownPath : ['inputs'];
+      const message = problem.message.replace(/^Unknown key|^(?="[^"]+" is missing)/, (unknown) =>
+        unknown && problem.path.length === 1 ? 'The module has no input' : unknown || 'The input ',
+      );
+      report.add(within(call, ...place), { ...problem, message });
+    }
+    return report.errors > errors ? undefined : withDefaults(schema.json, given);
+  }
+
+  /** A copy of an entry with each `${inputs.name}` replaced, or undefined if one could not be. */
+  fill(site: Site, entry: unknown, inputs: JsonObject): unknown {
+    const errors = this.#report.errors;
+    const visit = (value: unknown, path: Steps): unknown => {
+      if (typeof value === 'string') {
+        return value.includes('${inputs.') ? this.#report.attempt(site, path, () => fillText(value, inputs)) : value;
+      }
+      if (Array.isArray(value)) return value.map((member, index) => visit(member, [...path, index]));
+      if (!isObject(value)) return value;
+      const entries = Object.entries(value).flatMap(([key, member]) => {
+        const filled = visit(member, [...path, key]);
+        // An optional input that was not given takes its key with it.
+        return filled === null && member !== null ? [] : [[textOf(visit(key, [...path, key])), filled]];
+      });
+      return Object.fromEntries(entries);
+    };
+    const filled = visit(entry, []);
+    return this.#report.errors > errors ? undefined : filled;
+  }
+}
+
+function compileInput(json: JsonSchema): Schema {
+  if (typeof json.required !== 'boolean') return compileSchema(json, true);
+  const help = 'Remove it. An input is required unless it has a "default", which may be null.';
+  throw new UserError('bad-schema', '"required" cannot be true or false here', help);
+}
+
+function fillText(text: string, inputs: JsonObject): unknown {
+  const read = (path: string, fallback: string | undefined): unknown => {
+    const [name = '', ...below] = splitPath(path);
+    if (!Object.hasOwn(inputs, name)) {
+      const help = didYouMean(name, Object.keys(inputs)) ?? 'Declare it under "inputs" in module.yaml.';
+      throw new UserError('unknown-input', `The module has no input "${name}"`, help);
+    }
+    const value = readPath(inputs[name], below) ?? fallback;
+    if (value !== undefined || inputs[name] === null) return value ?? null;
+    throw new UserError('unknown-input', `The input "${name}" has no "${below.join('.')}"`);
+  };
+  const only = ONLY_INPUT.exec(text);
+  if (only) return read(only[1] ?? '', only[2]);
+  let length = text.length;
+  return text.replace(INPUT, (all, path: string | undefined, fallback: string | undefined) => {
+    const filled = path === undefined ? all : textOf(read(path, fallback));
+    length += filled.length;
+    if (length <= LIMITS.attachedFileBytes) return filled;
+    throw new UserError('too-large', 'With its inputs filled in, this text is longer than the limit of 1MB');
+  });
+}

@@ -1,0 +1,84 @@
+import { didYouMean } from '../base/suggest';
+import { type Address, type Kind, SYSTEM_SOURCE } from '../graph/address';
+import type { Steps } from '../sdk/config/shape';
+import type { Scope } from './modules/expand';
+import { type Report, type Site, within } from './report';
+
+/** More names than this are not worth listing in a hint. */
+const FEW = 6;
+
+export function nameKey(kind: Kind): 'id' | 'name' {
+  return kind === 'source' || kind === 'actor' ? 'id' : 'name';
+}
+
+/** What is declared, and where. */
+export class Names {
+  readonly sites = new Map<Address, Site>();
+  readonly #report: Report;
+  readonly #failedPrefixes: readonly string[];
+  readonly #hints = new Map<string, string | undefined>();
+
+  constructor(report: Report, failedPrefixes: readonly string[]) {
+    this.#report = report;
+    this.#failedPrefixes = failedPrefixes;
+  }
+
+  /** Whether the name was free. */
+  declare(kind: Kind, scope: Scope, name: string, site: Site): boolean {
+    const address: Address = `${kind}.${scope.prefix}${name}`;
+    const first = this.sites.get(address);
+    if (first) {
+      const related = { note: 'The first is here', site: within(first, nameKey(kind)) };
+      const message = `Two ${kind}s are named "${name}"`;
+      this.#report.add(site, { path: [nameKey(kind)], code: 'duplicate-name', message, help: 'Rename one.', related });
+      return false;
+    }
+    if (kind === 'source' && name === SYSTEM_SOURCE) {
+      const message = `The source "${SYSTEM_SOURCE}" is built in`;
+      const help = 'Routes can use it without a declaration. Give a source of your own another name.';
+      this.#report.add(site, { path: ['id'], code: 'duplicate-name', message, help });
+      return false;
+    }
+    this.sites.set(address, site);
+    return true;
+  }
+
+  /** The full name that a reference means: it looks in its own module, then outwards. */
+  find(kind: Kind, scope: Scope, name: string): string | undefined {
+    for (let at: Scope | undefined = scope; at; at = at.parent) {
+      if (this.sites.has(`${kind}.${at.prefix}${name}`)) return at.prefix + name;
+    }
+    return undefined;
+  }
+
+  /** The same, reporting a reference that leads nowhere. */
+  resolve(kind: Kind, scope: Scope, name: string, site: Site, path: Steps): string | undefined {
+    const found = this.find(kind, scope, name);
+    if (found !== undefined || this.#mayBeUnread(scope, name)) return found;
+    const key = `${kind}.${scope.prefix} ${name}`;
+    if (!this.#hints.has(key)) this.#hints.set(key, this.#hint(kind, scope, name));
+    const message = `No ${kind} is named "${name}"`;
+    this.#report.add(site, { path, code: `unknown-${kind}`, message, help: this.#hints.get(key) });
+    return undefined;
+  }
+
+  /** A file or module that could not be read has its own error, and may well declare the name. */
+  #mayBeUnread(scope: Scope, name: string): boolean {
+    const isUnder = (prefix: string): boolean => name.startsWith(prefix) || (scope.prefix + name).startsWith(prefix);
+    const mentions = (text: string): boolean => text === '' || text.includes(name.slice(name.lastIndexOf('.') + 1));
+    return this.#failedPrefixes.some(isUnder) || [...this.#report.broken.values()].some(mentions);
+  }
+
+  #hint(kind: Kind, scope: Scope, name: string): string {
+    const own = `${kind}.${scope.prefix}`;
+    const known = [...this.sites.keys()]
+      .filter((address) => address.startsWith(`${kind}.`))
+      .map((address) => address.slice(address.startsWith(own) ? own.length : kind.length + 1));
+    if (kind === 'source') known.push(SYSTEM_SOURCE);
+    const inModule = known.find((each) => each.endsWith(`.${name}`));
+    const listed = known.length > 0 && known.length <= FEW ? `, or use one of ${known.join(', ')}` : '';
+    return (
+      didYouMean(name, known) ?? (inModule ? `Did you mean "${inModule}"?` : `Declare it under "${kind}s"${listed}.`)
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import { digest } from '../../base/digest';
+import { UserError } from '../../base/errors';
+import { LIMITS } from '../../base/limits';
+import type { FileRef } from '../../graph/specs';
+import { type FileInfo, findPath, type Home, type ProjectFiles, readText, withLineFeeds } from '../files/files';
+
+type Use = 'prompt' | 'script';
+
+/** Reads prompts and scripts into the graph, each once however many nodes name it. */
+export class Attachments {
+  readonly texts: Record<string, string> = {};
+  readonly #files: ProjectFiles;
+  readonly #known = new Map<string, FileRef>();
+
+  constructor(files: ProjectFiles) {
+    this.#files = files;
+  }
+
+  attach(use: Use, home: Home, declaring: string, written: string): FileRef {
+    const key = `${use}\0${home.root}\0${declaring.slice(0, declaring.lastIndexOf('/') + 1)}\0${written}`;
+    let known = this.#known.get(key);
+    if (!known) {
+      const file = findPath(this.#files, home, declaring, written);
+      if (file.path.includes('${')) throw new UserError('variable-not-allowed', 'A path cannot hold "${"');
+      const read = readText(this.#files, file, LIMITS.attachedFileBytes);
+      if (use === 'script') this.#checkScript(file, read);
+      const text = use === 'script' ? read : withLineFeeds(read);
+      known = { path: file.path, digest: digest(text) };
+      this.texts[known.digest] = text;
+      this.#known.set(key, known);
+    }
+    return known;
+  }
+
+  /** The system's own errors for these are "not found" and "exec format error", at the first event. */
+  #checkScript(file: FileInfo, text: string): void {
+    const refuse = (what: string, help: string): never => {
+      throw new UserError('bad-script', `${file.path} ${what}`, help);
+    };
+    if (!text.startsWith('#!')) {
+      refuse('does not start with "#!"', 'Name its interpreter on the first line, as in #!/usr/bin/env python3.');
+    }
+    if (Buffer.byteLength(text) < file.size) refuse('starts with a byte order mark', 'Save it as UTF-8 without a BOM.');
+    if (/^[^\n]*\r/.test(text)) {
+      refuse('has Windows line ends (CRLF), so its interpreter would not be found', 'Save it with LF line ends.');
+    }
+    if (!file.executable && !this.#files.historic) refuse('is not executable', `Run "chmod +x ${file.path}".`);
+  }
+}

@@ -1,0 +1,172 @@
+import { readPath } from '../../base/dot-path';
+import type { JsonObject } from '../../base/json';
+import { didYouMean } from '../../base/suggest';
+import { type RouteEntry, schema } from '../../generated/route';
+import { DEFAULTS } from '../../graph/defaults';
+import type { DeliverySpec, RouteSpec, StepSpec, TransformSpec } from '../../graph/specs';
+import type { ActorDefinition } from '../../sdk/actor';
+import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
+import { canonical } from '../../sdk/config/shape';
+import type { Problem } from '../../sdk/schema';
+import { lessDefaults, type Sound } from '../entries';
+import type { Declaration } from '../modules/expand';
+import { type Site, within } from '../report';
+import type { Context, Plugged } from './context';
+import { describe, policyOf } from './plugged';
+import { compileWake } from './wake';
+import { Conditions } from './when';
+
+type Route = Sound<RouteEntry>;
+type Step = NonNullable<NonNullable<Route['transforms']>[number]>;
+
+const THEN = schema.json.properties?.then?.properties ?? {};
+/** The keys of `then.config` that every actor has. */
+const COMMON_KEYS = Object.keys(THEN.config?.properties ?? {});
+const DELIVERY_DEFAULTS = { retry: DEFAULTS.retry, circuit_breaker: DEFAULTS.circuit_breaker };
+
+export class Routes {
+  readonly #context: Context;
+  readonly #conditions: Conditions;
+  /** Checks that have to wait for a plugin. They are kept apart, so that a route costs no promise. */
+  readonly #later: (() => Promise<void>)[] = [];
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#conditions = new Conditions(context);
+  }
+
+  compile(name: string, entry: Route, declaration: Declaration): RouteSpec {
+    const { report, names, plugged, attachments } = this.#context;
+    const { site, scope } = declaration;
+    const { actor: wanted, config, delivery } = entry.then ?? {};
+    const actor = wanted === undefined ? undefined : names.resolve('actor', scope, wanted, site, ['then', 'actor']);
+    const target = plugged.get(`actor.${actor}`);
+    const definition = target?.plugin.definition as ActorDefinition | undefined;
+    const when = this.#conditions.compile(entry.when ?? {}, declaration);
+    const spec: RouteSpec = { kind: 'route', name, when, then: { actor: actor ?? '' } };
+    describe(spec, entry);
+
+    if (entry.transforms?.length) {
+      spec.transforms = entry.transforms.flatMap((step, index) => (step && this.#step(step, index, declaration)) ?? []);
+    }
+    if (config || definition?.routeSchema) {
+      const finished = this.#actorConfig(target, config ?? {}, within(site, 'then', 'config'));
+      if (Object.keys(finished).length > 0) spec.then.config = finished;
+      if (config) this.#checkInbox(entry, site);
+    }
+    const rules = delivery && lessDefaults(canonical(THEN.delivery, delivery), DELIVERY_DEFAULTS);
+    if (rules) spec.then.delivery = rules as DeliverySpec;
+    const prompt = entry.with?.prompt_file;
+    if (prompt !== undefined) {
+      const file = report.attempt(site, ['with', 'prompt_file'], () =>
+        attachments.attach('prompt', scope.home, site.file, prompt),
+      );
+      if (file) spec.with = { prompt_file: file };
+    }
+    // With `mode` itself misspelt, the other keys cannot be judged.
+    if (entry.wake && (entry.wake.mode || !readPath(declaration.value, ['wake', 'mode']))) {
+      const wake = compileWake(report, within(site, 'wake'), entry.wake, definition?.agent === true);
+      if (wake) spec.wake = wake;
+    }
+    return spec;
+  }
+
+  async finish(): Promise<void> {
+    for (const check of this.#later) await check();
+  }
+
+  #step({ ref, config, on_error }: Step, index: number, { site, scope }: Declaration): StepSpec | undefined {
+    const { report, names, plugged, configs } = this.#context;
+    if (ref === undefined) return undefined;
+    const name =
+      names.find('transform', scope, ref) ??
+      this.#builtIn(ref, site, index) ??
+      names.resolve('transform', scope, ref, site, ['transforms', index, 'ref']);
+    const target = plugged.get(`transform.${name}`);
+    if (name === undefined || !target) {
+      configs.conceal(undefined, config);
+      return name === undefined ? undefined : { ref: name };
+    }
+    const step: StepSpec = { ref: name };
+    const policy = policyOf(on_error);
+    if (policy && (policy !== DEFAULTS.on_error || (target.spec as TransformSpec).on_error)) step.on_error = policy;
+    if (config && Object.keys(config).length > 0) {
+      const at = within(site, 'transforms', index, 'config');
+      const { plugin, written } = target;
+      this.#later.push(async () => {
+        const problems = await configs.check(plugin, { ...written, ...config });
+        // The definition's own warnings were given where it stands.
+        report.addAll(
+          at,
+          problems.filter(({ severity, path }) => severity !== 'warning' || `${path[0]}` in config),
+        );
+        if (hasErrors(problems)) configs.conceal(plugin.schema?.json, config);
+        else step.config = configs.finish(at, plugin.schema?.json, config, !plugin.definition);
+      });
+    }
+    return step;
+  }
+
+  /** A built-in transform that needs no settings needs no declaration either. */
+  #builtIn(ref: string, site: Site, index: number): string | undefined {
+    const { catalog, plugged, graph, report, configs } = this.#context;
+    const definition = catalog.find('transform', ref);
+    if (definition?.name !== ref || ref === 'script' || checkValue(definition.schema, {}).length > 0) return undefined;
+    if (plugged.has(`transform.${ref}`)) return ref;
+    const plugin = { name: ref, definition, schema: definition.schema };
+    const config = canonical(definition.schema.json, withDefaults(definition.schema.json, {}));
+    const spec: TransformSpec = { kind: 'transform', name: ref, plugin: ref, config };
+    plugged.set(`transform.${ref}`, { spec, plugin, written: {} });
+    graph.nodes[`transform.${ref}`] = spec;
+    this.#later.push(async () => {
+      if ((await configs.check(plugin, {})).length === 0) return;
+      const help = 'The built-in of that name needs settings: declare it under "transforms".';
+      const message = `No transform is named "${ref}"`;
+      report.add(site, { path: ['transforms', index, 'ref'], code: 'unknown-transform', message, help });
+    });
+    return ref;
+  }
+
+  #actorConfig(actor: Plugged | undefined, written: JsonObject, site: Site): JsonObject {
+    const { report, configs } = this.#context;
+    const definition = actor?.plugin.definition as ActorDefinition | undefined;
+    const own = definition?.routeSchema;
+    const isOwn = (key: string): boolean => !COMMON_KEYS.includes(key) || own?.json.properties?.[key] !== undefined;
+    const particular = Object.fromEntries(Object.entries(written).filter(([key]) => isOwn(key)));
+    const problems = own ? checkValue(own, particular) : definition ? idleKeys(particular, definition.name) : [];
+    report.addAll(site, problems);
+    if (!actor || hasErrors(problems)) {
+      configs.conceal(own?.json, written);
+      return {};
+    }
+    const finished = configs.finish(site, own?.json, withDefaults(own?.json, written), !own);
+    const { inbox, inbox_ttl, ...rest } = canonical({ properties: THEN.config?.properties }, finished);
+    return { ...rest, ...lessDefaults({ inbox, inbox_ttl }, { inbox: false, inbox_ttl: DEFAULTS.inbox_ttl }) };
+  }
+
+  #checkInbox({ then, wake }: Route, site: Site): void {
+    const { report } = this.#context;
+    if (!then?.config?.inbox) return;
+    const path = ['then', 'config', 'inbox'];
+    if (!then.config.session_key) {
+      report.warn(site, {
+        path,
+        onKey: true,
+        code: 'no-effect',
+        message: '"inbox" has no effect without "session_key"',
+      });
+    } else if (wake?.mode && wake.mode !== 'each') {
+      const message = `A route has an inbox or the wake mode ${wake.mode}, never both`;
+      report.add(site, { path, onKey: true, code: 'bad-wake', message });
+    }
+  }
+}
+
+/** Only warnings, since OrgLoop 0.7.9 let any key stand here. */
+function idleKeys(config: JsonObject, plugin: string): Problem[] {
+  return Object.keys(config).map((key) => ({
+    ...{ path: [key], onKey: true, severity: 'warning', code: 'no-effect' },
+    message: `"${key}" has no effect on a ${plugin} actor`,
+    help: didYouMean(key, COMMON_KEYS),
+  }));
+}

@@ -1,0 +1,46 @@
+import { parseDuration } from '../../base/units';
+import { type RouteEntry, schema } from '../../generated/route';
+import { DEFAULTS } from '../../graph/defaults';
+import type { WakeSpec } from '../../graph/specs';
+import { hasReference } from '../../graph/variables';
+import { alternatives } from '../../sdk/config/explain';
+import { canonical } from '../../sdk/config/shape';
+import { lessDefaults, type Sound } from '../entries';
+import type { Report, Site } from '../report';
+
+type Wake = NonNullable<Sound<RouteEntry>['wake']>;
+
+/** The keys that only some modes have. */
+const MODES_OF: Partial<Record<keyof Wake, string[]>> = {
+  cooldown: ['batch'],
+  wait: ['batch'],
+  max_wait: ['batch'],
+  max_events: ['batch', 'digest'],
+  schedule: ['digest'],
+  timezone: ['digest'],
+};
+
+/** `site` is that of the `wake` map. */
+export function compileWake(report: Report, site: Site, written: Wake, forAgent: boolean): WakeSpec | undefined {
+  const complain = (key: string, message: string, help?: string): void =>
+    report.add(site, { path: [key], onKey: true, code: 'bad-wake', message, help });
+  const mode = written.mode ?? 'each';
+  for (const [key, modes] of Object.entries(MODES_OF)) {
+    if (!(key in written) || modes.includes(mode)) continue;
+    complain(key, `"${key}" does nothing in the mode ${mode}`, `Set "mode" to ${alternatives(modes)}, or remove it.`);
+  }
+  if (mode === 'digest' && written.timezone !== undefined && written.schedule === undefined) {
+    complain('timezone', '"timezone" does nothing without "schedule"');
+  }
+  const { wait, max_wait: maxWait = DEFAULTS.wake.max_wait } = written;
+  if (mode === 'batch' && written.max_wait !== undefined && wait === undefined) {
+    complain('max_wait', '"max_wait" does nothing without "wait"');
+  }
+  const isKnown = wait !== undefined && !hasReference(wait) && !hasReference(maxWait);
+  if (mode === 'batch' && isKnown && parseDuration(wait) > parseDuration(maxWait)) {
+    const message = `"wait" is cut short by "max_wait", which is ${maxWait}`;
+    report.warn(site, { path: ['wait'], code: 'bad-wake', message, help: 'Raise "max_wait".' });
+  }
+  const defaults = { ...DEFAULTS.wake, mode: 'each', budget: forAgent ? DEFAULTS.agent.budget : 'none' };
+  return lessDefaults(canonical(schema.json.properties?.wake, written), defaults) as WakeSpec | undefined;
+}

@@ -1,0 +1,90 @@
+import type { SourceRange } from '../../base/diagnostic';
+import { looksSecret, mapUrlSecrets } from '../../sdk/config/secrets';
+import type { Span, Tree } from './tree';
+
+const LINES_BEFORE = 2;
+const LINES_AFTER = 1;
+const WIDTH = 200;
+// Also matches in comments, and in a file that does not parse.
+const KEY_AND_VALUE = /(?<![\w.{-])([\w.-]+)(["']?\s*[:=]\s*)(?=(\S.*))/g;
+const NAMES_NO_SECRET = /^(?:[|>][-+]?|\{.*|\[.*|\*[\w-]+|true|false|null)$/;
+
+/** Cuts code frames out of one file, with its secrets masked and every column where it was. */
+export class Frames {
+  readonly #file: string;
+  readonly #lines: string[];
+  readonly #starts: number[] = [];
+  readonly #broken: boolean;
+
+  /** In a `broken` file no schema has said which values are secrets, so more is masked. */
+  constructor(file: string, tree: Tree, secrets: ReadonlySet<string>, broken: boolean) {
+    this.#file = file;
+    this.#broken = broken;
+    this.#lines = maskScalars(tree, secrets).split('\n');
+    let offset = 0;
+    for (const line of this.#lines) {
+      this.#starts.push(offset);
+      offset += line.length + 1;
+    }
+  }
+
+  cut([start, end]: Span): SourceRange {
+    const index = this.#lineAt(start);
+    const column = start - (this.#starts[index] ?? 0);
+    const length = Math.max(1, Math.min(end - start, (this.#lines[index] ?? '').trimEnd().length - column));
+    const first = Math.max(0, index - LINES_BEFORE);
+    const frame = this.#lines
+      .slice(first, index + LINES_AFTER + 1)
+      .map((text, shift) => ({
+        line: first + shift + 1,
+        text: this.#maskLine(text.slice(0, WIDTH * 10)).slice(0, WIDTH),
+      }))
+      .filter(({ line, text }) => line <= index + 1 || text.trim() !== '');
+    return { file: this.#file, line: index + 1, column: column + 1, length, frame };
+  }
+
+  #lineAt(offset: number): number {
+    let [low, high] = [0, this.#starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((this.#starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  #maskLine(text: string): string {
+    let line = mapUrlSecrets(text, mask);
+    if (this.#broken) line = line.replace(/(?<=:\/\/[^\s/]+\/)[^\s"']+/g, mask);
+    for (const { 1: key = '', 2: colon = '', 3: value = '', index } of line.matchAll(KEY_AND_VALUE)) {
+      if (!looksSecret(key) || NAMES_NO_SECRET.test(value)) continue;
+      // In a line that parsed, what follows the value is no part of it.
+      if (!this.#broken && /^["']?[*$]/.test(value)) continue;
+      return line.slice(0, index + key.length + colon.length) + mask(value);
+    }
+    return line;
+  }
+}
+
+/** Stars for all but the spaces at the start of a line, outer quotes, and the names of variables. */
+function mask(text: string): string {
+  return text.replace(/^["']|["']$|\n *|\$\{[\w.-]+(?:\}|:-)|([^\n])/g, (all, hidden) => (hidden ? '*' : all));
+}
+
+function maskScalars(tree: Tree, secrets: ReadonlySet<string>): string {
+  const long = [...secrets].filter((secret) => secret.length >= 6);
+  let masked = '';
+  tree.scalars(({ value }, [start, end], key) => {
+    if (start < masked.length || value === null || typeof value === 'boolean') return;
+    const [text, source] = [String(value), tree.text.slice(start, end)];
+    let shown = source;
+    if (secrets.has(text) || (key !== undefined && looksSecret(key))) shown = mask(source);
+    else {
+      for (const secret of long.filter((each) => text.includes(each))) {
+        shown = shown.includes(secret) ? shown.replaceAll(secret, '*'.repeat(secret.length)) : mask(source);
+      }
+    }
+    if (shown !== source) masked += tree.text.slice(masked.length, start) + shown;
+  });
+  return masked + tree.text.slice(masked.length);
+}

@@ -1,0 +1,61 @@
+// Reads values with js-yaml, which is eight times faster than `yaml`. Positions are found only when they are needed.
+import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { UserError } from '../../base/errors';
+import { LIMITS } from '../../base/limits';
+
+function scalar(name: string, pattern: RegExp, construct: (text: string) => unknown): Type {
+  const resolve = (text: string | null): boolean => pattern.test(text ?? '');
+  return new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve, construct });
+}
+
+/** A number that JSON cannot hold exactly, such as a 64-bit id or a hash like 12e45678, stays the text that it was. */
+function exactNumber(text: string): number | string {
+  const value = Number(text);
+  return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value + 0 : text;
+}
+
+/** YAML 1.2's core schema with merge keys: `no`, `on` and dates are text. */
+const SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalar('null', /^(?:~|null|Null|NULL|)$/, () => null),
+    scalar('bool', /^(?:true|True|TRUE|false|False|FALSE)$/, (text) => text.toLowerCase() === 'true'),
+    scalar('int', /^(?:[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/, exactNumber),
+    scalar('float', /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/, exactNumber),
+    scalar('merge', /^<<$/, (text) => text),
+  ],
+});
+
+/** The documents in `text`. Throws js-yaml's error, or a `UserError` past a limit. */
+export function readDocuments(text: string, allowDuplicates = false): unknown[] {
+  const options = { schema: SCHEMA, json: allowDuplicates, maxTotalMergeKeys: LIMITS.yamlValues };
+  const documents = loadAll(text, undefined, options);
+  if (text.includes('&')) checkExpansion(documents, 'With its aliases expanded, this file');
+  return documents;
+}
+
+/** Refuses a value whose shared parts would be too many if each use were a copy, without visiting any twice. */
+export function checkExpansion(root: unknown, subject: string): void {
+  const weights = new Map<object, { count: number; depth: number }>();
+  const refuse = (why: string): never => {
+    throw new UserError('too-large', `${subject} ${why}`);
+  };
+  const weigh = (value: unknown, level: number): { count: number; depth: number } => {
+    if (typeof value === 'string') return { count: 1 + (value.length >> 5), depth: 0 };
+    if (typeof value !== 'object' || value === null) return { count: 1, depth: 0 };
+    let weight = weights.get(value);
+    // An alias to its own anchor also ends here.
+    if (level + (weight?.depth ?? 0) > LIMITS.jsonDepth)
+      refuse(`is nested deeper than the limit of ${LIMITS.jsonDepth}`);
+    if (weight) return weight;
+    weight = { count: 1, depth: 1 };
+    for (const member of Object.values(value)) {
+      const { count, depth } = weigh(member, level + 1);
+      weight.count += count;
+      weight.depth = Math.max(weight.depth, depth + 1);
+    }
+    if (weight.count > LIMITS.yamlValues) refuse(`holds more than the limit of ${LIMITS.yamlValues} values`);
+    weights.set(value, weight);
+    return weight;
+  };
+  weigh(root, 0);
+}

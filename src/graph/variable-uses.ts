@@ -1,0 +1,35 @@
+import type { Address } from './address';
+import type { Graph } from './graph';
+import { isLiteralName, referencesIn } from './variables';
+
+export interface VariableUse {
+  address: Address | 'settings';
+  path: (string | number)[];
+  /** It has a `:-default` here. */
+  optional: boolean;
+}
+
+/** Each variable that a graph refers to, in the order of their names, with the places that do. */
+export function variableUses(graph: Graph): Map<string, VariableUse[]> {
+  const uses = new Map<string, VariableUse[]>();
+  const path: VariableUse['path'] = [];
+  const visit = (address: VariableUse['address'], value: unknown): void => {
+    if (typeof value === 'string' && value.includes('${')) {
+      for (const { name, fallback } of referencesIn(value)) {
+        if (isLiteralName(name)) continue;
+        const use = { address, path: [...path], optional: fallback !== undefined };
+        uses.get(name)?.push(use) ?? uses.set(name, [use]);
+      }
+    } else if (typeof value === 'object' && value !== null) {
+      for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+        path.push(key);
+        visit(address, (value as Record<string | number, unknown>)[key]);
+        path.pop();
+      }
+    }
+  };
+  const { name, description, ...defaults } = graph.settings;
+  visit('settings', { metadata: { name, description }, defaults });
+  for (const address in graph.nodes) visit(address as Address, graph.nodes[address as Address]);
+  return new Map([...uses].sort(([a], [b]) => (a < b ? -1 : 1)));
+}

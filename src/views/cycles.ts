@@ -1,0 +1,21 @@
+import { counted, oneLine } from '../base/text';
+import type { Cycle } from '../graph/cycles';
+import type { Style } from './view';
+
+const MAX_BOUNDS = 6;
+
+/** `system → review → supervisor → system`. */
+export function ringOf({ path, routes }: Cycle): string {
+  const steps = [...path.flatMap(({ source, route, actor }) => [source, route, actor]), path[0]?.source];
+  const others = routes.length - path.length;
+  return oneLine(steps.join(' → '), 1000) + (others > 0 ? ` (and ${counted(others, 'more route')})` : '');
+}
+
+export function boundsOf({ bounds }: Cycle): string {
+  const more = bounds.length > MAX_BOUNDS ? `; and ${bounds.length - MAX_BOUNDS} more` : '';
+  return `Bounded by: ${oneLine(bounds.slice(0, MAX_BOUNDS).join('; '), 1000)}${more}`;
+}
+
+export function cyclesText(cycles: readonly Cycle[], style: Style): string {
+  return cycles.map((cycle) => `${style.cyan('Loop:')} ${ringOf(cycle)}\n  ${style.dim(boundsOf(cycle))}`).join('\n');
+}
