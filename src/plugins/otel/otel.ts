@@ -1,0 +1,47 @@
+import type { OtelLoggerConfig } from '../../generated/logger-otel';
+import type { LogEntry } from '../../graph/log-entry';
+import { HttpClient, retryAfterMs } from '../../sdk/http';
+import { LogBuffer, LogRefusal } from '../../sdk/log-buffer';
+import type { Logger } from '../../sdk/logger';
+import type { PluginContext } from '../../sdk/plugin';
+import { protocolOf } from './protocol';
+import { resourceLogs } from './records';
+
+/** OTLP forbids trying again after any other status. */
+const RETRIED = new Set([429, 502, 503, 504]);
+
+export async function createOtelLogger(config: OtelLoggerConfig, context: PluginContext): Promise<Logger> {
+  const protocol = protocolOf(config);
+  const endpoint = config.endpoint ?? (protocol === 'grpc' ? 'http://localhost:4317' : 'http://localhost:4318/v1/logs');
+  const client = new HttpClient(endpoint, config.headers);
+  const protobuf = protocol === 'http/json' ? undefined : await import('./protobuf');
+  const grpc =
+    protocol === 'grpc' ? new (await import('./grpc')).GrpcExporter(client.origin, config.headers) : undefined;
+  const headers = { 'content-type': protobuf ? 'application/x-protobuf' : 'application/json' };
+  const resource = {
+    'service.name': config.service_name,
+    'service.version': config.service_version,
+    ...config.resource_attributes,
+  };
+
+  async function write(entries: readonly LogEntry[], signal: AbortSignal): Promise<void> {
+    const logs = resourceLogs(resource, entries);
+    const body = protobuf?.encodeRequest(logs) ?? Buffer.from(JSON.stringify({ resourceLogs: [logs] }));
+    if (grpc) return grpc.export(body, signal);
+    const response = await client.send({ body, headers, glance: true }, signal);
+    if (response.ok) return;
+    const retry = RETRIED.has(response.status) ? { afterMs: retryAfterMs(response, context.clock) } : 'never';
+    throw new LogRefusal(response.summary(), retry);
+  }
+
+  const { max_export_batch_size: batchSize, scheduled_delay_ms: flushMs, max_queue_size: capacity } = config.batch;
+  const buffer = new LogBuffer({ flushCount: batchSize, batchSize, flushMs, capacity, write }, context);
+  return {
+    log: (entry) => buffer.log(entry),
+    probe: (options) => client.reach(options),
+    async close() {
+      await buffer.close();
+      grpc?.close();
+    },
+  };
+}
