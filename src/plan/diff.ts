@@ -1,0 +1,96 @@
+// Which nodes differ. The plan that people read and the patch that the daemon gets both come from this one diff.
+import { type Address, KINDS } from '../graph/address';
+import { filesOf, type Graph, type GraphPatch, type Move } from '../graph/graph';
+import type { NodeSpec } from '../graph/specs';
+import { referencesIn } from '../graph/variables';
+import { sameValue } from './equal';
+import type { Action } from './plan';
+
+export interface NodeDiff<Spec extends NodeSpec = NodeSpec> {
+  address: Address;
+  action: Action;
+  from?: Address;
+  before?: Spec;
+  after?: Spec;
+}
+
+export interface GraphDiff {
+  applied: Graph;
+  desired: Graph;
+  /** By kind, then by name. */
+  nodes: NodeDiff[];
+  unchanged: Address[];
+  /** The `moved` entries that take effect. */
+  moves: Move[];
+  /** Those that cannot, because the new name is taken. */
+  blockedMoves: Move[];
+  /** Variables whose value differs from the applied one. */
+  revalued: ReadonlySet<string>;
+}
+
+export function diffGraphs(
+  applied: Graph,
+  desired: Graph,
+  moved: readonly Move[] = [],
+  revalued: ReadonlySet<string> = new Set(),
+): GraphDiff {
+  const { moves, blockedMoves } = effectiveMoves(applied, desired, moved);
+  const origins = new Map(moves.map(({ from, to }) => [to, from]));
+  const vacated = new Set(origins.values());
+  const nodes: NodeDiff[] = [];
+  const unchanged: Address[] = [];
+  const gone = addressesOf(applied).filter((address) => !desired.nodes[address] && !vacated.has(address));
+
+  for (const address of inReadingOrder(addressesOf(desired).concat(gone))) {
+    const from = origins.get(address);
+    const before = from ? applied.nodes[from] : vacated.has(address) ? undefined : applied.nodes[address];
+    const after = desired.nodes[address];
+    if (from) nodes.push({ address, action: 'move', from, before, after });
+    else if (!before || !after) nodes.push({ address, action: after ? 'add' : 'remove', before, after });
+    else if (sameValue(before, after) && !usesAny(after, revalued)) unchanged.push(address);
+    else nodes.push({ address, action: 'change', before, after });
+  }
+  return { applied, desired, nodes, unchanged, moves, blockedMoves, revalued };
+}
+
+export function patchOf({ desired, nodes, moves }: GraphDiff): GraphPatch {
+  const put: NodeSpec[] = [];
+  const remove: Address[] = [];
+  for (const { address, after } of nodes) {
+    if (after) put.push(after);
+    else remove.push(address);
+  }
+  return { settings: desired.settings, remove, moves, put, files: filesOf(put, desired.files) };
+}
+
+export function usesAny(value: unknown, variables: ReadonlySet<string>): boolean {
+  return variables.size > 0 && referencesIn(value).some(({ name }) => variables.has(name));
+}
+
+/** A `moved` entry stays in the YAML after it has done its work, so most are passed over. */
+function effectiveMoves(
+  applied: Graph,
+  desired: Graph,
+  moved: readonly Move[],
+): Pick<GraphDiff, 'moves' | 'blockedMoves'> {
+  const moves: Move[] = [];
+  const blockedMoves: Move[] = [];
+  const taken = new Set<Address>();
+  for (const move of moved) {
+    if (!applied.nodes[move.from] || !desired.nodes[move.to]) continue;
+    if (!applied.nodes[move.to] && !taken.has(move.to)) {
+      moves.push(move);
+      taken.add(move.to);
+    } else if (!desired.nodes[move.from]) blockedMoves.push(move);
+  }
+  return { moves, blockedMoves };
+}
+
+function addressesOf(graph: Graph): Address[] {
+  return Object.keys(graph.nodes) as Address[];
+}
+
+function inReadingOrder(addresses: Address[]): Address[] {
+  addresses.sort();
+  return KINDS.flatMap((kind) => addresses.filter((address) => address.startsWith(kind)));
+}

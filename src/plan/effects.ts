@@ -1,0 +1,121 @@
+// What the daemon does with queued work and cursors when it applies a change.
+import { counted } from '../base/text';
+import { DEFAULTS } from '../graph/defaults';
+import { findNode } from '../graph/graph';
+import type { Backlog, RouteBacklog } from '../graph/records';
+import type { ActorSpec, RouteSpec, SourceSpec, WakeSpec } from '../graph/specs';
+import { type GraphDiff, type NodeDiff, usesAny } from './diff';
+import { sameValue } from './equal';
+import type { PluginFacts } from './facts';
+import { type Rename, renamer } from './moves';
+import type { Effect } from './plan';
+
+const REMEMBERING = new Set(['dedup', 'rate-limit']);
+
+/** Without a backlog, as when comparing with a git ref, effects are told of "any" work rather than counted. */
+export class Effects {
+  readonly #diff: GraphDiff;
+  readonly #facts: PluginFacts;
+  readonly #backlog: Backlog | undefined;
+  readonly #byRoute: Map<string, RouteBacklog>;
+  readonly #rename: Rename;
+
+  constructor(diff: GraphDiff, facts: PluginFacts, backlog: Backlog | undefined) {
+    this.#diff = diff;
+    this.#facts = facts;
+    this.#backlog = backlog;
+    this.#byRoute = new Map(backlog?.routes.map((each) => [each.route, each]));
+    this.#rename = renamer(diff.moves);
+  }
+
+  of({ before, after }: NodeDiff): Effect[] {
+    if (before?.kind === 'source') return this.#source(before, after as SourceSpec | undefined);
+    if (before?.kind === 'actor' && after) return this.#actor(before, after as ActorSpec);
+    if (before?.kind !== 'route') return [];
+    return after ? this.#route(before, after as RouteSpec) : this.#removedRoute(before);
+  }
+
+  #source(before: SourceSpec, after: SourceSpec | undefined): Effect[] {
+    const effects: Effect[] = [];
+    const { poll, push } = this.#facts.intake(before);
+    if (push && before.name !== after?.name) {
+      const instead = after ? `; senders must use /webhook/${after.name}` : '';
+      effects.push({ code: 'endpoint', message: `Requests to /webhook/${before.name} will be refused${instead}` });
+    }
+    if (!(this.#backlog ? this.#backlog.cursors.includes(before.name) : poll)) return effects;
+    if (!after) return [...effects, { code: 'cursor-lost', message: 'Its cursor is deleted' }];
+    const cause =
+      before.plugin === after.plugin
+        ? this.#facts.cursorKeys(after).find((key) => this.#differs(before.config[key], after.config[key]))
+        : 'connector';
+    if (cause) effects.push({ code: 'cursor-lost', message: `Its cursor starts afresh, because its ${cause} changes` });
+    else effects.push({ code: 'cursor-kept', message: 'Its cursor is kept' });
+    return effects;
+  }
+
+  #actor(before: ActorSpec, after: ActorSpec): Effect[] {
+    const queued = this.#backlog?.routes.reduce((sum, each) => sum + (each.actor === before.name ? each.queued : 0), 0);
+    return this.#differs({ ...before, name: after.name }, after)
+      ? concerning('retried', queued, 'queued wake', 'will be tried at once, with the new settings')
+      : concerning('carried', queued, 'queued wake', 'will move with it');
+  }
+
+  #route(before: RouteSpec, after: RouteSpec): Effect[] {
+    const effects: Effect[] = [];
+    const [queued, waiting] = [this.#count(before, ['queued']), this.#count(before, ['waiting'])];
+    if (before.name !== after.name) {
+      effects.push({ code: 'carried', message: 'Its queue, timers and dedup memory move with it' });
+    }
+    if (this.#rename('actor', before.then.actor) !== after.then.actor) {
+      effects.push(...concerning('redirected', queued, 'queued wake', `will go to actor.${after.then.actor} instead`));
+    }
+    if (!sameValue(before.with, after.with) || !sameValue(before.then.config, after.then.config)) {
+      effects.push(...concerning('unaffected', queued, 'queued wake', 'will keep the earlier prompt and then.config'));
+    }
+    if (this.#differs(before.wake, after.wake) && (before.wake || waiting)) {
+      effects.push(...concerning('rescheduled', waiting, 'waiting event', dueUnder(after.wake)));
+    }
+    return effects;
+  }
+
+  #removedRoute(route: RouteSpec): Effect[] {
+    const events = this.#count(route, ['waiting', 'pending', 'held']);
+    const effects = this.#backlog
+      ? [
+          ...concerning('dead-letters', this.#count(route, ['queued']), 'queued wake', 'will become dead letters'),
+          ...concerning('dead-letters', events, 'waiting or held event', 'will become dead letters'),
+        ]
+      : concerning('dead-letters', undefined, 'queued wakes and waiting event', 'will become dead letters');
+    const plugins = route.transforms?.map(({ ref }) => findNode(this.#diff.applied, 'transform', ref)?.plugin ?? '');
+    if (plugins?.some((plugin) => REMEMBERING.has(plugin))) {
+      effects.push({ code: 'memory-lost', message: 'Its dedup and rate-limit memory is deleted' });
+    }
+    return effects;
+  }
+
+  #count(route: RouteSpec, states: ('queued' | 'waiting' | 'pending' | 'held')[]): number | undefined {
+    const backlog = this.#byRoute.get(route.name);
+    return this.#backlog && states.reduce((sum, state) => sum + (backlog?.[state] ?? 0), 0);
+  }
+
+  #differs(before: unknown, after: unknown): boolean {
+    return !sameValue(before, after) || usesAny(after, this.#diff.revalued);
+  }
+}
+
+function concerning(code: Effect['code'], count: number | undefined, noun: string, fate: string): Effect[] {
+  if (count === undefined) return [{ code, message: `Any ${noun}s ${fate}` }];
+  const agreed = count === 1 ? fate.replace('dead letters', 'a dead letter') : fate;
+  return count === 0 ? [] : [{ code, count, message: `${counted(count, noun)} ${agreed}` }];
+}
+
+function dueUnder(wake: WakeSpec | undefined): string {
+  if (!wake?.mode)
+    return `will be due at once${wake?.budget && wake.budget !== 'none' ? `, within ${wake.budget}` : ''}`;
+  const kept = 'will keep their group and arrival time, and be due';
+  if (wake.mode === 'digest') {
+    return wake.schedule ? `${kept} at the next "${wake.schedule}"` : `${kept} only when "orgloop run" asks`;
+  }
+  const quiet = wake.wait ? ` and ${wake.wait} of quiet` : '';
+  return `${kept} after a cooldown of ${wake.cooldown ?? DEFAULTS.wake.cooldown}${quiet}`;
+}

@@ -1,0 +1,14 @@
+import type { Graph } from '../graph/graph';
+import type { ActorSpec, PluginSpec, SourceSpec } from '../graph/specs';
+
+/** What planning needs to know of plugins. Of a third party's, whose code a plan never runs, little is known. */
+export interface PluginFacts {
+  isAgent(actor: ActorSpec): boolean;
+  intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned' };
+  /** The config keys whose change makes the cursor start afresh. */
+  cursorKeys(source: SourceSpec): readonly string[];
+  /** The variables that its secret fields use. */
+  secrets(spec: PluginSpec): readonly string[];
+  /** The names of the routes in each loop. */
+  cycles(graph: Graph): string[][];
+}

@@ -1,0 +1,93 @@
+import type { Diagnostic } from '../base/diagnostic';
+import { UserError } from '../base/errors';
+import type { Move } from '../graph/graph';
+import type { Backlog } from '../graph/records';
+import type { NodeSpec } from '../graph/specs';
+import { type GraphDiff, patchOf } from './diff';
+import { Effects } from './effects';
+import type { PluginFacts } from './facts';
+import { FieldComparer } from './fields';
+import { likelyMoves } from './moves';
+import type { Baseline, Change, Plan, Summary } from './plan';
+import { findRisks } from './risks';
+import { TextDiffs } from './text-diffs';
+import { detailOf, pictureOf, routesUsing } from './wiring';
+
+export interface PlanContext {
+  baseline: Baseline;
+  facts: PluginFacts;
+  /** Absent when there is no store to ask. */
+  backlog?: Backlog;
+  variables: Plan['variables'];
+  warnings: Diagnostic[];
+}
+
+/** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
+export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
+  const { baseline, facts, backlog, variables, warnings } = context;
+  const { applied, desired } = diff;
+  const suggestions = likelyMoves(diff);
+  refuseProtectedRemovals(diff, suggestions);
+
+  const texts = new TextDiffs();
+  const comparer = new FieldComparer(diff, texts);
+  const effects = new Effects(diff, facts, backlog);
+  const [usedBefore, usedAfter] = [routesUsing(applied), routesUsing(desired)];
+  const summary: Summary = { add: 0, change: 0, remove: 0, move: 0 };
+  const changes = diff.nodes.map((node): Change => {
+    const { address, action, from, before, after } = node;
+    const spec = (after ?? before) as NodeSpec;
+    summary[action]++;
+    return {
+      address,
+      action,
+      from,
+      detail: detailOf(spec),
+      fields: comparer.compare(before, after, address),
+      routes: (after ? usedAfter : usedBefore)(spec),
+      effects: effects.of(node),
+    };
+  });
+  const isFirst = baseline.kind === 'nothing' || (baseline.kind === 'ref' && Object.keys(applied.nodes).length === 0);
+  const settings = isFirst ? [] : comparer.compare(applied.settings, desired.settings);
+  if (settings.length > 0) summary.change++;
+  await texts.fill();
+
+  return {
+    baseline,
+    summary,
+    settings,
+    changes,
+    unchanged: diff.unchanged.map((address) => ({ address, detail: detailOf(desired.nodes[address] as NodeSpec) })),
+    risks: findRisks(diff, changes, facts),
+    suggestions,
+    warnings: [...warnings, ...diff.blockedMoves.map(blockedMove)],
+    picture: pictureOf(diff, changes),
+    places: {},
+    patch: patchOf(diff),
+    variables,
+  };
+}
+
+function refuseProtectedRemovals({ nodes }: GraphDiff, suggestions: readonly Move[]): void {
+  const kept = nodes.filter(({ action, before }) => action === 'remove' && before?.prevent_destroy);
+  if (kept.length === 0) return;
+  const renamed = suggestions.find(({ from }) => kept.some(({ address }) => address === from));
+  throw new UserError(
+    'prevent-destroy',
+    `This would remove what has prevent_destroy: ${kept.map(({ address }) => address).join(', ')}`,
+    renamed
+      ? `If it was renamed, add { from: ${renamed.from}, to: ${renamed.to} } under "moved".`
+      : 'To remove it, first apply it without prevent_destroy. If it was renamed, add a "moved" entry.',
+  );
+}
+
+function blockedMove({ from, to }: Move): Diagnostic {
+  return {
+    severity: 'warning',
+    code: 'blocked-move',
+    summary: `${from} cannot move to ${to}, which exists already, so it is removed`,
+    help: `To keep its state, remove ${to} in one apply and move it in the next.`,
+    address: to,
+  };
+}

@@ -1,0 +1,100 @@
+// A plan is plain data: a file can hold it, and every view draws from it alone.
+import type { Diagnostic } from '../base/diagnostic';
+import type { Address } from '../graph/address';
+import type { GraphPatch, Move } from '../graph/graph';
+
+export type Action = 'add' | 'change' | 'move' | 'remove';
+
+/** One value that differs. `before` is absent on a new field, and `after` on one that goes. */
+export interface Field {
+  path: string;
+  before?: unknown;
+  after?: unknown;
+  /** It holds a secret that is written in the YAML, and reads "(sensitive)". */
+  sensitive?: true;
+  /** The YAML is the same, but this variable in it has another value. */
+  variable?: string;
+  /** Unified diff of a prompt, a script or a text of several lines. */
+  diff?: string;
+  /** In place of `diff`: the earlier node that shows the very same one. */
+  same_as?: Address;
+}
+
+/** What a change does to work that is under way. */
+export interface Effect {
+  code:
+    | 'dead-letters'
+    | 'retried'
+    | 'redirected'
+    | 'unaffected'
+    | 'rescheduled'
+    | 'memory-lost'
+    | 'cursor-lost'
+    | 'cursor-kept'
+    | 'endpoint'
+    | 'carried';
+  message: string;
+  /** How many wakes or events it concerns, when the store could be asked. */
+  count?: number;
+}
+
+export interface Change {
+  address: Address;
+  action: Action;
+  /** Where a moved node was. */
+  from?: Address;
+  /** The node in a few words. */
+  detail: string;
+  fields: Field[];
+  /** The routes that use it. */
+  routes: string[];
+  effects: Effect[];
+}
+
+export interface Risk {
+  code: 'unsigned-source' | 'widened' | 'new-cycle' | 'secret-host' | 'dead-letters';
+  address: Address;
+  message: string;
+}
+
+/** The changed part of the graph, cut to a size that can be drawn. */
+export interface Picture {
+  edges: { from: Address; to: Address; action: 'add' | 'remove' | 'keep' }[];
+  /** Routes that are affected but not drawn. */
+  omitted: number;
+}
+
+/** What the project was compared with. */
+export type Baseline =
+  | { kind: 'daemon' | 'stopped'; lineage: string; serial: number }
+  | { kind: 'file'; path: string; lineage: string; serial: number }
+  | { kind: 'ref'; ref: string }
+  | { kind: 'nothing' };
+
+export type Summary = Record<Action, number>;
+
+export interface Plan {
+  baseline: Baseline;
+  /** A change of `settings` counts as one change. */
+  summary: Summary;
+  settings: Field[];
+  /** By kind, then by name. */
+  changes: Change[];
+  unchanged: { address: Address; detail: string }[];
+  risks: Risk[];
+  /** `moved` entries for nodes that are removed, and added again under another name. */
+  suggestions: Move[];
+  warnings: Diagnostic[];
+  picture: Picture;
+  /** Where the first changed nodes are declared. Finding that is slow, so it is filled in only on request. */
+  places: Record<Address, { file: string; line: number; column: number }>;
+  patch: GraphPatch;
+  /** The variables whose value has changed, with the new fingerprint; empty for one that is no longer set. */
+  variables: Record<string, string>;
+  /** The git commit that it was made from. */
+  commit?: string;
+}
+
+export function hasChanges({ summary }: Plan): boolean {
+  return Object.values(summary).some((count) => count > 0);
+}

@@ -1,0 +1,30 @@
+// The file that `plan --out` writes, and `apply` and `show` read. Like a graph, it holds no secret.
+
+import { digest } from '../base/digest';
+import { UserError } from '../base/errors';
+import { isObject, parseOwnJson, stringifyJson } from '../base/json';
+import type { Plan } from './plan';
+
+const FORMAT_VERSION = 1;
+
+export function savePlan(plan: Plan): string {
+  const body = stringifyJson(plan);
+  return `{"orgloop_plan":${FORMAT_VERSION},"checksum":"${digest(body)}","plan":${body}}\n`;
+}
+
+/** `name` is the file's, for messages. */
+export function restorePlan(text: string, name: string): Plan {
+  const refusal = (why: string): UserError =>
+    new UserError('bad-plan', `${name} ${why}`, 'Make one with "orgloop plan --out FILE".');
+  let saved: unknown;
+  try {
+    saved = parseOwnJson(text);
+  } catch {
+    throw refusal('is not a saved plan, or was cut short');
+  }
+  if (!isObject(saved) || !isObject(saved.plan) || !('orgloop_plan' in saved)) throw refusal('is not a saved plan');
+  if (saved.orgloop_plan !== FORMAT_VERSION) throw refusal('was saved by another version of orgloop');
+  // After an edit, what `show` says and what `apply` does could differ.
+  if (saved.checksum !== digest(stringifyJson(saved.plan))) throw refusal('has been changed since it was saved');
+  return saved.plan as unknown as Plan;
+}

@@ -1,0 +1,140 @@
+// Finds changes after which a route may take events that it used to turn away.
+import { type JsonObject, stringifyJson } from '../base/json';
+import { DEFAULTS } from '../graph/defaults';
+import { findNode } from '../graph/graph';
+import type { RouteSpec, StepSpec, TransformSpec } from '../graph/specs';
+import type { GraphDiff } from './diff';
+import { own, sameValue } from './equal';
+import { masked } from './fields';
+import { followMoves, renamer } from './moves';
+import type { Risk } from './plan';
+
+type Conditions = Readonly<Record<string, unknown>> | undefined;
+
+export function wideningRisks({ applied, desired, nodes, moves }: GraphDiff): Risk[] {
+  const rename = renamer(moves);
+  const origins = new Map(moves.map(({ from, to }) => [to, from]));
+  const definitions = (ref: string): (TransformSpec | undefined)[] => [
+    applied.nodes[origins.get(`transform.${ref}`) ?? `transform.${ref}`] as TransformSpec,
+    findNode(desired, 'transform', ref) as TransformSpec,
+  ];
+  const risks: Risk[] = [];
+  for (const { address, before, after } of nodes) {
+    if (!before || !after) continue;
+    let notes: string[] = [];
+    if (before.kind === 'transform') notes = widenedTransform(before, after as TransformSpec);
+    if (before.kind === 'route') {
+      const [old, route] = [followMoves(before, rename), after as RouteSpec];
+      notes = [...widenedWhen(old.when, route.when), ...widenedSteps(old.transforms, route.transforms, definitions)];
+    }
+    for (const message of notes) risks.push({ code: 'widened', address, message });
+  }
+  return risks;
+}
+
+function widenedWhen(before: RouteSpec['when'], after: RouteSpec['when']): string[] {
+  const lists = ({ source, events, kinds }: RouteSpec['when']): Conditions => ({ source, events, kinds });
+  return [
+    ...loosened('when.', lists(before), lists(after), valuesOf),
+    ...loosened('when.filter.', before.filter, after.filter, valuesOf),
+    ...(after.include_own && !before.include_own ? ['It now takes its own output (when.include_own)'] : []),
+  ];
+}
+
+function widenedSteps(
+  before: StepSpec[] = [],
+  after: StepSpec[] = [],
+  definitions: (ref: string) => (TransformSpec | undefined)[],
+): string[] {
+  const unmatched = [...after];
+  return before.flatMap((old) => {
+    const at = unmatched.findIndex(({ ref }) => ref === old.ref);
+    const [step] = at === -1 ? [] : unmatched.splice(at, 1);
+    if (!step) return [`transform.${old.ref} is removed from it`];
+    if (sameValue(old, step)) return [];
+    const [was, is] = definitions(old.ref);
+    // A git ref that does not compile may lack the definition.
+    const notes = was && is ? widenedTransform(overridden(was, old), overridden(is, step)) : [];
+    return notes.map((note) => `In its use of transform.${old.ref}: ${note}`);
+  });
+}
+
+function overridden(definition: TransformSpec, { config, on_error }: StepSpec): TransformSpec {
+  return { ...definition, config: { ...definition.config, ...config }, on_error: on_error ?? definition.on_error };
+}
+
+function widenedTransform(before: TransformSpec, after: TransformSpec): string[] {
+  if (before.plugin !== after.plugin) return [`It is no longer ${before.plugin} but ${after.plugin}`];
+  const passesErrors = ({ on_error = DEFAULTS.on_error }: TransformSpec): boolean => on_error === 'pass';
+  const notes = before.plugin === 'filter' ? widenedFilter(before.config, after.config) : [];
+  if (passesErrors(after) && !passesErrors(before)) notes.push('An event that it fails on now passes (on_error)');
+  if (before.plugin === 'injection-scanner') notes.push(...weakenedScanner(before.config, after.config));
+  return notes;
+}
+
+function weakenedScanner(before: JsonObject, after: JsonObject): string[] {
+  const notes = ['fields', 'patterns'].flatMap((key) => {
+    const lost = extra(valuesOf(after[key]), valuesOf(before[key]));
+    return lost ? [`config.${key} no longer has ${lost}`] : [];
+  });
+  if (before.built_in && !after.built_in) notes.push('Its built-in rules are turned off');
+  if (before.action !== 'flag' && after.action === 'flag') notes.push('A suspicious event now passes, with a flag');
+  return notes;
+}
+
+function widenedFilter(before: JsonObject, after: JsonObject): string[] {
+  const both = (key: string): [Conditions, Conditions] => [before[key] as Conditions, after[key] as Conditions];
+  const notes = loosened('config.match.', ...both('match'), alternativesOf);
+  const [anyBefore, anyAfter] = both('match_any');
+  if (Object.keys(anyBefore ?? {}).length > 0) {
+    if (Object.keys(anyAfter ?? {}).length === 0) notes.push('The filter config.match_any is removed');
+    for (const [key, values] of gained(anyBefore, anyAfter))
+      notes.push(`config.match_any.${key} is widened to take ${values}`);
+  }
+  const [excludedBefore, excludedAfter] = both('exclude');
+  for (const [key, values] of gained(excludedAfter, excludedBefore)) {
+    notes.push(`config.exclude.${key} no longer excludes ${values}`);
+  }
+  // Whether one program admits more than another cannot be told.
+  if (before.jq !== undefined && !sameValue(before.jq, after.jq)) {
+    notes.push(`The filter config.jq is ${after.jq === undefined ? 'removed' : 'changed, and may be wider'}`);
+  }
+  return notes;
+}
+
+/** Of conditions that must all hold: those that are gone, or that accept a value which they did not. */
+function loosened(prefix: string, before: Conditions, after: Conditions, expand: typeof valuesOf): string[] {
+  return Object.entries(before ?? {}).flatMap(([key, old]) => {
+    if (old === undefined) return [];
+    const now = own(after, key);
+    if (now === undefined) return [`The filter ${prefix}${key} is removed`];
+    const added = extra(expand(old), expand(now));
+    return added ? [`${prefix}${key} is widened to take ${added}`] : [];
+  });
+}
+
+/** Of conditions of which any may hold: the values that only `after` has, by key. */
+function gained(before: Conditions, after: Conditions): [key: string, values: string][] {
+  return Object.entries(after ?? {}).flatMap(([key, now]): [string, string][] => {
+    const added = extra(alternativesOf(own(before, key)), alternativesOf(now));
+    return added ? [[key, added]] : [];
+  });
+}
+
+function extra(before: unknown[], after: unknown[]): string {
+  const known = new Set(before.map((value) => stringifyJson(value)));
+  return after.flatMap((value) => (known.has(stringifyJson(value)) ? [] : [stringifyJson(masked(value))])).join(', ');
+}
+
+function valuesOf(condition: unknown): unknown[] {
+  return condition === undefined ? [] : [condition].flat();
+}
+
+/** The filter transform also reads a comma list as alternatives, unless it is a regular expression. */
+function alternativesOf(condition: unknown): unknown[] {
+  return valuesOf(condition).flatMap((value) =>
+    typeof value === 'string' && !value.startsWith('/') && !value.includes('${')
+      ? value.split(',').map((each) => each.trim())
+      : [value],
+  );
+}

@@ -1,0 +1,70 @@
+// How the changed nodes hang together: the routes that use each, and the part of the graph worth drawing.
+import { type Address, addressOf } from '../graph/address';
+import { type Graph, nodesOf } from '../graph/graph';
+import type { NodeSpec, RouteSpec } from '../graph/specs';
+import type { GraphDiff } from './diff';
+import { followMoves, renamer } from './moves';
+import type { Change, Picture } from './plan';
+
+/** More than this is no longer a picture that anyone can read. */
+const MAX_DRAWN_ROUTES = 25;
+
+export function detailOf(spec: NodeSpec): string {
+  if (spec.kind === 'route') return `${spec.when.source.join(', ')} → ${spec.then.actor}`;
+  return spec.kind === 'source' && spec.poll ? `${spec.plugin}, every ${spec.poll.interval}` : spec.plugin;
+}
+
+/** Gives the names of the routes that use a source, actor or transform. */
+export function routesUsing(graph: Graph): (spec: NodeSpec) => string[] {
+  const users = {
+    source: new Map<string, string[]>(),
+    actor: new Map<string, string[]>(),
+    transform: new Map<string, string[]>(),
+  };
+  const note = (by: Map<string, string[]>, name: string, route: string): void => {
+    const routes = by.get(name);
+    if (!routes) by.set(name, [route]);
+    else if (routes.at(-1) !== route) routes.push(route);
+  };
+  for (const { name, when, then, transforms = [] } of nodesOf(graph, 'route')) {
+    for (const source of when.source) note(users.source, source, name);
+    for (const { ref } of transforms) note(users.transform, ref, name);
+    note(users.actor, then.actor, name);
+  }
+  return ({ kind, name }) => (kind === 'route' || kind === 'logger' ? [] : (users[kind].get(name) ?? []));
+}
+
+/** Draws the changed routes, removals first, and then the routes that use another changed node. */
+export function pictureOf({ applied, desired, moves }: GraphDiff, changes: readonly Change[]): Picture {
+  const rename = renamer(moves);
+  const affected = new Map<Address, Address | undefined>();
+  for (const wanted of ['remove', 'change', 'move', 'add']) {
+    for (const { address, action, from } of changes) {
+      if (action === wanted && address.startsWith('route.')) affected.set(address, from);
+    }
+  }
+  for (const { action, routes } of changes) {
+    if (action === 'add' || action === 'remove') continue;
+    for (const name of routes) affected.set(`route.${name}`, affected.get(`route.${name}`));
+  }
+
+  const edges: Picture['edges'] = [];
+  for (const address of [...affected.keys()].slice(0, MAX_DRAWN_ROUTES)) {
+    const old = applied.nodes[affected.get(address) ?? address] as RouteSpec | undefined;
+    const [before, after] = [linksOf(old && followMoves(old, rename)), linksOf(desired.nodes[address] as RouteSpec)];
+    for (const [key, link] of before) if (!after.has(key)) edges.push({ ...link, action: 'remove' });
+    for (const [key, link] of after) edges.push({ ...link, action: before.has(key) ? 'keep' : 'add' });
+  }
+  return { edges, omitted: Math.max(0, affected.size - MAX_DRAWN_ROUTES) };
+}
+
+function linksOf(route: RouteSpec | undefined): Map<string, { from: Address; to: Address }> {
+  if (!route) return new Map();
+  const address = addressOf(route);
+  const links: { from: Address; to: Address }[] = [
+    ...route.when.source.map((name) => ({ from: `source.${name}` as const, to: address })),
+    ...(route.transforms ?? []).map(({ ref }) => ({ from: `transform.${ref}` as const, to: address })),
+    { from: address, to: `actor.${route.then.actor}` },
+  ];
+  return new Map(links.map((link) => [`${link.from} ${link.to}`, link]));
+}
