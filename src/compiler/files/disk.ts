@@ -31,7 +31,7 @@ export function diskFiles(projectDir: string): ProjectFiles {
   };
 }
 
-function repositoryOf(dir: string): string | undefined {
+export function repositoryOf(dir: string): string | undefined {
   if (existsSync(join(dir, '.git'))) return dir;
   return dirname(dir) === dir ? undefined : repositoryOf(dirname(dir));
 }

@@ -1,0 +1,25 @@
+import * as Args from '@oclif/core/args';
+import { applyProject, applySavedPlan } from '../services/apply';
+import { appliedView } from '../views/apply';
+import { approveFlag, PlanningCommand } from './planning';
+
+export default class ApplyCommand extends PlanningCommand {
+  static override summary = 'Make the daemon run the project as it is now';
+  static override description =
+    'Shows the plan and asks. Starts a daemon in the background if none runs, and returns once the revision is live.';
+  static override examples = ['orgloop apply', 'orgloop apply --auto-approve', 'orgloop apply change.plan'];
+  static override args = {
+    file: Args.string({ ignoreStdin: true, description: 'A saved plan, which is applied without asking' }),
+  };
+  static override flags = { 'auto-approve': approveFlag };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(ApplyCommand);
+    const approved = flags['auto-approve'];
+    const applied =
+      args.file === undefined
+        ? await applyProject(this.host, this.review(approved), () => this.requireApprover(approved))
+        : await applySavedPlan(this.host, args.file, this.review(true));
+    await this.show(applied, appliedView);
+  }
+}

@@ -1,0 +1,14 @@
+import { reloadVariables } from '../../services/apply';
+import { appliedView } from '../../views/apply';
+import { PlanningCommand } from '../planning';
+
+export default class EnvReloadCommand extends PlanningCommand {
+  static override summary = 'Apply changed values of variables, and nothing else';
+  static override description = 'The daemon reads .env again. Edits to the YAML stay unapplied.';
+  static override examples = ['orgloop env reload'];
+
+  async run(): Promise<void> {
+    await this.parse(EnvReloadCommand);
+    await this.show(await reloadVariables(this.host, this.review(true)), appliedView);
+  }
+}

@@ -1,0 +1,55 @@
+import * as Flags from '@oclif/core/flags';
+import { InvalidProject } from '../base/diagnostic';
+import { UserError } from '../base/errors';
+import { counted } from '../base/text';
+import { hasChanges } from '../plan/plan';
+import { folderInRepository, planProject } from '../services/plan';
+import { annotationLine, annotationOf } from '../views/annotations';
+import { formatFlag, PlanningCommand } from './planning';
+
+export default class PlanCommand extends PlanningCommand {
+  static override summary = 'Show what apply would change';
+  static override description =
+    'Compares the project with the running daemon, or with the last applied revision if it is stopped. Changes nothing.';
+  static override examples = [
+    'orgloop plan',
+    'orgloop plan --out change.plan',
+    'orgloop plan --base origin/main --format markdown --fail-on risk',
+  ];
+  static override flags = {
+    base: Flags.string({ summary: 'Compare with the project at a git ref', helpValue: '<ref>', exclusive: ['state'] }),
+    state: Flags.string({ summary: 'Compare with a copy of state.json', helpValue: '<file>' }),
+    out: Flags.string({ summary: 'Save the plan, for apply or show', helpValue: '<file>' }),
+    format: formatFlag,
+    'detailed-exitcode': Flags.boolean({ summary: 'Exit with 0 for no changes, 1 for an error and 2 for changes' }),
+    'fail-on': Flags.option({
+      options: ['risk', 'remove'] as const,
+      multiple: true,
+      delimiter: ',',
+      summary: 'Exit with 1 if the plan has a risk note, or removes a node',
+    })(),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(PlanCommand);
+    const { base, state: stateFile, out, format } = flags;
+    const locate = format === 'github' && !this.globals.json;
+    const plan = await planProject(this.host, { base, stateFile, out, locate }).catch(async (error: unknown) => {
+      if (!locate || !(error instanceof InvalidProject)) throw error;
+      const folder = folderInRepository(this.host);
+      await this.write(error.diagnostics.map((each) => annotationLine(annotationOf(each), folder)).join('\n'));
+      throw new UserError('invalid-project', error.message);
+    });
+    await this.showPlan(plan, format);
+    if (flags['detailed-exitcode'] && hasChanges(plan)) process.exitCode = 2;
+    for (const gate of new Set(flags['fail-on'])) {
+      const count = gate === 'risk' ? plan.risks.length : plan.summary.remove;
+      if (count === 0) continue;
+      // Not thrown: the plan, as JSON too, must stay all that is on standard output.
+      process.stderr.write(
+        `Error: The plan has ${counted(count, gate === 'risk' ? 'risk' : 'removal')} (--fail-on ${gate})\n`,
+      );
+      process.exitCode = 1;
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import * as Flags from '@oclif/core/flags';
+import { UserError } from '../base/errors';
+import { hasChanges, type Plan } from '../plan/plan';
+import type { Review } from '../services/apply';
+import { folderInRepository } from '../services/plan';
+import { PLAN_FORMATS, type PlanFormat, planView } from '../views/plan';
+import { planAnnotations } from '../views/plan/annotations';
+import { planMarkdown } from '../views/plan/markdown';
+import { BaseCommand, jsonText } from './base';
+
+export const formatFlag = Flags.option({
+  options: PLAN_FORMATS,
+  default: 'text' as const,
+  summary: 'markdown is for a pull request comment, and github gives workflow annotations',
+})();
+
+export const approveFlag = Flags.boolean({ summary: 'Apply without asking' });
+
+/** What the commands that show a plan, or ask about one, have in common. */
+export abstract class PlanningCommand extends BaseCommand {
+  protected async showPlan(plan: Plan, format: PlanFormat): Promise<void> {
+    if (format === 'text' || this.globals.json) return this.show(plan, planView);
+    if (format === 'json') return this.write(jsonText(planView.json?.(plan)));
+    if (format === 'markdown') return this.write(planMarkdown(plan));
+    return this.write(planAnnotations(plan, folderInRepository(this.host)));
+  }
+
+  /** Throws unless the apply is approved, or there is someone to ask. */
+  protected requireApprover(approved: boolean): void {
+    if (approved || (process.stdin.isTTY && process.stdout.isTTY && !this.globals.json)) return;
+    throw new UserError(
+      'needs-approval',
+      'Nothing was applied, since there is no terminal to ask on',
+      'Pass --auto-approve, or apply a plan saved with "orgloop plan --out FILE".',
+    );
+  }
+
+  /** Shows the plan and, unless it is approved already, asks. With --json the plan is part of the result instead. */
+  protected review(approved: boolean): Review {
+    return async (plan) => {
+      const asks = !approved && hasChanges(plan);
+      if (asks || !(this.globals.json || this.globals.quiet)) await this.write(planView.text(plan, this.style));
+      if (asks && !(await confirm('\nApply these changes? [y/N] ')))
+        throw new UserError('declined', 'Nothing was applied');
+    };
+  }
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const { createInterface } = await import('node:readline');
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  // Ctrl-C and Ctrl-D close it without an answer.
+  const answer = await new Promise<string>((resolve) =>
+    terminal.once('close', () => resolve('')).question(question, resolve),
+  );
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

@@ -1,0 +1,36 @@
+import * as Flags from '@oclif/core/flags';
+import { visible } from '../base/text';
+import { type StartOptions, serveLaunched, startProject } from '../services/start';
+import { startedView } from '../views/apply';
+import { BaseCommand } from './base';
+
+export default class StartCommand extends BaseCommand {
+  static override summary = 'Apply the project and run the daemon in the foreground';
+  static override description = 'If a daemon is running already, applies the project to it and returns.';
+  static override examples = ['orgloop start', 'orgloop start --resume', 'orgloop start --daemon --supervised'];
+  static override flags = {
+    resume: Flags.boolean({ summary: 'Run the last applied revision, without reading the YAML' }),
+    daemon: Flags.boolean({ summary: 'Run in the background' }),
+    supervised: Flags.boolean({ summary: 'Start the daemon again if it crashes' }),
+    force: Flags.boolean({ summary: "Skip doctor's checks, but never the compiler's" }),
+    launched: Flags.boolean({ hidden: true }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(StartCommand);
+    const tell = (news: string): void => void process.stderr.write(`${visible(news)}\n`);
+    const options = { resume: flags.resume, supervised: flags.supervised, background: flags.daemon, tell };
+    const { stopped } = flags.launched ? { stopped: serveLaunched(this.host, options) } : await this.#start(options);
+    if (!stopped) return;
+    await stopped;
+    // A third party's plugin may have left a timer or a socket open.
+    process.stdout.write('', () => process.exit(0));
+  }
+
+  /** Apart from `run`, so that the plan is not kept in memory for as long as the daemon runs. */
+  async #start(options: StartOptions): Promise<{ stopped?: Promise<void> }> {
+    const { started, stopped } = await startProject(this.host, options);
+    await this.show(started, startedView);
+    return { stopped };
+  }
+}

@@ -1,0 +1,124 @@
+import { resolve } from 'node:path';
+import type { Diagnostic } from '../base/diagnostic';
+import { UserError } from '../base/errors';
+import { readTextIfPresent, writeAtomically } from '../base/files';
+import { counted } from '../base/text';
+import { repositoryOf } from '../compiler/files/disk';
+import { pathFrom } from '../compiler/files/files';
+import type { AppliedState, ControlApi } from '../control/api';
+import { readStateFile } from '../control/state-folder';
+import { emptyGraph, type Graph, type Move } from '../graph/graph';
+import type { Backlog } from '../graph/records';
+import { diffGraphs } from '../plan/diff';
+import { makePlan } from '../plan/make-plan';
+import type { Baseline, Plan } from '../plan/plan';
+import { restorePlan, savePlan } from '../plan/saved';
+import { commitOf } from './authorship';
+import { compileHere, compileRef, errorsIn } from './compile';
+import { findDaemon } from './connect';
+import type { Host } from './host';
+import { findPlace } from './place';
+import { reviewVariables } from './plan-variables';
+import { pluginFacts } from './plugin-facts';
+import { hasStore, withRecords } from './records';
+
+/** A graph that could be applied: the compiled project, an earlier revision, or the applied one itself. */
+export interface Proposal {
+  graph: Graph;
+  moved?: readonly Move[];
+  diagnostics?: readonly Diagnostic[];
+}
+
+export interface PlanOptions {
+  base?: string;
+  stateFile?: string;
+  out?: string;
+  /** Find where the changed nodes are declared. */
+  locate?: boolean;
+}
+
+/** GitHub shows no more annotations than this for a job. */
+const MAX_PLACES = 50;
+
+export async function planProject(host: Host, { base, stateFile, out, locate }: PlanOptions): Promise<Plan> {
+  const compilation = await compileHere(host);
+  let plan: Plan;
+  if (base !== undefined) {
+    const earlier = await compileRef(host, base);
+    plan = await planOffline(host, compilation, earlier.graph, { kind: 'ref', ref: base });
+    if (errorsIn(earlier) > 0) {
+      const summary = `The project has ${counted(errorsIn(earlier), 'error')} at ${base}`;
+      const help = 'What could not be read there shows as added, or is missing from the removals.';
+      plan.warnings.unshift({ severity: 'warning', code: 'invalid-base', summary, help });
+    }
+  } else if (stateFile !== undefined) {
+    const state = readStateFile(resolve(host.cwd, stateFile));
+    if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
+    const { graph, lineage, serial } = state;
+    plan = await planOffline(host, compilation, graph, { kind: 'file', path: stateFile, lineage, serial });
+  } else {
+    const api = await findDaemon(host);
+    plan = await planAgainst(host, compilation, api ? await api.state() : findPlace(host).state.readState(), api);
+  }
+
+  if (locate || out !== undefined) {
+    const addresses = [...plan.risks, ...plan.warnings, ...plan.changes].flatMap(({ address }) => address ?? []);
+    for (const address of [...new Set(addresses)].slice(0, MAX_PLACES) as (keyof Plan['places'])[]) {
+      const range = compilation.graph.nodes[address] && compilation.locate(address);
+      if (range) plan.places[address] = { file: range.file, line: range.line, column: range.column };
+    }
+  }
+  if (out !== undefined) {
+    plan.commit = await commitOf(compilation.place.dir);
+    await writeAtomically(resolve(host.cwd, out), savePlan(plan));
+  }
+  return plan;
+}
+
+/** Compares with the applied revision, of the daemon behind `api` or of the stopped one. */
+export async function planAgainst(
+  host: Host,
+  proposal: Proposal,
+  state: AppliedState | undefined,
+  api: ControlApi | undefined,
+): Promise<Plan> {
+  const { changed, warnings } = await reviewVariables(host, proposal.graph, state, api);
+  const diff = diffGraphs(state?.graph ?? emptyGraph(), proposal.graph, proposal.moved, new Set(Object.keys(changed)));
+  const touchesWork = diff.nodes.some(({ before }) => before);
+  return makePlan(diff, {
+    baseline: state?.serial
+      ? { kind: api ? 'daemon' : 'stopped', lineage: state.lineage, serial: state.serial }
+      : { kind: 'nothing' },
+    facts: pluginFacts(host.plugins),
+    backlog: touchesWork ? await (api ? api.backlog() : storedBacklog(host)) : undefined,
+    variables: changed,
+    warnings: [...(proposal.diagnostics ?? []), ...warnings],
+  });
+}
+
+export function readSavedPlan(host: Host, file: string): Plan {
+  const text = readTextIfPresent(resolve(host.cwd, file));
+  if (text !== undefined) return restorePlan(text, file);
+  throw new UserError('bad-plan', `${file} does not exist`, 'Save a plan with "orgloop plan --out FILE".');
+}
+
+/** The project's folder as CI names it: from the root of the checkout. */
+export function folderInRepository(host: Host): string {
+  const { dir } = findPlace(host);
+  return pathFrom(repositoryOf(dir) ?? dir, dir);
+}
+
+/** With no daemon in view, nothing is known of variables or queues. */
+function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: Baseline): Promise<Plan> {
+  return makePlan(diffGraphs(applied, proposal.graph, proposal.moved), {
+    baseline,
+    facts: pluginFacts(host.plugins),
+    variables: {},
+    warnings: [...(proposal.diagnostics ?? [])],
+  });
+}
+
+/** A state folder may hold `state.json` alone, as when it was copied. */
+async function storedBacklog(host: Host): Promise<Backlog | undefined> {
+  return hasStore(host) ? withRecords(host, (records) => records.backlog()) : undefined;
+}

@@ -1,0 +1,66 @@
+import { counted } from '../base/text';
+import type { Applied } from '../services/apply';
+import type { Started } from '../services/start';
+import { planJson } from './plan/json';
+import { inert } from './plan/lines';
+import { warningLines } from './plan/text';
+import type { Style, View } from './view';
+
+/** Follows the plan's own text. */
+export const appliedView: View<Applied> = {
+  text(applied, style) {
+    const started = applied.started ? [`The daemon now runs in the background${listening(applied)}`] : [];
+    return ['', outcome(applied, style), ...started].join('\n');
+  },
+  json: ({ plan, lineage, serial, changed, started, hookUrl }) => ({
+    ...planJson(plan),
+    applied: { lineage, serial, changed, daemon_started: started, hook_url: hookUrl },
+  }),
+};
+
+export const startedView: View<Started> = {
+  text(started, style) {
+    const { mode, pid, serial, applied } = started;
+    const place = { foreground: 'is running', background: 'runs in the background', existing: 'was already running' }[
+      mode
+    ];
+    return [
+      ...(applied
+        ? [
+            ...warningLines(applied.plan, style),
+            ...applied.plan.risks.map(
+              ({ address, message }) => `${style.red('Risk:')} ${inert(`${address}: ${message}`)}`,
+            ),
+            outcome(applied, style),
+          ]
+        : [serial === 0 ? 'Nothing has been applied yet. Waiting for an apply.' : `Resumed revision ${serial}.`]),
+      `The daemon ${place} (pid ${pid})${listening(started)}`,
+      ...(mode === 'foreground' ? [style.dim('Press Ctrl-C to stop.')] : []),
+    ].join('\n');
+  },
+  json: ({ mode, pid, serial, hookUrl, applied }) => ({
+    mode,
+    pid,
+    serial,
+    hook_url: hookUrl,
+    changed: applied?.changed ?? false,
+    summary: applied?.plan.summary,
+  }),
+};
+
+function outcome({ changed, serial, plan }: Applied, style: Style): string {
+  if (!changed) return `Nothing to apply. Revision ${serial} is live.`;
+  const { add, change, move, remove } = plan.summary;
+  const part = (count: number, verb: string): string => counted(count, verb, verb);
+  const counts = [
+    part(add, 'added'),
+    part(change, 'changed'),
+    ...(move ? [part(move, 'moved')] : []),
+    part(remove, 'removed'),
+  ];
+  return `${style.green(style.bold('Applied:'))} ${counts.join(', ')}. Revision ${serial} is live.`;
+}
+
+function listening({ hookUrl }: { hookUrl?: string }): string {
+  return hookUrl ? `, listening on ${inert(hookUrl)}` : '.';
+}

@@ -1,0 +1,53 @@
+import { shorten } from '../../base/text';
+import type { Address } from '../../graph/address';
+import type { Plan } from '../../plan/plan';
+import { type Annotation, annotationLine, annotationOf } from '../annotations';
+import { baselineText, changeLines, countsText, inert, isEmpty, type Line, settingsLines } from './lines';
+
+/** GitHub keeps ten annotations of each level from a step, and cuts their messages at this length. */
+const PER_LEVEL = 10;
+const MAX_MESSAGE = 4096;
+
+/** Risks and removals are warnings, and the other changes notices. `folder` is the project's, in the repository. */
+export function planAnnotations(plan: Plan, folder: string): string {
+  const note = (level: Annotation['level'], title: string, lines: Line[], address?: Address): Annotation => {
+    const message = lines.map(({ mark, depth, text }) => `${'  '.repeat(depth)}${mark} ${text}`).join('\n');
+    return { level, title, message, place: address && plan.places[address] };
+  };
+  const [removals, others] = [true, false].map((removed) =>
+    plan.changes.filter(({ action }) => (action === 'remove') === removed),
+  );
+  const warnings = [
+    ...plan.risks.map(({ code, address, message }): Annotation => {
+      return {
+        level: 'warning',
+        title: `Risk (${code})`,
+        message: inert(`${address}: ${message}`),
+        place: plan.places[address],
+      };
+    }),
+    ...(removals ?? []).map((change) => note('warning', 'Removed', changeLines(change))),
+    ...plan.warnings.map((warning) => ({
+      ...annotationOf(warning),
+      place: warning.range ?? plan.places[warning.address as Address],
+    })),
+  ];
+  const notices = [
+    ...(plan.settings.length > 0 ? [note('notice', 'Plan: change', settingsLines(plan))] : []),
+    ...(others ?? [])
+      .slice(0, PER_LEVEL)
+      .map((change) => note('notice', `Plan: ${change.action}`, changeLines(change), change.address)),
+  ];
+  const shown = [...warnings.slice(0, PER_LEVEL), ...notices.slice(0, PER_LEVEL - 1)];
+  const hidden =
+    plan.risks.length + plan.warnings.length + plan.changes.length + Math.sign(plan.settings.length) - shown.length;
+  const outcome = `${isEmpty(plan) ? 'No changes' : countsText(plan.summary)}. ${baselineText(plan.baseline)}`;
+  const summary: Annotation = {
+    level: 'notice',
+    title: 'Plan',
+    message: hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome,
+  };
+  return [summary, ...shown]
+    .map((each) => annotationLine({ ...each, message: shorten(each.message, MAX_MESSAGE) }, folder))
+    .join('\n');
+}

@@ -1,0 +1,28 @@
+import { KINDS, kindOf, nameOf } from '../../graph/address';
+import type { Plan } from '../../plan/plan';
+
+/** OrgLoop 0.7.9's shape, a list per kind and a summary, with what it lacked added. */
+export function planJson(plan: Plan): object {
+  const lists = new Map(KINDS.map((kind) => [kind, [] as object[]]));
+  for (const { address, ...change } of plan.changes) {
+    lists.get(kindOf(address))?.push({ name: nameOf(address), address, ...change });
+  }
+  for (const { address, detail } of plan.unchanged) {
+    const item = { name: nameOf(address), address, action: 'unchanged', detail, fields: [], effects: [] };
+    lists.get(kindOf(address))?.push(item);
+  }
+  const { baseline, settings, risks, suggestions, summary } = plan;
+  const { move, ...counts } = summary;
+  return {
+    format_version: 1,
+    baseline,
+    ...Object.fromEntries([...lists].map(([kind, items]) => [`${kind}s`, items])),
+    settings,
+    risks,
+    suggested_moves: suggestions,
+    warnings: plan.warnings.map(({ code, summary, help, address, range }) => {
+      return { code, message: summary, help, address, file: range?.file, line: range?.line };
+    }),
+    summary: move > 0 ? summary : counts,
+  };
+}

@@ -1,0 +1,109 @@
+// The wording of a plan, which its text, Markdown and annotations share.
+import { stringifyJson } from '../../base/json';
+import { counted, shorten, visible } from '../../base/text';
+import type { Action, Baseline, Change, Field, Plan, Summary } from '../../plan/plan';
+
+export type Mark = '+' | '-' | '~' | '>' | ' ';
+
+export interface Line {
+  mark: Mark;
+  /** 0 for a node, 1 for a field or a remark, 2 for a line of a text diff. */
+  depth: 0 | 1 | 2;
+  /** Safe to print: one line, with nothing that a terminal or a CI runner obeys. */
+  text: string;
+}
+
+export const MARKS = { add: '+', change: '~', move: '>', remove: '-' } as const satisfies Record<Action, Mark>;
+
+/** With more additions than this, each gets one line. */
+export const MAX_DETAILED_ADDITIONS = 30;
+const MAX_NAMED_ROUTES = 8;
+const NOT_PLAIN = /[^ -~→]|##\[/;
+
+/** Config text for one line. GitHub's runner obeys `##[` anywhere in a line of a log. */
+export function inert(text: string): string {
+  if (!NOT_PLAIN.test(text)) return text;
+  return visible(text).replaceAll('\n', '\\n').replaceAll('##[', '##\\u005b');
+}
+
+export function headline({ address, from, detail }: Change): string {
+  return inert(`${address}${from ? ` (moved from ${from})` : ''}  ${detail}`);
+}
+
+/** A node's headline and all that the plan says of it. What a removed node held is left to the JSON. */
+export function changeLines(change: Change): Line[] {
+  const { action, fields, routes, effects } = change;
+  const remarks = effects.map(({ message }) => message);
+  if (routes.length > 0 && action !== 'add') {
+    const more = routes.length > MAX_NAMED_ROUTES ? ` and ${routes.length - MAX_NAMED_ROUTES} more` : '';
+    remarks.unshift(
+      `Used by ${counted(routes.length, 'route')}: ${routes.slice(0, MAX_NAMED_ROUTES).join(', ')}${more}`,
+    );
+  }
+  return [
+    { mark: MARKS[action], depth: 0, text: headline(change) },
+    ...(action === 'remove' ? [] : fields.flatMap(fieldLines)),
+    ...remarks.map((remark): Line => ({ mark: ' ', depth: 1, text: inert(remark) })),
+  ];
+}
+
+export function settingsLines({ settings }: Plan): Line[] {
+  return settings.length === 0 ? [] : [{ mark: '~', depth: 0, text: 'settings' }, ...settings.flatMap(fieldLines)];
+}
+
+function fieldLines(field: Field): Line[] {
+  const { path, before, after, variable, diff } = field;
+  const mark = variable || (before !== undefined && after !== undefined) ? '~' : after === undefined ? '-' : '+';
+  const lines: Line[] = [{ mark, depth: 1, text: inert(`${path}: ${valueText(field)}`) }];
+  for (const line of diff ? diff.split('\n') : []) {
+    const signed = /^[-+ ]/.test(line);
+    lines.push({ mark: signed ? (line[0] as Mark) : ' ', depth: 2, text: inert(signed ? line.slice(1) : line) });
+  }
+  return lines;
+}
+
+function valueText({ path, before, after, variable, sensitive, diff, same_as }: Field): string {
+  if (variable) return `${variable} (value changed)`;
+  const isFile = path === 'script' || path === 'with.prompt_file';
+  if (diff !== undefined && !isFile) return before === undefined ? '(text)' : '(text changed)';
+  const [old, now] = [before, after].map((value) =>
+    value === '(sensitive)' || value === undefined ? value : stringifyJson(value),
+  );
+  const shared = same_as ? `, as for ${same_as}` : '';
+  if (old === undefined || now === undefined) return `${old ?? now}${same_as ? ` (text${shared})` : ''}`;
+  if (old === now && sensitive) return `${now} (value changed)`;
+  const text = diff !== undefined || same_as ? ` (text changed${shared})` : '';
+  return old === now ? `${now}${text}` : `${old} → ${now}${text}`;
+}
+
+/** `1 to add, 0 to change, 2 to remove`, with moves only if there are any. */
+export function countsText({ add, change, remove, move }: Summary): string {
+  const part = (count: number, verb: string): string => counted(count, `to ${verb}`, `to ${verb}`);
+  const moves = move > 0 ? [part(move, 'move')] : [];
+  return [part(add, 'add'), part(change, 'change'), ...moves, part(remove, 'remove')].join(', ');
+}
+
+export function baselineText(baseline: Baseline): string {
+  if (baseline.kind === 'nothing') return 'Nothing has been applied yet.';
+  if (baseline.kind === 'ref') return `Compared with the git ref ${inert(shorten(baseline.ref, 200))}.`;
+  const revision = `revision ${baseline.serial}`;
+  if (baseline.kind === 'file') return `Compared with ${revision} in ${inert(shorten(baseline.path, 200))}.`;
+  return baseline.kind === 'daemon'
+    ? `Compared with ${revision}, which the daemon is running.`
+    : `The daemon is stopped. Compared with ${revision}, the last that was applied.`;
+}
+
+export const SUGGESTION =
+  'These are removed, and added again under another name. To keep their queues and cursors, add:';
+
+export function suggestionLines({ suggestions }: Plan): string[] {
+  return suggestions.map(({ from, to }) => inert(`  - { from: ${from}, to: ${to} }`));
+}
+
+export function warningText({ summary, help, range }: Plan['warnings'][number]): string {
+  return inert(`${range ? `${range.file}:${range.line}: ` : ''}${summary}${help ? `. ${help}` : ''}`);
+}
+
+export function isEmpty({ changes, settings }: Plan): boolean {
+  return changes.length + settings.length === 0;
+}

@@ -1,0 +1,106 @@
+import { counted, shorten } from '../../base/text';
+import type { Change, Plan } from '../../plan/plan';
+import { code, fenced, prose, Room } from '../markdown';
+import {
+  baselineText,
+  changeLines,
+  countsText,
+  headline,
+  inert,
+  isEmpty,
+  type Line,
+  MAX_DETAILED_ADDITIONS,
+  SUGGESTION,
+  settingsLines,
+  suggestionLines,
+  warningText,
+} from './lines';
+import { planMermaid } from './mermaid';
+
+/** A GitHub comment takes 65,536 characters. The difference is for headings, fences and what a workflow adds. */
+const CONTENT_BYTES = 58_000;
+const MAX_LINE = 400;
+const MAX_BLOCK_LINES = 300;
+
+/** Sections claim room in the order of their importance, and each leaves some for those after it. */
+export function planMarkdown(plan: Plan): string {
+  const room = new Room(CONTENT_BYTES);
+  const omissions: string[] = [];
+  const take = <Item>(
+    items: readonly Item[],
+    share: number,
+    noun: string,
+    textOf: (item: Item) => string,
+  ): string[] => {
+    const taken = room.take(items, share, textOf);
+    if (taken.length < items.length) omissions.push(counted(items.length - taken.length, noun));
+    return taken;
+  };
+  const bullet = (text: string): string => `- ${prose(shorten(text, MAX_LINE))}`;
+  /** In full if they all fit; else with shorter and shorter diffs, down to one line each. */
+  const blocks = (all: Line[][], share: number, noun: string): string[] => {
+    const lengths = [MAX_BLOCK_LINES, 60, 20, 6];
+    const length =
+      lengths.find((each) =>
+        room.fits(
+          all.map((lines) => blockOf(lines, each)),
+          share,
+        ),
+      ) ?? 1;
+    const cut = all.filter((lines) => lines.length > length || lines.some(({ text }) => text.length > MAX_LINE));
+    if (cut.length > 0) omissions.push(`details of ${counted(cut.length, noun)}`);
+    return take(all, share, noun, (lines) => blockOf(lines, length));
+  };
+  const having = (...actions: string[]): Change[] => plan.changes.filter(({ action }) => actions.includes(action));
+
+  const removals = blocks(having('remove').map(changeLines), 0.9, 'removal');
+  const risks = take(plan.risks, 0.4, 'risk', ({ address, message }) => bullet(inert(`${address}: ${message}`)));
+  const suggestions = take(suggestionLines(plan), 0.15, 'suggested move', (line) => shorten(line, MAX_LINE));
+  const warnings = take(plan.warnings, 0.1, 'warning', (warning) => bullet(warningText(warning)));
+  const drawing = planMermaid(plan);
+  const picture = take(drawing.length > 0 ? [drawing] : [], 0.4, 'picture', (lines) => fenced('mermaid', lines));
+  if (picture.length > 0 && plan.picture.omitted > 0)
+    omissions.push(`${counted(plan.picture.omitted, 'route')} of the picture`);
+  const changed = [settingsLines(plan), ...having('change', 'move').map(changeLines)].filter(
+    ({ length }) => length > 0,
+  );
+  const changes = blocks(changed, plan.summary.add > 0 ? 0.75 : 1, 'change');
+  const isBrief = plan.summary.add > MAX_DETAILED_ADDITIONS;
+  if (isBrief) omissions.push('the fields of the additions');
+  const additions = isBrief
+    ? take(having('add'), 1, 'addition', (change) => blockOf([{ mark: '+', depth: 0, text: headline(change) }], 1))
+    : blocks(having('add').map(changeLines), 1, 'addition');
+
+  const section = (items: string[], ...parts: string[]): string[] => (items.length > 0 ? parts : []);
+  const folded = (title: string, body: string): string =>
+    `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
+  return [
+    `## OrgLoop plan: ${isEmpty(plan) ? 'no changes' : countsText(plan.summary)}`,
+    prose(baselineText(plan.baseline)),
+    ...section(removals, '### Removed', fenced('diff', removals)),
+    ...section(risks, '### Risks', risks.join('\n')),
+    ...section(suggestions, SUGGESTION, fenced('yaml', ['moved:', ...suggestions])),
+    ...picture,
+    ...section(changes, '### Changed', fenced('diff', changes)),
+    ...section(
+      additions,
+      '### Added',
+      isBrief ? folded(counted(plan.summary.add, 'addition'), fenced('diff', additions)) : fenced('diff', additions),
+    ),
+    ...section(warnings, folded(counted(plan.warnings.length, 'warning'), warnings.join('\n'))),
+    ...section(
+      omissions,
+      `**Left out to fit a comment:** ${omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`,
+    ),
+  ].join('\n\n');
+}
+
+/** A node's lines for a `diff` block, which colours a line by its first character. */
+function blockOf(lines: readonly Line[], length: number): string {
+  const shown = lines.slice(0, length).map(({ mark, depth, text }) => {
+    const indent = ['', '    ', '      │ '][depth];
+    return `${mark === '~' || mark === '>' ? '!' : mark} ${indent}${shorten(text, MAX_LINE)}`;
+  });
+  if (lines.length > length && length > 1) shown.push(`      … ${counted(lines.length - length, 'more line')}`);
+  return shown.join('\n');
+}

@@ -1,0 +1,63 @@
+import type { Plan } from '../../plan/plan';
+import type { Style } from '../view';
+import {
+  baselineText,
+  changeLines,
+  countsText,
+  headline,
+  inert,
+  isEmpty,
+  type Line,
+  MAX_DETAILED_ADDITIONS,
+  type Mark,
+  SUGGESTION,
+  settingsLines,
+  suggestionLines,
+  warningText,
+} from './lines';
+
+const MAX_WARNINGS = 20;
+const COLOURS = { '+': 'green', '-': 'red', '~': 'yellow', '>': 'cyan', ' ': 'dim' } as const satisfies Record<
+  Mark,
+  keyof Style
+>;
+
+/** The summary comes last, where a terminal leaves it in view. */
+export function planText(plan: Plan, style: Style): string {
+  const sections = [
+    [baselineText(plan.baseline)],
+    ...changeSections(plan, style),
+    warningLines(plan, style),
+    plan.suggestions.length > 0 ? [SUGGESTION, 'moved:', ...suggestionLines(plan)] : [],
+    plan.risks.map(({ address, message }) => `${style.red(style.bold('Risk:'))} ${inert(`${address}: ${message}`)}`),
+    [isEmpty(plan) ? style.green('No changes.') : `${style.bold('Plan:')} ${countsText(plan.summary)}.`],
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
+}
+
+export function warningLines({ warnings }: Plan, style: Style): string[] {
+  const lines = warnings.slice(0, MAX_WARNINGS).map((warning) => `${style.yellow('Warning:')} ${warningText(warning)}`);
+  if (warnings.length > MAX_WARNINGS) lines.push(`… and ${warnings.length - MAX_WARNINGS} more warnings: see --json.`);
+  return lines;
+}
+
+function changeSections(plan: Plan, style: Style): string[][] {
+  const paint = (line: Line): string => paintLine(line, style);
+  const isBrief = plan.summary.add > MAX_DETAILED_ADDITIONS;
+  const brief: string[] = [];
+  const detailed = [settingsLines(plan).map(paint)];
+  for (const change of plan.changes) {
+    if (isBrief && change.action === 'add') brief.push(`${style.green('+')} ${headline(change)}`);
+    else detailed.push(changeLines(change).map(paint));
+  }
+  if (isBrief) brief.push(style.dim('With this many additions, only --json lists their fields.'));
+  return [brief, ...detailed];
+}
+
+function paintLine({ mark, depth, text }: Line, style: Style): string {
+  const colour = style[COLOURS[mark]];
+  if (depth === 0) return `${colour(mark)} ${style.bold(text)}`;
+  // The gutter keeps a prompt's line from starting a line of a CI log, where `::` would make it a command.
+  if (depth === 2) return `      ${style.dim('│')} ${colour(`${mark} ${text}`)}`;
+  return mark === ' ' ? `    ${style.cyan(text)}` : `    ${colour(mark)} ${text}`;
+}
