@@ -16,6 +16,9 @@ export interface Token {
   ): Promise<Reply>;
 }
 
+/** `token_command` failed, or printed no token. */
+export class TokenError extends Error {}
+
 interface Issued {
   value: string;
   renewAt: number;
@@ -87,9 +90,9 @@ async function issue(command: string | string[], ttlMs: number, context: PluginC
   // No message quotes stdout, and stderr may repeat it.
   if (!result.ok) {
     const complaint = oneLine(valid ? result.stderr.replaceAll(token, '***') : result.stderr);
-    throw new Error(`token_command ${result.summary}${complaint && `: ${complaint}`}`);
+    throw new TokenError(`token_command ${result.summary}${complaint && `: ${complaint}`}`);
   }
-  if (!valid) throw new Error('token_command must print one token, or JSON with a "token" key, and nothing else');
+  if (!valid) throw new TokenError('token_command must print one token, or JSON with a "token" key, and nothing else');
   context.conceal(token);
 
   const now = clock.now();
@@ -97,7 +100,7 @@ async function issue(command: string | string[], ttlMs: number, context: PluginC
   if (expires_at != null) {
     lifeMs = (typeof expires_at === 'number' ? expires_at * 1000 : Date.parse(String(expires_at))) - now;
   } else if (expires_in != null) lifeMs = Number(expires_in) * 1000;
-  if (Number.isNaN(lifeMs)) throw new Error('token_command printed an expiry that is not a time or a count of seconds');
+  if (Number.isNaN(lifeMs)) throw new TokenError('token_command printed an expiry that is not a time or a count of seconds');
   return { value: token, renewAt: now + lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 10) };
 }
 

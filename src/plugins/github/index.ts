@@ -1,11 +1,9 @@
-import { didYouMean } from '../../base/suggest';
 import { type GithubConfig, schema } from '../../generated/source-github';
 import { type GithubWebhookConfig, schema as webhookSchema } from '../../generated/source-github-webhook';
-import { hasReference } from '../../graph/variables';
-import type { Problem } from '../../sdk/schema';
 import { defineSource } from '../../sdk/source';
-import { checkToken } from '../../sdk/token';
-import { POLLED_KINDS, polledKinds, pushedKinds } from './kinds';
+import { pushIntake } from '../../sdk/push';
+import { checkPolled, checkPushed, knownEvents, reconciles } from './config';
+import { polledKinds, pushedKinds } from './kinds';
 
 const variables = {
   repo: { description: 'The GitHub repository, as owner/name' },
@@ -19,20 +17,20 @@ const variables = {
   },
 };
 
-/** The list, or none (which selects everything) while a variable stands in it. */
-const known = (events: string[]): string[] => ([events].flat().some(hasReference) ? [] : events);
+const samples = () => import('./samples').then((module) => module.samples());
 
 export const github = defineSource<GithubConfig>({
   name: 'github',
   aliases: ['@orgloop/connector-github'],
   schema,
   variables,
+  samples,
   types: ['resource.changed'],
   cursorKeys: ['repo', 'base_url'],
   intake: ({ secret }) => ({ poll: 'interval', ...(secret !== undefined && { push: 'signed' }) }),
-  kinds: ({ events, secret }) => (secret === undefined ? polledKinds : pushedKinds)(known(events)),
-  check: (config) => [...checkToken(config, 'token'), ...checkRepo(config), ...checkPolledEvents(config)],
-  load: () => Promise.reject(new Error('The GitHub source is not built yet')),
+  kinds: ({ events, secret }) => (secret === undefined ? polledKinds : pushedKinds)(knownEvents(events)),
+  check: checkPolled,
+  load: () => import('./source').then(({ createPolled }) => createPolled),
 });
 
 export const githubWebhook = defineSource<GithubWebhookConfig>({
@@ -40,24 +38,12 @@ export const githubWebhook = defineSource<GithubWebhookConfig>({
   aliases: ['@orgloop/connector-github-webhook'],
   schema: webhookSchema,
   variables,
+  samples,
   types: ['resource.changed'],
   cursorKeys: ['repo_owner', 'repo_name', 'base_url'],
-  intake: (config) => ({ push: config.secret === undefined ? 'unsigned' : 'signed' }),
-  kinds: ({ events }) => pushedKinds(known(events)),
-  check: (config) => checkToken(config, 'token', { required: false }),
-  load: () => Promise.reject(new Error('The GitHub source is not built yet')),
+  intake: (config) => ({ ...pushIntake(config), ...(reconciles(config) && { poll: 'self' }) }),
+  kinds: ({ events }) => pushedKinds(knownEvents(events)),
+  check: checkPushed,
+  load: () => import('./source').then(({ createPushed }) => createPushed),
 });
 
-function checkRepo({ repo }: GithubConfig): Problem[] {
-  if (hasReference(repo) || /^[\w-][\w.-]*\/(?!\.\.?$)[\w.-]+$/.test(repo)) return [];
-  return [{ path: ['repo'], message: '"repo" must be written as owner/name', help: 'For example: acme/widgets' }];
-}
-
-function checkPolledEvents({ events, secret }: GithubConfig): Problem[] {
-  if (secret !== undefined) return [];
-  return known(events).flatMap((name, index) => {
-    if (polledKinds([name]).length > 0) return [];
-    const help = didYouMean(name, POLLED_KINDS) ?? 'Set "secret" to take webhooks, which bring every kind of event.';
-    return [{ path: ['events', index], message: `Polling GitHub never gives "${name}"`, help }];
-  });
-}

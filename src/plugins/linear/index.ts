@@ -1,5 +1,6 @@
 import { type LinearConfig, schema } from '../../generated/source-linear';
 import { type LinearWebhookConfig, schema as webhookSchema } from '../../generated/source-linear-webhook';
+import { checkPushKeys, pushIntake } from '../../sdk/push';
 import type { Problem } from '../../sdk/schema';
 import { defineSource } from '../../sdk/source';
 import { checkToken } from '../../sdk/token';
@@ -32,17 +33,21 @@ const UNUSED_CACHE: Problem = {
   help: 'Remove the key.',
 };
 
+const samples = () => import('./samples').then((module) => module.samples());
+const load = () => import('./source').then(({ createSource }) => createSource);
+
 export const linear = defineSource<LinearConfig>({
   name: 'linear',
   aliases: ['@orgloop/connector-linear'],
   schema,
   variables,
+  samples,
   types: ['resource.changed'],
   cursorKeys: ['team', 'project', 'base_url'],
   intake: ({ secret }) => ({ poll: 'interval', ...(secret !== undefined && { push: 'signed' }) }),
   kinds: ({ secret }) => (secret === undefined ? KINDS : PUSHED_KINDS),
   check: (config) => [...checkToken(config, 'api_key'), ...(config.cache_dir === undefined ? [] : [UNUSED_CACHE])],
-  load: () => Promise.reject(new Error('The Linear source is not built yet')),
+  load,
 });
 
 export const linearWebhook = defineSource<LinearWebhookConfig>({
@@ -50,9 +55,10 @@ export const linearWebhook = defineSource<LinearWebhookConfig>({
   aliases: ['@orgloop/connector-linear-webhook'],
   schema: webhookSchema,
   variables,
+  samples,
   types: ['resource.changed'],
-  intake: ({ secret }) => ({ push: secret === undefined ? 'unsigned' : 'signed' }),
+  intake: pushIntake,
   kinds: () => PUSHED_KINDS,
-  check: (config) => checkToken(config, 'api_key', { required: false }),
-  load: () => Promise.reject(new Error('The Linear source is not built yet')),
+  check: (config) => [...checkToken(config, 'api_key', { required: false }), ...checkPushKeys(config)],
+  load,
 });

@@ -1,0 +1,61 @@
+// Turns a webhook into the event that polling would give for the same thing.
+import { isObject } from '../../base/json';
+import type { Emission } from '../../graph/event';
+import { HookRefusal } from '../../sdk/source';
+import { isMerged, type Normaliser } from './normaliser';
+import type { Check, Delivery, Topic } from './resources';
+
+export interface Receiving {
+  events: Normaliser;
+  conclusions: string[];
+  pullOf(check: Check): Promise<Topic | undefined>;
+}
+
+/** `kind` is GitHub's name for the webhook and its action. Text in place of an event is the reason for none. */
+export async function eventOf(kind: string, body: Delivery, receiving: Receiving): Promise<Emission | string> {
+  const { events, conclusions, pullOf } = receiving;
+  const part = <Key extends keyof Delivery>(key: Key): NonNullable<Delivery[Key]> => {
+    const value = body[key];
+    if (value && isObject(value)) return value;
+    throw new HookRefusal(400, `The body has no "${key}"`);
+  };
+  const action = body.action;
+  const isComment = action === 'created' || action === 'edited' || action === 'deleted';
+
+  if (isComment && kind === `issue_comment.${action}`) {
+    return events.issueComment(part('issue'), part('comment'), action);
+  }
+  if (isComment && kind === `pull_request_review_comment.${action}`) {
+    return events.reviewComment(part('pull_request'), part('comment'), action);
+  }
+  if (kind.startsWith('issues.') && body.issue?.pull_request) return 'The issue is a pull request';
+  const triage = (target: string | undefined) => ({ target, actor: body.sender, time: part('issue').updated_at });
+
+  switch (kind) {
+    case 'pull_request_review.submitted':
+      return events.review(part('pull_request'), part('review'));
+    case 'pull_request.opened':
+      return events.pull(part('pull_request'), 'opened');
+    case 'pull_request.ready_for_review':
+      return events.pull(part('pull_request'), 'ready_for_review', body.pull_request?.updated_at);
+    case 'pull_request.closed': {
+      const pull = part('pull_request');
+      return events.pull(pull, isMerged(pull) ? 'merged' : 'closed', pull.closed_at);
+    }
+    case 'issues.opened':
+      return events.issueOpened(part('issue'));
+    case 'issues.labeled':
+      return events.issueTriaged(part('issue'), 'labeled', triage(body.label?.name));
+    case 'issues.assigned':
+      return events.issueTriaged(part('issue'), 'assigned', triage(body.assignee?.login));
+    case 'workflow_run.completed': {
+      const run = part('workflow_run');
+      if (!conclusions.includes(run.conclusion ?? '')) return `The run's conclusion is not among "conclusions"`;
+      return events.run(run, await pullOf(run));
+    }
+    case 'check_suite.completed':
+      return events.suite(part('check_suite'), await pullOf(part('check_suite')));
+    default:
+      return events.raw(kind, body);
+  }
+}

@@ -1,0 +1,21 @@
+import { messageOf } from '../../base/errors';
+import type { Finding } from '../../sdk/plugin';
+import { failedProbe } from '../../sdk/polling';
+import { type GithubApi, GithubError, unless } from './api';
+
+const FIX = 'Create a token with read access to the repository at https://github.com/settings/tokens';
+
+export async function probe(api: GithubApi, root: string): Promise<Finding[]> {
+  try {
+    // An app's installation token has no user.
+    const user = await unless([403], api.get(`${root}/user`));
+    if (api.repo) await api.get(api.path(''));
+    const scopes = user?.headers['x-oauth-scopes'];
+    const identity = user?.json<{ login: string }>().login ?? 'an app installation';
+    const detail = `GitHub accepts the token of ${identity}${api.repo && `, which can see ${api.repo}`}`;
+    return [{ category: 'credential', status: 'ok', detail, identity, ...(scopes && { scopes: `${scopes}`.split(/,\s*/) }) }];
+  } catch (error) {
+    const hidden = error instanceof GithubError && error.status < 500;
+    return [hidden ? { category: 'credential', status: 'error', detail: messageOf(error), fix: FIX } : failedProbe(error, FIX)];
+  }
+}

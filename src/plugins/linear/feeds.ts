@@ -1,0 +1,61 @@
+import type { JsonObject } from '../../base/json';
+import type { Sweep } from '../../sdk/sweep';
+import type { LinearApi } from './api';
+import { type Chronicle, readChronicle } from './history';
+import { commentCreated, issueChanged, issueCreated } from './normaliser';
+import { CHANGED_ISSUES, NEW_COMMENTS } from './queries';
+import { type Comment, changedFields, type Doer, FIELDS, type Fields, type IssueRef } from './resources';
+
+/** By id: how each issue that is only minutes old stood when it was last seen. */
+type Newborn = Record<string, { createdAt: string; fields: Partial<Fields> }>;
+
+/** Linear may keep no history of what is done to an issue in its first three minutes. */
+const UNRECORDED_MS = 3 * 60_000;
+
+export async function readIssues(api: LinearApi, scope: JsonObject, sweep: Sweep): Promise<void> {
+  const newborn = { ...(sweep.notes as Newborn | undefined) };
+  sweep.notes = newborn;
+  await sweep.read<{ id: string; updatedAt: string }>({
+    pages: api.pages(CHANGED_ISSUES, 'issues', { filter: { ...scope, updatedAt: since(sweep) } }),
+    stamp: ({ id, updatedAt }) => [id, updatedAt],
+    async visit({ id }) {
+      const askedAt = api.time;
+      const chronicle = await readChronicle(api, id);
+      if (!chronicle) return;
+      const { issue, creator, edits } = chronicle;
+      const fields = beforeHistory(chronicle);
+      await sweep.offer(id, issue.createdAt, () => issueCreated({ ...issue, ...fields }, creator));
+
+      const unrecorded = { before: newborn[id]?.fields ?? {}, after: fields, by: {}, time: issue.updatedAt };
+      for (const edit of [{ ...unrecorded, amended: issue.updatedAt }, ...edits]) {
+        for (const field of changedFields(edit)) {
+          const event = issueChanged(issue, field, edit);
+          await sweep.offer(`${event.happening}`, edit.amended, () => event);
+        }
+      }
+      const { createdAt } = issue;
+      if (askedAt <= Date.parse(createdAt) + UNRECORDED_MS) newborn[id] = { createdAt, fields };
+      else delete newborn[id];
+    },
+  });
+  for (const [id, { createdAt }] of Object.entries(newborn)) {
+    if (Date.parse(createdAt) + UNRECORDED_MS < sweep.window.from) delete newborn[id];
+  }
+}
+
+export async function readComments(api: LinearApi, scope: JsonObject, sweep: Sweep): Promise<void> {
+  await sweep.read<Comment & Doer & { createdAt: string; issue: IssueRef | null }>({
+    pages: api.pages(NEW_COMMENTS, 'comments', { filter: { issue: scope, createdAt: since(sweep) } }),
+    stamp: ({ id, createdAt }) => [id, createdAt],
+    visit: (comment) =>
+      sweep.offer(comment.id, comment.createdAt, () => (comment.issue ? commentCreated(comment.issue, comment, comment) : undefined)),
+  });
+}
+
+const since = ({ from }: Sweep) => ({ gte: new Date(from).toISOString() });
+
+/** The fields as they stood before the first change that the history records. */
+function beforeHistory({ issue, edits }: Chronicle): Partial<Fields> {
+  const valueOf = (field: keyof Fields) => (edits.find((edit) => changedFields(edit).includes(field))?.before ?? issue)[field];
+  return Object.fromEntries(FIELDS.map((field) => [field, valueOf(field)]));
+}

@@ -1,0 +1,75 @@
+// An issue, with its history read as edits.
+import { type LinearApi, NotFound, nextCursor } from './api';
+import { without } from './normaliser';
+import { ISSUE } from './queries';
+import type { Doer, Edit, Issue, Named, Page } from './resources';
+
+export interface Chronicle {
+  issue: Issue;
+  project: string | undefined;
+  creator: Doer;
+  /** Oldest first. Linear adds to an entry while the same person goes on editing, which moves `amended`. */
+  edits: (Edit & { amended: string })[];
+}
+
+type Entry = Doer &
+  Record<`${'from' | 'to'}${'State' | 'Assignee' | 'Delegate'}`, Named | null> &
+  Record<'fromPriority' | 'toPriority', number | null> &
+  Record<'addedLabels' | 'removedLabels', Named[] | null> &
+  Record<'createdAt' | 'updatedAt', string>;
+
+interface IssueNode extends Omit<Issue, 'labels'> {
+  labels: { nodes: Named[] };
+  project: { name: string } | null;
+  botActor: Doer['bot'];
+  externalUserCreator: Doer['outsider'];
+  history: Page<Entry>;
+}
+
+/** Undefined once the issue has been deleted. */
+export async function readChronicle(api: LinearApi, id: string): Promise<Chronicle | undefined> {
+  const entries: Entry[] = [];
+  let node: IssueNode;
+  let after: string | undefined;
+  try {
+    // The order of the entries is not documented, so none can be left unread.
+    do {
+      node = (await api.query<{ issue: IssueNode }>(ISSUE, { id, after })).issue;
+      entries.push(...node.history.nodes);
+      after = nextCursor(node.history, after);
+    } while (after !== undefined);
+  } catch (error) {
+    if (error instanceof NotFound) return undefined;
+    throw error;
+  }
+  return {
+    issue: { ...node, labels: node.labels.nodes },
+    project: node.project?.name,
+    creator: { user: node.creator, bot: node.botActor, outsider: node.externalUserCreator },
+    edits: editsOf(entries, node.labels.nodes),
+  };
+}
+
+/** An entry names only the labels that came and went, so the whole lists are worked out backwards from today's. */
+function editsOf(entries: Entry[], current: Named[]): Chronicle['edits'] {
+  let labels = current;
+  const newestFirst = entries.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+  const edits = newestFirst.map((entry) => {
+    const [added, removed, after] = [entry.addedLabels ?? [], entry.removedLabels ?? [], labels];
+    labels = [...without(after, [...added, ...removed]), ...removed];
+    const side = (end: 'from' | 'to') => ({
+      state: entry[`${end}State`],
+      assignee: entry[`${end}Assignee`],
+      priority: entry[`${end}Priority`] ?? 0,
+      delegate: entry[`${end}Delegate`],
+    });
+    return {
+      before: { ...side('from'), labels },
+      after: { ...side('to'), labels: after },
+      by: { user: entry.user, bot: entry.bot },
+      time: entry.createdAt,
+      amended: entry.updatedAt,
+    };
+  });
+  return edits.reverse();
+}
