@@ -4,9 +4,9 @@ import { messageOf } from '../base/errors';
 import type { Emission } from '../graph/event';
 import type { HttpResponse } from './http';
 import type { Finding } from './plugin';
-import { TokenError } from './token';
 import type { PollResult } from './source';
-import { type Window, Sweep } from './sweep';
+import { Sweep, type Window } from './sweep';
+import { TokenError } from './token';
 
 export interface FeedsCursor {
   /** Where every feed begins, until the first poll has given each a window. */
@@ -155,5 +155,7 @@ export async function withinTime<T>(
 export function failedProbe(error: unknown, fix: string): Finding {
   const detail = messageOf(error);
   const refused = error instanceof ServiceRefusal ? !(error instanceof RateLimited) : error instanceof TokenError;
-  return refused ? { category: 'credential', status: 'error', detail, fix } : { category: 'service', status: 'warning', detail };
+  return refused
+    ? { category: 'credential', status: 'error', detail, fix }
+    : { category: 'service', status: 'warning', detail };
 }

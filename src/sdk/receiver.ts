@@ -21,6 +21,11 @@ export async function receiveFrom<Body>(
   return {
     verified,
     events: events.map((event, index) => ({ ...(deliveryId && { deliveryId: `${deliveryId}/${index}` }), ...event })),
-    reply: (ids) => ({ ok: true, events_created: ids.length, event_ids: ids, ...(reason && { filtered: true, reason }) }),
+    reply: (ids) => ({
+      ok: true,
+      events_created: ids.length,
+      event_ids: ids,
+      ...(reason && { filtered: true, reason }),
+    }),
   };
 }

@@ -100,7 +100,8 @@ async function issue(command: string | string[], ttlMs: number, context: PluginC
   if (expires_at != null) {
     lifeMs = (typeof expires_at === 'number' ? expires_at * 1000 : Date.parse(String(expires_at))) - now;
   } else if (expires_in != null) lifeMs = Number(expires_in) * 1000;
-  if (Number.isNaN(lifeMs)) throw new TokenError('token_command printed an expiry that is not a time or a count of seconds');
+  if (Number.isNaN(lifeMs))
+    throw new TokenError('token_command printed an expiry that is not a time or a count of seconds');
   return { value: token, renewAt: now + lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 10) };
 }
 

@@ -1,7 +1,7 @@
 import { type GithubConfig, schema } from '../../generated/source-github';
 import { type GithubWebhookConfig, schema as webhookSchema } from '../../generated/source-github-webhook';
-import { defineSource } from '../../sdk/source';
 import { pushIntake } from '../../sdk/push';
+import { defineSource } from '../../sdk/source';
 import { checkPolled, checkPushed, knownEvents, reconciles } from './config';
 import { polledKinds, pushedKinds } from './kinds';
 
@@ -46,4 +46,3 @@ export const githubWebhook = defineSource<GithubWebhookConfig>({
   check: checkPushed,
   load: () => import('./source').then(({ createPushed }) => createPushed),
 });
-

@@ -205,7 +205,11 @@ function commentParts(prefix: string, topic: Topic, comment: Comment, action: Co
 const textOf = (comment: Comment) => ({ comment_id: comment.id, comment_body: comment.body ?? '' });
 const titleOf = (pull: Topic) => ({ pr_title: pull.title ?? '', pr_number: pull.number });
 const ownerOf = (pull: Topic) => ({ pr_author: loginOf(pull.user), labels: labelsOf(pull), pr_number: pull.number });
-const summaryOf = (issue: Topic) => ({ issue_title: issue.title, issue_number: issue.number, issue_state: issue.state });
+const summaryOf = (issue: Topic) => ({
+  issue_title: issue.title,
+  issue_number: issue.number,
+  issue_state: issue.state,
+});
 
 function stateOf(topic: Topic): JsonObject {
   return { pr_state: isMerged(topic) ? 'merged' : (topic.state ?? ''), pr_merged: isMerged(topic) };

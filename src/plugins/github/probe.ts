@@ -13,9 +13,15 @@ export async function probe(api: GithubApi, root: string): Promise<Finding[]> {
     const scopes = user?.headers['x-oauth-scopes'];
     const identity = user?.json<{ login: string }>().login ?? 'an app installation';
     const detail = `GitHub accepts the token of ${identity}${api.repo && `, which can see ${api.repo}`}`;
-    return [{ category: 'credential', status: 'ok', detail, identity, ...(scopes && { scopes: `${scopes}`.split(/,\s*/) }) }];
+    return [
+      { category: 'credential', status: 'ok', detail, identity, ...(scopes && { scopes: `${scopes}`.split(/,\s*/) }) },
+    ];
   } catch (error) {
     const hidden = error instanceof GithubError && error.status < 500;
-    return [hidden ? { category: 'credential', status: 'error', detail: messageOf(error), fix: FIX } : failedProbe(error, FIX)];
+    return [
+      hidden
+        ? { category: 'credential', status: 'error', detail: messageOf(error), fix: FIX }
+        : failedProbe(error, FIX),
+    ];
   }
 }

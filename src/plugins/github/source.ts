@@ -11,10 +11,18 @@ import { HookRefusal, type HookRequest, type HookResult, type PollResult, type S
 import { createToken } from '../../sdk/token';
 import { type Connection, connect, GithubApi, linkedPull } from './api';
 import { runs, suites } from './check-feeds';
-import { eventOf } from './deliveries';
-import { type GithubFeed, issueComments, issueEvents, openedIssues, openedPulls, reviewComments, reviews } from './feeds';
-import { type Kind, selects } from './kinds';
 import { isRepoName, reconciles } from './config';
+import { eventOf } from './deliveries';
+import {
+  type GithubFeed,
+  issueComments,
+  issueEvents,
+  openedIssues,
+  openedPulls,
+  reviewComments,
+  reviews,
+} from './feeds';
+import { type Kind, selects } from './kinds';
 import { Normaliser } from './normaliser';
 import { probe } from './probe';
 import { Reader } from './reader';
@@ -54,7 +62,12 @@ const UNFINISHED = /^(workflow_run|check_suite)\.(?!completed$)/;
 
 export function createPolled(config: GithubConfig, context: PluginContext): Source {
   const { repo, initial_lookback, rate_budget: rateBudget } = config;
-  return new GithubSource(config, context, { repo, onlyRepo: true, lookbackMs: parseDuration(initial_lookback), rateBudget });
+  return new GithubSource(config, context, {
+    repo,
+    onlyRepo: true,
+    lookbackMs: parseDuration(initial_lookback),
+    rateBudget,
+  });
 }
 
 export function createPushed(config: GithubWebhookConfig, context: PluginContext): Source {
@@ -115,7 +128,8 @@ class GithubSource implements Source {
       const named = body.repository?.full_name ?? '';
       const isPolled = named.toLowerCase() === polled?.toLowerCase();
       if (onlyRepo && !isPolled) return 'It is not from the repository in "repo"';
-      if (isPolled && quietMs && kind === 'issue_comment.edited') return 'The edit will be polled once edits have stopped';
+      if (isPolled && quietMs && kind === 'issue_comment.edited')
+        return 'The edit will be polled once edits have stopped';
 
       const repo = isPolled ? polled : named;
       const event = await eventOf(kind, body, {

@@ -49,7 +49,8 @@ export class LinearApi implements Service {
     const reply = await this.#send<Data>(query, variables);
     const { response, data, errors } = reply;
     if (response.ok && data && errors.length === 0) return data;
-    if (reply.status === 429 || says(reply, /^rate_?limited$/i)) throw new RateLimited('Linear', this.#waitMs(response));
+    if (reply.status === 429 || says(reply, /^rate_?limited$/i))
+      throw new RateLimited('Linear', this.#waitMs(response));
     const complaint = errors[0]?.message ? oneLine(errors[0].message, 200) : response.summary();
     if (isRefused(reply)) throw new ServiceRefusal(`Linear refused the key: ${complaint}`);
     throw new (/^entity not found/i.test(complaint) ? NotFound : Error)(`Linear answered: ${complaint}`);

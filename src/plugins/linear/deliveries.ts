@@ -51,7 +51,11 @@ export async function readBackground(api: LinearApi, body: Delivery): Promise<Ba
   return { chronicle, named: Object.values<{ nodes: Person[] }>(lists).flatMap(({ nodes }) => nodes) };
 }
 
-export function eventsOf(kind: string, body: Delivery & Required<Pick<Delivery, 'data'>>, background: Background): Emission[] {
+export function eventsOf(
+  kind: string,
+  body: Delivery & Required<Pick<Delivery, 'data'>>,
+  background: Background,
+): Emission[] {
   const { data } = body;
   const { chronicle, named } = background;
   const by = doerOf(body, named);
@@ -60,7 +64,11 @@ export function eventsOf(kind: string, body: Delivery & Required<Pick<Delivery, 
   const commentedOn = chronicle?.issue ?? data.issue;
   if (kind === 'comment.create' && commentedOn) return [commentCreated(commentedOn, issue, by)];
 
-  const edit = { before: fieldsOf(body.updatedFrom ?? {}, [...named, ...(data.labels ?? [])]), after: fieldsOf(data, named), by };
+  const edit = {
+    before: fieldsOf(body.updatedFrom ?? {}, [...named, ...(data.labels ?? [])]),
+    after: fieldsOf(data, named),
+    by,
+  };
   const changes = (kind === 'issue.update' ? changedFields(edit) : []).map((field) => {
     const time = data.updatedAt ?? body.createdAt;
     return issueChanged(issue, field, { ...edit, time: recordedTime(chronicle, field, edit.after, time) });
@@ -82,7 +90,10 @@ function recordedTime(chronicle: Chronicle | undefined, field: Field, after: Par
 }
 
 /** Only the fields that `values` mentions: null is a value, as in "had no assignee". */
-function fieldsOf(values: Ids & Partial<Omit<Fields, 'assignee'>> & { assignee?: Named | null }, named: Named[]): Partial<Fields> {
+function fieldsOf(
+  values: Ids & Partial<Omit<Fields, 'assignee'>> & { assignee?: Named | null },
+  named: Named[],
+): Partial<Fields> {
   const find = (id: string): Named => named.find((each) => each.id === id) ?? { id, name: 'Unknown' };
   const fields: Partial<Fields> = {};
   for (const field of ['state', 'assignee', 'delegate'] as const) {

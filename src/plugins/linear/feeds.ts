@@ -48,7 +48,9 @@ export async function readComments(api: LinearApi, scope: JsonObject, sweep: Swe
     pages: api.pages(NEW_COMMENTS, 'comments', { filter: { issue: scope, createdAt: since(sweep) } }),
     stamp: ({ id, createdAt }) => [id, createdAt],
     visit: (comment) =>
-      sweep.offer(comment.id, comment.createdAt, () => (comment.issue ? commentCreated(comment.issue, comment, comment) : undefined)),
+      sweep.offer(comment.id, comment.createdAt, () =>
+        comment.issue ? commentCreated(comment.issue, comment, comment) : undefined,
+      ),
   });
 }
 
@@ -56,6 +58,7 @@ const since = ({ from }: Sweep) => ({ gte: new Date(from).toISOString() });
 
 /** The fields as they stood before the first change that the history records. */
 function beforeHistory({ issue, edits }: Chronicle): Partial<Fields> {
-  const valueOf = (field: keyof Fields) => (edits.find((edit) => changedFields(edit).includes(field))?.before ?? issue)[field];
-  return Object.fromEntries(FIELDS.map((field) => [field, valueOf(field)]));
+  const original = (field: keyof Fields) =>
+    (edits.find((edit) => changedFields(edit).includes(field))?.before ?? issue)[field];
+  return Object.fromEntries(FIELDS.map((field) => [field, original(field)]));
 }

@@ -3,7 +3,16 @@ import { digest } from '../../base/digest';
 import type { JsonObject } from '../../base/json';
 import type { Emission, Provenance } from '../../graph/event';
 import { identify, secondsOf } from '../../sdk/happening';
-import { type Comment, type Doer, type Edit, type Field, type Issue, type IssueRef, keyOf, type Named } from './resources';
+import {
+  type Comment,
+  type Doer,
+  type Edit,
+  type Field,
+  type Issue,
+  type IssueRef,
+  keyOf,
+  type Named,
+} from './resources';
 
 export function issueCreated(issue: Issue, by: Doer): Emission {
   const state = issue.state?.name;

@@ -6,7 +6,13 @@ const named = (name: string) => ({ id: name.toLowerCase(), name });
 const time = '2030-01-07T09:00:00.000Z';
 const by = { user: named('Alice') };
 const before = { state: named('Todo'), assignee: null, priority: 3, labels: [], delegate: null };
-const after = { state: named('In Progress'), assignee: named('Bob'), priority: 1, labels: [named('Bug')], delegate: named('Agent') };
+const after = {
+  state: named('In Progress'),
+  assignee: named('Bob'),
+  priority: 1,
+  labels: [named('Bug')],
+  delegate: named('Agent'),
+};
 const issue = {
   ...before,
   id: '5b0f1c1e-6f0a-4d5e-9a51-0c8f3d7e2b44',
