@@ -1,4 +1,5 @@
 // Polls a service through several feeds, each with its own window, and backs off together when it is rate-limited.
+import { once } from 'node:events';
 import type { Clock } from '../base/clock';
 import { messageOf } from '../base/errors';
 import type { Emission } from '../graph/event';
@@ -140,11 +141,13 @@ export async function withinTime<T>(
 ): Promise<T> {
   outer?.throwIfAborted();
   const controller = new AbortController();
+  const { signal } = controller;
   const abort = (): void => controller.abort(outer?.reason ?? new Error(`no reply within ${ms / 1000}s`));
   const cancel = clock.after(ms, abort);
   outer?.addEventListener('abort', abort);
   try {
-    return await request(controller.signal);
+    // The request may be waiting for a `token_command`, which is shared and so runs on.
+    return await Promise.race([request(signal), once(signal, 'abort').then(() => Promise.reject(signal.reason))]);
   } finally {
     cancel();
     outer?.removeEventListener('abort', abort);

@@ -70,6 +70,7 @@ export function createRepository(clock, repo) {
       const pull = open(author, {
         ...{ draft: false, merged: false, merged_at: null, merged_by: null, ...fields },
         ...{ head: branch(`topic-${lastId}`, `5ha${lastId}`), base: branch(base, 'ma1n') },
+        issue_url: '',
         pull_request: { url: '', html_url: '', merged_at: null },
       });
       send('pull_request', 'opened', author, { pull_request: pull });

@@ -19,7 +19,7 @@ const ENDPOINTS = Object.entries(published).map(([template, { query, reply }]) =
 
 export async function startGithub({ clock = systemClock, repo = 'acme/widgets', root = '' } = {}) {
   const world = createRepository(clock, repo);
-  const violations = [];
+  const violations = new Set();
   const server = await startServer(async (request) => {
     const answer = (await github.intercept?.(request)) ?? respond(request);
     const quota = { 'x-ratelimit-remaining': github.remaining, 'x-ratelimit-reset': Math.ceil(github.resetAt / 1000) };
@@ -38,7 +38,7 @@ export async function startGithub({ clock = systemClock, repo = 'acme/widgets', 
     /** Runs before each request, and may answer it. */
     intercept: undefined,
   };
-  onTestFinished(() => expect(violations).toEqual([]));
+  onTestFinished(() => expect([...violations]).toEqual([]));
 
   function respond({ url, headers }) {
     const refuse = (status, message, more = {}) => ({ status, body: { message }, headers: more });
@@ -61,7 +61,7 @@ export async function startGithub({ clock = systemClock, repo = 'acme/widgets', 
     const suffix = path.slice(`/repos/${repo}`.length);
     const { template, pattern, checkQuery, checkReply } = ENDPOINTS.find((each) => each.pattern.test(suffix));
     const query = Object.fromEntries(address.searchParams);
-    if (!checkQuery(query)) violations.push([url, checkQuery.errors]);
+    if (!checkQuery(query)) violations.add(`${url}: ${queries.errorsText(checkQuery.errors)}`);
     let body = structuredClone(find(world, template, pattern.exec(suffix).slice(1), query));
     if (body === undefined) return refuse(404, 'Not Found');
     const links = {};
@@ -77,7 +77,7 @@ export async function startGithub({ clock = systemClock, repo = 'acme/widgets', 
       if (template.endsWith('runs')) body = { total_count, workflow_runs: body };
       if (template.endsWith('suites')) body = { total_count, check_suites: body };
     }
-    if (!checkReply(body)) violations.push([template, checkReply.errors]);
+    if (!checkReply(body)) violations.add(`${template}: ${replies.errorsText(checkReply.errors)}`);
     const etag = `W/"${hash('sha1', JSON.stringify(body))}"`;
     if (headers['if-none-match'] === etag) return { status: 304 };
     github.remaining--;

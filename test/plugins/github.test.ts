@@ -219,6 +219,23 @@ test('a large backlog comes in order over several polls, and leaves a small curs
   expect(JSON.stringify(source.cursor).length).toBeLessThan(2000);
 });
 
+test('a deletion that moves a comment onto a page already read does not hide it', async () => {
+  const { github, source, clock } = await setUp({ events: ['issue_comment'] });
+  await source.poll();
+  const issue = github.openIssue('bob');
+  const comments = ['a', 'b', 'c', 'd'].map((body) => {
+    clock.advance(30 * MINUTE);
+    return github.comment(issue, 'bob', body);
+  });
+  github.largestPage = 2;
+  github.intercept = ({ url }) => {
+    if (!url.endsWith('&page=2')) return;
+    github.remove(comments[3]);
+    github.intercept = undefined;
+  };
+  expect((await source.poll()).events.map(({ payload }) => payload.comment_body)).toEqual(['a', 'b', 'c', 'd']);
+});
+
 test('a webhook source polls for what it missed, and gathers edits', async () => {
   const { github, source, clock, deliver } = await setUp({ secret, repo_owner: 'acme', repo_name: 'widgets' }, pushed);
   expect((await source.poll()).nextAt).toBe(clock.now() + 5 * MINUTE);
@@ -289,6 +306,7 @@ test("every one of GitHub's example payloads gives a valid event, or a reason fo
   expect(count).toBe(329);
   expect([...reasons].sort()).toEqual([
     'check_suite: It has not finished yet',
+    'issues: The issue is a pull request',
     'ping: A ping only tests the address',
     'workflow_run: It has not finished yet',
     `workflow_run: The run's conclusion is not among "conclusions"`,

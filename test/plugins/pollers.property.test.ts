@@ -10,7 +10,7 @@ import { driveSource, skewedClocks } from '../support/source';
 
 const MINUTE = 60_000;
 const secret = 'hush';
-const numRuns = Number(process.env.FC_RUNS ?? 10);
+const numRuns = Number(process.env.FC_RUNS ?? 30);
 const act = fc.record({
   what: fc.nat(999),
   which: fc.nat(999),
@@ -47,7 +47,7 @@ async function play(script, { fake, source, clock, acts }) {
     let requests = 0;
     fake.intercept = () => {
       requests++;
-      for (const [at, each] of during) if (at === requests) perform(each);
+      for (const [at, each] of during) if (at === requests) perform({ ...each, wait: 2000 });
       return requests === fault?.[0] ? { status: fault[1] } : undefined;
     };
     await (crash ? source.crash() : source.poll().catch((error) => expect(error.message).toMatch(/502/)));

@@ -89,6 +89,11 @@ export class GithubApi implements Service {
     return this.#lookups.get(suffix) as T | undefined;
   }
 
+  /** What was looked up before a list was read may be older than the list. */
+  forgetLookups(): void {
+    this.#lookups.clear();
+  }
+
   /** The pull request that a run or suite belongs to. GitHub links none when the branch is in a fork. */
   async pullOf(check: Check): Promise<Topic | undefined> {
     const number = linkedPull(check, this.repo);

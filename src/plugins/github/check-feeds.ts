@@ -61,7 +61,7 @@ export const suites: GithubFeed = (reader, { events }) =>
 async function* listSuites(reader: Reader): AsyncIterable<Suite[]> {
   const refs = new Set(['HEAD', ...reader.wasOpen]);
   const list = `/pulls?state=open&sort=updated&direction=desc&per_page=${WATCHED_PULLS}`;
-  for (const { head } of await reader.all<Topic>(list, { watch: true, onePage: true })) if (head) refs.add(head.sha);
+  for (const { head } of await reader.firstPage<Topic>(list)) if (head) refs.add(head.sha);
   for (const ref of refs) {
     const reply = await reader.ifChanged<{ check_suites: Suite[] }>(`/commits/${ref}/check-suites?per_page=100`);
     if (reply === 'same' && reader.wasOpen.includes(ref)) reader.open.add(ref);

@@ -47,7 +47,9 @@ export class Reader {
 
   async read<Item>(listing: Listing<Item>): Promise<void> {
     if (await this.#isIdle()) return;
+    this.api.forgetLookups();
     const complete = await this.sweep.read(listing);
+    if (!complete) for (const each of this.wasOpen) this.open.add(each);
     // After a busy spell there are too many; the next reading has only the overlap left to cover.
     const watch = complete && this.#watchable && this.#etags.size <= MOST_WATCHED;
     this.sweep.notes = {
@@ -83,15 +85,22 @@ export class Reader {
     }
   }
 
+  async firstPage<Item>(suffix: string): Promise<Item[]> {
+    const path = this.api.path(suffix);
+    const response = await this.#get(path);
+    this.#watch(path, response);
+    return itemsOf(response);
+  }
+
   /** A whole list, which is empty if what it belongs to is gone. */
-  async all<Item>(suffix: string, { watch = false, onePage = false } = {}): Promise<Item[]> {
+  async all<Item>(suffix: string, { watch = false } = {}): Promise<Item[]> {
     const items: Item[] = [];
     for (let path: string | undefined = this.api.path(suffix); path !== undefined; ) {
       const response: HttpResponse | undefined = await unless(GONE, this.#get(path));
       if (!response) break;
       if (watch) this.#watch(path, response);
       items.push(...itemsOf<Item>(response));
-      path = onePage ? undefined : this.api.nextPage(response);
+      path = this.api.nextPage(response);
     }
     return items;
   }

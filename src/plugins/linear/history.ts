@@ -28,26 +28,31 @@ interface IssueNode extends Omit<Issue, 'labels'> {
 
 /** Undefined once the issue has been deleted. */
 export async function readChronicle(api: LinearApi, id: string): Promise<Chronicle | undefined> {
-  const entries: Entry[] = [];
-  let node: IssueNode;
-  let after: string | undefined;
-  try {
-    // The order of the entries is not documented, so none can be left unread.
-    do {
-      node = (await api.query<{ issue: IssueNode }>(ISSUE, { id, after })).issue;
-      entries.push(...node.history.nodes);
-      after = nextCursor(node.history, after);
-    } while (after !== undefined);
-  } catch (error) {
+  const node = await readWhole(api, id).catch((error: unknown) => {
     if (error instanceof NotFound) return undefined;
     throw error;
-  }
+  });
+  if (!node) return undefined;
   return {
     issue: { ...node, labels: node.labels.nodes },
     project: node.project?.name,
     creator: { user: node.creator, bot: node.botActor, outsider: node.externalUserCreator },
-    edits: editsOf(entries, node.labels.nodes),
+    edits: editsOf(node.history.nodes, node.labels.nodes),
   };
+}
+
+/** The order of the entries is not documented, so none can be left unread. */
+async function readWhole(api: LinearApi, id: string, tries = 5): Promise<IssueNode> {
+  const read = async (after?: string) => (await api.query<{ issue: IssueNode }>(ISSUE, { id, after })).issue;
+  const node = await read();
+  for (let after = nextCursor(node.history, undefined); after !== undefined; ) {
+    const { updatedAt, history } = await read(after);
+    // The labels would no longer be those that the entries lead to.
+    if (updatedAt !== node.updatedAt && tries > 1) return readWhole(api, id, tries - 1);
+    node.history.nodes.push(...history.nodes);
+    after = nextCursor(history, after);
+  }
+  return node;
 }
 
 /** An entry names only the labels that came and went, so the whole lists are worked out backwards from today's. */
