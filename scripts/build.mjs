@@ -19,6 +19,8 @@ const shared = {
   legalComments: 'external',
   // Optional dependencies that nothing here reaches.
   external: ['typescript', 'pg-native', 'react-devtools-core'],
+  // Its ES module looks for its own folder through `import.meta`, which a CommonJS bundle lacks.
+  alias: { '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
   logLevel: 'warning',
 };
 
