@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 import { root } from './lib/schemas.mjs';
+import { buildSdk } from './lib/sdk.mjs';
 
 await import('./generate.mjs');
 
@@ -51,6 +52,7 @@ await Promise.all([
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
   }),
+  buildSdk(shared),
   // Ink is ESM only.
   build({
     ...shared,

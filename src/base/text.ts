@@ -3,12 +3,14 @@ const INVISIBLE = /[^\P{Cc}\t\n]|[\p{Cf}\p{Zl}\p{Zp}\p{Cs}]|[\u{E0100}-\u{E01EF}
 
 /** Spells out characters that a terminal would obey or a reader would miss, as the `\uXXXX` that JSON also reads. */
 export function visible(text: string): string {
-  return text.replace(INVISIBLE, (character) =>
-    character
-      .split('')
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-      .join(''),
-  );
+  return text.replace(INVISIBLE, spellOut);
+}
+
+export function spellOut(character: string): string {
+  return character
+    .split('')
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    .join('');
 }
 
 /** Outside text made fit for one line of a terminal or a log. */

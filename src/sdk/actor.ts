@@ -58,7 +58,10 @@ export type Delivery = (
 
 /** Cheaper to make per attempt than an `AbortSignal`, which is built only for those who ask. */
 export interface Attempt {
-  /** Aborts when the time is up or the daemon stops. The actor then has a few seconds to end its work and return. */
+  /**
+   * Aborts when the time is up (with a reason named `TimeoutError`) or the daemon stops. The actor then has a few
+   * seconds to end its work and return.
+   */
   readonly signal: AbortSignal;
   /** Calls `listener` at that same moment. */
   onAbort(listener: (reason: Error) => void): void;

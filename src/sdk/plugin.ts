@@ -40,6 +40,8 @@ export interface PluginContext {
   projectDir: string;
   /** A private folder for this node's files, which may not exist yet. Losing it must lose no event. */
   dataDir: string;
+  /** A source's `poll.interval`, as it was written when the instance was made. */
+  pollInterval?: string;
   clock: Clock;
   /** The daemon's environment over the project's `.env`, less the daemon's own tokens. */
   env(): Environment;

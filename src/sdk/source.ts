@@ -42,6 +42,8 @@ export interface HookRequest {
   headers: IncomingHttpHeaders;
   /** Exactly as sent. */
   body: Buffer;
+  /** It comes from `orgloop hook`, which proved that it can read the daemon's own files. */
+  local?: boolean;
 }
 
 export interface HookResult {
@@ -49,7 +51,7 @@ export interface HookResult {
   events: Emission[];
   /** The request's signature was checked and is right. */
   verified: boolean;
-  /** The body of the 200, given the stored events' ids. Default: `{ok: true, event_id}`. */
+  /** The body of the 200, as text or JSON, given the stored events' ids. Default: `{ok: true, event_id}`. */
   reply?(ids: string[]): unknown;
 }
 

@@ -4,6 +4,8 @@ import { ManualClock } from '../../src/base/clock';
 import { checkValue, withDefaults } from '../../src/sdk/config';
 import { scratchDir } from './project';
 
+export { anEvent } from '../../src/sdk/public/testing';
+
 /** What the compiler finds in a plugin's config: by its schema, and if that passes, by its `check`. */
 export async function problemsOf(definition, written) {
   const config = withDefaults(definition.schema.json, written);
@@ -35,22 +37,6 @@ export async function createPlugin(definition, written = {}, overrides = {}) {
   const plugin = await (await definition.load())(config, context);
   onTestFinished(() => plugin.close?.());
   return { plugin, context, clock: context.clock, dir, warnings, concealed };
-}
-
-let made = 0;
-
-export function anEvent(payload: unknown = {}, more = {}) {
-  made++;
-  return {
-    id: `evt_${made}`,
-    timestamp: '2030-01-07T00:00:00.000Z',
-    source: 'inbound',
-    type: 'resource.changed',
-    provenance: { platform: 'webhook' },
-    payload,
-    trace_id: `trc_${made}`,
-    ...more,
-  };
 }
 
 /** A transform with `run(event)`, which gives its verdict and keeps its memory as one route would. */

@@ -4,12 +4,12 @@ import { isObject, type JsonObject, textOf } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { didYouMean } from '../../base/suggest';
 import { checkValue, withDefaults } from '../../sdk/config';
+import { compileSchema } from '../../sdk/config/compile';
 import { mapSecrets } from '../../sdk/config/secrets';
 import type { Steps } from '../../sdk/config/shape';
 import type { JsonSchema, Schema } from '../../sdk/schema';
 import type { Unit } from '../load';
 import { type Report, type Site, within } from '../report';
-import { compileSchema } from '../run-time-schema';
 import { checkExpansion } from '../yaml/values';
 
 // The escape comes first, so that `$${inputs.x}` is passed over.

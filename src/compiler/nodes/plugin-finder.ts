@@ -6,9 +6,9 @@ import { isObject } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { didYouMean } from '../../base/suggest';
 import type { AnyDefinition, Catalog, Role } from '../../sdk/catalog';
+import { compileSchema } from '../../sdk/config/compile';
 import type { Schema } from '../../sdk/schema';
 import { type FileInfo, findPackage, type Home, type ProjectFiles, pathTo, readText, refusalOf } from '../files/files';
-import { compileSchema } from '../run-time-schema';
 
 export interface Plugin {
   /** As the graph keeps it. */

@@ -1,5 +1,5 @@
-import { messageOf, UserError } from '../base/errors';
-import type { JsonSchema, Schema } from '../sdk/schema';
+import { messageOf, UserError } from '../../base/errors';
+import type { JsonSchema, Schema } from '../schema';
 
 /** Compiles a schema that is not ours. With `strict`, a keyword that JSON Schema does not have is a mistake. */
 export function compileSchema(json: JsonSchema, strict: boolean): Schema {
