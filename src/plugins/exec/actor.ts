@@ -1,0 +1,59 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stringifyJson } from '../../base/json';
+import { parseSize } from '../../base/units';
+import type { ExecConfig } from '../../generated/actor-exec';
+import { CAUSE } from '../../graph/event';
+import type { Actor, Wake } from '../../sdk/actor';
+import { RUN_VARIABLE } from '../../sdk/lifecycle';
+import { buildMessage } from '../../sdk/message';
+import { probeProgram } from '../../sdk/outside-tool';
+import { configuredPath } from '../../sdk/paths';
+import type { Environment, PluginContext } from '../../sdk/plugin';
+import { runProgram } from '../../sdk/process';
+import { PRESETS } from './presets';
+import { reportRun } from './report';
+
+/** What a program needs to find its way around the machine. Whatever else the daemon has may be a secret. */
+const INHERITED =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_[A-Z]+|TZ|TMPDIR|ORGLOOP_PORT|PATHEXT|SYSTEMROOT|USERPROFILE|APPDATA|TEMP)$/i;
+
+export function createActor(config: ExecConfig, context: PluginContext): Actor {
+  const preset = config.preset && PRESETS[config.preset];
+  const [command = '', ...leading] = (config.command ?? [config.preset]).map(String);
+  const extra = config.args.map(String);
+  const args = [...leading, ...(preset ? preset.args(extra) : extra)];
+  const cwd = configuredPath(config.cwd, context);
+  const environment = (): Environment => ({
+    ...Object.fromEntries(Object.entries(context.env()).filter(([name]) => INHERITED.test(name))),
+    ...Object.fromEntries(Object.entries(config.env).map(([name, value]) => [name, String(value)])),
+  });
+
+  return {
+    async deliver(wake, { signal }) {
+      // While this file exists, the run's own `orgloop hook` stays silent, since we report how the run ends.
+      const marker = join(context.dataDir, `${wake.id}.running`);
+      await mkdir(context.dataDir, { recursive: true });
+      await writeFile(marker, context.projectDir);
+      const startedAt = context.clock.now();
+      const result = await runProgram({
+        ...{ command, args, cwd, signal },
+        env: { ...environment(), [CAUSE.variable]: wake.id, [RUN_VARIABLE]: marker, ORGLOOP_ROUTE: wake.route },
+        input: config.stdin === 'json' ? jsonInput(wake) : buildMessage(wake),
+        maxOutputBytes: preset ? undefined : parseSize(config.max_output),
+        overflow: 'tail',
+      });
+      // The work is done, so nothing may now make it run again.
+      await rm(marker, { force: true }).catch(() => {});
+
+      const timedOut = result.ending === 'aborted' && (signal.reason as Error | undefined)?.name === 'TimeoutError';
+      if (result.ending !== 'exited' && !timedOut) return { status: 'retry', reason: `${command} ${result.summary}` };
+      return reportRun({ wake, result, command, cwd, timedOut, startedAt }, config, context);
+    },
+    probe: async () => [probeProgram(command, environment(), cwd)],
+  };
+}
+
+function jsonInput({ event, events, prompt }: Wake): string {
+  return `${stringifyJson({ event, events, launch_prompt: prompt })}\n`;
+}

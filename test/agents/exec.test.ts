@@ -1,0 +1,112 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { exec } from '../../src/plugins/exec';
+import { anEvent, createPlugin, problemsOf } from '../support/plugin';
+import { isAlive, writeFiles } from '../support/project';
+import { anAttempt, aWake, fencedEvents } from '../support/wake';
+
+async function setUp(script, config = {}) {
+  const { plugin, dir } = await createPlugin(exec, { command: ['./agent'], ...config });
+  writeFiles(dir, { agent: `#!/bin/sh\n${script}\n` });
+  const read = (name) => (existsSync(join(dir, name)) ? readFileSync(join(dir, name), 'utf8') : '');
+  return { read, run: (signal?) => plugin.deliver(aWake([anEvent({ n: 1 })]), anAttempt(signal)) };
+}
+
+const printing = (records) =>
+  `echo "$@" > args; cat > stdin; cat <<'END'\n${records.map((each) => JSON.stringify(each)).join('\n')}\nnot json\nEND`;
+
+test.each([
+  ['exit 0', 'completed', 'exit_code_0', 0],
+  ['exit 3', 'failed', 'exit_code_3', 3],
+  ['kill -TERM $$', 'stopped', 'sigterm', 143],
+])('a run that ends with "%s" was delivered, and reports %s', async (ending, phase, reason, exit_status) => {
+  const { run } = await setUp(`seq 100000; echo oops >&2; ${ending}`, { max_output: '13B' });
+  expect(await run()).toMatchObject({
+    status: 'delivered',
+    output: '99999\n100000\noops',
+    events: [
+      {
+        type: 'actor.stopped',
+        provenance: { platform_event: `session.${phase}` },
+        payload: { actor: 'exec', exit_status, summary: '99999\n100000', lifecycle: { phase, reason, terminal: true } },
+      },
+    ],
+  });
+});
+
+test('a timeout ends the whole tree and is reported; a stop or a missing program means another try', async () => {
+  for (const name of ['TimeoutError', 'AbortError']) {
+    const { run, read } = await setUp('sleep 600 & echo $! > pid; wait');
+    const controller = new AbortController();
+    const running = run(controller.signal);
+    await expect.poll(() => read('pid')).toMatch(/\n/);
+    controller.abort(new DOMException('ended', name));
+    const { status, events } = await running;
+    expect([status, events?.[0].payload.lifecycle.reason]).toEqual(
+      name === 'TimeoutError' ? ['delivered', 'timeout'] : ['retry', undefined],
+    );
+    await expect.poll(() => isAlive(Number(read('pid')))).toBe(false);
+  }
+  const { run } = await setUp('', { command: ['./absent'] });
+  expect(await run()).toEqual({ status: 'retry', reason: './absent could not start: it was not found' });
+});
+
+test('the claude preset reads the result, the cost and the tools, and a failure behind exit code 0', async () => {
+  const records = [
+    { type: 'system', subtype: 'init', session_id: 's-1', model: 'opus' },
+    {
+      type: 'assistant',
+      message: { content: [{ type: 'tool_use', id: 't1', name: 'Bash', input: { command: 'ls' } }] },
+    },
+    { type: 'user', message: { content: [{ type: 'tool_result', tool_use_id: 't1', is_error: true }] } },
+  ];
+  const end = { type: 'result', subtype: 'success', result: 'Done.', total_cost_usd: 0.12, session_id: 's-1' };
+  const good = await setUp(printing([...records, end]), { preset: 'claude', args: ['--max-turns', 5] });
+  expect((await good.run()).events).toMatchObject([
+    { payload: { summary: 'Done.', cost_usd: 0.12, model: 'opus', session: { id: 's-1', harness: 'claude-code' } } },
+    {
+      provenance: { platform_event: 'tool.Bash' },
+      payload: { actor: 'exec', tool: { input: { command: 'ls' }, failed: true } },
+    },
+  ]);
+  expect(good.read('args')).toBe('-p --output-format stream-json --verbose --max-turns 5\n');
+  expect(fencedEvents(good.read('stdin'))).toMatchObject([{ payload: { n: 1 } }]);
+
+  const bad = await setUp(printing([{ ...end, is_error: true, result: 'Credit is low' }]), { preset: 'claude' });
+  expect((await bad.run()).events[0].payload).toMatchObject({ error: 'Credit is low', lifecycle: { phase: 'failed' } });
+});
+
+test('the codex preset does the same, and forgives an error that the run recovered from', async () => {
+  const records = [
+    { type: 'thread.started', thread_id: 'th-1' },
+    { type: 'error', message: 'Reconnecting' },
+    {
+      type: 'item.completed',
+      item: { id: 'i1', type: 'mcp_tool_call', server: 'db', tool: 'query', status: 'failed' },
+    },
+    { type: 'item.completed', item: { id: 'i2', type: 'agent_message', text: 'Fixed.' } },
+  ];
+  const good = await setUp(printing([...records, { type: 'turn.completed', usage: { output_tokens: 7 } }]), {
+    preset: 'codex',
+  });
+  expect((await good.run()).events).toMatchObject([
+    {
+      payload: {
+        summary: 'Fixed.',
+        session_id: 'th-1',
+        usage: { output_tokens: 7 },
+        lifecycle: { phase: 'completed' },
+      },
+    },
+    { provenance: { platform_event: 'tool.mcp__db__query' }, payload: { tool: { failed: true } } },
+  ]);
+  expect(good.read('args')).toBe('exec --json -\n');
+  const bad = await setUp(printing([{ type: 'turn.failed', error: { message: 'Quota' } }]), { preset: 'codex' });
+  expect((await bad.run()).events[0].payload).toMatchObject({ error: 'Quota', lifecycle: { phase: 'failed' } });
+});
+
+test('a command must be given, and cannot name the event', async () => {
+  expect(await problemsOf(exec, {})).toMatchObject([{ path: [] }]);
+  expect(await problemsOf(exec, { command: ['echo', '{{payload.title}}'] })).toMatchObject([{ path: ['command', 1] }]);
+});
