@@ -24,7 +24,9 @@ export class RunningAttempt implements Attempt {
 
   constructor({ instance, timeoutMs }: LiveActor, wake: Wake, clock: Clock) {
     this.#clock = clock;
-    this.#cancelTimer = clock.after(timeoutMs, () => this.#abort(`no answer in ${describeDuration(timeoutMs)}`));
+    this.#cancelTimer = clock.after(timeoutMs, () =>
+      this.#abort(`no answer in ${describeDuration(timeoutMs)}`, 'TimeoutError'),
+    );
     this.result = new Promise((resolve) => {
       this.#finish = (delivery) => {
         this.#ended = true;
@@ -60,11 +62,11 @@ export class RunningAttempt implements Attempt {
   interrupt(why: string): void {
     if (this.#reason || this.#ended) return;
     this.interrupted = true;
-    this.#abort(why);
+    this.#abort(why, 'AbortError');
   }
 
-  #abort(why: string): void {
-    this.#reason = new Error(why);
+  #abort(why: string, name: string): void {
+    this.#reason = new DOMException(why, name);
     this.#cancelTimer();
     this.#cancelTimer = this.#clock.after(WIND_DOWN_MS, () => this.#finish({ status: 'retry', reason: why }));
     for (const listener of this.#listeners) listener(this.#reason);

@@ -25,6 +25,7 @@ import { Router } from './router';
 import type { Runtime } from './runtime';
 import { Secrets } from './secrets';
 import { readSettings } from './settings';
+import { Spool } from './spool';
 import { statusOf } from './status';
 import { Usage } from './usage';
 
@@ -103,6 +104,7 @@ function assemble(
     startJanitor(runtime),
   ];
   const hooks = new HookListener(runtime, access, (request, response) => serveApi(request, response, false));
+  const spool = new Spool(runtime, hooks);
   let controlUrl = '';
   let metrics: Metrics | undefined;
   const writeRecord = (): Promise<void> =>
@@ -122,6 +124,7 @@ function assemble(
         dispatcher.follow(topology);
         pollers.follow(topology);
         hooks.serve();
+        spool.follow();
         onSignal({ topic: 'leases' });
         onSignal({ topic: 'pauses' });
       },
@@ -146,7 +149,7 @@ function assemble(
     requestStop = resolve;
   }).then(async () => {
     await reconciler.idle();
-    await Promise.all([hooks.stop(), pollers.stop(), janitor.stop()]);
+    await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), janitor.stop()]);
     await Promise.all([router.stop(), dispatcher.stop()]);
     await reconciler.saveState();
     journal.note('runtime.stop', { result: 'stopped' });

@@ -6,7 +6,7 @@ import { oneLine } from '../base/text';
 import { CAUSE } from '../graph/event';
 import { HookRefusal, type HookRequest } from '../sdk/source';
 import type { Access } from './access';
-import { close, listen, readBody, SERVER_TIMEOUTS, sendJson } from './http';
+import { close, listen, readBody, SERVER_TIMEOUTS, send, sendJson } from './http';
 import { accept, NotStored } from './intake';
 import type { Runtime } from './runtime';
 import type { LiveSource, Topology } from './topology';
@@ -73,7 +73,7 @@ export class HookListener {
     this.#storing++;
     runtime.usage.acquire(source.instance);
     try {
-      const received = source.instance.receive?.({ path, query, headers, body });
+      const received = source.instance.receive?.({ path, query, headers, body, local });
       const { events = [], verified = false, reply } = (received instanceof Promise ? await received : received) ?? {};
       const cause = headers[CAUSE_HEADER];
       if (typeof cause === 'string') for (const event of events) event.cause ??= cause;
@@ -104,7 +104,9 @@ export class HookListener {
         throw new HookRefusal(405, 'Use POST');
       }
       const body = await readBody(request, LIMITS.bodyBytes);
-      sendJson(response, 200, await this.receive(url, { headers, body }, this.#access.isOwnHook(request)));
+      const reply = await this.receive(url, { headers, body }, this.#access.isOwnHook(request));
+      if (typeof reply === 'string') send(response, 200, 'text/plain; charset=utf-8', reply);
+      else sendJson(response, 200, reply);
     } catch (error) {
       const status = statusOf(error);
       if (status === 503) response.setHeader('retry-after', '5');
@@ -125,7 +127,7 @@ export class HookListener {
   }
 }
 
-function statusOf(error: unknown): number {
+export function statusOf(error: unknown): number {
   if (error instanceof HookRefusal) return error.status;
   if (error instanceof NotStored) return 503;
   return error instanceof UserError || error instanceof URIError ? 400 : 500;

@@ -1,0 +1,153 @@
+// Edits a coding agent's settings, in which everything but our own hooks stays as it was.
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { messageOf, UserError } from '../../base/errors';
+import { writeAtomically } from '../../base/files';
+import { isObject, type JsonObject, parseJson, stringifyJson } from '../../base/json';
+import { nodesOf } from '../../graph/graph';
+import { findProgram } from '../../sdk/process';
+import { compileHere } from '../compile';
+import type { Host } from '../host';
+import { findProject } from '../place';
+import { AGENTS, type AgentName } from './agents';
+
+export interface HookTarget {
+  agent: AgentName;
+  /** A folder that the agent works in, whose own settings are edited instead of the user's. */
+  dir?: string;
+}
+
+export interface HookEdit {
+  agent: AgentName;
+  file: string;
+  changed: boolean;
+  /** The agent's hook events that now run `command`; none after an uninstall. */
+  events: string[];
+  command?: string;
+}
+
+interface Group extends JsonObject {
+  hooks: JsonObject[];
+}
+
+export async function installHook(
+  host: Host,
+  { source, sessions, ...target }: HookTarget & { source?: string; sessions: boolean },
+): Promise<HookEdit> {
+  const { command: verb, turnEvents, sessionEvents } = AGENTS[target.agent];
+  const { state } = findProject(host);
+  const words = [...launcher(host), 'hook', verb, '--config', projectOf(host)];
+  words.push('--source', await sourceFor(host, target.agent, source));
+  const prefix = host.env.ORGLOOP_STATE_DIR ? `ORGLOOP_STATE_DIR=${quoted(state.dir)} ` : '';
+  const command = prefix + words.map(quoted).join(' ');
+  const events = [...turnEvents, ...(sessions ? sessionEvents : [])];
+  return { ...(await editSettings(host, target, events, command)), command };
+}
+
+export function uninstallHook(host: Host, target: HookTarget): Promise<HookEdit> {
+  return editSettings(host, target, []);
+}
+
+async function sourceFor(host: Host, agent: AgentName, named: string | undefined): Promise<string> {
+  const sources = nodesOf((await compileHere(host)).graph, 'source');
+  const using = (plugin: string): string[] => sources.filter((each) => each.plugin === plugin).map(({ name }) => name);
+  const [own, general] = [using(agent), using('coding-agent')];
+  if (named !== undefined && [...own, ...general].includes(named)) return named;
+  const choices = own.length > 0 ? own : general;
+  if (named === undefined && choices.length === 1) return choices[0] as string;
+  if (choices.length > 0) {
+    const problem = named === undefined ? `Several sources could hear ${agent}` : `"${named}" is no ${agent} source`;
+    throw new UserError('usage', problem, `Give --source one of ${choices.join(', ')}.`);
+  }
+  const help = `Add one with "orgloop add source ${agent} --connector ${agent}".`;
+  throw new UserError('no-source', `The project has no ${agent} source`, help);
+}
+
+function projectOf(host: Host): string {
+  return findProject(host).dir;
+}
+
+/** The bare name outlives an upgrade of Node, but only serves if it leads to this installation. */
+function launcher({ env, installDir }: Host): string[] {
+  const [own, onPath] = [realpathSync(join(installDir, 'bin/run.js')), findProgram('orgloop', env)];
+  const isGlobal = onPath !== undefined && realpathSync(onPath) === own && !onPath.includes('node_modules');
+  return isGlobal ? ['orgloop'] : [process.execPath, own];
+}
+
+function quoted(word: string): string {
+  return /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function settingsFile({ env, cwd }: Host, { agent, dir }: HookTarget): string {
+  const { folder, folderVariable, userFile, projectFile } = AGENTS[agent];
+  if (dir !== undefined && !existsSync(resolve(cwd, dir))) throw new UserError('usage', `${dir} does not exist`);
+  const path =
+    dir === undefined
+      ? join(env[folderVariable] || join(env.HOME || homedir(), folder), userFile)
+      : resolve(cwd, dir, folder, projectFile);
+  // It is often a link into a repository of dotfiles.
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+async function editSettings(host: Host, target: HookTarget, events: string[], command?: string): Promise<HookEdit> {
+  const { agent } = target;
+  const file = settingsFile(host, target);
+  const before = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  const [settings, hooks] = readSettings(before, file);
+  const unedited = stringifyJson(hooks);
+
+  // Ours are this project's, and the bare command that OrgLoop 0.7.9 installed. Other projects keep theirs.
+  const verb = `hook ${AGENTS[agent].command}`;
+  const ours = `${verb} --config ${quoted(projectOf(host))} `;
+  const isOurs = ({ command: line }: JsonObject): boolean =>
+    typeof line === 'string' && (line.includes(ours) || line.trim() === `orgloop ${verb}`);
+  for (const event of new Set([...Object.keys(hooks), ...events])) {
+    const groups = hooks[event] ?? [];
+    const found = groups.flatMap((group) => group.hooks).filter(isOurs);
+    const kept = events.includes(event) ? found[0] : undefined;
+    if (kept) kept.command = command;
+    const left = groups.flatMap((group) => {
+      const others = group.hooks.filter((hook) => hook === kept || !found.includes(hook));
+      return others.length === 0 && group.hooks.length > 0 ? [] : [{ ...group, hooks: others }];
+    });
+    if (events.includes(event) && !kept) left.push({ hooks: [{ type: 'command', command, timeout: 10 }] });
+    if (left.length === 0 && found.length > 0) delete hooks[event];
+    else hooks[event] = left;
+  }
+
+  const changed = stringifyJson(hooks) !== unedited;
+  if (changed) {
+    mkdirSync(dirname(file), { recursive: true });
+    await writeAtomically(
+      file,
+      formattedLike(before, { ...settings, hooks }),
+      before ? statSync(file).mode : undefined,
+    );
+  }
+  return { agent, file, changed, events };
+}
+
+function readSettings(text: string, file: string): [JsonObject, Record<string, Group[]>] {
+  const refusal = (why: string): UserError => new UserError('bad-settings', `${file} ${why}`, 'It was left as it is.');
+  let settings: unknown;
+  try {
+    settings = parseJson(text.trim() || '{}');
+  } catch (error) {
+    throw refusal(`is not valid JSON: ${messageOf(error)}`);
+  }
+  const isGroup = (group: unknown): boolean =>
+    isObject(group) && Array.isArray(group.hooks) && group.hooks.every(isObject);
+  const hooks = isObject(settings) && (settings.hooks ?? {});
+  if (isObject(hooks) && Object.values(hooks).every((groups) => Array.isArray(groups) && groups.every(isGroup))) {
+    return [settings as JsonObject, hooks as Record<string, Group[]>];
+  }
+  throw refusal('does not have the form {"hooks": {"Stop": [{"hooks": [...]}]}}');
+}
+
+/** With the indentation and line ends that the file had. */
+function formattedLike(before: string, settings: JsonObject): string {
+  const indent = /^[ \t]+/m.exec(before)?.[0] ?? '  ';
+  const text = `${stringifyJson(settings, 1)}\n`.replace(/^ +/gm, (spaces) => indent.repeat(spaces.length));
+  return before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
+}
