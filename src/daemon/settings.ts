@@ -1,7 +1,9 @@
 // How the daemon is set up from its own environment, as opposed to what an apply gives it.
 import { isIP } from 'node:net';
 import { UserError } from '../base/errors';
+import type { Variables } from '../control/environment';
 import type { Lookup } from '../graph/variables';
+import type { Environment } from '../sdk/plugin';
 
 export interface Binding {
   host: string;
@@ -61,4 +63,9 @@ function readRemote(lookup: Lookup): DaemonSettings['remote'] {
 function portOf(name: string, text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new UserError('bad-setting', `${name} has "${text}" where a port number belongs`);
+}
+
+/** What scripts and plugins see. */
+export function pluginEnv(variables: Variables): Environment {
+  return Object.fromEntries(Object.entries(variables.all()).filter(([name]) => !DAEMON_TOKENS.includes(name)));
 }

@@ -1,5 +1,45 @@
+// Code from outside never runs in the daemon's process: each node that uses some has a process of its own, where
+// `plugin-host` loads it. Whatever that code does, the daemon sees only a call that failed.
+import { systemClock } from '../base/clock';
+import { Variables } from '../control/environment';
 import type { AnyDefinition, Role } from '../sdk/catalog';
+import { compileSchema } from '../sdk/config/compile';
+import type { AnyConfig, PluginContext } from '../sdk/plugin';
+import { pluginEnv } from './settings';
+import { Child } from './third-party/child';
+import type { Description, Origin } from './third-party/protocol';
+import { CALL_LIMIT, Remote } from './third-party/remote';
+import { STAND_INS } from './third-party/stand-ins';
 
-export async function loadThirdParty(role: Role, specifier: string, _projectDir: string): Promise<AnyDefinition> {
-  throw new Error(`"${specifier}" is not a built-in ${role}`);
+/** `specifier` is a package in the project's `node_modules`, or a path from the project's root. */
+export async function loadThirdParty(role: Role, specifier: string, projectDir: string): Promise<AnyDefinition> {
+  const origin = { role, specifier, projectDir };
+  const description = await describe(origin);
+  const { schema = {}, intake, agent, timeout, maxWakeBytes } = description;
+
+  async function create(config: AnyConfig, context: PluginContext) {
+    const { name, dataDir, pollInterval } = context;
+    const remote = new Remote({ ...origin, config, name, dataDir, pollInterval }, context);
+    await remote.running();
+    return STAND_INS[role](remote, context, description);
+  }
+  const particulars = {
+    source: { intake: () => intake },
+    actor: { agent, timeout, maxWakeBytes },
+    transform: { external: true },
+    logger: {},
+  };
+  const common = { role, name: specifier, schema: compileSchema(schema, false), load: async () => create };
+  return { ...common, ...particulars[role] } as AnyDefinition;
+}
+
+async function describe(origin: Origin): Promise<Description> {
+  const { projectDir } = origin;
+  const env = () => pluginEnv(new Variables(process.env, projectDir));
+  const child = new Child({ projectDir, env, clock: systemClock, warn() {}, conceal() {} });
+  try {
+    return await child.call('describe', origin, CALL_LIMIT);
+  } finally {
+    child.end();
+  }
 }

@@ -24,7 +24,7 @@ import type { Intake, Source, SourceDefinition } from '../sdk/source';
 import { concealSecrets } from './conceal';
 import type { Audience } from './journal';
 import type { Runtime } from './runtime';
-import { DAEMON_TOKENS, isLoopback } from './settings';
+import { isLoopback, pluginEnv } from './settings';
 import { loadThirdParty } from './third-party';
 
 export interface LiveSource {
@@ -135,15 +135,12 @@ function contextFor(runtime: Runtime, spec: PluginSpec): ReturnType<Supplies['co
     name: spec.name,
     projectDir: runtime.projectDir,
     dataDir: runtime.folder.path('data', encodeURIComponent(address)),
+    pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,
     clock: runtime.clock,
     env: () => runtime.topology?.env ?? pluginEnv(new Variables(runtime.env, runtime.projectDir)),
     warn: (message) => runtime.journal.trouble('system.warning', address, message),
     conceal: (secret) => runtime.secrets.add(secret),
   };
-}
-
-function pluginEnv(variables: Variables): Environment {
-  return Object.fromEntries(Object.entries(variables.all()).filter(([name]) => !DAEMON_TOKENS.includes(name)));
 }
 
 async function buildAll<Spec extends PluginSpec, T extends object>(
