@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { expect, test } from 'vitest';
+import { ROOT } from './support/project';
+
+/** What each layer may import, besides `base` and `generated`. `cli` joins them all. */
+const ARROWS = {
+  base: [],
+  graph: [],
+  sdk: ['graph'],
+  plugins: ['sdk', 'graph'],
+  compiler: ['graph', 'sdk'],
+  plan: ['graph'],
+  engine: ['graph', 'sdk'],
+  store: ['graph'],
+  control: ['graph', 'plan'],
+  daemon: ['engine', 'store', 'control', 'plan', 'sdk', 'graph'],
+  services: ['compiler', 'plan', 'engine', 'control', 'store', 'sdk', 'graph'],
+  views: ['graph', 'plan'],
+  commands: ['services', 'views', 'graph'],
+};
+/** These two handle results, so they may name any type. */
+const MAY_IMPORT_TYPES = ['views', 'commands'];
+
+const src = join(ROOT, 'src');
+const imports = globSync(['**/*.{ts,tsx}', '!generated/**', '!cli/**'], { cwd: src }).flatMap((file) =>
+  [
+    ...readFileSync(join(src, file), 'utf8').matchAll(
+      /(?:(?:import|export)( type)?[^;'"]*? from |import\()'(\.[^']*)'/g,
+    ),
+  ].map(([, type, target]) => ({
+    from: file.split('/'),
+    to: relative(src, join(src, dirname(file), target)).split('/'),
+    isType: type !== undefined,
+  })),
+);
+const shown = ({ from, to }) => `${from.join('/')} -> ${to.join('/')}`;
+
+test('imports follow the arrows', () => {
+  expect(imports.length).toBeGreaterThan(500);
+  const allowed = ({ from: [layer], to: [target], isType }) =>
+    [layer, 'base', 'generated', ...ARROWS[layer]].includes(target) || (isType && MAY_IMPORT_TYPES.includes(layer));
+  expect(imports.filter((each) => !allowed(each)).map(shown)).toEqual([]);
+});
+
+test('no plugin imports another', () => {
+  expect(imports.filter(({ from, to }) => to[0] === 'plugins' && from[1] !== to[1]).map(shown)).toEqual([]);
+});
