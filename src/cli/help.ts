@@ -1,34 +1,63 @@
 import type { Command } from '@oclif/core/command';
 import { CommandHelp } from '@oclif/core/help';
 import type * as Interfaces from '@oclif/core/interfaces';
+import { groupBy } from '../base/collections';
+import { describeCommand, describeCommands } from '../commands/catalog';
 import { COMMANDS } from '../generated/commands';
 import { table } from '../views/table';
+import { wrap } from '../views/wrap';
 
-/** A command as oclif's help describes it. */
-export async function describeCommand(id: string): Promise<Command.Loadable> {
-  const command = (await COMMANDS[id]?.())?.default;
-  if (!command) throw new Error(`No command is named ${id}`);
-  const named = (items: object): object =>
-    Object.fromEntries(Object.entries(items).map(([name, item]) => [name, { ...item, name }]));
-  const { summary, description, examples, hidden, strict, usage } = command;
-  const [args, flags] = [named(command.args), named({ ...command.flags, ...command.baseFlags })];
-  return { id, summary, description, examples, hidden, strict, usage, args, flags, aliases: [] } as never;
+/** The front page's sections. A command that none names comes last. */
+const SECTIONS: Record<string, string[]> = {
+  WRITE: ['init', 'add', 'validate', 'test', 'routes', 'inspect', 'env'],
+  CHANGE: ['plan', 'apply', 'show', 'history', 'rollback'],
+  RUN: ['start', 'stop', 'emit', 'run', 'pause', 'resume', 'queue', 'inbox'],
+  TROUBLESHOOT: ['status', 'doctor', 'why', 'top', 'logs', 'events'],
+};
+
+const TOPICS: Record<string, string> = {
+  add: 'Add a source, actor, route, transform or logger',
+  events: 'List, show, resend and export stored events',
+  hook: 'Report what coding agents do',
+  inbox: "Count and drain the events in agents' inboxes",
+  queue: 'List, retry, release and discard unfinished work',
+  service: 'Start, stop and look at the installed service',
+  state: 'Back up, restore and move the database',
+  token: 'Make, list and revoke tokens for other machines',
+};
+
+/** Help for a command or topic, with the commands under it; or the front page when `id` is empty. */
+export async function helpFor(id: string, config: Interfaces.Config): Promise<string> {
+  const width = Math.min(process.stdout.columns || 100, 120);
+  const commands = await describeCommands(id);
+  const list = (title: string, rows: string[][]): string[] =>
+    rows.length > 0 ? [wrap([title, ...table(rows, '  ')].join('\n'), width)] : [];
+  if (id === '') return frontPage(commands, list);
+  const own = Object.hasOwn(COMMANDS, id) ? await describeCommand(id) : undefined;
+  const body = own
+    ? new CommandHelp(own, config, { maxWidth: width, stripAnsi: true }).generate()
+    : `USAGE\n  $ orgloop ${id} COMMAND`;
+  return [
+    TOPICS[id] ?? own?.summary,
+    body,
+    ...list(
+      'COMMANDS',
+      commands.map((each) => [each.id, each.summary ?? '']),
+    ),
+  ].join('\n\n');
 }
 
-/** Help for a command, with the commands under it; or for all of them when `id` is empty. */
-export async function helpFor(id: string, config: Interfaces.Config): Promise<string> {
-  const below = Object.keys(COMMANDS).filter((each) => id === '' || each.startsWith(`${id} `));
-  const listed = (await Promise.all(below.map(describeCommand))).filter(({ hidden }) => !hidden);
-  const options = { maxWidth: Math.min(process.stdout.columns || 100, 120), stripAnsi: !process.stdout.isTTY };
-  const opening = Object.hasOwn(COMMANDS, id)
-    ? [new CommandHelp(await describeCommand(id), config, options).generate()]
-    : [
-        'Plan and apply the wiring between events and AI agents',
-        `USAGE\n  $ orgloop ${id ? `${id} ` : ''}COMMAND [--help]`,
-      ];
-  const rows = listed.map((command) => [command.id, command.summary ?? '']);
-  const summary = Object.hasOwn(COMMANDS, id) ? [(await describeCommand(id)).summary] : [];
-  return [...summary, ...opening, ...(rows.length > 0 ? [['COMMANDS', ...table(rows, '  ')].join('\n')] : [])].join(
-    '\n\n',
-  );
+function frontPage(commands: Command.Loadable[], list: (title: string, rows: string[][]) => string[]): string {
+  const topics = groupBy(commands, ({ id }) => id.split(' ')[0] as string);
+  const placed = Object.values(SECTIONS).flat();
+  const sections = { ...SECTIONS, MORE: [...topics.keys()].filter((name) => !placed.includes(name)) };
+  const width = Math.max(...[...topics.keys()].map(({ length }) => length));
+  const row = (name: string): string[] => [name.padEnd(width), TOPICS[name] ?? topics.get(name)?.[0]?.summary ?? ''];
+  return [
+    'Plan and apply the wiring between events and AI agents',
+    'USAGE\n  $ orgloop COMMAND [-c <path>] [--json] [--quiet] [--help]',
+    ...Object.entries(sections).flatMap(([title, names]) =>
+      list(title, names.filter((name) => topics.has(name)).map(row)),
+    ),
+  ].join('\n\n');
 }

@@ -39,6 +39,11 @@ export abstract class BaseCommand extends Command {
     return !this.globals.json && !this.globals.quiet && wantsColor(this.host, process.stdout);
   }
 
+  /** And can answer, too. */
+  protected get interactive(): boolean {
+    return this.onTerminal && Boolean(process.stdin.isTTY);
+  }
+
   protected get style(): Style {
     return styleFor(this.onTerminal);
   }

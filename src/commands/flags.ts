@@ -41,3 +41,8 @@ export const nodeSelection = {
   },
   flags: { actor: nameFlag({ summary: 'An actor' }), route: nameFlag({ summary: 'A route' }) },
 };
+
+export const serviceNameFlag = nameFlag({
+  summary: "The service's name, for a machine with several projects",
+  default: 'orgloop',
+});

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections';
 import { counted, oneLine } from '../base/text';
 import { describeDuration } from '../base/units';
-import type { ActorHealth, DaemonStatus, SourceHealth } from '../control/api';
+import type { ActorHealth, DaemonStatus, NodeStatus, SourceHealth } from '../control/api';
 import { QUEUE_STATES, type RouteBacklog } from '../graph/records';
 import type { StatusResult, StoredStatus } from '../services/status';
 import { eventRow, paintFate } from './events';
@@ -23,12 +23,7 @@ export const statusView: View<StatusResult> = {
       ...headline(now, daemon, stored, style),
       ...section(
         'Nodes',
-        nodes.map(({ id, serial, startedAt, storeError }) => [
-          id,
-          `revision ${serial}`,
-          `up ${describeDuration(now - startedAt)}`,
-          oneLine(storeError ?? ''),
-        ]),
+        nodes.map((node) => nodeRow(node, now, style)),
       ),
       ...section(
         'Sources',
@@ -103,6 +98,15 @@ function headline(
 
 function troubledFirst<T>(items: readonly T[] | undefined, isTroubled: (item: T) => boolean): T[] {
   return (items ?? []).toSorted((a, b) => Number(isTroubled(b)) - Number(isTroubled(a)));
+}
+
+export function nodeRow({ id, serial, startedAt, storeError }: NodeStatus, now: number, style: Style): string[] {
+  return [
+    oneLine(id),
+    `revision ${serial}`,
+    style.dim(`up ${describeDuration(now - startedAt)}`),
+    style.red(oneLine(storeError ?? '')),
+  ];
 }
 
 export function sourceRow(source: SourceHealth, now: number, style: Style): string[] {

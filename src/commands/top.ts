@@ -1,0 +1,16 @@
+import { sampleDaemon, watchDaemon } from '../services/top';
+import { loadScreens } from '../views/screens/load';
+import { topView } from '../views/top';
+import { BaseCommand } from './base';
+
+export default class TopCommand extends BaseCommand {
+  static override summary = 'Watch rates, queues, timers and recent events, live';
+  static override description = 'Off a terminal it measures for one second and prints that.';
+  static override examples = ['orgloop top'];
+
+  async run(): Promise<void> {
+    await this.parse(TopCommand);
+    if (this.interactive) await (await loadScreens()).top((signal) => watchDaemon(this.host, signal));
+    else await this.show(await sampleDaemon(this.host), topView);
+  }
+}

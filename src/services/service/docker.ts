@@ -1,0 +1,57 @@
+// The files that run a project in containers.
+
+/** Where the image takes orgloop from: a copy of this installation, so that building it needs no registry. */
+export const IMAGE_SOURCE = '.orgloop/image';
+
+export const DOCKERFILE = `FROM node:22-slim
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git && rm -rf /var/lib/apt/lists/*
+COPY . /opt/orgloop
+RUN ln -s /opt/orgloop/bin/run.js /usr/local/bin/orgloop && install -d -o node -g node -m 700 /state
+USER node
+WORKDIR /project
+ENV ORGLOOP_STATE_DIR=/state ORGLOOP_HOST=0.0.0.0 ORGLOOP_PORT=4800 ORGLOOP_CONTROL_ADDR=127.0.0.1:4801
+EXPOSE 4800
+CMD ["orgloop", "start", "--resume"]
+`;
+
+function node(name: string, port: number, more = ''): string {
+  return `  ${name}:
+    build: { context: ${IMAGE_SOURCE}, dockerfile: ../../Dockerfile }
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 45s
+    ports: ["127.0.0.1:${port}:4800"]
+    volumes: [".:/project:ro", "${name}-state:/state"]
+${more}`;
+}
+
+export function composeFile(withPostgres: boolean): string {
+  if (!withPostgres) return `services:\n${node('orgloop', 4800)}\nvolumes:\n  orgloop-state:\n`;
+  const password = '${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}';
+  const joined = `    environment:
+      ORGLOOP_STORE: postgres://orgloop@postgres/orgloop
+      PGPASSWORD: ${password}
+    depends_on:
+      postgres: { condition: service_healthy }
+`;
+  return `services:
+${node('orgloop', 4800, joined)}
+${node('orgloop-2', 4810, joined)}
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: orgloop
+      POSTGRES_PASSWORD: ${password}
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=orgloop"]
+      interval: 2s
+      retries: 30
+    volumes: ["postgres-data:/var/lib/postgresql/data"]
+
+volumes:
+  orgloop-state:
+  orgloop-2-state:
+  postgres-data:
+`;
+}

@@ -1,0 +1,93 @@
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { UserError } from '../../base/errors';
+import { readTextIfPresent } from '../../base/files';
+import { StateFolder } from '../../control/state-folder';
+import type { Host } from '../host';
+import { findPlace } from '../place';
+import { composeFile, DOCKERFILE, IMAGE_SOURCE } from './docker';
+import { launchdUnit, type Manager, systemdUnit, unitPath } from './units';
+
+export interface InstallRequest {
+  platform: Manager | 'docker';
+  name: string;
+  postgres: boolean;
+  force: boolean;
+}
+
+export interface Installed {
+  platform: InstallRequest['platform'];
+  /** The project's manifest, or its folder if it has none. */
+  config: string;
+  files: string[];
+  /** The commands that finish the job. */
+  next: string[];
+}
+
+/** The shell's settings that the service keeps. Anything secret belongs in `.env`, and stays out of the unit. */
+const KEPT = /^(PATH|NODE_EXTRA_CA_CERTS|ORGLOOP_(PORT|HOST|STATE_DIR|METRICS_\w+|CONTROL_ADDR|TLS_\w+))$/;
+
+export function installService(host: Host, { platform, name, postgres, force }: InstallRequest): Installed {
+  const { dir, manifest, state } = findPlace(host);
+  const config = join(dir, manifest ?? '');
+  if (platform === 'docker') {
+    const files = writeAll(
+      { [join(dir, 'Dockerfile')]: DOCKERFILE, [join(dir, 'docker-compose.yaml')]: composeFile(postgres) },
+      force,
+    );
+    copyInstallation(host, dir);
+    return {
+      platform,
+      config,
+      files,
+      next: ['docker compose up --detach --build', 'docker compose exec orgloop orgloop apply'],
+    };
+  }
+
+  if (!/^[\w-]+$/.test(name)) throw new UserError('usage', 'A service name may hold letters, digits, "-" and "_"');
+  const env = Object.fromEntries(Object.entries(host.env).filter(([key, value]) => KEPT.test(key) && value)) as Record<
+    string,
+    string
+  >;
+  if (env.ORGLOOP_STATE_DIR) env.ORGLOOP_STATE_DIR = state.dir;
+  const command = [process.execPath, join(host.installDir, 'bin/run.js'), 'start', '--resume', '--config', dir];
+  const text = (platform === 'systemd' ? systemdUnit : launchdUnit)({
+    name,
+    command,
+    projectDir: dir,
+    logFile: state.daemonLog,
+    env,
+  });
+  state.create();
+  const start = `orgloop service start${name === 'orgloop' ? '' : ` --name ${name}`}`;
+  const next = [
+    ...(state.readState() ? [] : ['orgloop apply']),
+    start,
+    ...(platform === 'systemd' ? ['loginctl enable-linger'] : []),
+  ];
+  return { platform, config, files: writeAll({ [unitPath(platform, name, host.env)]: text }, force), next };
+}
+
+function writeAll(files: Record<string, string>, force: boolean): string[] {
+  const [taken] = Object.entries(files).find(([path, text]) => (readTextIfPresent(path) ?? text) !== text) ?? [];
+  if (taken !== undefined && !force) {
+    throw new UserError(
+      'file-exists',
+      `${taken} exists, with other content`,
+      'Replace it with --force, or give a second project its own --name.',
+    );
+  }
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+  return Object.keys(files);
+}
+
+function copyInstallation({ installDir }: Host, projectDir: string): void {
+  const target = join(projectDir, IMAGE_SOURCE);
+  new StateFolder(dirname(target)).create();
+  rmSync(target, { recursive: true, force: true });
+  for (const part of ['package.json', 'bin', 'dist', 'schemas', 'templates'])
+    cpSync(join(installDir, part), join(target, part), { recursive: true });
+}

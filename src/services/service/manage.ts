@@ -1,0 +1,49 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { messageOf, UserError } from '../../base/errors';
+import type { Host } from '../host';
+import { findPlace } from '../place';
+import { stopDaemon } from '../stop';
+import { defaultManager, launchdLabel, unitPath } from './units';
+
+export const SERVICE_ACTIONS = ['start', 'stop', 'status', 'logs'] as const;
+type Action = (typeof SERVICE_ACTIONS)[number];
+
+/** Runs the service manager's own command, on this terminal, and gives its exit code. */
+export async function manageService(host: Host, action: Action, name: string): Promise<number> {
+  const managers = [defaultManager(), 'systemd', 'launchd'] as const;
+  const manager = managers.find((each) => existsSync(unitPath(each, name, host.env)));
+  if (!manager)
+    throw new UserError('no-service', `No service named ${name} is installed`, 'Run "orgloop install-service".');
+  const path = unitPath(manager, name, host.env);
+  const systemctl = (...words: string[]): string[] => ['systemctl', '--user', ...words];
+  const commands: Record<Action, string[][]> =
+    manager === 'systemd'
+      ? {
+          start: [systemctl('daemon-reload'), systemctl('enable', name), systemctl('restart', name)],
+          stop: [systemctl('stop', name)],
+          status: [systemctl('status', name)],
+          logs: [
+            ['journalctl', '--user', '--unit', name, '--lines', '100', ...(process.stdout.isTTY ? ['--follow'] : [])],
+          ],
+        }
+      : {
+          start: [
+            ['launchctl', 'load', '-w', path],
+            ['launchctl', 'start', launchdLabel(name)],
+          ],
+          stop: [['launchctl', 'unload', path]],
+          status: [['launchctl', 'list', launchdLabel(name)]],
+          logs: [['tail', '-n', '100', ...(process.stdout.isTTY ? ['-f'] : []), findPlace(host).state.daemonLog]],
+        };
+
+  for (const [index, [program = '', ...args]] of commands[action].entries()) {
+    // A daemon that `apply` started holds the state folder. It makes way last, once the manager is known to work.
+    if (action === 'start' && index === commands.start.length - 1)
+      await stopDaemon({ ...host, env: { ...host.env, ORGLOOP_URL: '' } }, false);
+    const { status, error } = spawnSync(program, args, { stdio: 'inherit', env: host.env });
+    if (error) throw new UserError('no-service-manager', `Cannot run ${program}: ${messageOf(error)}`);
+    if (status !== 0) return status ?? 1;
+  }
+  return 0;
+}

@@ -1,0 +1,71 @@
+import { sleep } from '../base/clock';
+import type { DaemonStatus } from '../control/api';
+import { requireDaemon } from './connect';
+import type { Host } from './host';
+import { type StoredStatus, storedStatus } from './status';
+
+/** What the daemon is doing at one moment. Rates are per second, since the frame before. */
+export interface TopFrame {
+  daemon: DaemonStatus;
+  stored: StoredStatus;
+  rates: { sources: Record<string, number>; routes: Record<string, number>; actors: Record<string, number> };
+}
+
+const FRAME_MS = 1000;
+const RECENT_EVENTS = 30;
+/** Counting a large backlog takes the daemon a while, so it is asked to at most this share of the time. */
+const COUNTING_SHARE = 0.03;
+
+/** A frame at once, with no rates yet, and then one a second. */
+export async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenerator<TopFrame> {
+  const { clock } = host;
+  const api = await requireDaemon(host);
+  let before: DaemonStatus | undefined;
+  let stored: StoredStatus | undefined;
+  let countAgainAt = 0;
+  while (!signal.aborted) {
+    const began = clock.now();
+    if (!stored || began >= countAgainAt) {
+      stored = await storedStatus(api, RECENT_EVENTS);
+      countAgainAt = began + (clock.now() - began) / COUNTING_SHARE;
+    }
+    const daemon = await api.status();
+    const seconds = before ? Math.max(daemon.now - before.now, 1) / 1000 : Number.POSITIVE_INFINITY;
+    const rates = <T extends { name: string }>(
+      pick: (status: DaemonStatus) => T[],
+      count: (item: T) => number,
+    ): Record<string, number> => {
+      const earlier = new Map((before ? pick(before) : []).map((item) => [item.name, count(item)]));
+      return Object.fromEntries(
+        pick(daemon).map((item) => [item.name, Math.max(0, count(item) - (earlier.get(item.name) ?? 0)) / seconds]),
+      );
+    };
+    yield {
+      daemon,
+      stored,
+      rates: {
+        sources: rates(
+          ({ sources }) => sources,
+          ({ events }) => events,
+        ),
+        routes: rates(
+          ({ routes }) => routes,
+          ({ matched }) => matched,
+        ),
+        actors: rates(
+          ({ actors }) => actors,
+          ({ delivered }) => delivered,
+        ),
+      },
+    };
+    before = daemon;
+    await sleep(clock, FRAME_MS, signal);
+  }
+}
+
+/** The first frame that has rates. */
+export async function sampleDaemon(host: Host): Promise<TopFrame> {
+  const frames = watchDaemon(host, new AbortController().signal);
+  await frames.next();
+  return (await frames.next()).value as TopFrame;
+}
