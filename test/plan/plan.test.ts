@@ -1,0 +1,212 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { startServer } from '../support/http';
+import { createProject } from '../support/project';
+import { changesOf, manifest, route, webhookActor } from './support';
+
+const SECRET = '>a: "b" #c\\C$&';
+
+function richProject(url) {
+  return {
+    sources: [{ id: 'inbound', connector: 'webhook' }],
+    actors: [
+      webhookActor('agent', url, { auth: { type: 'bearer', token: '${TOKEN}' } }),
+      webhookActor('other', url, { secret: 'written-in-the-yaml' }),
+    ],
+    transforms: [
+      { name: 'once', type: 'package', package: 'dedup', config: { key: ['payload.id'], window: '1h' } },
+      { name: 'lookup', type: 'script', script: './lookup.sh' },
+    ],
+    routes: [
+      route('reviews', 'agent', {
+        when: { source: 'inbound', filter: { 'payload.team': 'a' } },
+        transforms: [{ ref: 'once' }, { ref: 'lookup' }],
+        with: { prompt_file: './review.md' },
+      }),
+      route('rest', 'other', { transforms: [{ ref: 'once', config: { window: '2h' } }] }),
+    ],
+  };
+}
+
+test('each edit shows on exactly the node that changed, and no secret is shown or saved', async () => {
+  const { url } = await startServer();
+  const files = () => ({
+    'orgloop.yaml': richProject(url),
+    'review.md': 'Read it.\nTest it.\n',
+    'lookup.sh': '#!/bin/sh\ncat\n',
+    '.env': `TOKEN='${SECRET}'\n`,
+  });
+  const project = await createProject(files());
+  expect((await project.run('plan', '--detailed-exitcode')).code).toBe(2);
+  await project.apply();
+  expect(await project.run('plan', '--detailed-exitcode')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('No changes.'),
+  });
+
+  const edits = [
+    [
+      'route.reviews',
+      'when.filter.payload.team: "a" → "b"',
+      (_, yaml) => Object.assign(yaml.routes[0].when.filter, { 'payload.team': 'b' }),
+    ],
+    [
+      'route.reviews',
+      'transforms: ["once","lookup"] → ["lookup","once"]',
+      (_, yaml) => yaml.routes[0].transforms.reverse(),
+    ],
+    [
+      'transform.once',
+      'config.window: "1h" → "5m"\n    Used by 2 routes',
+      (_, yaml) => Object.assign(yaml.transforms[0].config, { window: '300s' }),
+    ],
+    [
+      'route.rest',
+      'transforms.once.config.window: "2h" → "3h"',
+      (_, yaml) => Object.assign(yaml.routes[1].transforms[0].config, { window: '3h' }),
+    ],
+    ['actor.agent', `→ "${url}/v2"`, (_, yaml) => Object.assign(yaml.actors[0].config, { url: `${url}/v2` })],
+    [
+      'route.reviews',
+      '│ - Test it.\n      │ + Ship it.',
+      (all) => Object.assign(all, { 'review.md': 'Read it.\nShip it.\n' }),
+    ],
+    ['transform.lookup', '│ + exit 78', (all) => Object.assign(all, { 'lookup.sh': '#!/bin/sh\nexit 78\n' })],
+    [
+      'actor.agent',
+      'config.auth.token: TOKEN (value changed)',
+      (all) => Object.assign(all, { '.env': 'TOKEN=the-next-token\n' }),
+    ],
+    [
+      'actor.other',
+      'config.secret: (sensitive) (value changed)',
+      (_, yaml) => Object.assign(yaml.actors[1].config, { secret: 'rewritten-in-the-yaml' }),
+    ],
+  ];
+  for (const [address, shown, edit] of edits) {
+    const edited = files();
+    edit(edited, edited['orgloop.yaml']);
+    project.write(edited);
+    const { stdout } = await project.ok('plan', '--out', 'change.plan');
+    const plan = await project.json('show', 'change.plan');
+    expect(stdout).toContain(shown);
+    expect([Object.keys(changesOf(plan)), plan.summary]).toEqual([[address], { add: 0, change: 1, remove: 0 }]);
+    const everything = stdout + JSON.stringify(plan) + project.read('change.plan');
+    expect(everything).not.toMatch(/#c\\|the-next-token|written-in-the-yaml/);
+  }
+
+  // The saved plan lacks the new literal, which the checkout supplies.
+  await project.ok('apply', 'change.plan');
+  expect((await project.run('plan', '--detailed-exitcode')).code).toBe(0);
+  const state = join(project.dir, '.orgloop');
+  for (const file of readdirSync(state, { withFileTypes: true }).filter((entry) => entry.isFile())) {
+    expect(readFileSync(join(state, file.name), 'latin1')).not.toContain(SECRET);
+  }
+
+  project.write({ 'orgloop.yaml': { ...richProject(url), defaults: { max_hops: 3 } } });
+  expect((await project.ok('plan')).stdout).toContain('~ settings\n    + max_hops: 3');
+});
+
+test('reformatting never makes a diff, also with the daemon stopped or a copy of its state', async () => {
+  const { url } = await startServer();
+  const { routes, ...rest } = richProject(url);
+  const files = { 'review.md': 'Read it.\n', 'lookup.sh': '#!/bin/sh\ncat\n', '.env': 'TOKEN=token\n' };
+  const project = await createProject({ ...files, 'orgloop.yaml': { ...rest, routes } });
+  await project.apply();
+  await project.ok('stop');
+  project.write({ 'copy.json': project.read('.orgloop/state.json') });
+  expect((await project.ok('plan')).stdout).toContain('The daemon is stopped. Compared with revision 1');
+
+  const looks = fc.record({
+    ...{ split: fc.nat(2), crlf: fc.boolean(), sortMapEntries: fc.boolean(), fromCopy: fc.boolean() },
+    hour: fc.constantFrom('1h', '60m', '3600s'),
+    collectionStyle: fc.constantFrom('block', 'flow'),
+    defaultStringType: fc.constantFrom('PLAIN', 'QUOTE_DOUBLE', 'QUOTE_SINGLE'),
+  });
+  const unchanged = async ({ split, crlf, hour, fromCopy, ...style }) => {
+    const text = (value) =>
+      `# \${NOT_A_VARIABLE}\n${stringify(value, style)}`.replace('1h', hour).replaceAll('\n', crlf ? '\r\n' : '\n');
+    project.write({
+      'orgloop.yaml': text({ routes: routes.slice(split).reverse(), ...rest }),
+      'routes/moved.yml': text({ routes: routes.slice(0, split) }),
+    });
+    const { stdout } = await project.ok('plan', '--detailed-exitcode', ...(fromCopy ? ['--state', 'copy.json'] : []));
+    expect(stdout).not.toContain('NOT_A_VARIABLE');
+  };
+  await fc.assert(fc.asyncProperty(looks, unchanged), { numRuns: 10 });
+});
+
+test('the plan says what becomes of queued and waiting work, and the daemon does that', async () => {
+  const [down, up] = [await startServer(() => 503), await startServer()];
+  const digest = { wake: { mode: 'digest' } };
+  const actors = [webhookActor('agent', down.url), webhookActor('spare', up.url)];
+  const routes = [
+    route('gone'),
+    route('redirected'),
+    route('old-name', 'spare', digest),
+    route('digest', 'spare', digest),
+  ];
+  const project = await createProject({ 'orgloop.yaml': manifest('', { actors, routes }) });
+  await project.apply();
+  for (const id of [1, 2]) await project.post('inbound', { id });
+
+  const next = [route('redirected', 'spare'), route('new-name', 'spare', digest), route('digest', 'spare')];
+  project.write({ 'orgloop.yaml': manifest('', { actors, routes: next }) });
+  await expect
+    .poll(async () => (await project.ok('plan')).stdout)
+    .toContain('2 waiting or held events will become dead letters');
+  expect((await project.ok('plan')).stdout).toContain('- { from: route.old-name, to: route.new-name }');
+
+  project.write({
+    'orgloop.yaml': manifest('', { actors, routes: next, moved: [{ from: 'route.old-name', to: 'route.new-name' }] }),
+  });
+  const effects = async () =>
+    Object.values(changesOf(await project.json('plan'))).map(({ address, action, effects }) => [
+      address,
+      action,
+      ...effects.map(({ message }) => message),
+    ]);
+  const expected = [
+    ['route.digest', 'change', '2 waiting events will be due at once'],
+    ['route.gone', 'remove', '2 queued wakes will become dead letters'],
+    ['route.new-name', 'move', 'Its queue, timers and dedup memory move with it'],
+    ['route.redirected', 'change', '2 queued wakes will go to actor.spare instead'],
+  ];
+  expect(await effects()).toEqual(expected);
+  expect(await project.run('plan', '--fail-on', 'risk')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('1 risk'),
+  });
+  await project.ok('stop');
+  expect(await effects()).toEqual(expected);
+
+  await project.apply();
+  await expect.poll(() => up.accepted().length).toBe(4);
+  project.write({ 'orgloop.yaml': manifest('', { actors, routes: [next[0], route('new-name', 'spare'), next[2]] }) });
+  expect(await effects()).toEqual([['route.new-name', 'change', '2 waiting events will be due at once']]);
+});
+
+test('plan and apply refuse alike a mistake, and the removal of a protected node', async () => {
+  const { url } = await startServer();
+  const kept = route('kept', 'agent', { prevent_destroy: true });
+  const project = await createProject({ 'orgloop.yaml': manifest(url, { routes: [route('all'), kept] }) });
+  await project.apply();
+  const cases = [
+    [manifest(url), /prevent_destroy: route\.kept/],
+    [manifest(url, { routes: [route('all', 'agnet'), kept] }), /orgloop\.yaml:\d+:\d+/],
+  ];
+  for (const [yaml, message] of cases) {
+    project.write({ 'orgloop.yaml': yaml });
+    for (const command of [
+      ['plan', '--detailed-exitcode'],
+      ['apply', '--auto-approve'],
+      ['start', '--force'],
+    ]) {
+      expect(await project.run(...command)).toMatchObject({ code: 1, all: expect.stringMatching(message) });
+    }
+  }
+  expect((await project.json('history')).revisions).toHaveLength(1);
+});
