@@ -1,6 +1,6 @@
 // Loops between actors and sources, as far as the graph shows them.
 import { textOf } from '../base/json';
-import { SYSTEM_SOURCE } from './address';
+import { type Address, nameOf, SYSTEM_SOURCE } from './address';
 import { DEFAULTS } from './defaults';
 import { findNode, type Graph, nodesOf } from './graph';
 import type { ActorSpec, RouteSpec, SourceSpec } from './specs';
@@ -25,6 +25,8 @@ export interface Cycle {
   sources: string[];
   /** One shortest way round: the first route follows the last. */
   path: { source: string; route: string; actor: string }[];
+  /** The links that close it: what each actor does comes back through a source. */
+  feedback: { actor: string; source: string }[];
   /** What ends or slows it, each as a phrase. */
   bounds: string[];
 }
@@ -138,11 +140,17 @@ function describe(graph: Graph, plugins: PluginTraits, edges: Edges, members: Se
       : [];
   });
   const sources = [...new Set(routes.flatMap(sourcesOf))].sort();
+  const feedback = named('actor').flatMap((actor) => {
+    const onward = (edges.get(`actor.${actor}`) ?? []).filter((vertex) => members.has(vertex));
+    const through = onward.map((vertex) => (vertex.startsWith('source.') ? nameOf(vertex as Address) : SYSTEM_SOURCE));
+    return [...new Set(through)].map((source) => ({ actor, source }));
+  });
   return {
     routes: named('route'),
     actors: named('actor'),
     sources,
     path,
+    feedback,
     bounds: boundsOf(graph, plugins, routes, sources),
   };
 }

@@ -1,0 +1,73 @@
+// Schemas for editors: each stands alone, knows the plugins by name, and allows a `${VARIABLE}` for any scalar.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readSchema, root } from './schemas.mjs';
+
+const PLUGIN_KEYS = { source: 'connector', actor: 'connector', transform: 'package', logger: 'type' };
+const VARIABLE = { type: 'string', pattern: '\\$\\{' };
+const UNIT_PATTERNS = { duration: '^\\d+(ms|s|m|h|d)$', period: '^\\d+(ms|s|m|h|d)$' };
+const pointer = (name) => ({ $ref: `#/definitions/${name}` });
+
+/** By file name. */
+export function editorSchemas(plugins) {
+  const schemas = Object.fromEntries(
+    ['project', 'group', 'module'].map((name) => [`${name}.json`, fileSchema(name, plugins)]),
+  );
+  if (existsSync(join(root, 'schemas/test.json'))) schemas['test.json'] = standalone(readSchema('schemas/test.json'));
+  return schemas;
+}
+
+function standalone(schema) {
+  return { $schema: 'http://json-schema.org/draft-07/schema#', ...schema };
+}
+
+function fileSchema(name, plugins) {
+  const schema = readSchema(`schemas/${name}.json`);
+  const definitions = { variable: VARIABLE };
+  for (const kind of ['source', 'actor', 'route', 'transform', 'logger']) {
+    definitions[kind] = loosen(readSchema(`schemas/${kind}.json`));
+    const list = schema.properties[`${kind}s`];
+    list.items = name === 'group' ? pointer(kind) : { if: { type: 'string' }, else: pointer(kind) };
+    if (kind !== 'route') addPlugins(definitions, kind, plugins);
+  }
+  const routeKeys = plugins.flatMap(({ routeSchema }) => Object.entries(routeSchema?.properties ?? {}));
+  const thenConfig = definitions.route.properties.then.properties.config;
+  // Which actor a route wakes is not known here, so the keys of all are offered and none is enforced.
+  for (const [key, { description }] of routeKeys) thenConfig.properties[key] ??= { description };
+  schema.properties.modules.items = loosen(readSchema('schemas/module-call.json'));
+  schema.properties.moved.items = loosen(readSchema('schemas/move.json'));
+  if (name === 'project') schema.properties.defaults = loosen(readSchema('schemas/defaults.json'));
+  return standalone({ ...schema, definitions });
+}
+
+function addPlugins(definitions, role, plugins) {
+  const [node, key] = [definitions[role], PLUGIN_KEYS[role]];
+  const own = plugins.filter((each) => each.role === role && each.name !== 'script');
+  node.properties[key].examples = own.map(({ name }) => name);
+  node.allOf = own.map(({ name, aliases = [], schema }) => {
+    definitions[schema.title] ??= loosen(schema);
+    if (role === 'source') definitions[schema.title].properties.poll = node.properties.poll;
+    return {
+      if: { required: [key], properties: { [key]: { enum: [name, ...aliases] } } },
+      then: { properties: { config: pointer(schema.title) } },
+    };
+  });
+}
+
+/** Drops our own keywords and formats, which an editor would misread, and lets variables through. */
+function loosen(schema) {
+  if (typeof schema !== 'object') return schema;
+  const { format, description, default: fallback, ...rest } = schema;
+  const strict = Object.fromEntries(Object.entries(rest).filter(([keyword]) => !keyword.startsWith('x-')));
+  if (UNIT_PATTERNS[format]) strict.pattern = UNIT_PATTERNS[format];
+  for (const keyword of ['items', 'additionalProperties', 'then', 'else']) {
+    if (strict[keyword]) strict[keyword] = loosen(strict[keyword]);
+  }
+  if (strict.propertyNames?.format) strict.propertyNames = undefined;
+  strict.properties &&= Object.fromEntries(Object.entries(strict.properties).map(([key, each]) => [key, loosen(each)]));
+  const prose = { description, default: fallback };
+  const takesAnyText = [strict.type ?? 'string'].flat().includes('string') && !strict.enum && !strict.pattern;
+  return takesAnyText || strict.properties
+    ? { ...prose, ...strict }
+    : { ...prose, anyOf: [strict, pointer('variable')] };
+}

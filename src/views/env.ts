@@ -1,0 +1,67 @@
+import { counted, oneLine } from '../base/text';
+import type { DaemonValue, EnvReport, VariableFacts } from '../services/env';
+import { table } from './table';
+import type { Style, View } from './view';
+
+const DAEMON_WORDS: Record<DaemonValue, string> = {
+  same: 'same value',
+  different: 'another value',
+  stale: 'older value',
+  set: 'set',
+  unset: 'not set',
+};
+
+export function placesOf({ places, useCount }: VariableFacts): string {
+  const shown = [...new Set(places.map(({ file, line }) => `${oneLine(file)}:${line}`))].join(', ');
+  return useCount > places.length ? `${shown} and ${useCount - places.length} more` : shown;
+}
+
+/** What to do about a variable, if anything. */
+export function adviceOn({ missing, daemon, from, description, help_url }: VariableFacts): string | undefined {
+  if (missing && from) return "The daemon cannot see this shell's value. Put it in .env.";
+  if (missing) return [description ?? 'Set it in .env.', help_url ?? []].flat().join(': ');
+  if (daemon === 'stale') return 'It has changed since the last apply. Run "orgloop env reload".';
+  if (daemon !== 'different') return undefined;
+  return from === '.env'
+    ? 'The daemon was started with a value of its own, which wins over .env. Restart it without that.'
+    : "The daemon does not see this shell's value. Put it in .env.";
+}
+
+function valueCell({ from, empty, missing }: VariableFacts, style: Style): string {
+  if (!from) return missing ? style.red('missing') : 'not set';
+  return empty ? style.yellow(`${from} (empty)`) : from;
+}
+
+export const envView: View<EnvReport> = {
+  text({ variables }, style) {
+    if (variables.length === 0) return 'This project uses no variables.';
+    const withDaemon = variables.some(({ daemon }) => daemon);
+    const rows = variables.map((each) => [
+      ...[each.name, valueCell(each, style), ...(each.daemon ? [DAEMON_WORDS[each.daemon]] : [])],
+      ...[placesOf(each), oneLine(each.description ?? '', 60)],
+    ]);
+    const titles = ['VARIABLE', 'VALUE FROM', ...(withDaemon ? ['DAEMON'] : []), 'USED IN'];
+    const [head = '', ...body] = table([
+      variables.some((each) => each.description) ? [...titles, 'FOR'] : titles,
+      ...rows,
+    ]);
+    const advice = variables.flatMap((each) => (adviceOn(each) ? `${style.bold(each.name)}: ${adviceOn(each)}` : []));
+    const missing = variables.filter((each) => each.missing).length;
+    const total = counted(variables.length, 'variable');
+    const verdict = missing > 0 ? style.red(`${missing} of ${total} missing.`) : style.green(`${total}, none missing.`);
+    return [[style.dim(head), ...body].join('\n'), advice.join('\n'), verdict].filter(Boolean).join('\n\n');
+  },
+  json({ variables }) {
+    const missing = variables.filter((each) => each.missing).length;
+    const entries = variables.map(({ name, missing, places, useCount, ...rest }) => [
+      name,
+      { set: !missing, source: places[0]?.file, ...rest, used_in: places, use_count: useCount },
+    ]);
+    return { variables: Object.fromEntries(entries), set: variables.length - missing, missing };
+  },
+};
+
+export const envExampleView: View<{ file: string; added: string[] }> = {
+  text: ({ added }) =>
+    added.length > 0 ? `Added to .env.example: ${added.join(', ')}.` : 'No variable is missing from .env.example.',
+};
