@@ -13,7 +13,7 @@ export function editorSchemas(plugins) {
   const schemas = Object.fromEntries(
     ['project', 'group', 'module'].map((name) => [`${name}.json`, fileSchema(name, plugins)]),
   );
-  if (existsSync(join(root, 'schemas/test.json'))) schemas['test.json'] = standalone(readSchema('schemas/test.json'));
+  if (existsSync(join(root, 'schemas/test.json'))) schemas['tests.json'] = standalone(readSchema('schemas/test.json'));
   return schemas;
 }
 

@@ -2,7 +2,7 @@
 import { textOf } from '../base/json';
 import { type Address, nameOf, SYSTEM_SOURCE } from './address';
 import { DEFAULTS } from './defaults';
-import { findNode, type Graph, nodesOf } from './graph';
+import { findNode, type Graph } from './graph';
 import type { ActorSpec, RouteSpec, SourceSpec } from './specs';
 
 /** What `findCycles` needs to know about plugins. The catalog has this form. */
@@ -39,8 +39,9 @@ type Edges = Map<string, string[]>;
 export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
   const edges: Edges = new Map();
   const link = (from: string, to: string): void => void (edges.get(from)?.push(to) ?? edges.set(from, [to]));
-  const actors = nodesOf(graph, 'actor');
-  const sources = nodesOf(graph, 'source');
+  const nodes = Object.values(graph.nodes);
+  const actors = nodes.filter((spec) => spec.kind === 'actor');
+  const sources = nodes.filter((spec) => spec.kind === 'source');
   const sessions = sources.filter(({ plugin }) => plugins.find('source', plugin)?.types?.includes('actor.stopped'));
   const fed = new Set<string>([SYSTEM_SOURCE]);
   for (const actor of actors) {
@@ -54,7 +55,8 @@ export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
     }
   }
   let isFed = false;
-  for (const route of nodesOf(graph, 'route')) {
+  for (const route of nodes) {
+    if (route.kind !== 'route') continue;
     const heard = route.when.source.filter((name) => fed.has(name));
     if (heard.length === 0) continue;
     isFed = true;

@@ -1,6 +1,6 @@
-import type { Address } from './address';
+import { type Address, addressOf } from './address';
 import type { Graph } from './graph';
-import { isLiteralName, referencesIn } from './variables';
+import { isLiteralName, mentionsVariable, referencesIn } from './variables';
 
 export interface VariableUse {
   address: Address | 'settings';
@@ -30,6 +30,6 @@ export function variableUses(graph: Graph): Map<string, VariableUse[]> {
   };
   const { name, description, ...defaults } = graph.settings;
   visit('settings', { metadata: { name, description }, defaults });
-  for (const address in graph.nodes) visit(address as Address, graph.nodes[address as Address]);
+  for (const spec of Object.values(graph.nodes)) if (mentionsVariable(spec)) visit(addressOf(spec), spec);
   return new Map([...uses].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

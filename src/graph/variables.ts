@@ -25,6 +25,15 @@ export function hasReference(value: unknown): value is string {
   return typeof value === 'string' && /(?<!\$)\$\{/.test(value);
 }
 
+/** Whether any string inside `value` has a reference or an escape. It allocates nothing, so it can be asked first. */
+export function mentionsVariable(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes('${');
+  if (Array.isArray(value)) return value.some(mentionsVariable);
+  if (typeof value !== 'object' || value === null) return false;
+  for (const key in value) if (mentionsVariable((value as Record<string, unknown>)[key])) return true;
+  return false;
+}
+
 /** Literal text (with escapes undone) and references, in order. Names may hold dots, as `inputs.repo` does. */
 export function parseReferences(text: string): (string | Reference)[] {
   const parts: (string | Reference)[] = [];

@@ -1,8 +1,9 @@
-import stringWidth from 'string-width';
-
 /** Columns that a cell takes on a terminal, where colours take none and wide characters two. */
 export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  if (/^[ -~·…→]*$/.test(text)) return text.length;
+  // Loading it takes longer than most commands do.
+  const { default: stringWidth }: typeof import('string-width') = require('string-width');
+  return stringWidth(text);
 }
 
 /** Lines with their cells aligned in columns, two spaces apart. */

@@ -3,8 +3,11 @@ import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
 import { UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
 
-function scalar(name: string, pattern: RegExp, construct: (text: string) => unknown): Type {
-  const resolve = (text: string | null): boolean => pattern.test(text ?? '');
+/** Every unquoted word is tried against each type, and a look at its first character settles nearly all. */
+function scalar(name: string, firsts: string, pattern: RegExp, construct: (text: string) => unknown): Type {
+  const starts = new Uint8Array(128).map((_, code) => Number(firsts.includes(String.fromCharCode(code))));
+  const resolve = (text: string | null): boolean =>
+    (!text || starts[text.charCodeAt(0)] === 1) && pattern.test(text ?? '');
   return new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve, construct });
 }
 
@@ -17,11 +20,11 @@ function exactNumber(text: string): number | string {
 /** YAML 1.2's core schema with merge keys: `no`, `on` and dates are text. */
 const SCHEMA = FAILSAFE_SCHEMA.extend({
   implicit: [
-    scalar('null', /^(?:~|null|Null|NULL|)$/, () => null),
-    scalar('bool', /^(?:true|True|TRUE|false|False|FALSE)$/, (text) => text.toLowerCase() === 'true'),
-    scalar('int', /^(?:[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/, exactNumber),
-    scalar('float', /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/, exactNumber),
-    scalar('merge', /^<<$/, (text) => text),
+    scalar('null', '~nN', /^(?:~|null|Null|NULL|)$/, () => null),
+    scalar('bool', 'tTfF', /^(?:true|True|TRUE|false|False|FALSE)$/, (text) => text.toLowerCase() === 'true'),
+    scalar('int', '-+0123456789', /^(?:[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/, exactNumber),
+    scalar('float', '-+.0123456789', /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/, exactNumber),
+    scalar('merge', '<', /^<<$/, (text) => text),
   ],
 });
 

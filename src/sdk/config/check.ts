@@ -62,7 +62,7 @@ function checkTexts(
       path.pop();
     }
   } else if (typeof value === 'object' && value !== null) {
-    for (const key in value) {
+    for (const key of Object.keys(value)) {
       // Anchors are checked where they are used.
       if (schema?.patternProperties && key.startsWith('x-')) continue;
       path.push(key);

@@ -9,7 +9,14 @@ import { schema as route } from '../../generated/route';
 import { schema as source } from '../../generated/source';
 import { schema as transform } from '../../generated/transform';
 import type { NodeSpec, Settings } from '../../graph/specs';
-import { hasReference, isLiteralName, type Lookup, referencesIn, substitute } from '../../graph/variables';
+import {
+  hasReference,
+  isLiteralName,
+  type Lookup,
+  mentionsVariable,
+  referencesIn,
+  substitute,
+} from '../../graph/variables';
 import type { Definition } from '../plugin';
 import type { JsonSchema, Problem, Schema } from '../schema';
 import { checkResolved, hasErrors } from './check';
@@ -75,13 +82,6 @@ export function resolveSettings(written: Settings, lookup: Lookup): { settings: 
 
 function isPluginConfig(path: Steps): boolean {
   return path.at(-1) === 'config' && (path.length === 1 || (path.length === 3 && path[0] === 'transforms'));
-}
-
-function mentionsVariable(value: unknown): boolean {
-  if (typeof value === 'string') return value.includes('${');
-  if (typeof value !== 'object' || value === null) return false;
-  for (const key in value) if (mentionsVariable((value as JsonObject)[key])) return true;
-  return false;
 }
 
 function fill(
