@@ -69,12 +69,13 @@ export const schema = { json: ${JSON.stringify(lean)}, validate } as unknown as 
 mkdirSync(out, { recursive: true });
 for (const file of find(['schemas/**/*.json', '!schemas/editor/**'])) await generateSchema(file);
 
-const plugins = find('src/plugins/*/index.ts').map((file) => `require('../plugins/${basename(dirname(file))}')`);
+const plugins = find('src/plugins/*/index.ts').map((file) => basename(dirname(file)));
 write(
   'plugins.ts',
   `import type { AnyDefinition } from '../sdk/catalog';
-/** A function, so that a command that needs no plugin evaluates none. */
-export const builtIns = (): AnyDefinition[] => [${plugins.join(', ')}].flatMap((each) => Object.values<AnyDefinition>(each));\n`,
+${plugins.map((name, index) => `import * as plugin${index} from '../plugins/${name}';`).join('\n')}
+const modules = [${plugins.map((_, index) => `plugin${index}`).join(', ')}];
+export const builtIns = (): AnyDefinition[] => modules.flatMap((each) => Object.values(each) as AnyDefinition[]);\n`,
 );
 
 const commands = find('src/commands/**/*.ts')

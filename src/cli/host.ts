@@ -1,6 +1,5 @@
 import { version } from '../../package.json';
 import { systemClock } from '../base/clock';
-import { builtIns } from '../generated/plugins';
 import { Catalog } from '../sdk/catalog';
 import type { Host } from '../services/host';
 
@@ -15,6 +14,8 @@ export function processHost(installDir: string, config: string | undefined): Hos
     installDir,
     config,
     get plugins(): Catalog {
+      // Not an import, so that a command that needs no plugin evaluates none.
+      const { builtIns } = require('../generated/plugins') as typeof import('../generated/plugins');
       plugins ??= new Catalog(builtIns());
       return plugins;
     },

@@ -87,7 +87,14 @@ export class ActorQueue {
   }
 
   update(actor: LiveActor): void {
-    if (actor.instance !== this.#actor.instance) this.closeBreakers();
+    if (actor.instance !== this.#actor.instance) {
+      this.closeBreakers();
+      // The apply made this actor's wakes due, but a failure from just before it may be recorded just after.
+      const { flights, runtime } = this.#yard;
+      Promise.all([...this.#taken].map((seq) => flights.get(seq)?.landed))
+        .then(() => runtime.store.wakes.hasten(actor.uid))
+        .catch((error) => runtime.journal.trouble('system.error', `Cannot retry the wakes of ${actor.name}`, error));
+    }
     this.#actor = actor;
     this.rescan();
   }

@@ -35,10 +35,9 @@ export class Flight {
 
   /** The attempt says nothing about the actor as it is now. */
   get isOutdated(): boolean {
-    return (
-      Boolean(this.#attempt?.interrupted) ||
-      this.#runtime.topology?.actors.get(this.actor.uid)?.instance !== this.actor.instance
-    );
+    const { topology } = this.#runtime;
+    const actor = topology?.actors.get(topology.routing.routes.get(this.due.route)?.actor ?? this.actor.uid);
+    return Boolean(this.#attempt?.interrupted) || actor?.instance !== this.actor.instance;
   }
 
   interrupt(why: string): void {

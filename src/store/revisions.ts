@@ -9,7 +9,7 @@ import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import { bulk, type Database, type Reader, type Writer } from './database';
 import { setTimers } from './turn';
-import { BEHIND } from './wakes';
+import { BEHIND, hastenWakes } from './wakes';
 
 export interface StoredRevision extends Revision {
   /** The fingerprints of the values that it was applied with. */
@@ -169,8 +169,7 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
 
   await followRoutes(sql, transition);
   await forgetRemoved(sql, transition);
-  const waitingToRetry = `state = 'queued' AND actor IN ? AND due_at > 0 AND due_at < ${BEHIND}`;
-  await sql.run(`UPDATE wakes SET due_at = 0 WHERE ${waitingToRetry}`, transition.changedActors);
+  await hastenWakes(sql, transition.changedActors);
   await reschedule(sql, transition.changedPolicies);
   sql.announce({ topic: 'revision' });
 }

@@ -118,6 +118,10 @@ export class Wakes {
     await this.#database.transaction((sql) => sql.run(text, actor, routes));
   }
 
+  hasten(actor: Uid): Promise<void> {
+    return this.#database.transaction((sql) => hastenWakes(sql, [actor]));
+  }
+
   /** What each wake carries: its events as its route's transforms left them, oldest first. */
   async eventsOf(wakes: readonly DueWake[]): Promise<OrgEvent[][]> {
     const known = wakes.map(({ seq }) => this.#recent.take(seq));
@@ -164,6 +168,12 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
   await advanceLanes(sql, lanes);
   sql.announce({ topic: 'wakes', actors: distinct(wakes.map(({ actor }) => actor)) });
   return new Map(wakes.map((wake, index) => [wake, seqs[index] as number]));
+}
+
+/** Makes the wakes of these actors that wait for another try due now. */
+export async function hastenWakes(sql: Writer, actors: Uid[]): Promise<void> {
+  const waiting = `state = 'queued' AND actor IN ? AND due_at > 0 AND due_at < ${BEHIND}`;
+  if ((await sql.run(`UPDATE wakes SET due_at = 0 WHERE ${waiting}`, actors)) > 0) sql.announce({ topic: 'wakes' });
 }
 
 /** In each of these lanes where no wake is under way, makes the oldest due. */
