@@ -33,8 +33,9 @@ export default class PlanCommand extends PlanningCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(PlanCommand);
     const { base, state: stateFile, out, format } = flags;
+    const brief = (format === 'text' || format === 'markdown') && !this.globals.json;
     const locate = format === 'github' && !this.globals.json;
-    const plan = await planProject(this.host, { base, stateFile, out, locate }).catch(async (error: unknown) => {
+    const plan = await planProject(this.host, { base, stateFile, out, locate, brief }).catch(async (error: unknown) => {
       if (!locate || !(error instanceof InvalidProject)) throw error;
       const folder = folderInRepository(this.host);
       await this.write(error.diagnostics.map((each) => annotationLine(annotationOf(each), folder)).join('\n'));

@@ -8,7 +8,7 @@ import { Effects } from './effects';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
 import { likelyMoves } from './moves';
-import type { Baseline, Change, Plan, Summary } from './plan';
+import { type Baseline, type Change, hasManyAdditions, type Plan, type Summary } from './plan';
 import { findRisks } from './risks';
 import { TextDiffs } from './text-diffs';
 import { detailOf, pictureOf, routesUsing } from './wiring';
@@ -20,6 +20,8 @@ export interface PlanContext {
   backlog?: Backlog;
   variables: Plan['variables'];
   warnings: Diagnostic[];
+  /** It will not be shown as JSON, so fields that only JSON lists need not be worked out. */
+  brief?: boolean;
 }
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
@@ -32,19 +34,31 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   const texts = new TextDiffs();
   const comparer = new FieldComparer(diff, texts);
   const effects = new Effects(diff, facts, backlog);
-  const [usedBefore, usedAfter] = [routesUsing(applied), routesUsing(desired)];
+  const plugged = diff.nodes.filter(({ address }) => !address.startsWith('route.'));
+  const users = new Map([
+    ...routesUsing(
+      applied,
+      plugged.flatMap(({ before, after }) => (after ? [] : (before ?? []))),
+    ),
+    ...routesUsing(
+      desired,
+      plugged.flatMap(({ after }) => after ?? []),
+    ),
+  ]);
   const summary: Summary = { add: 0, change: 0, remove: 0, move: 0 };
+  for (const { action } of diff.nodes) summary[action]++;
+  const skipsAdded = context.brief && hasManyAdditions(summary);
   const changes = diff.nodes.map((node): Change => {
     const { address, action, from, before, after } = node;
     const spec = (after ?? before) as NodeSpec;
-    summary[action]++;
+
     return {
       address,
       action,
       from,
       detail: detailOf(spec),
-      fields: comparer.compare(before, after, address),
-      routes: (after ? usedAfter : usedBefore)(spec),
+      fields: skipsAdded && action === 'add' ? [] : comparer.compare(before, after, address),
+      routes: users.get(address) ?? [],
       effects: effects.of(node),
     };
   });

@@ -95,6 +95,11 @@ export interface Plan {
   commit?: string;
 }
 
+/** With this many, only JSON lists their fields, and the other formats give each one line. */
+export function hasManyAdditions({ add }: Summary): boolean {
+  return add > 30;
+}
+
 export function hasChanges({ summary }: Plan): boolean {
   return Object.values(summary).some((count) => count > 0);
 }

@@ -1,5 +1,5 @@
 // How the changed nodes hang together: the routes that use each, and the part of the graph worth drawing.
-import { type Address, addressOf } from '../graph/address';
+import { type Address, addressOf, type Kind } from '../graph/address';
 import { type Graph, nodesOf } from '../graph/graph';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import type { GraphDiff } from './diff';
@@ -14,24 +14,24 @@ export function detailOf(spec: NodeSpec): string {
   return spec.kind === 'source' && spec.poll ? `${spec.plugin}, every ${spec.poll.interval}` : spec.plugin;
 }
 
-/** Gives the names of the routes that use a source, actor or transform. */
-export function routesUsing(graph: Graph): (spec: NodeSpec) => string[] {
-  const users = {
-    source: new Map<string, string[]>(),
-    actor: new Map<string, string[]>(),
-    transform: new Map<string, string[]>(),
+/** By address, the names of the routes that use each of `specs`. */
+export function routesUsing(graph: Graph, specs: readonly NodeSpec[]): Map<Address, string[]> {
+  const byName = (kind: Kind): Map<string, string[]> =>
+    new Map(specs.flatMap((spec) => (spec.kind === kind ? [[spec.name, []]] : [])));
+  const users = { source: byName('source'), actor: byName('actor'), transform: byName('transform') };
+  const note = (routes: string[] | undefined, route: string): void => {
+    if (routes && routes.at(-1) !== route) routes.push(route);
   };
-  const note = (by: Map<string, string[]>, name: string, route: string): void => {
-    const routes = by.get(name);
-    if (!routes) by.set(name, [route]);
-    else if (routes.at(-1) !== route) routes.push(route);
-  };
-  for (const { name, when, then, transforms = [] } of nodesOf(graph, 'route')) {
-    for (const source of when.source) note(users.source, source, name);
-    for (const { ref } of transforms) note(users.transform, ref, name);
-    note(users.actor, then.actor, name);
+  for (const { name, when, then, transforms = [] } of specs.length > 0 ? nodesOf(graph, 'route') : []) {
+    for (const source of when.source) note(users.source.get(source), name);
+    for (const { ref } of transforms) note(users.transform.get(ref), name);
+    note(users.actor.get(then.actor), name);
   }
-  return ({ kind, name }) => (kind === 'route' || kind === 'logger' ? [] : (users[kind].get(name) ?? []));
+  return new Map(
+    Object.entries(users).flatMap(([kind, named]) =>
+      [...named].map(([name, routes]) => [`${kind}.${name}` as Address, routes.sort()]),
+    ),
+  );
 }
 
 /** Draws the changed routes, removals first, and then the routes that use another changed node. */

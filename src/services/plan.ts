@@ -27,6 +27,8 @@ export interface Proposal {
   graph: Graph;
   moved?: readonly Move[];
   diagnostics?: readonly Diagnostic[];
+  /** Leave out of its plan what only JSON shows. */
+  brief?: boolean;
 }
 
 export interface PlanOptions {
@@ -35,13 +37,15 @@ export interface PlanOptions {
   out?: string;
   /** Find where the changed nodes are declared. */
   locate?: boolean;
+  brief?: boolean;
 }
 
 /** GitHub shows no more annotations than this for a job. */
 const MAX_PLACES = 50;
 
-export async function planProject(host: Host, { base, stateFile, out, locate }: PlanOptions): Promise<Plan> {
-  const compilation = await compileHere(host);
+export async function planProject(host: Host, options: PlanOptions): Promise<Plan> {
+  const { base, stateFile, out, locate, brief } = options;
+  const compilation = { ...(await compileHere(host)), brief: brief && out === undefined };
   let plan: Plan;
   if (base !== undefined) {
     const earlier = await compileRef(host, base);
@@ -92,6 +96,7 @@ export async function planAgainst(
     facts: pluginFacts(host.plugins),
     backlog: touchesWork ? await (api ? api.backlog() : storedBacklog(host)) : undefined,
     variables: changed,
+    brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? []), ...warnings],
   });
 }
@@ -114,6 +119,7 @@ function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: B
     baseline,
     facts: pluginFacts(host.plugins),
     variables: {},
+    brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? [])],
   });
 }

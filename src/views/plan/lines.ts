@@ -15,8 +15,6 @@ export interface Line {
 
 export const MARKS = { add: '+', change: '~', move: '>', remove: '-' } as const satisfies Record<Action, Mark>;
 
-/** With more additions than this, each gets one line. */
-export const MAX_DETAILED_ADDITIONS = 30;
 const MAX_NAMED_ROUTES = 8;
 const NOT_PLAIN = /[^ -~→]|##\[/;
 

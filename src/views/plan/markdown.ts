@@ -1,5 +1,5 @@
 import { counted, shorten } from '../../base/text';
-import type { Change, Plan } from '../../plan/plan';
+import { type Change, hasManyAdditions, type Plan } from '../../plan/plan';
 import { code, fenced, prose, Room } from '../markdown';
 import {
   baselineText,
@@ -9,7 +9,6 @@ import {
   inert,
   isEmpty,
   type Line,
-  MAX_DETAILED_ADDITIONS,
   SUGGESTION,
   settingsLines,
   suggestionLines,
@@ -65,7 +64,7 @@ export function planMarkdown(plan: Plan): string {
     ({ length }) => length > 0,
   );
   const changes = blocks(changed, plan.summary.add > 0 ? 0.75 : 1, 'change');
-  const isBrief = plan.summary.add > MAX_DETAILED_ADDITIONS;
+  const isBrief = hasManyAdditions(plan.summary);
   if (isBrief) omissions.push('the fields of the additions');
   const additions = isBrief
     ? take(having('add'), 1, 'addition', (change) => blockOf([{ mark: '+', depth: 0, text: headline(change) }], 1))

@@ -1,4 +1,4 @@
-import type { Plan } from '../../plan/plan';
+import { hasManyAdditions, type Plan } from '../../plan/plan';
 import type { Style } from '../view';
 import {
   baselineText,
@@ -8,7 +8,6 @@ import {
   inert,
   isEmpty,
   type Line,
-  MAX_DETAILED_ADDITIONS,
   type Mark,
   SUGGESTION,
   settingsLines,
@@ -43,7 +42,7 @@ export function warningLines({ warnings }: Plan, style: Style): string[] {
 
 function changeSections(plan: Plan, style: Style): string[][] {
   const paint = (line: Line): string => paintLine(line, style);
-  const isBrief = plan.summary.add > MAX_DETAILED_ADDITIONS;
+  const isBrief = hasManyAdditions(plan.summary);
   const brief: string[] = [];
   const detailed = [settingsLines(plan).map(paint)];
   for (const change of plan.changes) {
