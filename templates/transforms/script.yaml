@@ -1,0 +1,4 @@
+transforms:
+  - name: __name__
+    type: script
+    script: ./__name__.sh
