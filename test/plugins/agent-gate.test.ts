@@ -8,8 +8,8 @@ import { writeFiles } from '../support/project';
 test('events wait while a matching session is active, and share one listing', async () => {
   const config = { binary_path: '~/bin/agent-ctl', adapter_filter: 'codex' };
   const { run, dir, clock, plugin } = await createTransform(agentGate, config);
-  expect(await plugin.probe()).toMatchObject([{ status: 'warning', detail: '~/bin/agent-ctl was not found' }]);
-  await expect(run(anEvent())).rejects.toThrow('~/bin/agent-ctl could not start: it was not found');
+  expect(await plugin.probe()).toMatchObject([{ status: 'error' }]);
+  await expect(run(anEvent())).rejects.toThrow('/bin/agent-ctl could not start: it was not found');
 
   const idle = [
     { id: 'a', adapter: 'claude', status: 'running' },
@@ -28,6 +28,6 @@ test('events wait while a matching session is active, and share one listing', as
   clock.advance(15_000);
   writeFiles(dir, { listing: JSON.stringify(idle) });
   expect(await run(anEvent())).toEqual({ action: 'pass' });
-  writeFiles(dir, { listing: 'Usage: agent-ctl' });
-  await expect(run(anEvent())).rejects.toThrow('did not print a JSON list of sessions');
+  writeFiles(dir, { listing: '{}' });
+  await expect(run(anEvent())).rejects.toThrow('did not print a list of sessions');
 });

@@ -54,7 +54,10 @@ function compileConditions(patterns: Record<string, unknown> = {}, written: unkn
       return {
         field,
         path: splitPath(field),
-        wanted: oneLine(stringifyJson(asWritten ?? null), 2 * QUOTED_LENGTH),
+        wanted: oneLine(
+          typeof asWritten === 'string' ? `"${asWritten}"` : stringifyJson(asWritten ?? null),
+          2 * QUOTED_LENGTH,
+        ),
         matches: await compilePattern(pattern, asWritten),
       };
     }),
