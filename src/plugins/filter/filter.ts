@@ -1,6 +1,7 @@
+import { describeValue } from '../../base/describe';
 import { type Path, readPath, splitPath } from '../../base/dot-path';
-import { isObject, stringifyJson } from '../../base/json';
-import { oneLine, shorten } from '../../base/text';
+import { stringifyJson } from '../../base/json';
+import { oneLine } from '../../base/text';
 import type { FilterConfig } from '../../generated/transform-filter';
 import type { OrgEvent } from '../../graph/event';
 import type { Transform, TransformSetup, Verdict } from '../../sdk/transform';
@@ -15,7 +16,7 @@ interface Condition {
 }
 
 const PASS: Verdict = { action: 'pass' };
-const QUOTED_LENGTH = 80;
+const LONGEST_PATTERN = 160;
 
 export async function createFilter(config: FilterConfig, { written }: TransformSetup): Promise<Transform> {
   const exclude = await compileConditions(config.exclude, written.exclude);
@@ -25,7 +26,7 @@ export async function createFilter(config: FilterConfig, { written }: TransformS
 
   function objection(event: OrgEvent): string | undefined {
     const holds = ({ path, matches }: Condition): boolean => matches(readPath(event, path));
-    const actual = ({ field, path }: Condition): string => `${field} is ${describe(readPath(event, path))}`;
+    const actual = ({ field, path }: Condition): string => `${field} is ${describeValue(readPath(event, path))}`;
     const unmet = (condition: Condition): string => `${actual(condition)}, wanted ${condition.wanted}`;
 
     const excluded = exclude.find(holds);
@@ -56,18 +57,10 @@ function compileConditions(patterns: Record<string, unknown> = {}, written: unkn
         path: splitPath(field),
         wanted: oneLine(
           typeof asWritten === 'string' ? `"${asWritten}"` : stringifyJson(asWritten ?? null),
-          2 * QUOTED_LENGTH,
+          LONGEST_PATTERN,
         ),
         matches: await compilePattern(pattern, asWritten),
       };
     }),
   );
-}
-
-/** Reasons reach the logs, so they quote one short value and never a part of the payload's structure. */
-function describe(value: unknown): string {
-  if (value === undefined) return 'missing';
-  if (Array.isArray(value)) return `a list of ${value.length}`;
-  if (isObject(value)) return 'a map';
-  return oneLine(stringifyJson(typeof value === 'string' ? shorten(value, QUOTED_LENGTH) : value));
 }
