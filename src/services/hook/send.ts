@@ -1,5 +1,6 @@
 // Runs at the end of every turn of an agent, so it reads no YAML and loads little.
 import { randomUUID } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
 import { isObject, type JsonObject, stringifyJson } from '../../base/json';
@@ -70,7 +71,7 @@ function readReport(input: unknown): JsonObject {
 function isReportedByExec(place: Place | undefined, { env }: Host): boolean {
   const marker = env[RUN_VARIABLE];
   const ranBy = marker ? readTextIfPresent(marker) : undefined;
-  return ranBy !== undefined && (place === undefined || place.dir === ranBy);
+  return ranBy !== undefined && (place === undefined || realpathSync(place.dir) === realpathSync(ranBy));
 }
 
 function withTurn(report: JsonObject): JsonObject {
