@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { UserError } from '../base/errors';
 import type { Kind } from '../graph/address';
 import { findNode, type Graph, nodesOf } from '../graph/graph';
@@ -16,11 +17,12 @@ import {
   STARTERS,
   TRANSFORM_TYPES,
 } from './scaffold/parts';
+import { packageFolder, supplySdk } from './scaffold/plugin-package';
 
 export interface Addition {
   kind: Kind;
   name: string;
-  /** A source's or actor's connector, or a transform's type. */
+  /** A source's or actor's connector, or a transform's type. For any of them or a logger, `package` is a new plugin. */
   type?: string;
   /** The ends of its route. Default: nodes that the project has. */
   source?: string;
@@ -47,12 +49,16 @@ export async function addNode(host: Host, addition: Addition): Promise<Scaffolde
 
   const draft = new Draft(host, dir);
   const parts = new Parts(draft);
-  if (kind === 'logger') parts.logger(name);
-  else {
-    const type = addition.type ?? '';
-    if (kind !== 'route') requireChoice(`${kind} template`, type, TYPES[kind]);
+  const { type = '' } = addition;
+  const isPackage = kind !== 'route' && type === 'package';
+  if (isPackage) parts.package(kind, name, host.version);
+  else if (kind === 'logger') parts.logger(name);
+  else if (kind !== 'route') {
+    requireChoice(`${kind} template`, type, TYPES[kind]);
     if (kind === 'transform') parts.transform(name, type);
-    else if (kind !== 'route') parts.connector(kind, { name, connector: type });
+    else parts.connector(kind, { name, connector: type });
+  }
+  if (kind !== 'logger') {
     const route = outlineFor(addition, graph, parts);
     parts.routes(route.name, [route]);
   }
@@ -61,10 +67,16 @@ export async function addNode(host: Host, addition: Addition): Promise<Scaffolde
   for (const path of parts.nodeFiles) draft.update(manifest, withListedFile(draft.read(manifest) ?? '', path));
   const { variables } = parts;
   return {
-    files: await draft.commit(() => compileHere(host)),
+    files: await draft.commit(async () => {
+      await compileHere(host);
+      if (isPackage) await supplySdk(host, join(dir, packageFolder(name)));
+    }),
     variables,
     steps: variables.length > 0 ? [`Set ${variables.join(', ')} in .env`] : [],
-    commands: [{ run: 'orgloop plan', why: 'see what it changes' }],
+    commands: [
+      ...(isPackage ? [{ run: `npm test --prefix ${packageFolder(name)}`, why: "run the plugin's own tests" }] : []),
+      { run: 'orgloop plan', why: 'see what it changes' },
+    ],
   };
 }
 

@@ -10,7 +10,11 @@ export default class AddActorCommand extends AddingCommand {
   ];
   static override args = nameArg;
   static override flags = {
-    connector: Flags.string({ options: ACTOR_CONNECTORS, default: 'webhook', summary: 'How it is woken' }),
+    connector: Flags.string({
+      options: [...ACTOR_CONNECTORS, 'package'],
+      default: 'webhook',
+      summary: 'How it is woken',
+    }),
     source: sourceFlag,
   };
 

@@ -7,14 +7,15 @@ export default class AddConnectorCommand extends AddingCommand {
   static override args = nameArg;
   static override flags = {
     type: Flags.option({
-      options: ['source', 'actor'] as const,
+      options: ['source', 'actor', 'package'] as const,
       default: 'source' as const,
-      summary: 'Whether it takes events or is woken by them',
+      summary: 'Whether it takes events or is woken by them; package is a source whose code you write',
     })(),
   };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(AddConnectorCommand);
-    await this.add({ kind: flags.type, name: args.name, type: 'webhook' });
+    const [kind, type] = flags.type === 'package' ? (['source', 'package'] as const) : [flags.type, 'webhook'];
+    await this.add({ kind, name: args.name, type });
   }
 }

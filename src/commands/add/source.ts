@@ -10,7 +10,11 @@ export default class AddSourceCommand extends AddingCommand {
   ];
   static override args = nameArg;
   static override flags = {
-    connector: Flags.string({ options: SOURCE_CONNECTORS, default: 'webhook', summary: 'Where its events come from' }),
+    connector: Flags.string({
+      options: [...SOURCE_CONNECTORS, 'package'],
+      default: 'webhook',
+      summary: 'Where its events come from',
+    }),
     actor: actorFlag,
   };
 

@@ -7,7 +7,7 @@ export default class AddTransformCommand extends AddingCommand {
   static override examples = ['orgloop add transform lookup', 'orgloop add transform once --type dedup'];
   static override args = nameArg;
   static override flags = {
-    type: Flags.string({ options: TRANSFORM_TYPES, default: 'script', summary: 'What does the work' }),
+    type: Flags.string({ options: [...TRANSFORM_TYPES, 'package'], default: 'script', summary: 'What does the work' }),
     source: sourceFlag,
     actor: actorFlag,
   };

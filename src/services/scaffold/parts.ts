@@ -1,7 +1,9 @@
 // The pieces that `init` and `add` put together: nodes from the templates, and routes with their tests.
 import { UserError } from '../../base/errors';
 import { didYouMean } from '../../base/suggest';
+import type { Role } from '../../sdk/catalog';
 import { type Draft, yamlText } from './draft';
+import { draftPackage } from './plugin-package';
 
 const CODING_AGENTS = ['coding-agent', 'claude-code', 'codex', 'opencode', 'pi', 'pi-rust'];
 
@@ -63,6 +65,13 @@ export class Parts {
   logger(name: string, file = name): void {
     this.#node(`loggers/${file}.yaml`, 'logger.yaml', { name });
     this.ignore('logs/');
+  }
+
+  /** A node whose plugin is a new package in the project. */
+  package(role: Role, name: string, version: string): void {
+    const folder = role === 'source' || role === 'actor' ? 'connectors' : `${role}s`;
+    this.#node(`${folder}/${name}.yaml`, `packages/${role}/node.yaml`, { name });
+    draftPackage(this.#draft, role, name, version);
   }
 
   /** Writes `routes/<file>.yaml` and `tests/<file>.yaml`. `moreTests` are further cases, as lines. */

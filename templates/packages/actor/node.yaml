@@ -1,0 +1,3 @@
+actors:
+  - id: __name__
+    connector: ./plugins/__name__

@@ -1,0 +1,3 @@
+loggers:
+  - name: __name__
+    type: ./plugins/__name__

@@ -1,0 +1,5 @@
+sources:
+  - id: __name__
+    connector: ./plugins/__name__
+    poll:
+      interval: 10s

@@ -1,0 +1,4 @@
+transforms:
+  - name: __name__
+    type: package
+    package: ./plugins/__name__
