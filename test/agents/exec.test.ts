@@ -21,7 +21,7 @@ test.each([
   ['exit 3', 'failed', 'exit_code_3', 3],
   ['kill -TERM $$', 'stopped', 'sigterm', 143],
 ])('a run that ends with "%s" was delivered, and reports %s', async (ending, phase, reason, exit_status) => {
-  const { run } = await setUp(`seq 100000; echo oops >&2; ${ending}`, { max_output: '13B' });
+  const { run } = await setUp(`seq 100000; echo oops >&2; ${ending}`, { max_output: '16B' });
   expect(await run()).toMatchObject({
     status: 'delivered',
     output: '99999\n100000\noops',

@@ -2,6 +2,7 @@
 import { digest } from '../../base/digest';
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
+import { EVENT_TYPES } from '../../graph/event';
 import type * as sdk from '../../sdk/public';
 import type { Origin } from '../third-party/protocol';
 import type { Found } from './find';
@@ -53,22 +54,30 @@ export function adaptLegacy(registration: Registration, origin: Origin & { pollI
   } as Found;
 }
 
-function source(legacy: Legacy, { name }: sdk.PluginContext): sdk.Source {
+function source(legacy: Legacy, { name, warn }: sdk.PluginContext): sdk.Source {
+  // 0.7.9 lets an event of any type through, to match no route. One such must not hold up those around it.
+  const emissionsOf = (events: sdk.OrgEvent[]): sdk.Emission[] =>
+    events.flatMap((event) => {
+      if (EVENT_TYPES.includes(event.type)) return [emissionOf(event, name)];
+      warn(`An event was left out, since no route can take its type "${event.type}"`);
+      return [];
+    });
   const handler = legacy.webhook?.();
   return {
     async poll(cursor) {
       const { events, checkpoint } = await legacy.poll(typeof cursor === 'string' ? cursor : null);
-      return { events: events.map(emissionOf), cursor: checkpoint || cursor };
+      return { events: emissionsOf(events), cursor: checkpoint || cursor };
     },
     async receive(request) {
       const { events, reply } = await callHandler(handler as WebhookHandler, request, name);
-      return { events: events.map(emissionOf), verified: false, reply: () => reply };
+      return { events: emissionsOf(events), verified: false, reply: () => reply };
     },
   };
 }
 
-function emissionOf(event: sdk.OrgEvent): sdk.Emission {
-  const { type, provenance, payload, source: _, ...envelope } = event;
+function emissionOf(event: sdk.OrgEvent, name: string): sdk.Emission {
+  const { type, provenance: given, payload, source: _, ...envelope } = event;
+  const provenance = { ...given, platform: given?.platform ?? name };
   // A push source of 0.7.9 hands over each event twice: at once, and again at its next poll.
   return { type, provenance, payload, envelope, deliveryId: event.id && digest(JSON.stringify(event)) };
 }

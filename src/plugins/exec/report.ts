@@ -24,7 +24,7 @@ export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginC
   const { wake, result, cwd, startedAt } = run;
   const preset = config.preset && PRESETS[config.preset];
   const account = preset?.read(result.stdout.split('\n').map((line) => recordOf(line) ?? {}));
-  const kept = (text: string): string => text.trim().slice(-parseSize(config.max_output));
+  const kept = (text: string): string => tailOf(text, parseSize(config.max_output));
   const [summary, stderr] = [kept(account ? textOf(account.answer) : result.stdout), kept(result.stderr)];
   const exit_status = result.exitCode ?? 128 + constants.signals[result.signal ?? 'SIGKILL'];
   const endedAt = clock.now();
@@ -57,4 +57,17 @@ export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginC
     output: [summary, stderr].filter(Boolean).join('\n'),
     events: [lifecycleEvent(lifecycle, report), ...(account?.tools ?? []).map((tool) => toolEvent(tool, report))],
   };
+}
+
+/** Text that fills the limit was cut. Its first word goes too: the rest of a secret would no longer be recognised. */
+function tailOf(text: string, limit: number): string {
+  const bytes = Buffer.from(text);
+  return (
+    bytes.length < limit
+      ? text
+      : bytes
+          .subarray(-limit)
+          .toString()
+          .replace(/^\S{1,512}/, '')
+  ).trim();
 }
