@@ -97,6 +97,11 @@ export function basicAuth(username: string, password: string): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
+/** A token command may print the scheme as well. */
+export function bearerAuth(token: string): string {
+  return headerValue(`Bearer ${token.replace(/^Bearer /, '')}`);
+}
+
 /** Headers are written one byte per character, so this is how text arrives as UTF-8. */
 export function headerValue(text: string): string {
   return Buffer.from(text).toString('latin1');

@@ -116,7 +116,7 @@ export class Sender {
   /** Checks the signature, and only then reads the body. Throws what `receive` may throw. */
   open(request: HookRequest): OpenedHook {
     const verified = this.verify(request);
-    const payload = (this.#preset.read ?? readJson)(request);
+    const payload = this.read(request);
     return { payload, verified, ...this.describe(request, payload) };
   }
 
@@ -125,6 +125,10 @@ export class Sender {
     if (this.#secret === undefined) return false;
     this.#preset.scheme(request, this.#secret, this.#clock.now());
     return true;
+  }
+
+  read(request: HookRequest): unknown {
+    return (this.#preset.read ?? readJson)(request);
   }
 
   describe(request: HookRequest, payload: unknown): Particulars {

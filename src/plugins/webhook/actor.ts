@@ -2,7 +2,7 @@ import { stringifyJson } from '../../base/json';
 import type { WebhookActorConfig } from '../../generated/actor-webhook';
 import { CAUSE } from '../../graph/event';
 import type { Actor, Wake } from '../../sdk/actor';
-import { basicAuth, deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http';
+import { basicAuth, bearerAuth, deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http';
 import type { PluginContext } from '../../sdk/plugin';
 import { signBody, signStandard } from '../../sdk/signatures';
 import { createToken } from '../../sdk/token';
@@ -29,7 +29,7 @@ export function createActor(config: WebhookActorConfig, context: PluginContext):
       const headers: Record<string, string> = { 'idempotency-key': wake.id, [WAKE_HEADER]: wake.id };
       if (secret) Object.assign(headers, signatures(secret, wake.id, body, clock.now()));
       const send = (token?: string): Promise<HttpResponse> => {
-        if (token) headers.authorization = `Bearer ${token}`;
+        if (token) headers.authorization = bearerAuth(token);
         return client.send({ method, headers, body, glance: true }, attempt);
       };
       return deliveryOf(await (issued ? issued.use(send) : send()), clock);

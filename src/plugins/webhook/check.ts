@@ -19,7 +19,7 @@ export function checkActor({ headers = {}, auth, body_template }: WebhookActorCo
 
 function checkHeader(name: string, value: string): Problem[] {
   const path = ['headers', name];
-  if (!HEADER_NAME.test(name)) return [{ path, message: `"${name}" is not a header name` }];
+  if (!HEADER_NAME.test(name)) return [{ path, onKey: true, message: `"${name}" is not a header name` }];
   if (MANAGED_HEADER.test(name)) return [{ path, message: `"${name}" is set by the connection`, help: 'Remove it.' }];
   return checkHeaderValue(value, path);
 }

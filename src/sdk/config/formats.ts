@@ -18,11 +18,7 @@ const rate: Format = (text) => formatRate(parseRate(text));
 export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
   Object.entries<Format>({
     duration: (text) => formatDuration(parseDuration(text)),
-    period(text) {
-      const ms = parseDuration(text);
-      if (ms === 0) throw new UserError('bad-duration', 'This duration must be longer than zero');
-      return formatDuration(ms);
-    },
+    period,
     size: (text) => formatSize(parseSize(text)),
     rate,
     budget: (text) => (text === 'none' ? text : rate(text)),
@@ -42,6 +38,7 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
       'Join keys with single dots, as in payload.author.login.',
     ),
     cron,
+    schedule: canonicalSchedule,
     timezone,
     name: matching(
       /^(?![\s.])[^\p{C}\\]{1,200}(?<!\s)$/u,
@@ -65,8 +62,28 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
   }),
 );
 
+function period(text: string): string {
+  const ms = parseDuration(text);
+  if (ms === 0) throw new UserError('bad-duration', 'This duration must be longer than zero');
+  return formatDuration(ms);
+}
+
+/** A cron expression, or an interval, which is spelled `every 5m`. */
+export function canonicalSchedule(text: string): string {
+  const [, prefixed, bare] = /^(?:every\s+(.*)|(\d+[a-z]+))$/i.exec(text.trim()) ?? [];
+  const interval = prefixed ?? bare;
+  return interval === undefined ? cron(text) : `every ${period(interval)}`;
+}
+
+/** The highest value of each of cron's five fields. */
+const LAST_VALUES = [59, 23, 31, 12, 6];
+
 function cron(text: string): string {
-  const spaced = text.trim().replace(/\s+/g, ' ');
+  const fields = text.trim().split(/\s+/);
+  // Most crons read `5/10` as every tenth from 5, which croner wants as a range.
+  const spaced = fields
+    .map((field, at) => (fields.length === 5 ? field.replace(/(?<=^|,)\d+(?=\/)/g, `$&-${LAST_VALUES[at]}`) : field))
+    .join(' ');
   const refusal = (why: string): UserError =>
     new UserError(
       'bad-cron',

@@ -10,6 +10,8 @@ const HARMLESS_KEY =
   /(?:session|team|project|idempotency|cache|dedupe?|partition|public|sort|group|issue|primary)_key$/;
 // Each stops at a reference's braces only as a whole, so that `${A:-b}` is neither split nor taken for a password.
 const URL_PASSWORD = /(\/\/(?:\$\{[^}]*\}|[^\s/?#@:$]|\$(?!\{))*:)((?:\$\{[^}]*\}|[^\s/?#$]|\$(?!\{))+)(?=@)/g;
+/** Git hosts take a token in place of the user, and no user's name is this long. */
+export const TOKEN_AS_USER = /(?<=^https?:\/\/)[\w.%-]{20,}(?=@)/i;
 const URL_PARAMETER = /([?&]([\w.-]+)=)((?:\$\{[^}]*\}|[^\s&#])+)/g;
 
 /** Whether a key, header or variable is named like a credential: `Authorization`, `apiKey`, `GITHUB_TOKEN`. */
@@ -21,9 +23,10 @@ export function looksSecret(name: string): boolean {
   return SECRET_ENDING.test(words) && !HARMLESS_KEY.test(words);
 }
 
-/** Replaces a URL's password, and its query parameters that are named like credentials. */
+/** Replaces a URL's password or token, and its query parameters that are named like credentials. */
 export function mapUrlSecrets(url: string, change: (secret: string) => string): string {
   return url
+    .replace(TOKEN_AS_USER, (token) => change(token))
     .replace(URL_PASSWORD, (_all, before: string, password: string) => before + change(password))
     .replace(URL_PARAMETER, (all, before: string, name: string, value: string) =>
       looksSecret(name) || /^(?:key|sig|code)$/i.test(name) ? before + change(value) : all,

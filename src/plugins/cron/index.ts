@@ -1,0 +1,20 @@
+import { type CronConfig, schema } from '../../generated/source-cron';
+import { defineSource } from '../../sdk/source';
+import { tickOf } from './tick';
+
+export const cron = defineSource<CronConfig>({
+  name: 'cron',
+  aliases: ['@orgloop/connector-cron'],
+  schema,
+  types: ['resource.changed'],
+  intake: () => ({ poll: 'self' }),
+  kinds: ({ schedules }) => schedules.map(({ name }) => `schedule.${name.replace(/\$\{[^}]*\}/g, '*')}`),
+  check: ({ schedules }) =>
+    schedules.flatMap(({ name }, index) =>
+      schedules.findIndex((other) => other.name === name) < index
+        ? [{ path: ['schedules', index, 'name'], message: `Two schedules are named "${name}"` }]
+        : [],
+    ),
+  samples: async () => [tickOf({ name: 'standup' }, Date.UTC(2030, 0, 7, 9))],
+  load: () => import('./source').then((module) => module.createSource),
+});

@@ -1,0 +1,15 @@
+import type { JsonObject } from '../../base/json';
+import type { Emission } from '../../graph/event';
+
+export function tickOf(schedule: { name: string; intervalMs?: number; payload?: JsonObject }, due: number): Emission {
+  const { name, intervalMs, payload } = schedule;
+  return {
+    provenance: { platform: 'cron', platform_event: `schedule.${name}`, author_type: 'system' },
+    payload: {
+      schedule: name,
+      scheduled_at: new Date(due).toISOString(),
+      ...(intervalMs && { interval_ms: intervalMs }),
+      ...payload,
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { type SlackConfig, schema } from '../../generated/actor-slack';
+import { schema as routeSchema } from '../../generated/actor-slack-route';
+import { defineActor } from '../../sdk/actor';
+import type { Problem } from '../../sdk/schema';
+import { checkToken } from '../../sdk/token';
+
+export const slack = defineActor<SlackConfig>({
+  name: 'slack',
+  schema,
+  routeSchema,
+  variables: {
+    webhook_url: {
+      description: "The URL of a Slack app's incoming webhook",
+      help_url: 'https://api.slack.com/messaging/webhooks',
+    },
+    token: {
+      description: "A Slack app's bot token (xoxb-…), with the chat:write scope",
+      help_url: 'https://api.slack.com/apps',
+    },
+  },
+  check(config): Problem[] {
+    if (config.webhook_url !== undefined) {
+      return ['token', 'token_command', 'token_ttl', 'channel']
+        .filter((key) => key in config)
+        .map((key) => ({
+          path: [key],
+          message: `"${key}" cannot be used with "webhook_url", which has its own channel and needs no token`,
+        }));
+    }
+    if (config.token === undefined && config.token_command === undefined) {
+      return [{ path: [], message: '"webhook_url", "token" or "token_command" is required' }];
+    }
+    if (config.channel === undefined) return [{ path: [], message: '"channel" is required with a token' }];
+    return checkToken(config, 'token');
+  },
+  load: () => import('./actor').then((module) => module.createActor),
+});
