@@ -19,7 +19,7 @@ import {
   withLineFeeds,
   yamlFilesIn,
 } from './files/files';
-import { type Report, type Site, within } from './report';
+import type { Report, Site } from './report';
 import { duplicateKeys, mayBeMisread, misreadings, syntaxFault, type YamlFault } from './yaml/faults';
 import { readDocuments } from './yaml/values';
 
@@ -133,11 +133,20 @@ export class Loader {
     if (!documents && !this.#report.broken.has(path)) this.#report.broken.set(path, '');
     return (documents ?? []).flatMap((document, index) => {
       const site = this.#top(path, index);
-      if (isObject(document)) return [{ value: soundPart(this.#report, site, schema, document) as JsonObject, site }];
+      if (isObject(document)) return [{ value: this.#soundDocument(site, schema, document), site }];
       const help = 'Start it with a key such as "routes:".';
       if (document != null) this.#report.add(site, { code: 'wrong-type', message: 'A file must hold a map', help });
       return [];
     });
+  }
+
+  /** The members of its lists are left for later, when a module's inputs have been filled in. */
+  #soundDocument(site: Site, schema: Schema, document: JsonObject): JsonObject {
+    const lists = LISTS.filter((list) => Array.isArray(document[list]));
+    const hollow = { ...document, ...Object.fromEntries(lists.map((list) => [list, []])) };
+    const sound = soundPart(this.#report, site, schema, hollow) as JsonObject;
+    for (const list of lists) if (sound[list]) sound[list] = document[list];
+    return sound;
   }
 
   #parse(file: FileInfo): unknown[] | undefined {
@@ -173,8 +182,11 @@ function entriesOf({ value, site }: Unit['heads'][number]): Entry[] {
   return LISTS.flatMap((list) => {
     const members = value[list];
     if (!Array.isArray(members)) return [];
-    return members.flatMap((member, index) =>
-      member === undefined ? [] : { list, value: member, site: within(site, list, index) },
-    );
+    const { file, document, call } = site;
+    return members.map((member, index) => ({
+      list,
+      value: member,
+      site: { file, document, path: [list, index], call, address: undefined },
+    }));
   });
 }

@@ -92,10 +92,10 @@ export class Report {
 
   /** Call this only once compiling is over, when all secrets are known. */
   range({ file, document, path, span }: Site, onKey = false): SourceRange {
-    const tree = this.tree(file);
-    const frames = this.#frames.get(file) ?? new Frames(file, tree, this.secrets, this.broken.has(file));
+    const content = this.broken.has(file) ? (this.#texts.get(file) ?? '') : this.tree(file);
+    const frames = this.#frames.get(file) ?? new Frames(file, content, this.secrets);
     this.#frames.set(file, frames);
-    return frames.cut(span ?? tree.find(document, path, onKey));
+    return frames.cut(span ?? (typeof content === 'string' ? [0, 0] : content.find(document, path, onKey)));
   }
 
   /** Errors first, each group in the order of the files. */

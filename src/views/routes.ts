@@ -8,33 +8,52 @@ import { table } from './table';
 import { graphWarnings } from './validate';
 import type { View } from './view';
 
-/** A route's conditions in a few words. */
-export function conditionsOf({ events, kinds, filter = {} }: RouteSpec['when']): string {
-  const parts = Object.entries(filter).map(([path, wanted]) => `${path}=${[wanted].flat().map(String).join('|')}`);
-  const lists = [events, kinds].flatMap((list) => (list ? [list].flat().join('|') : []));
-  return [...lists, ...parts].join(', ') || 'any event';
+/** A route's conditions, a line each, with a further line for each alternative of a long one. */
+export function conditionsOf({ events, kinds, filter = {} }: RouteSpec['when']): string[] {
+  const anyOf = (lead: string, wanted: unknown): string[] => {
+    const [first, ...others] = [wanted].flat().map(String);
+    const lines = [lead + first, ...others.map((other) => `  or ${other}`)];
+    const joined = lines.map((line) => line.trim()).join(' ');
+    return joined.length <= 48 ? [joined] : lines;
+  };
+  const lines = [
+    ...(events ? anyOf('', events) : []),
+    ...(kinds ? anyOf('kind ', kinds) : []),
+    ...Object.entries(filter).flatMap(([path, wanted]) => anyOf(`${path} = `, wanted)),
+  ];
+  return lines.length > 0 ? lines : ['any event'];
 }
 
-/** A wake policy in a few words; empty for the default one. */
-export function wakeOf({ mode, ...rest }: WakeSpec = {}): string {
-  return [mode ?? [], Object.entries(rest).map(([key, value]) => `${key} ${value}`)].flat().join(', ');
+/** A wake policy, a line for each setting; none for the default one. */
+export function wakeOf({ mode, ...rest }: WakeSpec = {}): string[] {
+  return [mode ?? [], Object.entries(rest).map(([key, value]) => `${key} ${value}`)].flat();
 }
 
-const COLUMNS: Record<string, (route: RouteSpec) => string> = {
-  ROUTE: ({ name }) => name,
-  SOURCE: ({ when }) => when.source.join(', '),
+const COLUMNS: Record<string, (route: RouteSpec) => string[]> = {
+  ROUTE: ({ name }) => [name],
+  SOURCE: ({ when }) => when.source,
   WHEN: ({ when }) => conditionsOf(when),
-  TRANSFORMS: ({ transforms = [] }) => transforms.map(({ ref }) => ref).join(' → '),
-  ACTOR: ({ then }) => then.actor,
+  TRANSFORMS: ({ transforms = [] }) => transforms.map(({ ref }) => ref),
+  ACTOR: ({ then }) => [then.actor],
   WAKE: ({ wake }) => wakeOf(wake),
-  PROMPT: (route) => route.with?.prompt_file.path ?? '',
+  PROMPT: (route) => (route.with ? [route.with.prompt_file.path] : []),
 };
+
+/** A route takes as many rows as its longest cell has lines. Columns that no route fills are left out. */
+function routeTable(routes: RouteSpec[]): string[] {
+  const columns = Object.entries(COLUMNS).filter(([, cell]) => routes.some((route) => cell(route).length > 0));
+  const rows = routes.flatMap((route) => {
+    const cells = columns.map(([, cell]) => cell(route));
+    const height = Math.max(...cells.map(({ length }) => length));
+    const shown = (text = ''): string => (/^[ -~]{0,100}$/.test(text) ? text : oneLine(text, 100));
+    return Array.from({ length: height }, (_, row) => cells.map((lines) => shown(lines[row])));
+  });
+  return table([columns.map(([title]) => title), ...rows]);
+}
 
 export const routesView: View<Topology> = {
   text({ project, routes, sources, actors, cycles, warnings }, style) {
-    const columns = Object.entries(COLUMNS).filter(([, cell]) => routes.some(cell));
-    const rows = routes.map((route) => columns.map(([, cell]) => oneLine(cell(route), 100) || '-'));
-    const [head = '', ...body] = table([columns.map(([title]) => title), ...rows]);
+    const [head = '', ...body] = routeTable(routes);
     const sizes = [counted(routes.length, 'route'), counted(sources.length, 'source'), counted(actors.length, 'actor')];
     const notes = warnings.map(({ summary, address, range }) => {
       const subject = [address && oneLine(address), range && placeOf(range)].filter(Boolean).join(', ');

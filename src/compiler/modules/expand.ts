@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
+import { readPath } from '../../base/dot-path';
 import { UserError } from '../../base/errors';
-import type { JsonObject } from '../../base/json';
+import { type JsonObject, textOf } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { schema as moduleSchema } from '../../generated/module';
 import { schema as callSchema } from '../../generated/module-call';
@@ -88,7 +89,7 @@ export class Expansion {
       for (const entry of module.unit.entries) {
         const at = { ...entry.site, call: from };
         const filled = module.inputs.fill(at, entry.value, inputs);
-        if (filled === undefined) this.failed.push(inner.prefix);
+        if (filled === undefined) this.failed.push(inner.prefix + fixedPartOfName(entry.value));
         else this.#add({ ...entry, value: filled, site: at, scope: inner, written: entry.value }, [...callers, module]);
       }
     }
@@ -131,4 +132,9 @@ export class Expansion {
     this.#modules.set(folder.real, module);
     return module;
   }
+}
+
+/** The start of an entry's name, up to any input in it. */
+function fixedPartOfName(entry: unknown): string {
+  return textOf(readPath(entry, ['name']) ?? readPath(entry, ['id'])).split('${')[0] ?? '';
 }

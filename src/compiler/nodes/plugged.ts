@@ -62,7 +62,7 @@ export async function compilePlugged(
   const at = isScript ? site : within(site, 'config');
   const problems = plugin ? await configs.check(plugin, written) : [];
   report.addAll(at, problems);
-  if (!plugin || hasErrors(problems)) return void configs.conceal(plugin?.schema?.json, declaration.value);
+  if (!plugin || hasErrors(problems)) return void configs.conceal(plugin?.schema?.json, written);
 
   const schema = plugin.schema?.json;
   const config = configs.finish(at, schema, withDefaults(schema, written), !plugin.definition);

@@ -9,6 +9,8 @@ export interface YamlFault {
   span: Span;
 }
 
+/** How many characters around a parser's error are searched for its cause. */
+const NEAR = 500;
 const ODD_SPACE = '[\u00a0\u2000-\u200b\u202f\u3000\ufeff]';
 const ODD_SPACE_FAULT = {
   summary: 'This line has a no-break or invisible space, which YAML takes for a letter',
@@ -41,8 +43,8 @@ export function syntaxFault(text: string, { mark, reason }: YAMLException): Yaml
   const at = Math.min(mark?.position ?? 0, text.trimEnd().length);
   const lineStart = (offset: number): number => (offset <= 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1);
   // A parser often notices on the line after the mistake.
-  const from = lineStart(lineStart(at) - 1);
-  const near = text.slice(from, `${text}\n`.indexOf('\n', at));
+  const from = Math.max(lineStart(lineStart(at) - 1), at - NEAR);
+  const near = text.slice(from, Math.min(`${text}\n`.indexOf('\n', at), at + NEAR));
   for (const { pattern, anywhere, summary, help } of CAUSES) {
     const [start, end] = pattern.exec(anywhere ? text : near)?.indices?.[1] ?? [];
     const shift = anywhere ? 0 : from;

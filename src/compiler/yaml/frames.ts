@@ -1,4 +1,5 @@
 import type { SourceRange } from '../../base/diagnostic';
+import { closestName } from '../../base/suggest';
 import { looksSecret, mapUrlSecrets } from '../../sdk/config/secrets';
 import type { Span, Tree } from './tree';
 
@@ -7,7 +8,9 @@ const LINES_AFTER = 1;
 const WIDTH = 200;
 // Also matches in comments, and in a file that does not parse.
 const KEY_AND_VALUE = /(?<![\w.{-])([\w.-]+)(["']?\s*[:=]\s*)(?=(\S.*))/g;
-const NAMES_NO_SECRET = /^(?:[|>][-+]?|\{.*|\[.*|\*[\w-]+|true|false|null)$/;
+const NO_SECRET = /^(?:[|>][-+]?|\{.*|\[.*|true|false|null)$/;
+/** How far up to look for the key of a value that spans lines. */
+const LONGEST_VALUE = 200;
 
 /** Cuts code frames out of one file, with its secrets masked and every column where it was. */
 export class Frames {
@@ -16,11 +19,11 @@ export class Frames {
   readonly #starts: number[] = [];
   readonly #broken: boolean;
 
-  /** In a `broken` file no schema has said which values are secrets, so more is masked. */
-  constructor(file: string, tree: Tree, secrets: ReadonlySet<string>, broken: boolean) {
+  /** A file that does not parse comes as text. No schema has said which of its values are secrets, so more is masked. */
+  constructor(file: string, content: Tree | string, secrets: ReadonlySet<string>) {
     this.#file = file;
-    this.#broken = broken;
-    this.#lines = maskScalars(tree, secrets).split('\n');
+    this.#broken = typeof content === 'string';
+    this.#lines = (typeof content === 'string' ? content : maskScalars(content, secrets)).split('\n');
     let offset = 0;
     for (const line of this.#lines) {
       this.#starts.push(offset);
@@ -37,7 +40,7 @@ export class Frames {
       .slice(first, index + LINES_AFTER + 1)
       .map((text, shift) => ({
         line: first + shift + 1,
-        text: this.#maskLine(text.slice(0, WIDTH * 10)).slice(0, WIDTH),
+        text: this.#maskLine(text.slice(0, WIDTH * 10), first + shift).slice(0, WIDTH),
       }))
       .filter(({ line, text }) => line <= index + 1 || text.trim() !== '');
     return { file: this.#file, line: index + 1, column: column + 1, length, frame };
@@ -53,22 +56,40 @@ export class Frames {
     return low;
   }
 
-  #maskLine(text: string): string {
+  /** Whether a line carries on the value of a secret's key further up. */
+  #continuesSecret(text: string, index: number): boolean {
+    const indent = text.search(/\S/);
+    const above = this.#lines.slice(Math.max(0, index - LONGEST_VALUE), index);
+    const parent = above.findLast((line) => /\S/.test(line) && line.search(/[^\s-]/) < indent);
+    return hidesValue(/([\w.-]+)["']?:(?:\s|$)/.exec(parent?.slice(0, WIDTH) ?? '')?.[1] ?? '');
+  }
+
+  #maskLine(text: string, index: number): string {
+    if (this.#broken && this.#continuesSecret(text, index)) return text.replace(/\S/g, '*');
     let line = mapUrlSecrets(text, mask);
     if (this.#broken) line = line.replace(/(?<=:\/\/[^\s/]+\/)[^\s"']+/g, mask);
-    for (const { 1: key = '', 2: colon = '', 3: value = '', index } of line.matchAll(KEY_AND_VALUE)) {
-      if (!looksSecret(key) || NAMES_NO_SECRET.test(value)) continue;
+    for (const { 1: key = '', 2: colon = '', 3: value = '', index: at } of line.matchAll(KEY_AND_VALUE)) {
+      if (!hidesValue(key) || NO_SECRET.test(value)) continue;
       // In a line that parsed, what follows the value is no part of it.
       if (!this.#broken && /^["']?[*$]/.test(value)) continue;
-      return line.slice(0, index + key.length + colon.length) + mask(value);
+      return line.slice(0, at + key.length + colon.length) + mask(value);
     }
     return line;
   }
 }
 
+/** Frames are shown for mistakes, so the key may be misspelt. */
+function hidesValue(key: string): boolean {
+  return (
+    looksSecret(key) || (key.length > 3 && closestName(key, ['token', 'secret', 'password', 'api_key']) !== undefined)
+  );
+}
+
 /** Stars for all but the spaces at the start of a line, outer quotes, and the names of variables. */
 function mask(text: string): string {
-  return text.replace(/^["']|["']$|\n *|\$\{[\w.-]+(?:\}|:-)|([^\n])/g, (all, hidden) => (hidden ? '*' : all));
+  return text.replace(/^["']|["']$|\}(?=["']?$)|\n *|\$\{[\w.-]+(?:\}|:-)|([^\n])/g, (all, hidden) =>
+    hidden ? '*' : all,
+  );
 }
 
 function maskScalars(tree: Tree, secrets: ReadonlySet<string>): string {
@@ -78,7 +99,7 @@ function maskScalars(tree: Tree, secrets: ReadonlySet<string>): string {
     if (start < masked.length || value === null || typeof value === 'boolean') return;
     const [text, source] = [String(value), tree.text.slice(start, end)];
     let shown = source;
-    if (secrets.has(text) || (key !== undefined && looksSecret(key))) shown = mask(source);
+    if (secrets.has(text) || (key !== undefined && hidesValue(key))) shown = mask(source);
     else {
       for (const secret of long.filter((each) => text.includes(each))) {
         shown = shown.includes(secret) ? shown.replaceAll(secret, '*'.repeat(secret.length)) : mask(source);

@@ -23,12 +23,12 @@ const TYPE_NAMES: Record<string, string> = {
   null: 'empty',
 };
 const COMPARISONS: Record<string, string> = { '>=': 'at least', '<=': 'at most', '>': 'above', '<': 'below' };
-const EXAMPLES: Record<string, string> = {
-  duration: '90s',
-  period: '90s',
-  size: '100MB',
-  rate: '20/1h',
-  budget: '20/1h',
+const UNITS: Record<string, [name: string, example: string]> = {
+  duration: ['a duration', '90s'],
+  period: ['a duration', '90s'],
+  size: ['a size', '100MB'],
+  rate: ['a rate', '100/s'],
+  budget: ['a rate', '20/1h'],
 };
 
 export function locateFault(root: JsonSchema, whole: unknown, error: SchemaError): Fault {
@@ -138,19 +138,20 @@ function missingKey(key: string, { path, schema, value }: Fault): Problem | unde
   const misspelt = present.some((each) => !known.includes(each) && closestName(each, [key]));
   if (misspelt && schema?.additionalProperties === false) return undefined;
   const message = path.length === 0 ? `"${key}" is missing` : `${subjectOf(path)} needs "${key}"`;
-  return { path, code: 'missing-key', onKey: true, message };
+  return { path, code: 'missing-key', onKey: true, message, help: `Add "${key}:" to it.` };
 }
 
 function wrongType(wanted: string[], { path, value, schema }: Fault): Problem {
   const names = wanted.filter((type) => type !== 'null' || wanted.length === 1).map((type) => TYPE_NAMES[type]);
+  const [unit] = UNITS[schema?.format ?? ''] ?? [];
   const found = Array.isArray(value) ? 'array' : typeof value;
   const actual = value === null ? 'but it is empty' : `not ${typeof value === 'boolean' ? value : TYPE_NAMES[found]}`;
-  const message = `${subjectOf(path)} must be ${alternatives(names)}, ${actual}`;
+  const message = `${subjectOf(path)} must be ${unit ?? alternatives(names).replace('true or false or', 'true, false or')}, ${actual}`;
   return { path, code: 'wrong-type', message, help: typeHelp(wanted, value, schema) };
 }
 
 function typeHelp(wanted: string[], value: unknown, schema: JsonSchema | undefined): string | undefined {
-  const example = EXAMPLES[schema?.format ?? ''];
+  const [, example] = UNITS[schema?.format ?? ''] ?? [];
   if (example) return `Give it a unit, as in ${example}.`;
   if (value === null) return undefined;
   if (isObject(value) && wanted.includes('null'))

@@ -144,14 +144,15 @@ function withoutValues(problem: Problem, written: unknown, lookup: Lookup): Prob
   const values = referencesIn(written).flatMap(({ name }) => lookup(name) || []);
   const own = names.flatMap((name) => lookup(name) || []);
   const scrub = (text: string): string => {
-    // A message may quote just a part of a value, such as one member of a list.
-    let clean = text.replace(/"([^"]+)"/g, (quote, inner: string) =>
-      !problem.path.includes(inner) && own.some((value) => value.includes(inner) || inner.includes(value))
-        ? 'The value'
-        : quote,
-    );
+    let clean = text;
     for (const value of values) if (value.length >= 4) clean = clean.replaceAll(value, '…');
-    return clean;
+    // A message may also quote a short value, or just a part of one, such as a member of a list.
+    const reveals = (inner: string): boolean =>
+      inner === '…' ||
+      (!problem.path.includes(inner) && own.some((value) => value.includes(inner) || inner.includes(value)));
+    return clean.replace(/"([^"]+)"/g, (quote, inner: string, at) =>
+      !reveals(inner) ? quote : at ? 'the value' : 'The value',
+    );
   };
   const shown = typeof here === 'string' ? names.filter((name) => !isLiteralName(name)) : [];
   const message = scrub(problem.message) + (shown.length > 0 ? ` (from ${shown.join(', ')})` : '');
