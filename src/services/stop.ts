@@ -20,7 +20,7 @@ export async function stopDaemon(host: Host, force: boolean): Promise<StopResult
   const isRemote = remoteEndpoint(host) !== undefined;
   if (force && !isRemote) return kill(host, findPlace(host).state);
   const daemon = await findDaemon(host);
-  if (!daemon) return { stopped: false, forced: false };
+  if (!daemon) return nothingToStop(findPlace(host).state, false);
   const { pid, project } = await daemon.status();
   await daemon.stop();
   if (!isRemote) {
@@ -33,12 +33,18 @@ export async function stopDaemon(host: Host, force: boolean): Promise<StopResult
 async function kill(host: Host, state: StateFolder): Promise<StopResult> {
   // After a crash the record's process id may belong to any program. Only the lock shows that it is still ours.
   const pid = state.readDaemon() && (await isLocked(state)) ? state.readDaemon()?.pid : undefined;
-  if (pid === undefined) return { stopped: false, forced: true };
+  if (pid === undefined) return nothingToStop(state, true);
   // A supervisor restarts its daemon only if it finds the record that a crash leaves behind.
   state.removeDaemon();
   process.kill(pid, 'SIGKILL');
   await waitUntil(host, async () => !(await isLocked(state)));
   return { stopped: true, pid, forced: true };
+}
+
+/** A supervisor may be about to restart a daemon that has just crashed. Without the record, it ends instead. */
+async function nothingToStop(state: StateFolder, forced: boolean): Promise<StopResult> {
+  if (state.readDaemon() && !(await isLocked(state))) state.removeDaemon();
+  return { stopped: false, forced };
 }
 
 export async function isLocked(state: StateFolder): Promise<boolean> {

@@ -32,10 +32,10 @@ export async function supervise(
       if (end === 0 || stopping.signal.aborted) return;
       if (clock.now() - startedAt > PAUSE.steadyAfterMs) pauseMs = PAUSE.firstMs;
       await pause(`The daemon ended (${end})`);
-      // A crash leaves the record behind. `stop --force` removes it, and another daemon replaces it.
-      if (state.readDaemon()?.pid !== current.child.pid) return tell('It was stopped or replaced meanwhile.');
-      for (let crashed = current; current === crashed; ) {
+      for (const crashed = current; current === crashed; ) {
         if (stopping.signal.aborted) return;
+        // A crash leaves the record behind. `stop` removes it, and another daemon replaces it.
+        if (state.readDaemon()?.pid !== crashed.child.pid) return tell('It was stopped or replaced meanwhile.');
         try {
           current = await start(true);
         } catch (error) {
