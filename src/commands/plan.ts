@@ -2,9 +2,9 @@ import * as Flags from '@oclif/core/flags';
 import { InvalidProject } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { counted } from '../base/text';
-import { hasChanges } from '../plan/plan';
 import { folderInRepository, planProject } from '../services/plan';
 import { annotationLine, annotationOf } from '../views/annotations';
+import { isEmpty } from '../views/plan/lines';
 import { formatFlag, PlanningCommand } from './planning';
 
 export default class PlanCommand extends PlanningCommand {
@@ -42,7 +42,7 @@ export default class PlanCommand extends PlanningCommand {
       throw new UserError('invalid-project', error.message);
     });
     await this.showPlan(plan, format);
-    if (flags['detailed-exitcode'] && hasChanges(plan)) process.exitCode = 2;
+    if (flags['detailed-exitcode'] && !isEmpty(plan)) process.exitCode = 2;
     for (const gate of new Set(flags['fail-on'])) {
       const count = gate === 'risk' ? plan.risks.length : plan.summary.remove;
       if (count === 0) continue;

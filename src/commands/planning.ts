@@ -1,10 +1,11 @@
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
-import { hasChanges, type Plan } from '../plan/plan';
+import type { Plan } from '../plan/plan';
 import type { Review } from '../services/apply';
 import { folderInRepository } from '../services/plan';
 import { PLAN_FORMATS, type PlanFormat, planView } from '../views/plan';
 import { planAnnotations } from '../views/plan/annotations';
+import { isEmpty } from '../views/plan/lines';
 import { planMarkdown } from '../views/plan/markdown';
 import { BaseCommand, jsonText } from './base';
 
@@ -38,7 +39,7 @@ export abstract class PlanningCommand extends BaseCommand {
   /** Shows the plan and, unless it is approved already, asks. With --json the plan is part of the result instead. */
   protected review(approved: boolean): Review {
     return async (plan) => {
-      const asks = !approved && hasChanges(plan);
+      const asks = !approved && !isEmpty(plan);
       if (asks || !(this.globals.json || this.globals.quiet)) await this.write(planView.text(plan, this.style));
       if (asks && !(await confirm('\nApply these changes? [y/N] ')))
         throw new UserError('declined', 'Nothing was applied');

@@ -8,7 +8,7 @@ import { Effects } from './effects';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
 import { likelyMoves } from './moves';
-import { type Baseline, type Change, hasManyAdditions, type Plan, type Summary } from './plan';
+import type { Baseline, Change, Plan, Summary } from './plan';
 import { findRisks } from './risks';
 import { TextDiffs } from './text-diffs';
 import { detailOf, pictureOf, routesUsing } from './wiring';
@@ -23,6 +23,8 @@ export interface PlanContext {
   /** It will not be shown as JSON, so fields that only JSON lists need not be worked out. */
   brief?: boolean;
 }
+
+const MAX_DETAILED_ADDITIONS = 30;
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
@@ -47,7 +49,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   ]);
   const summary: Summary = { add: 0, change: 0, remove: 0, move: 0 };
   for (const { action } of diff.nodes) summary[action]++;
-  const skipsAdded = context.brief && hasManyAdditions(summary);
+  const manyAdditions = summary.add > MAX_DETAILED_ADDITIONS;
   const changes = diff.nodes.map((node): Change => {
     const { address, action, from, before, after } = node;
     const spec = (after ?? before) as NodeSpec;
@@ -57,7 +59,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
       action,
       from,
       detail: detailOf(spec),
-      fields: skipsAdded && action === 'add' ? [] : comparer.compare(before, after, address),
+      fields: context.brief && manyAdditions && action === 'add' ? [] : comparer.compare(before, after, address),
       routes: users.get(address) ?? [],
       effects: effects.of(node),
     };
@@ -70,6 +72,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   return {
     baseline,
     summary,
+    manyAdditions,
     settings,
     changes,
     unchanged: diff.unchanged.map((address) => ({ address, detail: detailOf(desired.nodes[address] as NodeSpec) })),

@@ -77,6 +77,8 @@ export interface Plan {
   baseline: Baseline;
   /** A change of `settings` counts as one change. */
   summary: Summary;
+  /** There are so many additions that only JSON lists their fields, and the other formats give each one line. */
+  manyAdditions: boolean;
   settings: Field[];
   /** By kind, then by name. */
   changes: Change[];
@@ -93,13 +95,4 @@ export interface Plan {
   variables: Record<string, string>;
   /** The git commit that it was made from. */
   commit?: string;
-}
-
-/** With this many, only JSON lists their fields, and the other formats give each one line. */
-export function hasManyAdditions({ add }: Summary): boolean {
-  return add > 30;
-}
-
-export function hasChanges({ summary }: Plan): boolean {
-  return Object.values(summary).some((count) => count > 0);
 }

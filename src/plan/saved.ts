@@ -12,6 +12,10 @@ export function savePlan(plan: Plan): string {
   return `{"orgloop_plan":${FORMAT_VERSION},"checksum":"${digest(body)}","plan":${body}}\n`;
 }
 
+export function looksLikePlan(text: string): boolean {
+  return /^\{\s*"orgloop_plan"/.test(text);
+}
+
 /** `name` is the file's, for messages. */
 export function restorePlan(text: string, name: string): Plan {
   const refusal = (why: string): UserError =>

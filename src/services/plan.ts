@@ -1,4 +1,6 @@
-import { resolve } from 'node:path';
+import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
@@ -12,7 +14,7 @@ import type { Backlog } from '../graph/records';
 import { diffGraphs } from '../plan/diff';
 import { makePlan } from '../plan/make-plan';
 import type { Baseline, Plan } from '../plan/plan';
-import { restorePlan, savePlan } from '../plan/saved';
+import { looksLikePlan, restorePlan, savePlan } from '../plan/saved';
 import { commitOf } from './authorship';
 import { compileHere, compileRef, errorsIn } from './compile';
 import { findDaemon } from './connect';
@@ -74,7 +76,7 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   }
   if (out !== undefined) {
     plan.commit = await commitOf(compilation.place.dir);
-    await writeAtomically(resolve(host.cwd, out), savePlan(plan));
+    await writePlan(resolve(host.cwd, out), plan);
   }
   return plan;
 }
@@ -99,6 +101,15 @@ export async function planAgainst(
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? []), ...warnings],
   });
+}
+
+async function writePlan(path: string, plan: Plan): Promise<void> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats && (!stats.isFile() || (stats.size > 0 && !looksLikePlan(readTextIfPresent(path) ?? '')))) {
+    throw new UserError('file-exists', `${path} exists, and is not a saved plan`, 'Give --out another name.');
+  }
+  await mkdir(dirname(path), { recursive: true });
+  await writeAtomically(path, savePlan(plan));
 }
 
 export function readSavedPlan(host: Host, file: string): Plan {

@@ -1,9 +1,8 @@
-import { counted } from '../base/text';
 import type { Applied } from '../services/apply';
 import type { Started } from '../services/start';
 import { planJson } from './plan/json';
-import { inert } from './plan/lines';
-import { warningLines } from './plan/text';
+import { countsText, DONE, inert } from './plan/lines';
+import { riskLines, warningLines } from './plan/text';
 import type { Style, View } from './view';
 
 /** Follows the plan's own text. */
@@ -26,13 +25,7 @@ export const startedView: View<Started> = {
     ];
     return [
       ...(applied
-        ? [
-            ...warningLines(applied.plan, style),
-            ...applied.plan.risks.map(
-              ({ address, message }) => `${style.red('Risk:')} ${inert(`${address}: ${message}`)}`,
-            ),
-            outcome(applied, style),
-          ]
+        ? [...warningLines(applied.plan, style), ...riskLines(applied.plan, style), outcome(applied, style)]
         : [serial === 0 ? 'Nothing has been applied yet. Waiting for an apply.' : `Resumed revision ${serial}.`]),
       `The daemon ${place} (pid ${pid})${listening(started)}`,
       ...(mode === 'foreground' ? [style.dim('Press Ctrl-C to stop.')] : []),
@@ -50,15 +43,7 @@ export const startedView: View<Started> = {
 
 function outcome({ changed, serial, plan }: Applied, style: Style): string {
   if (!changed) return `Nothing to apply. Revision ${serial} is live.`;
-  const { add, change, move, remove } = plan.summary;
-  const part = (count: number, verb: string): string => counted(count, verb, verb);
-  const counts = [
-    part(add, 'added'),
-    part(change, 'changed'),
-    ...(move ? [part(move, 'moved')] : []),
-    part(remove, 'removed'),
-  ];
-  return `${style.green(style.bold('Applied:'))} ${counts.join(', ')}. Revision ${serial} is live.`;
+  return `${style.green(style.bold('Applied:'))} ${countsText(plan.summary, DONE)}. Revision ${serial} is live.`;
 }
 
 function listening({ hookUrl }: { hookUrl?: string }): string {

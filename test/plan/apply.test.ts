@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startServer } from '../support/http';
+import { freePort, startServer } from '../support/http';
 import { createProject, isAlive } from '../support/project';
 import { commitAll, manifest, route, webhookActor } from './support';
 
@@ -51,6 +51,8 @@ test('a saved plan applies once, and of two made from one revision one wins', as
   expect((await project.json('apply', '--auto-approve')).applied).toMatchObject({ serial: 1, changed: false });
   expect((await project.json('apply', 'edited.plan')).error).toContain('has been changed');
   expect((await project.json('apply', 'orgloop.yaml')).error).toContain('is not a saved plan');
+
+  expect(await project.json('plan', '--out', 'orgloop.yaml')).toMatchObject({ code: 'file-exists' });
 
   // With the daemon stopped, both also try to start it.
   await project.ok('stop');
@@ -139,7 +141,11 @@ test('start runs in its own process until a signal, takes a second start as an a
   }
 });
 
-test.each(['stop', 'stop --force'])('a supervised daemon comes back after a crash, but not after %s', async (stop) => {
+test.each([
+  ['stop', 'running'],
+  ['stop --force', 'running'],
+  ['stop', 'down again'],
+])('a supervised daemon comes back after a crash, but not after %s while it is %s', async (stop, state) => {
   const actor = await startServer();
   const project = await createProject({ 'orgloop.yaml': manifest(actor.url) });
   const { output, done } = project.spawn(['start', '--supervised', '--force']);
@@ -150,7 +156,32 @@ test.each(['stop', 'stop --force'])('a supervised daemon comes back after a cras
   await wake(project, actor);
 
   const second = project.daemon().pid;
+  if (state !== 'running') await project.crash();
   await project.ok(...stop.split(' '));
   expect((await done).code).toBe(0);
   expect([isAlive(second), project.daemon()]).toEqual([false, undefined]);
+});
+
+test('a daemon with no checkout is planned, applied and rolled back from another machine', async () => {
+  const actor = await startServer();
+  const address = `127.0.0.1:${await freePort()}`;
+  const server = await createProject({ '.env': 'TOKEN=on-the-server\n' });
+  expect(await server.json('start', '--resume', '--daemon')).toMatchObject({ code: 'nothing-applied' });
+  server.env.ORGLOOP_CONTROL_ADDR = address;
+  await server.ok('start', '--resume', '--daemon');
+  const [read, apply] = await Promise.all(
+    ['read', 'apply'].map(async (role) => (await server.json('token', 'create', role, '--role', role)).token),
+  );
+
+  const files = { 'orgloop.yaml': withToken(actor.url) };
+  const checkout = await createProject(files, { ORGLOOP_URL: `http://${address}`, ORGLOOP_TOKEN: read });
+  expect(await checkout.json('plan')).toMatchObject({ warnings: [], summary: { add: 3 } });
+  expect((await checkout.run('apply', '--auto-approve')).code).toBe(1);
+  checkout.env.ORGLOOP_TOKEN = apply;
+  await checkout.apply();
+  await checkout.apply({ 'orgloop.yaml': withToken(`${actor.url}/v2`) });
+  await checkout.ok('rollback', '--auto-approve');
+  expect(await wake(server, actor)).toMatchObject({ url: '/', headers: { authorization: 'Bearer on-the-server' } });
+  expect((await checkout.json('history')).revisions).toHaveLength(3);
+  expect(existsSync(join(checkout.dir, '.orgloop'))).toBe(false);
 });

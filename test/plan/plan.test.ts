@@ -139,6 +139,38 @@ test('reformatting never makes a diff, also with the daemon stopped or a copy of
   await fc.assert(fc.asyncProperty(looks, unchanged), { numRuns: 10 });
 });
 
+test('after an apply the plan is empty, wherever variables stand and whichever are set', async () => {
+  const { url } = await startServer();
+  const project = await createProject();
+  const value = fc.constantFrom('plain', '${A}', '${B:-default}', '$${A}', '${A}-${B:-}', '1e3', 'null');
+  const state = fc.record({
+    values: fc.array(value, { minLength: 7, maxLength: 7 }),
+    variables: fc.constantFrom('A=1', 'A=2\nB=3', 'A=2\nB='),
+    names: fc.subarray(['x', 'y', 'z']),
+    id: fc.constantFrom('1', '1.50', '9007199254740993', '-0'),
+  });
+  const settles = async ({ values, variables, names, id }) => {
+    const [description, label, header, wanted, set, override, about] = values;
+    const yaml = manifest(url, {
+      metadata: { description: about },
+      actors: [{ ...webhookActor('agent', url, { headers: { 'x-a': header } }), description, labels: { label } }],
+      transforms: [{ name: 'tag', type: 'package', package: 'enrich', config: { set: { 'metadata.a': set } } }],
+      routes: names.map((name) =>
+        route(name, 'agent', {
+          when: { source: 'inbound', filter: { 'payload.a': wanted, 'payload.id': 'THE_ID' } },
+          transforms: [{ ref: 'tag', config: { set: { 'metadata.b': override } } }],
+        }),
+      ),
+    });
+    await project.apply({ 'orgloop.yaml': stringify(yaml).replaceAll('THE_ID', id), '.env': variables });
+    await project.ok('plan', '--detailed-exitcode');
+    if (names.length !== 1) return;
+    await project.ok('stop');
+    await project.ok('plan', '--detailed-exitcode');
+  };
+  await fc.assert(fc.asyncProperty(state, settles), { numRuns: 15, endOnFailure: true });
+});
+
 test('the plan says what becomes of queued and waiting work, and the daemon does that', async () => {
   const [down, up] = [await startServer(() => 503), await startServer()];
   const digest = { wake: { mode: 'digest' } };
@@ -194,19 +226,35 @@ test('plan and apply refuse alike a mistake, and the removal of a protected node
   const kept = route('kept', 'agent', { prevent_destroy: true });
   const project = await createProject({ 'orgloop.yaml': manifest(url, { routes: [route('all'), kept] }) });
   await project.apply();
-  const cases = [
-    [manifest(url), /prevent_destroy: route\.kept/],
-    [manifest(url, { routes: [route('all', 'agnet'), kept] }), /orgloop\.yaml:\d+:\d+/],
+  const commands = [
+    ['plan', '--detailed-exitcode'],
+    ['apply', '--auto-approve'],
+    ['start', '--force'],
   ];
-  for (const [yaml, message] of cases) {
-    project.write({ 'orgloop.yaml': yaml });
-    for (const command of [
-      ['plan', '--detailed-exitcode'],
-      ['apply', '--auto-approve'],
-      ['start', '--force'],
-    ]) {
-      expect(await project.run(...command)).toMatchObject({ code: 1, all: expect.stringMatching(message) });
-    }
+  project.write({ 'orgloop.yaml': manifest(url) });
+  for (const command of commands) {
+    expect(await project.run(...command)).toMatchObject({
+      code: 1,
+      all: expect.stringContaining('prevent_destroy: route.kept'),
+    });
+  }
+
+  const mistakes = [
+    '- { name: a, when: { source: inbound }, then: { actor: agent }, descripton: misspelt }',
+    '- { name: b, when: { source: inbound }, then: { actor: agent }, filter: { misplaced: 1 } }',
+    '- { name: c, when: { source: inbound }, then: { actor: agnet } }',
+    '- { name: c, when: { source: inbound }, then: { actor: agent } }',
+    '- { name: d, when: { source: inbound }, then: { actor: agent }, with: { prompt_file: none.md } }',
+    'transforms:',
+    '- { name: t, type: package, package: dedup, config: { window: 5 minutes } }',
+    '- { name: u, type: package, package: filter, config: { match: { payload.a: "/(/" } } }',
+    '- { name: v, type: package, package: filter, config: { jq: ".a |" } }',
+  ];
+  project.write({ 'routes/bad.yaml': ['routes:', ...mistakes].join('\n') });
+  for (const command of [['validate'], ...commands]) {
+    const { code, all } = await project.run(...command);
+    const lines = [...all.matchAll(/^Error: .*\n +routes\/bad\.yaml:(\d+)/gm)].map(([, line]) => Number(line));
+    expect([code, lines]).toEqual([command[0] === 'validate' ? 2 : 1, [2, 3, 4, 5, 6, 8, 9, 10]]);
   }
   expect((await project.json('history')).revisions).toHaveLength(1);
 });

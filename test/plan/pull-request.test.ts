@@ -48,7 +48,7 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   const { text, inView } = parseComment(stdout);
   expect(stdout).toMatch(/^## OrgLoop plan: 2,000 to add, 1 to change, 1 to remove\n/);
   expect(inView[0]).toMatch(/^diff\n- route\.zz-gone/);
-  expect(inView[1]).toMatch(/^mermaid\nflowchart LR\n.*"zz-gone \(-\)"/s);
+  expect(inView[1]).toMatch(/^mermaid\nflowchart LR\n.*"zz-gone \(removed\)"/s);
   expect(inView[2]).toContain('+       │ ````diff');
   expect(text).toMatch(/Left out to fit a comment:.* [\d,]+ additions/);
   expect(text).not.toContain('@everyone');

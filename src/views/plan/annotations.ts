@@ -2,7 +2,7 @@ import { shorten } from '../../base/text';
 import type { Address } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
 import { type Annotation, annotationLine, annotationOf } from '../annotations';
-import { baselineText, changeLines, countsText, inert, isEmpty, type Line, settingsLines } from './lines';
+import { baselineText, changeLines, countsText, isEmpty, type Line, riskText, settingsLines } from './lines';
 
 /** GitHub keeps ten annotations of each level from a step, and cuts their messages at this length. */
 const PER_LEVEL = 10;
@@ -14,19 +14,18 @@ export function planAnnotations(plan: Plan, folder: string): string {
     const message = lines.map(({ mark, depth, text }) => `${'  '.repeat(depth)}${mark} ${text}`).join('\n');
     return { level, title, message, place: address && plan.places[address] };
   };
-  const [removals, others] = [true, false].map((removed) =>
-    plan.changes.filter(({ action }) => (action === 'remove') === removed),
-  );
+  const removals = plan.changes.filter(({ action }) => action === 'remove').slice(0, PER_LEVEL);
+  const others = plan.changes.filter(({ action }) => action !== 'remove').slice(0, PER_LEVEL);
   const warnings = [
-    ...plan.risks.map(({ code, address, message }): Annotation => {
+    ...plan.risks.map((risk): Annotation => {
       return {
         level: 'warning',
-        title: `Risk (${code})`,
-        message: inert(`${address}: ${message}`),
-        place: plan.places[address],
+        title: `Risk (${risk.code})`,
+        message: riskText(risk),
+        place: plan.places[risk.address],
       };
     }),
-    ...(removals ?? []).map((change) => note('warning', 'Removed', changeLines(change))),
+    ...removals.map((change) => note('warning', 'Removed', changeLines(change))),
     ...plan.warnings.map((warning) => ({
       ...annotationOf(warning),
       place: warning.range ?? plan.places[warning.address as Address],
@@ -34,9 +33,7 @@ export function planAnnotations(plan: Plan, folder: string): string {
   ];
   const notices = [
     ...(plan.settings.length > 0 ? [note('notice', 'Plan: change', settingsLines(plan))] : []),
-    ...(others ?? [])
-      .slice(0, PER_LEVEL)
-      .map((change) => note('notice', `Plan: ${change.action}`, changeLines(change), change.address)),
+    ...others.map((change) => note('notice', `Plan: ${change.action}`, changeLines(change), change.address)),
   ];
   const shown = [...warnings.slice(0, PER_LEVEL), ...notices.slice(0, PER_LEVEL - 1)];
   const hidden =

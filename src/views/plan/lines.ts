@@ -1,7 +1,7 @@
 // The wording of a plan, which its text, Markdown and annotations share.
 import { stringifyJson } from '../../base/json';
 import { counted, shorten, visible } from '../../base/text';
-import type { Action, Baseline, Change, Field, Plan, Summary } from '../../plan/plan';
+import type { Action, Baseline, Change, Field, Plan, Risk, Summary } from '../../plan/plan';
 
 export type Mark = '+' | '-' | '~' | '>' | ' ';
 
@@ -13,7 +13,7 @@ export interface Line {
   text: string;
 }
 
-export const MARKS = { add: '+', change: '~', move: '>', remove: '-' } as const satisfies Record<Action, Mark>;
+const MARKS = { add: '+', change: '~', move: '>', remove: '-' } as const satisfies Record<Action, Mark>;
 
 const MAX_NAMED_ROUTES = 8;
 const NOT_PLAIN = /[^ -~→]|##\[/;
@@ -67,18 +67,26 @@ function valueText({ path, before, after, variable, sensitive, diff, same_as }: 
   const [old, now] = [before, after].map((value) =>
     value === '(sensitive)' || value === undefined ? value : stringifyJson(value),
   );
-  const shared = same_as ? `, as for ${same_as}` : '';
-  if (old === undefined || now === undefined) return `${old ?? now}${same_as ? ` (text${shared})` : ''}`;
+
+  if (old === undefined || now === undefined) return `${old ?? now}${same_as ? ` (same text as ${same_as})` : ''}`;
   if (old === now && sensitive) return `${now} (value changed)`;
-  const text = diff !== undefined || same_as ? ` (text changed${shared})` : '';
+  const text = diff !== undefined || same_as ? ` (text changed${same_as ? `, as shown for ${same_as}` : ''})` : '';
   return old === now ? `${now}${text}` : `${old} → ${now}${text}`;
 }
 
+export const DONE = { add: 'added', change: 'changed', move: 'moved', remove: 'removed' } as const;
+const TO_DO = { add: 'to add', change: 'to change', move: 'to move', remove: 'to remove' } as const;
+
 /** `1 to add, 0 to change, 2 to remove`, with moves only if there are any. */
-export function countsText({ add, change, remove, move }: Summary): string {
-  const part = (count: number, verb: string): string => counted(count, `to ${verb}`, `to ${verb}`);
-  const moves = move > 0 ? [part(move, 'move')] : [];
-  return [part(add, 'add'), part(change, 'change'), ...moves, part(remove, 'remove')].join(', ');
+export function countsText(summary: Summary, words: Record<Action, string> = TO_DO): string {
+  return (Object.entries(words) as [Action, string][])
+    .filter(([action]) => action !== 'move' || summary.move > 0)
+    .map(([action, word]) => counted(summary[action], word, word))
+    .join(', ');
+}
+
+export function riskText({ address, message }: Risk): string {
+  return inert(`${address}: ${message}`);
 }
 
 export function baselineText(baseline: Baseline): string {

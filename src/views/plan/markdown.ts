@@ -1,14 +1,14 @@
 import { counted, shorten } from '../../base/text';
-import { type Change, hasManyAdditions, type Plan } from '../../plan/plan';
+import type { Change, Plan } from '../../plan/plan';
 import { code, fenced, prose, Room } from '../markdown';
 import {
   baselineText,
   changeLines,
   countsText,
   headline,
-  inert,
   isEmpty,
   type Line,
+  riskText,
   SUGGESTION,
   settingsLines,
   suggestionLines,
@@ -53,7 +53,7 @@ export function planMarkdown(plan: Plan): string {
   const having = (...actions: string[]): Change[] => plan.changes.filter(({ action }) => actions.includes(action));
 
   const removals = blocks(having('remove').map(changeLines), 0.9, 'removal');
-  const risks = take(plan.risks, 0.4, 'risk', ({ address, message }) => bullet(inert(`${address}: ${message}`)));
+  const risks = take(plan.risks, 0.4, 'risk', (risk) => bullet(riskText(risk)));
   const suggestions = take(suggestionLines(plan), 0.15, 'suggested move', (line) => shorten(line, MAX_LINE));
   const warnings = take(plan.warnings, 0.1, 'warning', (warning) => bullet(warningText(warning)));
   const drawing = planMermaid(plan);
@@ -64,9 +64,8 @@ export function planMarkdown(plan: Plan): string {
     ({ length }) => length > 0,
   );
   const changes = blocks(changed, plan.summary.add > 0 ? 0.75 : 1, 'change');
-  const isBrief = hasManyAdditions(plan.summary);
-  if (isBrief) omissions.push('the fields of the additions');
-  const additions = isBrief
+  if (plan.manyAdditions) omissions.push('the fields of the additions');
+  const additions = plan.manyAdditions
     ? take(having('add'), 1, 'addition', (change) => blockOf([{ mark: '+', depth: 0, text: headline(change) }], 1))
     : blocks(having('add').map(changeLines), 1, 'addition');
 
@@ -84,7 +83,9 @@ export function planMarkdown(plan: Plan): string {
     ...section(
       additions,
       '### Added',
-      isBrief ? folded(counted(plan.summary.add, 'addition'), fenced('diff', additions)) : fenced('diff', additions),
+      plan.manyAdditions
+        ? folded(counted(plan.summary.add, 'addition'), fenced('diff', additions))
+        : fenced('diff', additions),
     ),
     ...section(warnings, folded(counted(plan.warnings.length, 'warning'), warnings.join('\n'))),
     ...section(

@@ -1,7 +1,7 @@
 import { shorten } from '../../base/text';
 import { type Address, kindOf, nameOf } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
-import { MARKS } from './lines';
+import { DONE } from './lines';
 
 const MAX_EDGES = 150;
 const SHAPES = {
@@ -23,7 +23,7 @@ export function planMermaid({ picture, changes }: Plan): string[] {
     const known = ids.get(address);
     if (known) return known;
     const [id, action, [open, close]] = [`n${ids.size}`, actions.get(address), SHAPES[kindOf(address)]];
-    const label = escaped(`${shorten(nameOf(address), 60)}${action ? ` (${MARKS[action]})` : ''}`);
+    const label = escaped(`${shorten(nameOf(address), 60)}${action ? ` (${DONE[action]})` : ''}`);
     nodes.push(`  ${id}${open}"${label}"${close}${action ? `:::${action}` : ''}`);
     ids.set(address, id);
     return id;

@@ -1,14 +1,14 @@
-import { hasManyAdditions, type Plan } from '../../plan/plan';
+import type { Plan } from '../../plan/plan';
 import type { Style } from '../view';
 import {
   baselineText,
   changeLines,
   countsText,
   headline,
-  inert,
   isEmpty,
   type Line,
   type Mark,
+  riskText,
   SUGGESTION,
   settingsLines,
   suggestionLines,
@@ -28,10 +28,14 @@ export function planText(plan: Plan, style: Style): string {
     ...changeSections(plan, style),
     warningLines(plan, style),
     plan.suggestions.length > 0 ? [SUGGESTION, 'moved:', ...suggestionLines(plan)] : [],
-    plan.risks.map(({ address, message }) => `${style.red(style.bold('Risk:'))} ${inert(`${address}: ${message}`)}`),
+    riskLines(plan, style),
     [isEmpty(plan) ? style.green('No changes.') : `${style.bold('Plan:')} ${countsText(plan.summary)}.`],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
+}
+
+export function riskLines({ risks }: Plan, style: Style): string[] {
+  return risks.map((risk) => `${style.red(style.bold('Risk:'))} ${riskText(risk)}`);
 }
 
 export function warningLines({ warnings }: Plan, style: Style): string[] {
@@ -42,14 +46,13 @@ export function warningLines({ warnings }: Plan, style: Style): string[] {
 
 function changeSections(plan: Plan, style: Style): string[][] {
   const paint = (line: Line): string => paintLine(line, style);
-  const isBrief = hasManyAdditions(plan.summary);
   const brief: string[] = [];
   const detailed = [settingsLines(plan).map(paint)];
   for (const change of plan.changes) {
-    if (isBrief && change.action === 'add') brief.push(`${style.green('+')} ${headline(change)}`);
+    if (plan.manyAdditions && change.action === 'add') brief.push(`${style.green('+')} ${headline(change)}`);
     else detailed.push(changeLines(change).map(paint));
   }
-  if (isBrief) brief.push(style.dim('With this many additions, only --json lists their fields.'));
+  if (plan.manyAdditions) brief.push(style.dim('With this many additions, only --json lists their fields.'));
   return [brief, ...detailed];
 }
 
