@@ -148,7 +148,7 @@ test.each([
 ])('a supervised daemon comes back after a crash, but not after %s while it is %s', async (stop, state) => {
   const actor = await startServer();
   const project = await createProject({ 'orgloop.yaml': manifest(actor.url) });
-  const { output, done } = project.spawn(['start', '--supervised', '--force']);
+  const { child, output, done } = project.spawn(['start', '--supervised', '--force']);
   await expect.poll(() => output.all).toContain('Ctrl-C');
   const { pid } = project.daemon();
   await project.crash();
@@ -156,8 +156,11 @@ test.each([
   await wake(project, actor);
 
   const second = project.daemon().pid;
+  // Held still, so that it cannot restart the daemon before the command has run.
+  child.kill('SIGSTOP');
   if (state !== 'running') await project.crash();
   await project.ok(...stop.split(' '));
+  child.kill('SIGCONT');
   expect((await done).code).toBe(0);
   expect([isAlive(second), project.daemon()]).toEqual([false, undefined]);
 });
