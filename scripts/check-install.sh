@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs the last commit globally into scratch prefixes, from a packed tarball and from a git URL,
+# and takes each installation through init, apply and plan.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# A clone has no node_modules or dist, so each way has to build what it needs.
+git init --quiet "$scratch/source"
+git -C "$scratch/source" pull --quiet --update-shallow "$root" HEAD
+
+try() (
+  name=$1
+  npm install --global --prefix "$scratch/$name" --no-audit --no-fund --loglevel error "$2"
+  mkdir "$scratch/$name/project"
+  cd "$scratch/$name/project"
+  port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close(); })')
+  orgloop() { env -i PATH="$PATH" HOME="$scratch/$name" ORGLOOP_PORT="$port" "$scratch/$name/bin/orgloop" "$@"; }
+  trap 'orgloop stop --quiet' EXIT
+  orgloop init --no-interactive --quiet
+  orgloop apply --auto-approve --quiet
+  orgloop plan --detailed-exitcode
+  echo "Installed from $name: init, apply and plan work."
+)
+
+try git "git+file://$scratch/source"
+(cd "$scratch/source" && npm pack --loglevel error --pack-destination "$scratch" > /dev/null)
+try tarball "$scratch"/orgloop-*.tgz
