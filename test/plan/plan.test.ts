@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { startServer } from '../support/http';
-import { createProject } from '../support/project';
+import { createProject, ROOT } from '../support/project';
 import { changesOf, manifest, route, webhookActor } from './support';
 
 const SECRET = '>a: "b" #c\\C$&';
@@ -257,4 +257,11 @@ test('plan and apply refuse alike a mistake, and the removal of a protected node
     expect([code, lines]).toEqual([command[0] === 'validate' ? 2 : 1, [2, 3, 4, 5, 6, 8, 9, 10]]);
   }
   expect((await project.json('history')).revisions).toHaveLength(1);
+});
+
+test('a project in one file, with services that need tokens, plans with no variable set', async () => {
+  const project = await createProject();
+  const { summary, warnings } = await project.json('plan', '-c', join(ROOT, 'test/compiler/fixtures/one-file'));
+  expect(summary.add).toBeGreaterThan(5);
+  expect(warnings).toContainEqual(expect.objectContaining({ message: 'GITHUB_TOKEN is not set' }));
 });
