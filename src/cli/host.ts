@@ -21,7 +21,14 @@ export function processHost(installDir: string, config: string | undefined): Hos
     },
     async runDaemon(options) {
       const { startDaemon } = await import('../daemon/daemon');
-      return startDaemon({ ...options, env: this.env, clock: this.clock, plugins: this.plugins, version });
+      const doctor = async (): Promise<unknown> => {
+        const [{ diagnose }, { doctorView }] = await Promise.all([
+          import('../services/doctor/doctor'),
+          import('../views/doctor'),
+        ]);
+        return doctorView.json?.(await diagnose(this, false));
+      };
+      return startDaemon({ ...options, env: this.env, clock: this.clock, plugins: this.plugins, version, doctor });
     },
   };
 }

@@ -19,7 +19,13 @@ export default class StartCommand extends BaseCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(StartCommand);
     const tell = (news: string): void => void process.stderr.write(`${visible(news)}\n`);
-    const options = { resume: flags.resume, supervised: flags.supervised, background: flags.daemon, tell };
+    const options = {
+      resume: flags.resume,
+      supervised: flags.supervised,
+      background: flags.daemon,
+      force: flags.force,
+      tell,
+    };
     const { stopped } = flags.launched ? { stopped: serveLaunched(this.host, options) } : await this.#start(options);
     if (!stopped) return;
     await stopped;

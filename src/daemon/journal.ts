@@ -3,9 +3,9 @@ import { messageOf } from '../base/errors';
 import { oneLine } from '../base/text';
 import type { ControlApi } from '../control/api';
 import { timestampOf } from '../engine/envelope';
+import type { Secrets } from '../engine/secrets';
 import { LOG_LEVELS, type LogEntry, type LogLevel, PHASES, type Phase } from '../graph/log-entry';
 import type { Logger } from '../sdk/logger';
-import type { Secrets } from './secrets';
 
 const TAIL_LENGTH = 5000;
 const TAIL_WAIT_MS = 20_000;

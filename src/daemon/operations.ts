@@ -1,15 +1,14 @@
 // The control API's methods that act on what is running.
-import { messageOf, UserError } from '../base/errors';
+import { UserError } from '../base/errors';
 import { didYouMean } from '../base/suggest';
-import { oneLine } from '../base/text';
-import type { ControlApi, ProbeReport } from '../control/api';
+import type { ControlApi } from '../control/api';
 import { Brief } from '../engine/brief';
+import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
-import { type Address, type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
+import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import { nodesOf } from '../graph/graph';
 import type { QueueSelector } from '../graph/records';
 import { type Uid, uidOf } from '../graph/revision';
-import type { Instance } from '../sdk/plugin';
 import type { InboxItem } from '../store/inboxes';
 import type { Dispatcher } from './dispatcher';
 import { accept, SYSTEM } from './intake';
@@ -22,7 +21,6 @@ type Operations = Pick<
   'emit' | 'probe' | 'retry' | 'release' | 'discard' | 'pause' | 'run' | 'inboxes' | 'inboxRead' | 'inboxAcknowledge'
 >;
 
-const PROBE_TIMEOUT_MS = 8000;
 const MOST_DRAINED = 10_000;
 
 export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispatcher): Operations {
@@ -49,7 +47,12 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
       return { ids: await accept(runtime, origin, events) };
     },
 
-    probe: ({ address, offline }) => probe(runtime, live(), address, offline),
+    async probe({ address, offline }) {
+      const instance = live().workshop.instanceAt(address);
+      if (!instance) return [];
+      const findings = await runtime.usage.during([instance], () => probe(instance, offline, clock, runtime.secrets));
+      return findings.map((finding) => ({ ...finding, address }));
+    },
 
     async retry(selector) {
       const { routing, actors } = live();
@@ -131,28 +134,4 @@ function unknownNode({ revision }: Topology, kind: Kind, name: string): UserErro
     `The daemon runs no ${kind} named "${name}"`,
     help ?? 'If it is new, apply it first.',
   );
-}
-
-async function probe(
-  runtime: Runtime,
-  { workshop }: Topology,
-  address: Address,
-  offline: boolean,
-): Promise<ProbeReport[]> {
-  const instance: Instance | undefined = workshop.instanceAt(address);
-  if (!instance?.probe) return [];
-  const abort = new AbortController();
-  const cancel = runtime.clock.after(PROBE_TIMEOUT_MS, () => abort.abort(new Error('no answer in 8s')));
-  const timedOut = new Promise<never>((_, reject) =>
-    abort.signal.addEventListener('abort', () => reject(abort.signal.reason)),
-  );
-  const findings = await runtime.usage
-    .during([instance], async () => Promise.race([instance.probe?.({ signal: abort.signal, offline }) ?? [], timedOut]))
-    .catch((error) => [{ category: 'service', status: 'error', detail: messageOf(error) } as const])
-    .finally(cancel);
-  return findings.map((finding) => ({
-    ...finding,
-    address,
-    detail: oneLine(runtime.secrets.redact(finding.detail), 1000),
-  }));
 }

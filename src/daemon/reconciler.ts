@@ -7,8 +7,8 @@ import { nextRevision, type Uid } from '../graph/revision';
 import { referencesIn } from '../graph/variables';
 import { type StoredRevision, stalePlan, type Transition, writeTransition } from '../store/revisions';
 import { announce, systemEmission } from './intake';
+import { LiteralVault } from './literal-vault';
 import type { Runtime } from './runtime';
-import { LiteralVault } from './secrets';
 import { prepareTopology, type Topology } from './topology';
 
 /** The parts of the daemon that an apply has to steer. */

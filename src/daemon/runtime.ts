@@ -1,11 +1,11 @@
 import type { Clock } from '../base/clock';
 import type { StateFolder } from '../control/state-folder';
+import type { Secrets } from '../engine/secrets';
 import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Store } from '../store/store';
 import type { Activity } from './activity';
 import type { Journal } from './journal';
-import type { Secrets } from './secrets';
 import type { DaemonSettings } from './settings';
 import type { Topology } from './topology';
 import type { Usage } from './usage';

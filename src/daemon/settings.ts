@@ -1,9 +1,7 @@
 // How the daemon is set up from its own environment, as opposed to what an apply gives it.
 import { isIP } from 'node:net';
 import { UserError } from '../base/errors';
-import type { Variables } from '../control/environment';
 import type { Lookup } from '../graph/variables';
-import type { Environment } from '../sdk/plugin';
 
 export interface Binding {
   host: string;
@@ -17,9 +15,6 @@ export interface DaemonSettings {
   metrics?: Binding;
   storeUrl?: string;
 }
-
-/** Variables that no script or plugin gets. */
-export const DAEMON_TOKENS = ['ORGLOOP_TOKEN', 'ORGLOOP_STORE', 'PGPASSWORD'];
 
 export function readSettings(lookup: Lookup): DaemonSettings {
   const metrics = lookup('ORGLOOP_METRICS_PORT');
@@ -63,9 +58,4 @@ function readRemote(lookup: Lookup): DaemonSettings['remote'] {
 function portOf(name: string, text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new UserError('bad-setting', `${name} has "${text}" where a port number belongs`);
-}
-
-/** What scripts and plugins see. */
-export function pluginEnv(variables: Variables): Environment {
-  return Object.fromEntries(Object.entries(variables.all()).filter(([name]) => !DAEMON_TOKENS.includes(name)));
 }

@@ -2,10 +2,10 @@
 // `plugin-host` loads it. Whatever that code does, the daemon sees only a call that failed.
 import { systemClock } from '../base/clock';
 import { Variables } from '../control/environment';
+import { withoutDaemonTokens } from '../engine/conceal';
 import type { AnyDefinition, Role } from '../sdk/catalog';
 import { compileSchema } from '../sdk/config/compile';
 import type { AnyConfig, PluginContext } from '../sdk/plugin';
-import { pluginEnv } from './settings';
 import { Child } from './third-party/child';
 import type { Description, Origin } from './third-party/protocol';
 import { CALL_LIMIT, Remote } from './third-party/remote';
@@ -35,7 +35,7 @@ export async function loadThirdParty(role: Role, specifier: string, projectDir: 
 
 async function describe(origin: Origin): Promise<Description> {
   const { projectDir } = origin;
-  const env = () => pluginEnv(new Variables(process.env, projectDir));
+  const env = () => withoutDaemonTokens(new Variables(process.env, projectDir).all());
   const child = new Child({ projectDir, env, clock: systemClock, warn() {}, conceal() {} });
   try {
     return await child.call('describe', origin, CALL_LIMIT);

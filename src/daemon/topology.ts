@@ -7,6 +7,7 @@ import { parseDuration } from '../base/units';
 import type { Fingerprints } from '../control/api';
 import { fingerprint, Variables } from '../control/environment';
 import { assembleRouting } from '../engine/assemble';
+import { concealSecrets, withoutDaemonTokens } from '../engine/conceal';
 import type { Routing } from '../engine/routing';
 import { type Built, type Fault, type Supplies, Workshop } from '../engine/workshop';
 import { addressOf } from '../graph/address';
@@ -21,10 +22,9 @@ import { resolveSettings } from '../sdk/config/resolve';
 import type { Logger } from '../sdk/logger';
 import type { Environment } from '../sdk/plugin';
 import type { Intake, Source, SourceDefinition } from '../sdk/source';
-import { concealSecrets } from './conceal';
 import type { Audience } from './journal';
 import type { Runtime } from './runtime';
-import { isLoopback, pluginEnv } from './settings';
+import { isLoopback } from './settings';
 import { loadThirdParty } from './third-party';
 
 export interface LiveSource {
@@ -77,7 +77,7 @@ export async function prepareTopology(
   const variables = new Variables(runtime.env, runtime.projectDir);
   const workshop = new Workshop(suppliesFor(runtime, variables, literals), previous?.workshop);
   try {
-    await concealSecrets(runtime.secrets, graph, workshop.supplies, variables);
+    await concealSecrets(runtime.secrets, graph, workshop.supplies, variables.all());
     const routing = await assembleRouting(revision, workshop, previous?.routing);
     const sources = await buildAll<SourceSpec, Source>(workshop, nodesOf(graph, 'source'));
     const actors = await buildAll<ActorSpec, Actor>(workshop, nodesOf(graph, 'actor'));
@@ -94,7 +94,7 @@ export async function prepareTopology(
       settings,
       retentionMs: parseDuration(settings.event_retention ?? DEFAULTS.event_retention),
       variables: Object.fromEntries(Object.entries(outlook).map(([name, each]) => [name, each.fingerprint])),
-      env: pluginEnv(variables),
+      env: withoutDaemonTokens(variables.all()),
       workshop,
       routing,
       sources: new Map(liveSources.map((source) => [source.name, source])),
@@ -137,7 +137,7 @@ function contextFor(runtime: Runtime, spec: PluginSpec): ReturnType<Supplies['co
     dataDir: runtime.folder.path('data', encodeURIComponent(address)),
     pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,
     clock: runtime.clock,
-    env: () => runtime.topology?.env ?? pluginEnv(new Variables(runtime.env, runtime.projectDir)),
+    env: () => runtime.topology?.env ?? withoutDaemonTokens(new Variables(runtime.env, runtime.projectDir).all()),
     warn: (message) => runtime.journal.trouble('system.warning', address, message),
     conceal: (secret) => runtime.secrets.add(secret),
   };

@@ -51,7 +51,10 @@ interface DaemonSide {
 const MAX_PLACES = 5;
 
 export async function describeVariables(host: Host): Promise<EnvReport> {
-  const compilation = await compileHere(host);
+  return describeVariablesOf(host, await compileHere(host));
+}
+
+export async function describeVariablesOf(host: Host, compilation: LocalCompilation): Promise<EnvReport> {
   const { graph, place } = compilation;
   const uses = variableUses(graph);
   const here = new Variables(host.env, place.dir);

@@ -11,6 +11,8 @@ import { supervise } from './supervisor';
 
 export interface StartOptions extends LaunchOptions {
   background: boolean;
+  /** Skip doctor's checks. */
+  force: boolean;
   /** Hears of a supervised daemon's crashes. */
   tell(news: string): void;
 }
@@ -31,6 +33,9 @@ export async function startProject(
   options: StartOptions,
 ): Promise<{ started: Started; stopped?: Promise<void> }> {
   const compilation = options.resume ? undefined : await compileHere(host);
+  if (compilation && !options.force && !(await findDaemon(host))) {
+    await (await import('./doctor/doctor')).refuseUnfitStart(host, compilation);
+  }
   const bringUp = async (api: ControlApi, mode: Started['mode']): Promise<Started> => {
     const applied = compilation && (await applyCompiled(host, compilation, { api, started: mode !== 'existing' }));
     const { pid, serial, hookUrl } = await api.status();

@@ -5,6 +5,7 @@ import { LIMITS } from '../../base/limits';
 import { oneLine } from '../../base/text';
 import type { ScriptConfig } from '../../generated/transform-script';
 import type { OrgEvent } from '../../graph/event';
+import { probeProgram } from '../../sdk/outside-tool';
 import { type ProgramResult, runProgram } from '../../sdk/process';
 import { looksLikeEvent, rewrittenEvent } from '../../sdk/rewritten-event';
 import type { Transform, TransformContext, TransformSetup, Verdict } from '../../sdk/transform';
@@ -48,8 +49,15 @@ export function createScript(config: ScriptConfig, setup: TransformSetup): Trans
 
   return {
     apply: async (event, context) => verdictOf(await slots.run(() => run(event, context)), event, script.path),
+    probe: async () => [probeProgram(interpreterOf(script.content), setup.env(), setup.projectDir)],
     close: () => closing.abort(),
   };
+}
+
+/** The program that the script's first line asks for. */
+function interpreterOf(content: string): string {
+  const [program = '', ...rest] = (/^#!(.*)/.exec(content)?.[1] ?? '').trim().split(/\s+/);
+  return (program.endsWith('/env') && rest.find((word) => !/^-|=/.test(word))) || program;
 }
 
 function verdictOf(result: ProgramResult, event: OrgEvent, name: string): Verdict {

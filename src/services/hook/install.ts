@@ -49,6 +49,17 @@ export function uninstallHook(host: Host, target: HookTarget): Promise<HookEdit>
   return editSettings(host, target, []);
 }
 
+/** The settings file that has this project's hook: the user's, or that of the project's own folder. */
+export function findInstalledHook(host: Host, agent: AgentName): string | undefined {
+  const files = [undefined, projectOf(host)].map((dir) => settingsFile(host, { agent, dir }));
+  return files.filter(existsSync).find((file) => {
+    const [, hooks] = readSettings(readFileSync(file, 'utf8'), file);
+    return Object.values(hooks)
+      .flat()
+      .some((group) => group.hooks.some(ownHooks(host, agent)));
+  });
+}
+
 async function sourceFor(host: Host, agent: AgentName, named: string | undefined): Promise<string> {
   const sources = nodesOf((await compileHere(host)).graph, 'source');
   const using = (plugin: string): string[] => sources.filter((each) => each.plugin === plugin).map(({ name }) => name);
@@ -97,11 +108,7 @@ async function editSettings(host: Host, target: HookTarget, events: string[], co
   const [settings, hooks] = readSettings(before, file);
   const unedited = stringifyJson(hooks);
 
-  // Ours are this project's, and the bare command that OrgLoop 0.7.9 installed. Other projects keep theirs.
-  const verb = `hook ${AGENTS[agent].command}`;
-  const ours = `${verb} --config ${quoted(projectOf(host))} `;
-  const isOurs = ({ command: line }: JsonObject): boolean =>
-    typeof line === 'string' && (line.includes(ours) || line.trim() === `orgloop ${verb}`);
+  const isOurs = ownHooks(host, agent);
   for (const event of new Set([...Object.keys(hooks), ...events])) {
     const groups = hooks[event] ?? [];
     const found = groups.flatMap((group) => group.hooks).filter(isOurs);
@@ -126,6 +133,13 @@ async function editSettings(host: Host, target: HookTarget, events: string[], co
     );
   }
   return { agent, file, changed, events };
+}
+
+/** Ours are this project's, and the bare command that OrgLoop 0.7.9 installed. Other projects keep theirs. */
+function ownHooks(host: Host, agent: AgentName): (hook: JsonObject) => boolean {
+  const verb = `hook ${AGENTS[agent].command}`;
+  const ours = `${verb} --config ${quoted(projectOf(host))} `;
+  return ({ command: line }) => typeof line === 'string' && (line.includes(ours) || line.trim() === `orgloop ${verb}`);
 }
 
 function readSettings(text: string, file: string): [JsonObject, Record<string, Group[]>] {

@@ -1,20 +1,26 @@
-import type { Variables } from '../control/environment';
-import type { Supplies } from '../engine/workshop';
 import type { Graph } from '../graph/graph';
 import { isLiteralName, referencesIn } from '../graph/variables';
 import { looksSecret, mapUrlSecrets, secretNames } from '../sdk/config/secrets';
+import type { Environment } from '../sdk/plugin';
 import type { Secrets } from './secrets';
-import { DAEMON_TOKENS } from './settings';
+import type { Supplies } from './workshop';
+
+/** Variables that no script or plugin gets. */
+const DAEMON_TOKENS = ['ORGLOOP_TOKEN', 'ORGLOOP_STORE', 'PGPASSWORD'];
+
+export function withoutDaemonTokens(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !DAEMON_TOKENS.includes(name)));
+}
 
 /** Tells `secrets` of every value that no message may show, before anything runs that could put one in a message. */
 export async function concealSecrets(
   secrets: Secrets,
   graph: Graph,
   supplies: Supplies,
-  variables: Variables,
+  env: Environment,
 ): Promise<void> {
   // Scripts see every variable, so those that the graph does not name count too.
-  const names = new Set([...Object.keys(variables.all()).filter(looksSecret), ...DAEMON_TOKENS]);
+  const names = new Set([...Object.keys(env).filter(looksSecret), ...DAEMON_TOKENS]);
   for (const spec of Object.values(graph.nodes)) {
     const config = spec.kind === 'route' ? spec.then.config : spec.config;
     if (!config) continue;

@@ -1,0 +1,22 @@
+import * as Args from '@oclif/core/args';
+import { inspectNode } from '../services/inspect';
+import { inspectView } from '../views/inspect';
+import { BaseCommand } from './base';
+
+export default class InspectCommand extends BaseCommand {
+  static override summary = 'Show one node as it compiles, and the routes that use it';
+  static override examples = ['orgloop inspect source github', 'orgloop inspect route.pr-review --json'];
+  static override args = {
+    node: Args.string({
+      description: 'A name or an address; or a kind, followed by a name',
+      required: true,
+      ignoreStdin: true,
+    }),
+    name: Args.string({ hidden: true, ignoreStdin: true }),
+  };
+
+  async run(): Promise<void> {
+    const { args } = await this.parse(InspectCommand);
+    await this.show(await inspectNode(this.host, [args.node, args.name ?? []].flat()), inspectView);
+  }
+}

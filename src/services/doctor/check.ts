@@ -1,0 +1,50 @@
+import type { AppliedState, ControlApi, DaemonStatus } from '../../control/api';
+import type { Variables } from '../../control/environment';
+import type { LocalCompilation } from '../compile';
+import type { Host } from '../host';
+import type { Place } from '../place';
+
+/** The categories and statuses are OrgLoop 0.7.9's. */
+export interface Check {
+  category: 'dependency' | 'credential' | 'config' | 'route-graph' | 'service';
+  name: string;
+  status: 'ok' | 'missing' | 'warning' | 'error';
+  detail: string;
+  /** The command or edit that fixes it. */
+  fix?: string;
+  description?: string;
+  help_url?: string;
+  identity?: string;
+  scopes?: string[];
+  /** `detail` without what it quotes from events or replies, for a report that is shared. */
+  shareable?: string;
+}
+
+/** What is examined. It is gathered once, and the checks only read it. */
+export interface Patient {
+  host: Host;
+  place: Place;
+  variables: Variables;
+  offline: boolean;
+  /** Absent with no checkout. */
+  compilation?: LocalCompilation;
+  /** The compilation, if it has no errors. */
+  sound?: LocalCompilation;
+  daemon?: { api: ControlApi; status: DaemonStatus };
+  /** Why a daemon that should be there did not answer. */
+  silence?: string;
+  applied?: AppliedState;
+}
+
+export interface Examination {
+  title: string;
+  run(patient: Patient): Promise<Check[]> | Check[];
+}
+
+/** A maker of checks that share a category and a name. */
+export function checksOf(
+  category: Check['category'],
+  name: string,
+): (status: Check['status'], detail: string, fix?: string) => Check {
+  return (status, detail, fix) => ({ category, name, status, detail, fix });
+}

@@ -1,0 +1,96 @@
+// Has each plugin check its credentials, its service and its programs. No probe wakes an actor.
+import { canonicalJson } from '../../base/json';
+import { StepMaker } from '../../engine/assemble';
+import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
+import { probe } from '../../engine/probe';
+import { Secrets } from '../../engine/secrets';
+import { type Supplies, Workshop } from '../../engine/workshop';
+import { addressOf } from '../../graph/address';
+import { emptyRevision, nextRevision } from '../../graph/revision';
+import type { PluginSpec } from '../../graph/specs';
+import { isLiteralName } from '../../graph/variables';
+import type { AnyDefinition } from '../../sdk/catalog';
+import type { Finding } from '../../sdk/plugin';
+import type { LocalCompilation } from '../compile';
+import type { Check, Patient } from './check';
+
+const AT_ONCE = 32;
+
+/** A node that the daemon runs is probed there, with the daemon's variables and network; any other, here. */
+export async function checkPlugins(patient: Patient): Promise<Check[]> {
+  const { host, sound, daemon, applied, offline } = patient;
+  const specs = Object.values((sound ?? applied)?.graph.nodes ?? {}).filter((spec) => spec.kind !== 'route');
+  const local = sound && new LocalProber(patient, sound);
+  const findingsOf = async (spec: PluginSpec): Promise<Finding[]> => {
+    const address = addressOf(spec);
+    if (daemon && canonicalJson(applied?.graph.nodes[address] ?? null) === canonicalJson(spec))
+      return daemon.api.probe({ address, offline });
+    // A third party's code runs only in the daemon.
+    return local && host.plugins.find(spec.kind, spec.plugin) ? local.probe(spec) : [];
+  };
+
+  const checks: Check[][] = [];
+  const queue = specs.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, spec] of queue)
+      checks[index] = (await findingsOf(spec)).map((finding) => ({ ...finding, name: addressOf(spec) }));
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work)).finally(() => local?.close());
+  return checks.flat();
+}
+
+class LocalProber {
+  readonly #patient: Patient;
+  readonly #secrets = new Secrets();
+  readonly #workshop: Workshop;
+  readonly #steps: StepMaker;
+  readonly #concealed: Promise<void>;
+
+  constructor(patient: Patient, { graph, literals }: LocalCompilation) {
+    const { host, place, variables } = patient;
+    const supplies: Supplies = {
+      lookup: (name) => (isLiteralName(name) ? literals[name] : variables.lookup(name)),
+      definitionOf: ({ kind, plugin }) => host.plugins.find(kind, plugin) as AnyDefinition,
+      contextFor: (spec) => ({
+        name: spec.name,
+        projectDir: place.dir,
+        dataDir: place.state.path('data', encodeURIComponent(addressOf(spec))),
+        clock: host.clock,
+        env: () => withoutDaemonTokens(variables.all()),
+        warn: () => {},
+        conceal: (secret) => this.#secrets.add(secret),
+      }),
+    };
+    this.#patient = patient;
+    this.#workshop = new Workshop(supplies);
+    const put = Object.values(graph.nodes).filter(({ kind }) => kind === 'transform');
+    this.#steps = new StepMaker(
+      nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }),
+      this.#workshop,
+    );
+    this.#concealed = concealSecrets(this.#secrets, graph, supplies, variables.all());
+  }
+
+  async probe(spec: PluginSpec): Promise<Finding[]> {
+    const address = addressOf(spec);
+    await this.#concealed;
+    await (spec.kind === 'transform' ? this.#steps.of([{ ref: spec.name }]) : this.#workshop.build(spec));
+    const instance = this.#workshop.instanceAt(address);
+    if (instance) return probe(instance, this.#patient.offline, this.#patient.host.clock, this.#secrets);
+    // A variable that is not set has a check of its own.
+    const faults = this.#workshop.faults.filter(
+      (fault) => fault.address === address && !fault.message.endsWith(' is not set'),
+    );
+    const fix = 'Correct the value; an apply is refused until then.';
+    return faults.map(({ message }) => ({
+      category: 'service',
+      status: 'error',
+      detail: this.#secrets.redact(message),
+      fix,
+    }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#workshop.instancesNotIn(undefined).map((instance) => instance.close?.()));
+  }
+}

@@ -1,0 +1,86 @@
+// Checks of the YAML, its variables, and how both compare with what runs.
+import { counted } from '../../base/text';
+import { nodesOf } from '../../graph/graph';
+import { describeVariablesOf } from '../env';
+import { AGENTS, type AgentName } from '../hook/agents';
+import { findInstalledHook } from '../hook/install';
+import { planAgainst } from '../plan';
+import { type Check, checksOf, type Patient } from './check';
+
+const GRAPH_CODES = ['dead-source', 'unreachable-actor', 'orphan-transform'];
+const NAMES_SHOWN = 4;
+
+export function checkConfig({ compilation }: Patient): Check[] {
+  if (!compilation) return [];
+  const { diagnostics, files, graph } = compilation;
+  const found = diagnostics.map(({ severity, code, summary, help, range, address }) => {
+    const check = checksOf(
+      GRAPH_CODES.includes(code) ? 'route-graph' : 'config',
+      range ? `${range.file}:${range.line}` : (address ?? 'config'),
+    );
+    return check(severity, summary, help ?? '"orgloop validate" shows the line.');
+  });
+  if (diagnostics.some(({ severity }) => severity === 'error')) return found;
+  return [
+    checksOf('config', 'config')(
+      'ok',
+      `${counted(Object.keys(graph.nodes).length, 'node')} in ${counted(files.length, 'file')}`,
+    ),
+    ...found,
+  ];
+}
+
+export async function checkVariables({ host, sound }: Patient): Promise<Check[]> {
+  if (!sound) return [];
+  const { variables, file } = await describeVariablesOf(host, sound);
+  return variables.map(({ name, missing, empty, from, daemon, description, help_url }) => {
+    const check = (...parts: Parameters<ReturnType<typeof checksOf>>): Check => ({
+      ...checksOf('credential', name)(...parts),
+      description,
+      help_url,
+    });
+    const add = `Add ${name}=… to ${file}, or run "orgloop env".`;
+    if (missing) return check('missing', from ? 'It is set here, but the daemon cannot see it' : 'It is not set', add);
+    if (daemon === 'stale')
+      return check('warning', 'Its value has changed, and the daemon still uses the old one', 'orgloop env reload');
+    if (daemon === 'different') {
+      const fix =
+        from === '.env'
+          ? `Restart the daemon from a shell where ${name} is not set.`
+          : 'Restart the daemon from this shell, or unset it here.';
+      return check('warning', `The daemon has another value than ${from === '.env' ? '.env' : 'this shell'}`, fix);
+    }
+    if (empty) return check('warning', 'It is empty', add);
+    return check(
+      'ok',
+      from === 'default'
+        ? 'Takes its default'
+        : `Set${from ? `, from ${from === '.env' ? '.env' : 'the environment'}` : ''}`,
+    );
+  });
+}
+
+export async function checkDrift({ host, sound, applied, daemon }: Patient): Promise<Check[]> {
+  if (!sound || !applied) return [];
+  const check = checksOf('config', 'drift');
+  const plan = await planAgainst(host, sound, applied, daemon?.api);
+  const names = [...(plan.settings.length > 0 ? ['settings'] : []), ...plan.changes.map(({ address }) => address)];
+  if (names.length === 0) return [check('ok', `The YAML is what revision ${applied.serial} has`)];
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
+  return [
+    check('warning', `Not applied yet: changes to ${names.slice(0, NAMES_SHOWN).join(', ')}${more}`, 'orgloop apply'),
+  ];
+}
+
+export function checkAgentHooks({ host, sound, daemon }: Patient): Check[] {
+  return (sound ? nodesOf(sound.graph, 'source') : []).flatMap(({ name, plugin }) => {
+    if (!Object.hasOwn(AGENTS, plugin)) return [];
+    const check = checksOf('dependency', `source.${name}`);
+    const file = findInstalledHook(host, plugin as AgentName);
+    if (file) return [check('ok', `Its hook is installed in ${file}`)];
+    // The hook may be in the settings of a folder that the agent works in, which only its events can show.
+    if (daemon?.status.sources.some((source) => source.name === name && source.events > 0))
+      return [check('ok', 'Its hook is sending events')];
+    return [check('warning', `${plugin} has no hook that reports to this project`, `orgloop hook install ${plugin}`)];
+  });
+}

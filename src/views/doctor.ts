@@ -1,0 +1,64 @@
+import { counted, oneLine } from '../base/text';
+import type { Check } from '../services/doctor/check';
+import type { Diagnosis } from '../services/doctor/doctor';
+import { table } from './table';
+import type { Style, View } from './view';
+
+/** More checks than this that passed in one section are counted rather than listed. */
+const PASSED_SHOWN = 8;
+
+export const doctorView: View<Diagnosis & { report?: string }> = {
+  text({ sections, report }, style) {
+    const all = sections.flatMap(({ checks }) => checks);
+    const [errors, passed] = (['error', 'ok'] as const).map(
+      (wanted) => all.filter(({ status }) => status === wanted).length,
+    ) as [number, number];
+    const warnings = all.length - errors - passed;
+    const counts = [
+      errors > 0 && style.red(counted(errors, 'error')),
+      warnings > 0 && style.yellow(counted(warnings, 'warning')),
+    ].filter(Boolean);
+    return [
+      ...sections.flatMap(({ title, checks }) => [style.bold(title), ...sectionLines(checks, style), '']),
+      counts.length === 0
+        ? style.green(`All ${counted(passed, 'check')} passed.`)
+        : `${counts.join(', ')}; ${counted(passed, 'check')} passed.`,
+      ...(report ? [`Wrote ${report}, which holds no secret and no payload.`] : []),
+    ].join('\n');
+  },
+  json: ({ status, project, sections, report }) => ({
+    status,
+    project,
+    checks: sections.flatMap(({ checks }) => checks.map(({ shareable: _shareable, ...check }) => check)),
+    report,
+  }),
+};
+
+function sectionLines(checks: readonly Check[], style: Style): string[] {
+  const marks = { ok: style.green('✓'), missing: style.yellow('!'), warning: style.yellow('!'), error: style.red('✗') };
+  const passed = checks.filter(({ status }) => status === 'ok');
+  const isFolded = passed.length > PASSED_SHOWN;
+  const rows = checks.flatMap(({ name, status, detail, fix, identity, scopes, description, help_url }) => {
+    const facts = oneLine(
+      [
+        detail,
+        identity && !detail.includes(identity) && `as ${identity}`,
+        scopes?.length && `scopes ${scopes.join(', ')}`,
+      ]
+        .filter(Boolean)
+        .join(', '),
+      1000,
+    );
+    if (status === 'ok') return isFolded ? [] : [[`${marks.ok} ${oneLine(name)}`, style.dim(facts)]];
+    const about = [description, help_url].filter(Boolean).join(' ');
+    return [
+      [`${marks[status]} ${oneLine(name)}`, facts],
+      ...(about ? [['', style.dim(oneLine(about))]] : []),
+      ...(fix ? [['', style.cyan(`→ ${oneLine(fix, 1000)}`)]] : []),
+    ];
+  });
+  return [
+    ...table(rows, '  '),
+    ...(isFolded ? [`  ${marks.ok} ${style.dim(`${counted(passed.length, 'check')} passed`)}`] : []),
+  ];
+}
