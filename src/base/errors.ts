@@ -1,3 +1,9 @@
+/** What is wrong with one node. */
+export interface NodeFault {
+  address: string;
+  message: string;
+}
+
 /** A problem that the user can fix. Anything else that is thrown is a bug, and is shown with its stack. */
 export class UserError extends Error {
   override readonly name = 'UserError';
@@ -5,11 +11,14 @@ export class UserError extends Error {
   readonly code: string;
   /** The next step to take. */
   readonly help: string | undefined;
+  /** The nodes that it is about, for a refused apply. */
+  readonly faults: NodeFault[] | undefined;
 
-  constructor(code: string, message: string, help?: string) {
+  constructor(code: string, message: string, help?: string, faults?: NodeFault[]) {
     super(message);
     this.code = code;
     this.help = help;
+    this.faults = faults;
   }
 }
 

@@ -98,6 +98,12 @@ export interface NodeStatus {
   storeError?: string;
 }
 
+/** How far the daemon has come with the plugins of a revision that is not live yet. */
+export interface Preparation {
+  current?: Address;
+  ready: Address[];
+}
+
 export interface DaemonStatus extends NodeStatus {
   project: string;
   projectDir: string;
@@ -110,6 +116,7 @@ export interface DaemonStatus extends NodeStatus {
   /** Only the routes that have matched since the start. */
   routes: RouteActivity[];
   nodes: NodeStatus[];
+  preparing?: Preparation;
 }
 
 export interface ProbeReport {

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UserError } from '../base/errors';
+import { codeOf, messageOf, type NodeFault, UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type ControlApi, METHOD_ROLES } from './api';
 
@@ -9,7 +9,7 @@ export interface Endpoint {
 
 interface Reply {
   result?: unknown;
-  error?: { code: string; message: string; help?: string };
+  error?: { code: string; message: string; help?: string; faults?: NodeFault[] };
 }
 
 /** Longer than any wait that the daemon makes on purpose. */
@@ -38,7 +38,7 @@ async function call(endpoint: Endpoint, method: string, argument: unknown): Prom
     );
   }
   const { result, error } = parseOwnJson<Reply>(text);
-  if (error) throw new UserError(error.code, error.message, error.help);
+  if (error) throw new UserError(error.code, error.message, error.help, error.faults);
   return result;
 }
 

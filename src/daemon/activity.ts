@@ -1,5 +1,5 @@
 import { obtain } from '../base/collections';
-import type { ActorHealth, RouteActivity, SourceHealth } from '../control/api';
+import type { ActorHealth, Preparation, RouteActivity, SourceHealth } from '../control/api';
 import type { Uid } from '../graph/revision';
 
 type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'pollInterval' | 'status'>;
@@ -14,6 +14,8 @@ export class Activity {
   onAttempt: ((route: string, actor: string, ms: number) => void) | undefined;
   /** Why the store could not be written the last time that it was tried, if it could not. */
   storeError: string | undefined;
+  /** Set while a revision is being prepared. */
+  preparation: (() => Preparation) | undefined;
 
   source(uid: Uid): SourceActivity {
     return obtain(this.#sources, uid, () => ({ events: 0, failures: 0, errors: 0, refused: 0 }));

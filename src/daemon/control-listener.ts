@@ -70,9 +70,11 @@ export class ControlListener {
       const isExpected = error instanceof UserError || error instanceof HookRefusal || error instanceof SyntaxError;
       if (!isExpected && !(error instanceof NotStored))
         journal.trouble('system.error', `Cannot answer ${request.url}`, error);
-      const { code, help } =
-        error instanceof UserError ? error : { code: isExpected ? 'bad-request' : 'unavailable', help: undefined };
-      sendJson(response, STATUS[code] ?? 400, { error: { code, message: secrets.redact(messageOf(error)), help } });
+      const { code, help, faults }: Pick<UserError, 'code'> & Partial<UserError> =
+        error instanceof UserError ? error : { code: isExpected ? 'bad-request' : 'unavailable' };
+      sendJson(response, STATUS[code] ?? 400, {
+        error: { code, message: secrets.redact(messageOf(error)), help, faults },
+      });
     }
   }
 

@@ -39,6 +39,7 @@ export function statusOf(
     },
     sources,
     actors,
+    preparing: activity.preparation?.(),
     routes: [...activity.routes].flatMap(([uid, counts]) => {
       const name = topology?.routing.routes.get(uid)?.name;
       return name === undefined ? [] : [{ name, ...counts }];

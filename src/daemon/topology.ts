@@ -76,6 +76,7 @@ export async function prepareTopology(
   const previous = runtime.topology;
   const variables = new Variables(runtime.env, runtime.projectDir);
   const workshop = new Workshop(suppliesFor(runtime, variables, literals), previous?.workshop);
+  runtime.activity.preparation = () => workshop.progress;
   try {
     await concealSecrets(runtime.secrets, graph, workshop.supplies, variables.all());
     const routing = await assembleRouting(revision, workshop, previous?.routing);
@@ -113,6 +114,8 @@ export async function prepareTopology(
   } catch (error) {
     runtime.usage.retire(workshop.instancesNotIn(previous?.workshop));
     throw error;
+  } finally {
+    runtime.activity.preparation = undefined;
   }
 }
 
@@ -195,20 +198,20 @@ function exposedSources({ settings: { hooks } }: Runtime, sources: readonly Live
 const FAULTS_SHOWN = 30;
 
 function refusal(faults: readonly Fault[], { secrets, projectDir }: Runtime): UserError {
-  const lines = distinct(
-    faults.map(({ address, message }) => {
-      const plain = message.replace(
-        /literal\.[0-9a-f]+ is not set/,
-        'a secret written in the YAML is unknown to this daemon',
-      );
-      return `  ${address}: ${secrets.redact(plain)}`;
-    }),
-  );
+  const told = faults.map(({ address, message }) => {
+    const plain = message.replace(
+      /literal\.[0-9a-f]+ is not set/,
+      'a secret written in the YAML is unknown to this daemon',
+    );
+    return { address, message: secrets.redact(plain) };
+  });
+  const lines = distinct(told.map(({ address, message }) => `  ${address}: ${message}`));
   const more = lines.length > FAULTS_SHOWN ? [`  and ${lines.length - FAULTS_SHOWN} more`] : [];
   const unset = lines.some((line) => line.includes(' is not set'));
   return new UserError(
     'apply-refused',
     ['The daemon cannot run this revision:', ...lines.slice(0, FAULTS_SHOWN), ...more].join('\n'),
     `Nothing was changed.${unset ? ` The daemon takes variables from its own environment, else from ${projectDir}/.env.` : ''}`,
+    told,
   );
 }

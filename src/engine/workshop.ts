@@ -41,6 +41,7 @@ export class Workshop {
   readonly #instances = new Map<string, Instance>();
   readonly #byAddress = new Map<Address, Instance>();
   readonly #building = new Map<string, Promise<Instance>>();
+  #current: Address | undefined;
 
   constructor(supplies: Supplies, previous?: Workshop) {
     this.supplies = supplies;
@@ -61,6 +62,7 @@ export class Workshop {
   /** `extra` joins the plugin's context, and is part of what makes two instances the same. Undefined after a fault. */
   async build<T extends Instance>(spec: PluginSpec, extra?: object): Promise<Built<T> | undefined> {
     const address = addressOf(spec);
+    this.#current = address;
     try {
       const definition = await this.supplies.definitionOf(spec);
       const { config, problems } = await resolveConfig(definition, spec.config, this.supplies.lookup);
@@ -79,6 +81,11 @@ export class Workshop {
       this.faults.push({ address, message: messageOf(error) });
       return undefined;
     }
+  }
+
+  /** The plugin that it last began to build, and those that are built. */
+  get progress(): { current?: Address; ready: Address[] } {
+    return { current: this.#current, ready: [...this.#byAddress.keys()] };
   }
 
   instanceAt(address: Address): Instance | undefined {

@@ -20,6 +20,7 @@ export const failureView: View<unknown> = {
     error: messageOf(error),
     code: error instanceof UserError ? error.code : 'internal',
     help: error instanceof UserError ? error.help : undefined,
+    faults: error instanceof UserError ? error.faults : undefined,
     ...(error instanceof InvalidProject && { code: 'invalid-project', diagnostics: error.diagnostics }),
   }),
 };
