@@ -5,6 +5,8 @@ import { counted } from '../base/text';
 import { folderInRepository, planProject } from '../services/plan';
 import { annotationLine, annotationOf } from '../views/annotations';
 import { isEmpty } from '../views/plan/lines';
+import { CLEAR_LINE, progressBar } from '../views/progress';
+import { durationFlag } from './flags';
 import { formatFlag, PlanningCommand } from './planning';
 
 export default class PlanCommand extends PlanningCommand {
@@ -13,6 +15,7 @@ export default class PlanCommand extends PlanningCommand {
     'Compares the project with the running daemon, or with the last applied revision if it is stopped. Changes nothing.';
   static override examples = [
     'orgloop plan',
+    'orgloop plan --replay 7d',
     'orgloop plan --out change.plan',
     'orgloop plan --base origin/main --format markdown --fail-on risk',
   ];
@@ -21,6 +24,8 @@ export default class PlanCommand extends PlanningCommand {
     state: Flags.string({ summary: 'Compare with a copy of state.json', helpValue: '<file>' }),
     out: Flags.string({ summary: 'Save the plan, for apply or show', helpValue: '<file>' }),
     format: formatFlag,
+    replay: durationFlag({ summary: 'Show who would have been woken by the events recorded in this long' }),
+    'replay-file': Flags.string({ summary: 'Replay the events from "orgloop events export"', helpValue: '<file>' }),
     'detailed-exitcode': Flags.boolean({ summary: 'Exit with 0 for no changes, 1 for an error and 2 for changes' }),
     'fail-on': Flags.option({
       options: ['risk', 'remove'] as const,
@@ -35,12 +40,19 @@ export default class PlanCommand extends PlanningCommand {
     const { base, state: stateFile, out, format } = flags;
     const brief = (format === 'text' || format === 'markdown') && !this.globals.json;
     const locate = format === 'github' && !this.globals.json;
-    const plan = await planProject(this.host, { base, stateFile, out, locate, brief }).catch(async (error: unknown) => {
-      if (!locate || !(error instanceof InvalidProject)) throw error;
-      const folder = folderInRepository(this.host);
-      await this.write(error.diagnostics.map((each) => annotationLine(annotationOf(each), folder)).join('\n'));
-      throw new UserError('invalid-project', error.message);
-    });
+    const [sinceMs, file] = [flags.replay, flags['replay-file']];
+    const draw = (text: string): void => void (this.onTerminal && process.stderr.isTTY && process.stderr.write(text));
+    const onProgress = (share: number): void => draw(progressBar('Replaying', share));
+    const replay = (sinceMs ?? file) === undefined ? undefined : { sinceMs, file, onProgress };
+    const planning = planProject(this.host, { base, stateFile, out, locate, brief, replay });
+    const plan = await planning
+      .finally(() => replay && draw(CLEAR_LINE))
+      .catch(async (error: unknown) => {
+        if (!locate || !(error instanceof InvalidProject)) throw error;
+        const folder = folderInRepository(this.host);
+        await this.write(error.diagnostics.map((each) => annotationLine(annotationOf(each), folder)).join('\n'));
+        throw new UserError('invalid-project', error.message);
+      });
     await this.showPlan(plan, format);
     if (flags['detailed-exitcode'] && !isEmpty(plan)) process.exitCode = 2;
     for (const gate of new Set(flags['fail-on'])) {

@@ -120,7 +120,7 @@ export class Loader {
   }
 
   /** A file is read once, however many lists and folders lead to it. */
-  #read(path: string, schema: Schema): Unit['heads'] {
+  documents(path: string): unknown[] {
     const documents = this.#report.attempt(this.#top(path), [], () => {
       const file = this.#files.stat(path);
       if (!file) throw new UserError('missing-file', `${path} is a link that leads nowhere`);
@@ -131,7 +131,11 @@ export class Loader {
       return this.#parse(file);
     });
     if (!documents && !this.#report.broken.has(path)) this.#report.broken.set(path, '');
-    return (documents ?? []).flatMap((document, index) => {
+    return documents ?? [];
+  }
+
+  #read(path: string, schema: Schema): Unit['heads'] {
+    return this.documents(path).flatMap((document, index) => {
       const site = this.#top(path, index);
       if (isObject(document)) return [{ value: this.#soundDocument(site, schema, document), site }];
       const help = 'Start it with a key such as "routes:".';

@@ -1,5 +1,7 @@
 import type { Graph } from '../graph/graph';
+import type { PluginSpec } from '../graph/specs';
 import { isLiteralName, referencesIn } from '../graph/variables';
+import type { AnyDefinition } from '../sdk/catalog';
 import { looksSecret, mapUrlSecrets, secretNames } from '../sdk/config/secrets';
 import type { Environment } from '../sdk/plugin';
 import type { Secrets } from './secrets';
@@ -16,7 +18,9 @@ export function withoutDaemonTokens(env: Environment): Environment {
 export async function concealSecrets(
   secrets: Secrets,
   graph: Graph,
-  supplies: Supplies,
+  supplies: Pick<Supplies, 'lookup'> & {
+    definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
+  },
   env: Environment,
 ): Promise<void> {
   // Scripts see every variable, so those that the graph does not name count too.

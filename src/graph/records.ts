@@ -78,6 +78,8 @@ export interface EventRecord {
   seq: number;
   at: number;
   event: OrgEvent;
+  /** The length of its JSON. */
+  bytes: number;
   /** The source's name now, which differs from `event.source` after a move. */
   source: string;
   /** How many wakes lie between it and the start of its trace. */

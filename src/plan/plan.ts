@@ -2,6 +2,7 @@
 import type { Diagnostic } from '../base/diagnostic';
 import type { Address } from '../graph/address';
 import type { GraphPatch, Move } from '../graph/graph';
+import type { Replay } from '../graph/replay';
 
 export type Action = 'add' | 'change' | 'move' | 'remove';
 
@@ -93,6 +94,8 @@ export interface Plan {
   patch: GraphPatch;
   /** The variables whose value has changed, with the new fingerprint; empty for one that is no longer set. */
   variables: Record<string, string>;
+  /** What recorded events would come to, if that was asked. */
+  replay?: Replay;
   /** The git commit that it was made from. */
   commit?: string;
 }

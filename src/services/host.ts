@@ -1,6 +1,6 @@
 import type { Clock } from '../base/clock';
 import type { ControlApi } from '../control/api';
-import type { Catalog } from '../sdk/catalog';
+import type { AnyDefinition, Catalog, Role } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 
 /** A daemon that runs in this process. */
@@ -21,6 +21,8 @@ export interface Host {
   installDir: string;
   /** What `--config` names. */
   config?: string;
+  /** Its code runs in a process of its own, as in the daemon. */
+  loadThirdParty(role: Role, specifier: string, projectDir: string): Promise<AnyDefinition>;
   /** With `resume` it runs the last applied revision; without, it serves nothing until the next apply. */
   runDaemon(options: { projectDir: string; stateDir: string; resume: boolean }): Promise<LocalDaemon>;
 }

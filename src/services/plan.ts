@@ -23,6 +23,7 @@ import { findPlace } from './place';
 import { reviewVariables } from './plan-variables';
 import { pluginFacts } from './plugin-facts';
 import { hasStore, withRecords } from './records';
+import type { Applied, ReplayOptions } from './replay';
 
 /** A graph that could be applied: the compiled project, an earlier revision, or the applied one itself. */
 export interface Proposal {
@@ -40,17 +41,20 @@ export interface PlanOptions {
   /** Find where the changed nodes are declared. */
   locate?: boolean;
   brief?: boolean;
+  replay?: ReplayOptions;
 }
 
 /** GitHub shows no more annotations than this for a job. */
 const MAX_PLACES = 50;
 
 export async function planProject(host: Host, options: PlanOptions): Promise<Plan> {
-  const { base, stateFile, out, locate, brief } = options;
+  const { base, stateFile, out, locate, brief, replay } = options;
   const compilation = { ...(await compileHere(host)), brief: brief && out === undefined };
   let plan: Plan;
+  let applied: Applied;
   if (base !== undefined) {
     const earlier = await compileRef(host, base);
+    applied = earlier;
     plan = await planOffline(host, compilation, earlier.graph, { kind: 'ref', ref: base });
     if (errorsIn(earlier) > 0) {
       const summary = `The project has ${counted(errorsIn(earlier), 'error')} at ${base}`;
@@ -61,11 +65,15 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
     const { graph, lineage, serial } = state;
+    applied = state;
     plan = await planOffline(host, compilation, graph, { kind: 'file', path: stateFile, lineage, serial });
   } else {
     const api = await findDaemon(host);
-    plan = await planAgainst(host, compilation, api ? await api.state() : findPlace(host).state.readState(), api);
+    const state = api ? await api.state() : findPlace(host).state.readState();
+    applied = state ?? { graph: emptyGraph() };
+    plan = await planAgainst(host, compilation, state, api);
   }
+  if (replay) plan.replay = await (await import('./replay')).replayPlan(host, plan, applied, compilation.moved, replay);
 
   if (locate || out !== undefined) {
     const addresses = [...plan.risks, ...plan.warnings, ...plan.changes].flatMap(({ address }) => address ?? []);

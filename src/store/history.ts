@@ -80,21 +80,24 @@ export async function findEvents(sql: Reader, query: EventQuery): Promise<EventR
 
   const wakeRecords = new Map(wakes.map((row) => [row.seq, wakeRecordOf(row, failures.get(row.seq) ?? [], names)]));
   const byEvent = groupBy(outcomes, ({ event }) => event);
-  const records = events.map(({ seq, at, source, hops, cause, cause_route, happening, serial, body }): EventRecord => {
-    const event = parseOwnJson<OrgEvent>(body);
-    if (query.brief) event.payload = undefined;
-    return {
-      seq,
-      at,
-      event,
-      source: names(source),
-      hops,
-      cause: cause === null ? undefined : { wake: cause, route: names(cause_route ?? source) },
-      happening: happening ?? undefined,
-      serial: serial ?? undefined,
-      outcomes: (byEvent.get(seq) ?? []).map((row) => outcomeRecordOf(row, wakeRecords, names, query.brief)),
-    };
-  });
+  const records = events.map(
+    ({ seq, at, source, hops, cause, cause_route, happening, serial, bytes, body }): EventRecord => {
+      const event = parseOwnJson<OrgEvent>(body);
+      if (query.brief) event.payload = undefined;
+      return {
+        seq,
+        at,
+        event,
+        bytes,
+        source: names(source),
+        hops,
+        cause: cause === null ? undefined : { wake: cause, route: names(cause_route ?? source) },
+        happening: happening ?? undefined,
+        serial: serial ?? undefined,
+        outcomes: (byEvent.get(seq) ?? []).map((row) => outcomeRecordOf(row, wakeRecords, names, query.brief)),
+      };
+    },
+  );
   return query.after === undefined ? records.reverse() : records;
 }
 

@@ -11,12 +11,9 @@ import { probeProgram } from '../../sdk/outside-tool';
 import { configuredPath } from '../../sdk/paths';
 import type { Environment, PluginContext } from '../../sdk/plugin';
 import { runProgram } from '../../sdk/process';
+import { essentialsOf } from '../../sdk/process-environment';
 import { PRESETS } from './presets';
 import { reportRun } from './report';
-
-/** What a program needs to find its way around the machine. Whatever else the daemon has may be a secret. */
-const INHERITED =
-  /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_[A-Z]+|TZ|TMPDIR|ORGLOOP_PORT|PATHEXT|SYSTEMROOT|USERPROFILE|APPDATA|TEMP)$/i;
 
 export function createActor(config: ExecConfig, context: PluginContext): Actor {
   const preset = config.preset && PRESETS[config.preset];
@@ -25,7 +22,7 @@ export function createActor(config: ExecConfig, context: PluginContext): Actor {
   const args = [...leading, ...(preset ? preset.args(extra) : extra)];
   const cwd = configuredPath(config.cwd, context);
   const environment = (): Environment => ({
-    ...Object.fromEntries(Object.entries(context.env()).filter(([name]) => INHERITED.test(name))),
+    ...essentialsOf(context.env()),
     ...Object.fromEntries(Object.entries(config.env).map(([name, value]) => [name, String(value)])),
   });
 

@@ -3,6 +3,7 @@ import type { Address } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
 import { type Annotation, annotationLine, annotationOf } from '../annotations';
 import { baselineText, changeLines, countsText, isEmpty, type Line, riskText, settingsLines } from './lines';
+import { replayHeadline, replayLines } from './replay';
 
 /** GitHub keeps ten annotations of each level from a step, and cuts their messages at this length. */
 const PER_LEVEL = 10;
@@ -39,10 +40,11 @@ export function planAnnotations(plan: Plan, folder: string): string {
   const hidden =
     plan.risks.length + plan.warnings.length + plan.changes.length + Math.sign(plan.settings.length) - shown.length;
   const outcome = `${isEmpty(plan) ? 'No changes' : countsText(plan.summary)}. ${baselineText(plan.baseline)}`;
+  const replay = plan.replay ? [replayHeadline(plan.replay), ...replayLines(plan.replay)] : [];
   const summary: Annotation = {
     level: 'notice',
     title: 'Plan',
-    message: hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome,
+    message: [hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome, ...replay].join('\n'),
   };
   return [summary, ...shown]
     .map((each) => annotationLine({ ...each, message: shorten(each.message, MAX_MESSAGE) }, folder))

@@ -20,6 +20,7 @@ export function planJson(plan: Plan): object {
     settings,
     risks,
     suggested_moves: suggestions,
+    replay: plan.replay,
     warnings: plan.warnings.map(({ code, summary, help, address, range }) => {
       return { code, message: summary, help, address, file: range?.file, line: range?.line };
     }),

@@ -15,6 +15,7 @@ import {
   warningText,
 } from './lines';
 import { planMermaid } from './mermaid';
+import { replayHeadline, replayLines } from './replay';
 
 /** A GitHub comment takes 65,536 characters. The difference is for headings, fences and what a workflow adds. */
 const CONTENT_BYTES = 58_000;
@@ -54,6 +55,9 @@ export function planMarkdown(plan: Plan): string {
 
   const removals = blocks(having('remove').map(changeLines), 0.9, 'removal');
   const risks = take(plan.risks, 0.4, 'risk', (risk) => bullet(riskText(risk)));
+  const replay = take(plan.replay ? replayLines(plan.replay) : [], 0.3, 'replay line', (line) =>
+    shorten(line, MAX_LINE),
+  );
   const suggestions = take(suggestionLines(plan), 0.15, 'suggested move', (line) => shorten(line, MAX_LINE));
   const warnings = take(plan.warnings, 0.1, 'warning', (warning) => bullet(warningText(warning)));
   const drawing = planMermaid(plan);
@@ -77,6 +81,7 @@ export function planMarkdown(plan: Plan): string {
     prose(baselineText(plan.baseline)),
     ...section(removals, '### Removed', fenced('diff', removals)),
     ...section(risks, '### Risks', risks.join('\n')),
+    ...(plan.replay ? ['### Replay', replayHeadline(plan.replay), ...section(replay, fenced('text', replay))] : []),
     ...section(suggestions, SUGGESTION, fenced('yaml', ['moved:', ...suggestions])),
     ...picture,
     ...section(changes, '### Changed', fenced('diff', changes)),

@@ -14,6 +14,7 @@ import {
   suggestionLines,
   warningText,
 } from './lines';
+import { replayHeadline, replayLines } from './replay';
 
 const MAX_WARNINGS = 20;
 const COLOURS = { '+': 'green', '-': 'red', '~': 'yellow', '>': 'cyan', ' ': 'dim' } as const satisfies Record<
@@ -27,6 +28,8 @@ export function planText(plan: Plan, style: Style): string {
     [baselineText(plan.baseline)],
     ...changeSections(plan, style),
     warningLines(plan, style),
+    plan.replay ? [`${style.bold('Replay:')} ${replayHeadline(plan.replay)}`] : [],
+    plan.replay ? replayLines(plan.replay) : [],
     plan.suggestions.length > 0 ? [SUGGESTION, 'moved:', ...suggestionLines(plan)] : [],
     riskLines(plan, style),
     [isEmpty(plan) ? style.green('No changes.') : `${style.bold('Plan:')} ${countsText(plan.summary)}.`],

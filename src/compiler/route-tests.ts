@@ -1,0 +1,144 @@
+// Reads route tests, and checks them against the graph.
+import type { Diagnostic } from '../base/diagnostic';
+import { messageOf, UserError } from '../base/errors';
+import { isObject, parseJson } from '../base/json';
+import { LIMITS } from '../base/limits';
+import { didYouMean } from '../base/suggest';
+import { parseDuration } from '../base/units';
+import { schema, type TestFile } from '../generated/test';
+import { type Kind, SYSTEM_SOURCE } from '../graph/address';
+import { emissionOf } from '../graph/emission';
+import { findNode, type Graph, nodesOf } from '../graph/graph';
+import type { Cue, Expectation, RouteTest } from '../graph/route-test';
+import { checkResolved } from '../sdk/config';
+import { findPath, type ProjectFiles, readText } from './files/files';
+import { Loader } from './load';
+import { Report, type Site, within } from './report';
+
+type Written = TestFile['tests'][number];
+
+const HOME = { root: '.' };
+const A_MONDAY = '2030-01-07T00:00:00Z';
+
+/** If any diagnostic is an error, the tests must not be run. */
+export function readRouteTests(
+  files: ProjectFiles,
+  paths: readonly string[],
+  graph: Graph,
+): { tests: RouteTest[]; diagnostics: Diagnostic[] } {
+  const report = new Report();
+  const [loader, reader] = [new Loader(files, report, HOME), new TestReader(files, report, graph)];
+  const tests = paths.flatMap((file) =>
+    loader.documents(file).flatMap((value, document) => {
+      if (value === null || value === undefined) return [];
+      const site = { file, document, path: [] };
+      // A test has no `${VARIABLE}` references: what looks like one is text in a payload.
+      const problems = checkResolved(schema, value);
+      report.addAll(site, problems);
+      if (problems.length > 0) return [];
+      const { env, tests } = value as TestFile;
+      return tests.map((test, index) =>
+        reader.test({ ...test, env: { ...env, ...test.env } }, within(site, 'tests', index)),
+      );
+    }),
+  );
+  return { tests, diagnostics: report.diagnostics() };
+}
+
+class TestReader {
+  readonly #files: ProjectFiles;
+  readonly #report: Report;
+  readonly #graph: Graph;
+
+  constructor(files: ProjectFiles, report: Report, graph: Graph) {
+    this.#files = files;
+    this.#report = report;
+    this.#graph = graph;
+  }
+
+  test({ name, env = {}, start = A_MONDAY, until, events, expect }: Written, site: Site): RouteTest {
+    // Without a zone, the result would depend on the machine.
+    if (!/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(start) || Number.isNaN(Date.parse(start)))
+      this.#complain(site, 'start', `"${start}" is not a time with a zone`, `Write it as in ${A_MONDAY}.`);
+    const cues = events.flatMap((event, index) => this.#cues(event, within(site, 'events', index)));
+    const end = until === undefined ? undefined : parseDuration(until);
+    if (end !== undefined && cues.some(({ at }) => at > end))
+      this.#complain(site, 'until', 'The test ends before its last event');
+    return {
+      ...{ name, file: site.file, start: Date.parse(start), until: end },
+      env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
+      cues: cues.sort((a, b) => a.at - b.at),
+      expect: expect.map((each, index) => this.#expectation(each, within(site, 'expect', index))),
+      lineOf: (index) => this.#report.range(within(site, 'expect', index)).line,
+    };
+  }
+
+  #cues({ at = '0s', repeat, every, ...written }: Written['events'][number], site: Site): Cue[] {
+    if (every !== undefined && repeat === undefined)
+      this.#complain(site, 'every', '"every" does nothing without "repeat"');
+    const cue = written.run === undefined ? this.#event(written, site) : this.#run(written, site);
+    const [first, apart] = [parseDuration(at), parseDuration(every ?? '0s')];
+    return cue ? Array.from({ length: repeat ?? 1 }, (_, index) => ({ ...cue, at: first + index * apart })) : [];
+  }
+
+  #run({ run = '', ...others }: Written['events'][number], site: Site): Cue {
+    for (const key of Object.keys(others)) this.#complain(site, key, `"${key}" does nothing beside "run"`);
+    if (this.#exists('route', run, site, 'run') && !findNode(this.#graph, 'route', run)?.wake?.mode)
+      this.#complain(site, 'run', `Nothing waits for a run on "${run}"`, 'Only a batch or digest route can be run.');
+    return { at: 0, run };
+  }
+
+  #event({ file, caused_by: causedBy, hops, ...written }: Written['events'][number], site: Site): Cue | undefined {
+    const input = file === undefined ? {} : this.#report.attempt(site, ['file'], () => this.#json(file, site));
+    if (input === undefined) return undefined;
+    const source = written.source ?? (isObject(input) && 'payload' in input ? input.source : undefined);
+    if (typeof source !== 'string') {
+      this.#report.add(site, { code: 'missing-key', message: 'An event needs "source"' });
+      return undefined;
+    }
+    if (source !== SYSTEM_SOURCE) this.#exists('source', source, site, written.source ? 'source' : 'file');
+    if (causedBy !== undefined) this.#exists('route', causedBy, site, 'caused_by');
+    const platform = findNode(this.#graph, 'source', source)?.plugin ?? 'orgloop';
+    const given = file === undefined ? { payload: {} } : input;
+    const base = this.#report.attempt(site, ['file'], () => emissionOf(given, platform));
+    if (!base) return undefined;
+    const { type = base.type, provenance, payload = base.payload } = written;
+    const emission = { ...base, type, provenance: { ...base.provenance, ...provenance }, payload };
+    return { at: 0, source, emission, causedBy, hops: hops ?? (causedBy === undefined ? 0 : 1) };
+  }
+
+  #json(written: string, { file }: Site): unknown {
+    const text = readText(this.#files, findPath(this.#files, HOME, file, written), LIMITS.bodyBytes);
+    try {
+      return parseJson(text);
+    } catch (error) {
+      throw new UserError('bad-input', `${written} cannot be read as JSON: ${messageOf(error)}`);
+    }
+  }
+
+  #expectation({ at, ...written }: Written['expect'][number], site: Site): Expectation {
+    if (written.route === undefined && written.actor === undefined)
+      this.#report.add(site, { code: 'missing-key', message: 'An expectation needs "route" or "actor"' });
+    for (const kind of ['route', 'actor'] as const) {
+      const name = written[kind];
+      if (name !== undefined) this.#exists(kind, name, site, kind);
+    }
+    const woken = findNode(this.#graph, 'route', written.route ?? '')?.then.actor;
+    if (woken !== undefined && (written.actor ?? woken) !== woken && written.wakes === 0)
+      this.#complain(site, 'actor', `This cannot fail, since "${written.route}" wakes "${woken}"`);
+    return { ...written, at: at === undefined ? undefined : parseDuration(at) };
+  }
+
+  /** A misspelt name must not pass as `wakes: 0`. */
+  #exists(kind: Kind, name: string, site: Site, key: string): boolean {
+    if (findNode(this.#graph, kind, name)) return true;
+    const names = nodesOf(this.#graph, kind).map((spec) => spec.name);
+    const message = `No ${kind} is named "${name}"`;
+    this.#report.add(site, { path: [key], code: `unknown-${kind}`, message, help: didYouMean(name, names) });
+    return false;
+  }
+
+  #complain(site: Site, key: string, message: string, help?: string): void {
+    this.#report.add(site, { path: [key], code: 'bad-test', message, help });
+  }
+}

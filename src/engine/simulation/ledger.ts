@@ -1,0 +1,137 @@
+import { obtain } from '../../base/collections';
+import {
+  type Changes,
+  type Group,
+  groupId,
+  type Ledger,
+  type Memory,
+  type Spending,
+  type WaitingEvent,
+} from '../../graph/ledger';
+import type { Uid } from '../../graph/revision';
+import { Timetable } from './timetable';
+
+/** The events of one group, by `seq`. Those before `head` have been taken. */
+interface Line {
+  events: WaitingEvent[];
+  head: number;
+}
+
+const FEWEST_SWEPT = 4096;
+
+/** What the store does for the engine, in memory. It keeps no event, and nothing of work that has finished. */
+export class MemoryLedger implements Ledger {
+  readonly #memories = new Map<string, Memory>();
+  readonly #groups = new Map<string, Group>();
+  readonly #lines = new Map<string, Line>();
+  readonly #spending = new Map<Uid, Spending>();
+  readonly #groupTimes = new Map<Uid, Timetable<string>>();
+  readonly #routeTimes = new Timetable<Uid>();
+  #sweepAtSize = FEWEST_SWEPT;
+
+  async recall(keys: string[]): Promise<Map<string, Memory>> {
+    const found = new Map<string, Memory>();
+    for (const key of keys) {
+      const memory = this.#memories.get(key);
+      if (memory) found.set(key, memory);
+    }
+    return found;
+  }
+
+  async groups(ids: string[]): Promise<Group[]> {
+    return present(ids, this.#groups);
+  }
+
+  async dueRoutes(now: number, limit: number): Promise<Uid[]> {
+    return this.#routeTimes.due(now, limit);
+  }
+
+  async dueGroups(route: Uid, now: number, limit: number): Promise<Group[]> {
+    return present(this.#groupTimes.get(route)?.due(now, limit) ?? [], this.#groups);
+  }
+
+  async waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]> {
+    const line = this.#lines.get(groupId({ route, key }));
+    return line?.events.slice(line.head, line.head + limit) ?? [];
+  }
+
+  async spending(routes: Uid[]): Promise<Spending[]> {
+    return present(routes, this.#spending);
+  }
+
+  /** A simulated actor answers at once. */
+  async queued(): Promise<number> {
+    return 0;
+  }
+
+  /** When a group is next due. */
+  get nextAt(): number | undefined {
+    return this.#routeTimes.nextAt;
+  }
+
+  /** The groups in which events wait. */
+  get occupied(): Group[] {
+    return [...this.#groups.values()].filter(({ waiting }) => waiting > 0);
+  }
+
+  commit({ outcomes, wakes, memories, groups, spending }: Changes, now: number): void {
+    for (const { route, key = '', collected } of wakes) {
+      const line = collected.length > 0 ? this.#lines.get(groupId({ route, key })) : undefined;
+      if (!line) continue;
+      // A wake takes the oldest. They are cut off only now and then, since that moves all the others.
+      line.head += collected.length;
+      if (2 * line.head > line.events.length) [line.events, line.head] = [line.events.slice(line.head), 0];
+    }
+    for (const { state, route, key = '', stored, view, at } of outcomes) {
+      if (state !== 'waiting') continue;
+      const { events, head } = obtain(this.#lines, groupId({ route, key }), (): Line => ({ events: [], head: 0 }));
+      // One that was deferred comes after later ones.
+      const position = Math.max(head, events.findLastIndex(({ seq }) => seq < stored.seq) + 1);
+      events.splice(position, 0, { seq: stored.seq, at, bytes: view?.json.length ?? stored.bytes });
+    }
+    for (const [key, memory] of memories) this.#memories.set(key, memory);
+    if (this.#memories.size >= this.#sweepAtSize) this.#forgetExpired(now);
+    for (const group of groups) this.#put(group);
+    for (const each of spending) {
+      this.#spending.set(each.route, each);
+      this.#setTimer(each.route);
+    }
+  }
+
+  /** What `orgloop run` does. */
+  run(route: Uid, now: number): void {
+    for (const group of this.occupied) if (group.route === route) this.#put({ ...group, runAt: now, dueAt: 0 });
+    this.#setTimer(route);
+  }
+
+  /** Empties an inbox, and gives the events that were in it. */
+  drain(route: Uid, key: string): number[] {
+    const id = groupId({ route, key });
+    const [group, line] = [this.#groups.get(id), this.#lines.get(id)];
+    if (group) this.#put({ ...group, waiting: 0, dueAt: undefined });
+    this.#setTimer(route);
+    return line?.events.slice(line.head).map(({ seq }) => seq) ?? [];
+  }
+
+  #put(group: Group): void {
+    const id = groupId(group);
+    if (group.waiting === 0) this.#lines.delete(id);
+    if (group.waiting === 0 && group.dueAt === undefined) this.#groups.delete(id);
+    else this.#groups.set(id, group);
+    obtain(this.#groupTimes, group.route, () => new Timetable()).set(id, group.dueAt);
+  }
+
+  #setTimer(route: Uid): void {
+    const first = this.#groupTimes.get(route)?.nextAt;
+    this.#routeTimes.set(route, first === undefined ? first : Math.max(first, this.#spending.get(route)?.freeAt ?? 0));
+  }
+
+  #forgetExpired(now: number): void {
+    for (const [key, { until }] of this.#memories) if (until <= now) this.#memories.delete(key);
+    this.#sweepAtSize = Math.max(FEWEST_SWEPT, 2 * this.#memories.size);
+  }
+}
+
+function present<Key, Value>(keys: readonly Key[], values: ReadonlyMap<Key, Value>): Value[] {
+  return keys.map((key) => values.get(key)).filter((value) => value !== undefined);
+}

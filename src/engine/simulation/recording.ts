@@ -1,0 +1,71 @@
+// An event as replay needs it, and the reuse of what outside code decided about it.
+import { digest } from '../../base/digest';
+import { canonicalJson } from '../../base/json';
+import type { OrgEvent } from '../../graph/event';
+import { findNode, type Graph } from '../../graph/graph';
+import type { StepRecord } from '../../graph/records';
+import type { RouteSpec } from '../../graph/specs';
+import { referencesIn } from '../../graph/variables';
+import type { Verdict } from '../../sdk/transform';
+import type { Step } from '../routing';
+import { unknowable } from './fate';
+import { STAND_IN } from './stage';
+
+/** What a script, an agent gate or a third party's transform decided. */
+export interface Decision extends Pick<StepRecord, 'action' | 'reason' | 'failed' | 'output'> {
+  route: string;
+  /** From `chainsOf`. */
+  chain: string;
+}
+
+/** One line of `events export`. Its names are those that the nodes had when it was read. */
+export interface Recording {
+  at: number;
+  source: string;
+  event: OrgEvent;
+  bytes: number;
+  hops: number;
+  /** The route whose wake caused it. */
+  caused_by?: string;
+  happening?: string;
+  decisions?: Decision[];
+  /** When it was read: no event is missing up to then. */
+  exported_at: number;
+}
+
+/**
+ * For each of a route's transforms, a digest of what it and those before it do, whatever they are named.
+ * The list ends at the first that uses one of `revalued`, since no record was made with that value.
+ */
+export function chainsOf(graph: Graph, route: RouteSpec, revalued: ReadonlySet<string> = new Set()): string[] {
+  const chains: string[] = [];
+  for (const { ref, config: override } of route.transforms ?? []) {
+    const { plugin, config, script } = findNode(graph, 'transform', ref) ?? {};
+    const doing = [chains.at(-1), plugin, { ...config, ...override }, script?.digest];
+    if (referencesIn(doing).some(({ name }) => revalued.has(name))) break;
+    chains.push(digest(canonicalJson(doing)).slice(0, 16));
+  }
+  return chains;
+}
+
+/** `steps`, with each one that does not run giving the answer that it gave at the time. */
+export function withDecisions(
+  steps: readonly Step[],
+  chains: readonly string[],
+  decisions: readonly Decision[],
+): Step[] {
+  return steps.map((step, position) => {
+    if (step.transform !== STAND_IN) return step;
+    const decision = decisions.find(({ chain }) => chain === chains[position]);
+    return { ...step, transform: { apply: () => verdictOf(decision) } };
+  });
+}
+
+function verdictOf(decision: Decision | undefined): Verdict {
+  if (!decision) return unknowable('it has not judged this event as it is now configured');
+  const { action, reason = '', failed, output } = decision;
+  // The route's own `on_error` decides, which may be what has changed.
+  if (failed) throw new Error(reason);
+  if (action === 'defer') return unknowable('it has not decided yet');
+  return action === 'pass' ? { action, event: output } : { action, reason };
+}

@@ -1,0 +1,61 @@
+import { stringifyJson } from '../../base/json';
+import type { OrgEvent } from '../../graph/event';
+import type { NewWake, Outcome, StoredEvent } from '../../graph/ledger';
+import { uidOf } from '../../graph/revision';
+import type { RouteTest, TestEvent } from '../../graph/route-test';
+import { envelop } from '../envelope';
+import type { Route } from '../routing';
+import { Simulator } from './simulator';
+import type { Stage } from './stage';
+
+/** All that came of some made-up events. */
+export interface Rehearsal {
+  /** By `seq`, which counts from 0. */
+  events: StoredEvent[];
+  /** With their events as the route's transforms left them. */
+  wakes: (Omit<NewWake, 'events'> & { events: OrgEvent[] })[];
+  /** The last that the route decided; undefined if it did not match. */
+  outcomeOf(seq: number, route: Route): Outcome | undefined;
+}
+
+export async function rehearse(stage: Stage, test: Pick<RouteTest, 'start' | 'until' | 'cues'>): Promise<Rehearsal> {
+  const { start, until, cues } = test;
+  const { revision } = stage;
+  const outcomes = new Map<string, Outcome>();
+  const events: StoredEvent[] = [];
+  const wakes: Rehearsal['wakes'] = [];
+  const simulator = new Simulator(stage, {
+    observe(changes) {
+      for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
+      for (const wake of changes.wakes) {
+        const members = wake.events.map((seq) => outcomes.get(`${seq} ${wake.route}`) as Outcome);
+        for (const member of members) Object.assign(member, { state: 'woken', wake });
+        wakes.push({ ...wake, events: members.map(({ view, stored }) => view?.event ?? stored.event) });
+      }
+    },
+  });
+
+  function stored({ at, source, emission, hops, causedBy }: TestEvent): StoredEvent {
+    const { verified, local } = emission.provenance;
+    const event = envelop(emission, source, start + at, { verified, local });
+    return {
+      ...{ seq: events.length, at: start + at, event, hops, bytes: Buffer.byteLength(stringifyJson(event)) },
+      source: uidOf(revision, `source.${source}`),
+      causeRoute: causedBy === undefined ? undefined : uidOf(revision, `route.${causedBy}`),
+    };
+  }
+
+  let fed = 0;
+  for (const cue of cues) {
+    if (!('run' in cue)) {
+      events.push(stored(cue));
+      continue;
+    }
+    await simulator.feed(events.slice(fed));
+    fed = events.length;
+    await simulator.run(uidOf(revision, `route.${cue.run}`), start + cue.at);
+  }
+  await simulator.feed(events.slice(fed));
+  await simulator.advance(until === undefined ? undefined : start + until);
+  return { events, wakes, outcomeOf: (seq, { uid }) => outcomes.get(`${seq} ${uid}`) };
+}

@@ -1,0 +1,119 @@
+import { obtain } from '../../base/collections';
+import type { Address } from '../../graph/address';
+import type { OrgEvent } from '../../graph/event';
+import { findNode } from '../../graph/graph';
+import type { Changes, Outcome, StoredEvent } from '../../graph/ledger';
+import type { Fate, ReplayCounts } from '../../graph/replay';
+import type { Uid } from '../../graph/revision';
+import type { RouteSpec } from '../../graph/specs';
+import type { Job } from '../pipeline';
+import { fateOn, stateOf } from './fate';
+import { chainsOf, type Recording, withDecisions } from './recording';
+import { Simulator } from './simulator';
+import { STAND_IN, type Stage } from './stage';
+
+/** Finds a node by a name that it has or had. Both sides of a comparison give a node the same uid. */
+export type Identify = (address: Address) => Uid | undefined;
+
+const NO_SOURCE: Uid = -1;
+
+/** Recorded events going through one graph again, a page at a time. */
+export class Rerun {
+  readonly stage: Stage;
+  readonly counts = new Map<Uid, ReplayCounts>();
+  /** The first reason for an unknown fate on each route. */
+  readonly doubts = new Map<Uid, string>();
+  readonly #identify: Identify;
+  readonly #simulator: Simulator;
+  readonly #nodes: ReadonlySet<Uid | undefined>;
+  readonly #sourceNames = new Map<Uid, string>();
+  /** For the routes that have a transform which does not run. */
+  readonly #chains = new Map<Uid, string[]>();
+  #page: readonly Recording[] = [];
+  #firstSeq = 0;
+  #outcomes: Outcome[][] = [];
+
+  constructor(stage: Stage, identify: Identify, revalued?: ReadonlySet<string>) {
+    this.stage = stage;
+    this.#identify = identify;
+    this.#simulator = new Simulator(stage, {
+      prepare: (job) => this.#prepare(job),
+      observe: (changes) => this.#observe(changes),
+    });
+    const { graph, uids } = stage.revision;
+    this.#nodes = new Set(Object.keys(graph.nodes).map((address) => uids.get(address as Address)));
+    for (const { uid, name, steps, sources, spec } of stage.routing.routes.values()) {
+      for (const [index, source] of sources.entries()) this.#sourceNames.set(source, spec.when.source[index] as string);
+      if (steps.some(({ transform }) => transform === STAND_IN))
+        this.#chains.set(uid, chainsOf(graph, findNode(graph, 'route', name) as RouteSpec, revalued));
+    }
+  }
+
+  /** Gives, for each event, what each route that matched it first decided. */
+  async feed(page: readonly Recording[]): Promise<Outcome[][]> {
+    this.#firstSeq += this.#page.length;
+    this.#page = page;
+    this.#outcomes = page.map(() => []);
+    await this.#simulator.feed(page.map((recording, index) => this.#stored(recording, this.#firstSeq + index)));
+    return this.#outcomes;
+  }
+
+  async finish(until: number): Promise<void> {
+    await this.#simulator.advance(until);
+    for (const [route, waiting] of this.#simulator.backlog()) this.#countsOf(route).waiting = waiting;
+  }
+
+  has(uid: Uid): boolean {
+    return this.#nodes.has(uid);
+  }
+
+  /** `outcome` is absent where the route did not match. */
+  fateOf(uid: Uid, outcome: Outcome | undefined, event: OrgEvent): Fate {
+    const route = this.stage.routing.routes.get(uid);
+    if (!route) return { state: 'unmatched', reason: 'there is no such route' };
+    return fateOn(route, event, outcome);
+  }
+
+  /** The event as this graph's source would have given it. */
+  eventOf(recording: Recording): OrgEvent {
+    return this.#stored(recording, 0).event;
+  }
+
+  #stored({ at, source: recorded, event, bytes, hops, caused_by, happening }: Recording, seq: number): StoredEvent {
+    const source = this.#identify(`source.${recorded}`) ?? NO_SOURCE;
+    const name = this.#sourceNames.get(source) ?? recorded;
+    const causeRoute = caused_by === undefined ? undefined : this.#identify(`route.${caused_by}`);
+    const named = event.source === name ? event : { ...event, source: name };
+    return { seq, at, source, event: named, bytes, hops, causeRoute, happening };
+  }
+
+  #prepare(job: Job): void {
+    const { uid } = job.route;
+    const chains = this.#chains.get(uid);
+    if (!chains) return;
+    const { decisions = [] } = this.#page[job.stored.seq - this.#firstSeq] as Recording;
+    const own = decisions.filter(({ route }) => this.#identify(`route.${route}`) === uid);
+    job.steps = withDecisions(job.steps, chains, own);
+  }
+
+  #observe({ outcomes, wakes }: Changes): void {
+    for (const { route, dead } of wakes) if (!dead) this.#countsOf(route).wakes++;
+    for (const outcome of outcomes) {
+      // It is only being tried again, which decides nothing.
+      if (outcome.dueAt === 0) continue;
+      const counts = this.#countsOf(outcome.route);
+      if (stateOf(outcome) === 'unknown' && counts.unknown++ === 0)
+        this.doubts.set(outcome.route, this.fateOf(outcome.route, outcome, outcome.stored.event).reason ?? '');
+      const own = this.#outcomes[outcome.stored.seq - this.#firstSeq];
+      if (own && !own.some(({ route }) => route === outcome.route)) own.push(outcome);
+    }
+  }
+
+  #countsOf(route: Uid): ReplayCounts {
+    return obtain(this.counts, route, noCounts);
+  }
+}
+
+export function noCounts(): ReplayCounts {
+  return { wakes: 0, waiting: 0, unknown: 0 };
+}

@@ -1,0 +1,128 @@
+// Makes a graph's routes ready to run outside the daemon. Only what decides who is woken, and when, is kept of the
+// graph, so no source, actor or logger is built and their variables are not needed.
+import { distinct } from '../../base/collections';
+import { UserError } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
+import { addressOf } from '../../graph/address';
+import { findNode, type Graph, nodesOf } from '../../graph/graph';
+import { emptyRevision, nextRevision, type Revision, type Uid, uidOf } from '../../graph/revision';
+import type { ActorSpec, NodeSpec, PluginSpec, RouteSpec, TransformSpec } from '../../graph/specs';
+import { referencesIn } from '../../graph/variables';
+import type { AnyDefinition } from '../../sdk/catalog';
+import type { Schema } from '../../sdk/schema';
+import type { Transform } from '../../sdk/transform';
+import { assembleRouting } from '../assemble';
+import type { Routing } from '../routing';
+import { type Supplies, Workshop } from '../workshop';
+
+export interface StageSupplies extends Omit<Supplies, 'definitionOf'> {
+  /** Undefined for a transform that is not to run, and for an actor of which nothing is known. */
+  definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
+  /** Variables whose value here is not the one that counts. */
+  doubtful?: ReadonlySet<string>;
+}
+
+export interface Stage {
+  revision: Revision;
+  routing: Routing;
+  /** The routes that need variables which have no value. They match all that they might, and must not be trusted. */
+  unresolved: ReadonlyMap<Uid, string[]>;
+  close(): Promise<void>;
+}
+
+/** Takes the place of each transform that is not to run. */
+export const STAND_IN: Transform = { apply: () => ({ action: 'pass' }) };
+
+const ANYTHING = { json: {}, validate: () => true } as unknown as Schema<JsonObject>;
+const STAND_IN_DEFINITION = {
+  role: 'transform',
+  name: '',
+  schema: ANYTHING,
+  load: async () => () => STAND_IN,
+} as const;
+
+export function revisionOf({ settings, nodes, files }: Graph): Revision {
+  return nextRevision(emptyRevision(), { settings, files, put: Object.values(nodes), remove: [], moves: [] });
+}
+
+export async function setStage(revision: Revision, supplies: StageSupplies): Promise<Stage> {
+  const { graph } = revision;
+  const missingIn = (value: unknown): string[] =>
+    referencesIn(value).flatMap(({ name, fallback }) =>
+      supplies.doubtful?.has(name) || (fallback === undefined && supplies.lookup(name) === undefined) ? name : [],
+    );
+  const isResolved = (value: unknown): boolean => missingIn(value).length === 0;
+
+  const definitions = new Map<string, AnyDefinition | undefined>();
+  const nodes: NodeSpec[] = [];
+  const unresolved = new Map<Uid, string[]>();
+  const settings = { max_hops: graph.settings.max_hops };
+  for (const written of nodesOf(graph, 'route')) {
+    const actor = findNode(graph, 'actor', written.then.actor) as ActorSpec | undefined;
+    const declared = (written.transforms ?? []).flatMap(({ ref }) => findNode(graph, 'transform', ref) ?? []);
+    // A graph from an earlier commit may have errors.
+    if (!actor || declared.length < (written.transforms?.length ?? 0)) continue;
+    if (!written.when.source.every((name) => revision.uids.has(`source.${name}`))) continue;
+    for (const spec of [actor, ...declared]) {
+      if (!definitions.has(addressOf(spec))) definitions.set(addressOf(spec), await supplies.definitionOf(spec));
+    }
+    const runs = (name: string): boolean => definitions.get(`transform.${name}`) !== undefined;
+    const route = routingPart(written, runs);
+    const transforms = declared.map((spec): TransformSpec => ({ ...bare(spec), ...transformPart(spec, runs) }));
+    const missing = distinct(missingIn([route, transforms, actor.identities, settings]));
+    nodes.push({ ...bare(actor), identities: actor.identities?.filter(isResolved) });
+    if (missing.length === 0) nodes.push(route, ...transforms);
+    else {
+      nodes.push(widened(route, isResolved));
+      unresolved.set(uidOf(revision, addressOf(route)), missing);
+    }
+  }
+
+  const workshop = new Workshop({
+    ...supplies,
+    definitionOf: (spec) => definitions.get(addressOf(spec)) ?? STAND_IN_DEFINITION,
+  });
+  const kept = {
+    settings: isResolved(settings) ? settings : {},
+    nodes: Object.fromEntries(nodes.map((spec) => [addressOf(spec), spec])),
+    files: graph.files,
+  };
+  const routing = await assembleRouting({ ...revision, graph: kept }, workshop);
+  const close = async (): Promise<void> => {
+    await Promise.all(workshop.instancesNotIn(undefined).map((instance) => instance.close?.()));
+  };
+  if (workshop.faults.length === 0) return { revision, routing, unresolved, close };
+  await close();
+  const lines = distinct(workshop.faults.map(({ address, message }) => `  ${address}: ${message}`));
+  throw new UserError('cannot-simulate', ['The routes cannot run:', ...lines].join('\n'));
+}
+
+function bare<Kind>({ kind, name, plugin }: { kind: Kind; name: string; plugin: string }) {
+  return { kind, name, plugin, config: {} };
+}
+
+function transformPart({ name, config, script, on_error }: TransformSpec, runs: (name: string) => boolean) {
+  return runs(name) ? { config, script, on_error } : { on_error };
+}
+
+function routingPart({ name, when, transforms, then, wake }: RouteSpec, runs: (name: string) => boolean): RouteSpec {
+  const { inbox, session_key, inbox_ttl } = then.config ?? {};
+  return {
+    ...{ kind: 'route', name, when, wake },
+    transforms: transforms?.map((step) => (runs(step.ref) ? step : { ...step, config: undefined })),
+    then: {
+      actor: then.actor,
+      config: inbox ? { inbox, session_key, inbox_ttl } : undefined,
+      delivery: { queue_depth: then.delivery?.queue_depth },
+    },
+  };
+}
+
+/** The route with only those conditions that can be tested. */
+function widened({ name, when, then }: RouteSpec, isResolved: (value: unknown) => boolean): RouteSpec {
+  const testable = <T extends object>(rules: T): T =>
+    Object.fromEntries(Object.entries(rules).filter(([, wanted]) => isResolved(wanted))) as T;
+  const include_own = isResolved(when.include_own) ? when.include_own : true;
+  const rest = testable({ ...when, include_own, filter: testable(when.filter ?? {}) });
+  return { kind: 'route', name, when: rest, then: { actor: then.actor } };
+}

@@ -1,0 +1,68 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { InvalidProject } from '../../base/diagnostic';
+import { UserError } from '../../base/errors';
+import { canonicalJson } from '../../base/json';
+import { diskFiles } from '../../compiler/files/disk';
+import { type ProjectFiles, pathFrom, yamlFilesIn } from '../../compiler/files/files';
+import { readRouteTests } from '../../compiler/route-tests';
+import { type Disappointment, judge } from '../../engine/simulation/expectations';
+import { rehearse } from '../../engine/simulation/rehearsal';
+import type { Stage } from '../../engine/simulation/stage';
+import { compileHere, errorsIn } from '../compile';
+import type { Host } from '../host';
+import { stageProject } from './stage';
+
+export interface TestResult {
+  name: string;
+  file: string;
+  ms: number;
+  /** Empty if it passed. */
+  failures: (Disappointment & { line: number })[];
+}
+
+export interface TestRun {
+  passed: number;
+  failed: number;
+  tests: TestResult[];
+}
+
+/** `named` are files or folders; without any, the project's `tests` folder. */
+export async function runRouteTests(host: Host, named: readonly string[]): Promise<TestRun> {
+  const project = await compileHere(host);
+  const files = diskFiles(project.place.dir);
+  const paths = named.length > 0 ? named.flatMap((each) => filesNamed(host, files, each)) : yamlFilesIn(files, 'tests');
+  const { tests, diagnostics } = readRouteTests(files, paths, project.graph);
+  if (errorsIn({ diagnostics }) > 0) throw new InvalidProject(diagnostics);
+
+  const results: TestResult[] = [];
+  let current: { variables: string; stage: Stage } | undefined;
+  try {
+    for (const test of tests) {
+      const began = performance.now();
+      const variables = canonicalJson(test.env);
+      if (current?.variables !== variables) {
+        const earlier = current?.stage;
+        current = { variables, stage: await stageProject(host, project, test.env) };
+        await earlier?.close();
+      }
+      const { stage } = current;
+      const rehearsal = await rehearse(stage, test);
+      const failures = test.expect.flatMap((expected, index) => {
+        const disappointment = judge(stage, rehearsal, test.start, expected);
+        return disappointment ? { ...disappointment, line: test.lineOf(index) } : [];
+      });
+      results.push({ name: test.name, file: test.file, ms: Math.round(performance.now() - began), failures });
+    }
+  } finally {
+    await current?.stage.close();
+  }
+  const failed = results.filter(({ failures }) => failures.length > 0).length;
+  return { passed: results.length - failed, failed, tests: results };
+}
+
+function filesNamed({ cwd }: Host, files: ProjectFiles, written: string): string[] {
+  if (!existsSync(resolve(cwd, written))) throw new UserError('missing-file', `${written} does not exist`);
+  const path = pathFrom(files.dir, realpathSync.native(resolve(cwd, written)));
+  return files.stat(path)?.folder ? yamlFilesIn(files, path) : [path];
+}

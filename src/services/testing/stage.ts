@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { concealSecrets } from '../../engine/conceal';
+import type { Secrets } from '../../engine/secrets';
+import { revisionOf, type Stage, type StageSupplies, setStage } from '../../engine/simulation/stage';
+import type { Environment } from '../../sdk/plugin';
+import { essentialsOf } from '../../sdk/process-environment';
+import type { LocalCompilation } from '../compile';
+import type { Host } from '../host';
+import { offlineContext } from '../simulation';
+
+/** The project's routes with `variables`, ready to run with their scripts and third parties' transforms. */
+export async function stageProject(
+  host: Host,
+  project: LocalCompilation,
+  variables: Environment,
+  secrets?: Secrets,
+): Promise<Stage> {
+  const { graph, literals, place } = project;
+  // Made only if a transform writes there. The state folder belongs to the daemon.
+  const scratch = join(tmpdir(), `orgloop-${randomUUID()}`);
+  const env = { ...essentialsOf(host.env), ...variables };
+  const values = new Map(Object.entries({ ...variables, ...literals }));
+  const supplies: StageSupplies = {
+    lookup: (name) => values.get(name),
+    contextFor: (spec) =>
+      offlineContext(host, spec, { projectDir: place.dir, dataDir: join(scratch, encodeURIComponent(spec.name)), env }),
+    definitionOf({ kind, plugin }) {
+      // It asks which agents are busy on this machine, and in a test none is.
+      if (plugin === 'agent-gate') return undefined;
+      const builtIn = host.plugins.find(kind, plugin);
+      return builtIn ?? (kind === 'transform' ? host.loadThirdParty(kind, plugin, place.dir) : undefined);
+    },
+  };
+  if (secrets) await concealSecrets(secrets, graph, supplies, variables);
+  const stage = await setStage(revisionOf(graph), supplies);
+  return { ...stage, close: () => stage.close().finally(() => rm(scratch, { recursive: true, force: true })) };
+}

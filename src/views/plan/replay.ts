@@ -1,0 +1,54 @@
+// The wording of a replay, which the plan's text, Markdown and annotations share.
+import { counted, oneLine } from '../../base/text';
+import { describeDuration } from '../../base/units';
+import type { Replay, ReplayCounts, ReplayRow } from '../../graph/replay';
+import { fateText } from '../fate';
+import { table } from '../table';
+import { inert } from './lines';
+
+const MOST_ROWS = 20;
+
+export function replayHeadline({ events, from = 0, until = 0, changed }: Replay): string {
+  if (events === 0) return 'There are no recorded events in that time.';
+  const verdict = changed === 0 ? 'none fares' : counted(changed, 'fares', 'fare');
+  return `Of ${counted(events, 'event')} over ${describeDuration(until - from)}, ${verdict} differently.`;
+}
+
+/** Safe to print, with a blank line between its parts. */
+export function replayLines({ actors, routes, examples, unknown }: Replay): string[] {
+  const parts = [
+    ['Wakes by actor:', ...rowLines(actors)],
+    ['Wakes by route:', ...rowLines(routes)],
+    [
+      'Events that fare differently:',
+      ...examples.flatMap(({ route, count, event, before, after }) => [
+        `  ${route}: ${counted(count, 'event')}, such as ${oneLine(event.id, 60)} (${event.source}, ${oneLine(event.kind, 80)})`,
+        `    before: ${fateText(before)}`,
+        `    after:  ${fateText(after)}`,
+      ]),
+    ],
+    ['Not known:', ...unknown.map(({ route, reason }) => `  ${route}: ${oneLine(reason)}`)],
+  ];
+  return parts.flatMap((lines) => (lines.length > 1 ? ['', ...lines.map(inert)] : [])).slice(1);
+}
+
+function rowLines(rows: readonly ReplayRow[]): string[] {
+  const cells = rows.slice(0, MOST_ROWS).map(({ name, before, after }) => {
+    const change = (field: keyof ReplayCounts): string => `${numberOf(before?.[field])} → ${numberOf(after?.[field])}`;
+    const note = (field: keyof ReplayCounts, label: string): string[] =>
+      before?.[field] || after?.[field] ? [`${label}: ${change(field)}`] : [];
+    const notes = [
+      ...(before ? [] : ['new']),
+      ...(after ? [] : ['removed']),
+      ...note('waiting', 'events still waiting'),
+      ...note('unknown', 'events of unknown fate'),
+    ];
+    return [name, change('wakes'), notes.length > 0 ? `(${notes.join('; ')})` : ''];
+  });
+  const more = rows.length > MOST_ROWS ? [`  … and ${rows.length - MOST_ROWS} more: see --json.`] : [];
+  return [...table(cells, '  '), ...more];
+}
+
+function numberOf(count = 0): string {
+  return counted(count, '', '').trimEnd();
+}
