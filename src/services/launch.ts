@@ -1,12 +1,11 @@
 // Starts the daemon as another process: `orgloop start --launched`, which says over IPC when it is ready, or why not.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, openSync, renameSync, statSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { sleep } from '../base/clock';
 import { codeOf, messageOf, UserError } from '../base/errors';
 import type { ControlApi } from '../control/api';
 import { controlClient } from '../control/client';
-import type { StateFolder } from '../control/state-folder';
 import { findDaemon } from './connect';
 import type { Host } from './host';
 import { findPlace } from './place';
@@ -25,7 +24,6 @@ export interface Launched {
 
 type Report = { ready: true } | { ready: false; code: string; message: string; help?: string };
 
-const LOG_BYTES_KEPT = 10 * 1024 * 1024;
 /** How often, and how long apart, to look for a daemon that someone else is starting or stopping. */
 const RIVAL = { looks: 40, everyMs: 250 };
 
@@ -34,7 +32,7 @@ export async function launch(host: Host, options: LaunchOptions & { detached: bo
   const { dir, state } = findPlace(host);
   const { resume, supervised, detached } = options;
   state.create();
-  const output = detached ? openLog(state) : 'inherit';
+  const output = detached ? openSync(state.daemonLog, 'a', 0o600) : 'inherit';
   const flags = ['--config', dir, ...(resume ? ['--resume'] : []), ...(supervised ? ['--supervised'] : [])];
   const child = spawn(process.execPath, [join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags], {
     cwd: dir,
@@ -119,10 +117,4 @@ export function isLive(api: ControlApi): Promise<boolean> {
     ({ hookUrl }) => hookUrl !== undefined,
     () => false,
   );
-}
-
-function openLog({ daemonLog }: StateFolder): number {
-  if ((statSync(daemonLog, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES_KEPT)
-    renameSync(daemonLog, `${daemonLog}.1`);
-  return openSync(daemonLog, 'a', 0o600);
 }

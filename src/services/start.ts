@@ -4,6 +4,7 @@ import { Variables } from '../control/environment';
 import { type Applied, applyCompiled } from './apply';
 import { compileHere } from './compile';
 import { findDaemon } from './connect';
+import { keepLogSmall } from './daemon-log';
 import type { Host, LocalDaemon } from './host';
 import { inBackground, isLive, type LaunchOptions, reportStart, withDaemon } from './launch';
 import { findPlace } from './place';
@@ -65,6 +66,7 @@ export async function startProject(
 export async function serveLaunched(host: Host, options: Omit<StartOptions, 'background'>): Promise<void> {
   const abandoned = new Promise((resolve) => process.once('disconnect', resolve));
   const { api, stopped, stop } = await reportStart(runHere(host, options));
+  keepLogSmall(findPlace(host).state.daemonLog, host.clock);
   if (!options.resume) void abandoned.then(async () => (await isLive(api)) || stop());
   await stopped;
 }
