@@ -107,7 +107,10 @@ test('errors are read whatever the status', async () => {
   const { linear, source, clock, theirs } = await setUp();
   expect(await source.plugin.probe(options)).toMatchObject([{ status: 'ok', identity: 'Alice' }]);
   linear.limitedUntil = theirs.now() + 10 * MINUTE;
-  expect(await source.poll()).toMatchObject({ nextAt: clock.now() + 10 * MINUTE, problem: /rate limit/ });
+  expect(await source.poll()).toMatchObject({
+    nextAt: clock.now() + 10 * MINUTE,
+    problem: expect.stringContaining('rate limit'),
+  });
   clock.advance(10 * MINUTE);
   linear.intercept = () => ({ body: { data: { issues: { nodes: [] } }, errors: [{ message: 'Query timed out' }] } });
   await expect(source.poll()).rejects.toThrow('Linear answered: Query timed out');

@@ -30,8 +30,14 @@ export function checkPolled(config: GithubConfig): Problem[] {
   }
   for (const [index, name] of knownEvents(config.events).entries()) {
     if (config.secret !== undefined || polledKinds([name]).length > 0) continue;
-    const help = didYouMean(name, POLLED_KINDS) ?? 'Set "secret" to take webhooks, which bring every kind of event.';
-    problems.push({ path: ['events', index], message: `Polling GitHub never gives "${name}"`, help });
+    // OrgLoop 0.7.9 documented this name for both of its connectors.
+    const tolerated = name === 'issue_comment.deleted';
+    problems.push({
+      severity: tolerated ? 'warning' : 'error',
+      path: ['events', index],
+      message: `Polling GitHub never gives "${name}"`,
+      help: (!tolerated && didYouMean(name, POLLED_KINDS)) || 'Set "secret" to take webhooks, which bring every kind.',
+    });
   }
   return problems;
 }
