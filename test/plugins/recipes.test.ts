@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { startGithub } from './fakes/github';
-import { startLinear } from './fakes/linear';
-import { startServer } from './support/http';
-import { createProject, ROOT } from './support/project';
+import { startGithub } from '../fakes/github';
+import { startLinear } from '../fakes/linear';
+import { startServer } from '../support/http';
+import { createProject, ROOT } from '../support/project';
 
 const page = readFileSync(join(ROOT, 'docs/recipes.md'), 'utf8');
 const blocks = (language) =>
