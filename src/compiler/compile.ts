@@ -6,9 +6,9 @@ import { schema as projectSchema } from '../generated/project';
 import { type RouteEntry, schema as route } from '../generated/route';
 import { schema as source } from '../generated/source';
 import { schema as transform } from '../generated/transform';
-import { type Address, type Kind, kindOf } from '../graph/address';
+import { type Address, KINDS, type Kind, kindOf } from '../graph/address';
 import { emptyGraph, type Graph, type Move } from '../graph/graph';
-import type { Catalog } from '../sdk/catalog';
+import type { Catalog, Role } from '../sdk/catalog';
 import type { Steps } from '../sdk/config/shape';
 import type { Schema } from '../sdk/schema';
 import { type Sound, soundPart } from './entries';
@@ -25,6 +25,7 @@ import { compilePlugged, type PluggedEntry } from './nodes/plugged';
 import { PluginFinder } from './nodes/plugin-finder';
 import { Routes } from './nodes/routes';
 import { Report, type Site, within } from './report';
+import { type CacheStore, RouteCache } from './route-cache';
 import { compileSettings, type UserConfig } from './settings';
 
 export interface CompileOptions {
@@ -33,6 +34,7 @@ export interface CompileOptions {
   manifest: string;
   plugins: Catalog;
   userConfig?: UserConfig;
+  cache?: CacheStore;
 }
 
 export interface Compilation {
@@ -61,12 +63,18 @@ interface Declared {
   declaration: Declaration;
 }
 
+const KINDS_BY_LIST = new Map<string, Kind>(KINDS.map((kind) => [`${kind}s`, kind]));
 const SCHEMAS: Record<Kind, Schema> = { source, actor, route, transform, logger };
 
 /** Turns a project's files into its graph. It reads no variable, uses no network and runs none of the project's code. */
-export async function compileProject({ files, manifest, plugins, userConfig }: CompileOptions): Promise<Compilation> {
-  const report = new Report();
-  const project = new Loader(files, report, { root: '.' }).load(manifest, projectSchema);
+export function compileProject(options: CompileOptions): Promise<Compilation> {
+  return compileWith(options, true);
+}
+
+async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<Compilation> {
+  const { files, manifest, plugins, userConfig } = options;
+  const [report, cache] = [new Report(), options.cache && new RouteCache(options.cache, mayReuse)];
+  const project = new Loader(files, report, { root: '.' }, { cache }).load(manifest, projectSchema);
   const { settings, pollInterval } = compileSettings(report, project, userConfig);
   const { declarations, failed } = new Expansion(files, report, project);
   const [names, attachments] = [new Names(report, failed), new Attachments(files)];
@@ -77,25 +85,21 @@ export async function compileProject({ files, manifest, plugins, userConfig }: C
     plugged: new Map(),
   };
 
-  const declared = declarations.flatMap((each) => (each.list !== 'moved' && declare(context, each)) || []);
-  for (const { kind, name, address, entry, declaration } of declared) {
-    if (kind === 'route') continue;
-    const plugged = await compilePlugged(context, kind, name, entry as PluggedEntry, declaration);
-    if (!plugged || !address) continue;
-    context.plugged.set(address, plugged);
-    graph.nodes[address] = plugged.spec;
-    warnOfSharedSecrets(context, plugged, declaration);
-  }
-  const routes = new Routes(context);
-  for (const { kind, name, address, entry, declaration } of declared) {
-    if (kind !== 'route') continue;
-    const spec = routes.compile(name, entry as Sound<RouteEntry>, declaration);
-    if (address) graph.nodes[address] = spec;
-  }
-  await routes.finish();
+  const declared = declarations.map((each) => declare(context, each)).filter((each) => each !== undefined);
+  await compilePluggedNodes(
+    context,
+    declared.filter(({ kind }) => kind !== 'route'),
+  );
+  if (cache && !cache.holdsIn(context)) return compileWith(options, false);
+  await compileRoutes(
+    context,
+    declared.filter(({ kind }) => kind === 'route'),
+    cache,
+  );
   const moves = declarations.filter(({ list }) => list === 'moved');
   const moved = moves.length > 0 ? compileMoves(report, moves, new Set(names.sites.keys())) : [];
   lint(context);
+  cache?.save(context);
 
   const siteOf = (address: Address | 'settings'): Site | undefined =>
     address === 'settings' ? project.heads[0]?.site : names.sites.get(address);
@@ -110,18 +114,44 @@ export async function compileProject({ files, manifest, plugins, userConfig }: C
   };
 }
 
+async function compilePluggedNodes(context: Context, declared: Declared[]): Promise<void> {
+  for (const { kind, name, address, entry, declaration } of declared) {
+    const plugged = await compilePlugged(context, kind as Role, name, entry as PluggedEntry, declaration);
+    if (!plugged || !address) continue;
+    context.plugged.set(address, plugged);
+    context.graph.nodes[address] = plugged.spec;
+    warnOfSharedSecrets(context, plugged, declaration);
+  }
+}
+
+function compileRoutes(context: Context, declared: Declared[], cache: RouteCache | undefined): Promise<void> {
+  const routes = new Routes(context);
+  for (const { name, address, entry, declaration } of declared) {
+    const { site, cached } = declaration;
+    const written = entry as Sound<RouteEntry>;
+    const spec = cached ? routes.reuse(cached, declaration) : routes.compile(name, written, declaration);
+    if (address) context.graph.nodes[address] = spec;
+    if (site.call) cache?.exclude(site.file);
+    else if (!cached) {
+      const prompt = written.with?.prompt_file;
+      cache?.collect(site.file, { document: site.document, index: site.path[1] as number, spec, prompt });
+    }
+  }
+  return routes.finish();
+}
+
 function declare(context: Context, declaration: Declaration): Declared | undefined {
   const { report, names, configs } = context;
-  const { list, value, site, scope } = declaration;
-  const kind = list === 'connectors' ? roleOf(context, value, site) : (list.slice(0, -1) as Kind);
+  const { list, value, site, scope, cached } = declaration;
+  const kind = list === 'connectors' ? roleOf(context, value, site) : KINDS_BY_LIST.get(list);
   if (!kind) return void configs.conceal(undefined, value);
-  const written = readPath(value, [nameKey(kind)]);
+  const written = cached?.spec.name ?? readPath(value, [nameKey(kind)]);
   const name = `${scope.prefix}${written}`;
   if (typeof written === 'string') site.address = `${kind}.${name}`;
-  const entry = soundPart(report, site, SCHEMAS[kind], value);
+  const entry = cached ? value : soundPart(report, site, SCHEMAS[kind], value);
   // What was taken out, such as a config under a misspelt key, is seen by no other pass.
   if (entry !== value) configs.conceal(undefined, value);
-  const isNew = typeof written === 'string' && names.declare(kind, scope, written, site);
+  const isNew = typeof written === 'string' && names.declare(kind, written, site);
   return { kind, name, address: isNew ? (site.address as Address) : undefined, entry, declaration };
 }
 

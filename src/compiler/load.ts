@@ -8,7 +8,6 @@ import { schema as groupSchema } from '../generated/group';
 import type { Schema } from '../sdk/schema';
 import { soundPart } from './entries';
 import {
-  type FileInfo,
   findPath,
   type Home,
   isYaml,
@@ -20,6 +19,7 @@ import {
   yamlFilesIn,
 } from './files/files';
 import type { Report, Site } from './report';
+import type { CachedRoute, RouteCache } from './route-cache';
 import { duplicateKeys, mayBeMisread, misreadings, syntaxFault, type YamlFault } from './yaml/faults';
 import { readDocuments } from './yaml/values';
 
@@ -31,6 +31,8 @@ export interface Entry {
   list: (typeof LISTS)[number];
   value: unknown;
   site: Site;
+  /** Instead of a value: the route as an earlier run compiled it. */
+  cached?: CachedRoute;
 }
 
 /** The project's own files, or one module's. */
@@ -41,17 +43,26 @@ export interface Unit {
   entries: Entry[];
 }
 
+interface LoaderOptions {
+  /** For a module. */
+  call?: Site['call'];
+  /** For the project itself. */
+  cache?: RouteCache;
+}
+
 export class Loader {
   readonly #files: ProjectFiles;
   readonly #report: Report;
   readonly #call: Site['call'];
+  readonly #cache: RouteCache | undefined;
   readonly #unit: Unit;
   readonly #seen = new Set<string>();
 
-  constructor(files: ProjectFiles, report: Report, home: Home, call?: Site['call']) {
+  constructor(files: ProjectFiles, report: Report, home: Home, { call, cache }: LoaderOptions = {}) {
     this.#files = files;
     this.#report = report;
     this.#call = call;
+    this.#cache = cache;
     this.#unit = { home, heads: [], entries: [] };
   }
 
@@ -106,8 +117,11 @@ export class Loader {
   }
 
   #add(path: string): void {
-    for (const document of this.#read(path, groupSchema)) {
-      for (const entry of entriesOf(document)) this.#unit.entries.push(entry);
+    for (const document of this.#read(path, groupSchema, this.#cache)) {
+      for (const entry of entriesOf(document)) {
+        this.#unit.entries.push(entry);
+        if (entry.list !== 'routes') this.#cache?.exclude(path);
+      }
     }
   }
 
@@ -120,7 +134,7 @@ export class Loader {
   }
 
   /** A file is read once, however many lists and folders lead to it. */
-  documents(path: string): unknown[] {
+  documents(path: string, cache?: RouteCache): unknown[] {
     const documents = this.#report.attempt(this.#top(path), [], () => {
       const file = this.#files.stat(path);
       if (!file) throw new UserError('missing-file', `${path} is a link that leads nowhere`);
@@ -128,14 +142,21 @@ export class Loader {
       this.#seen.add(file.real);
       const refusal = refusalOf(this.#files, this.#unit.home, file);
       if (refusal) throw refusal;
-      return this.#parse(file);
+      const text = withLineFeeds(readText(this.#files, file, LIMITS.yamlFileBytes));
+      this.#report.remember(path, text);
+      const routes = cache?.routesIn(file, text);
+      for (const cached of routes ?? []) {
+        const site = memberSite(this.#top(path, cached.document), 'routes', cached.index);
+        this.#unit.entries.push({ list: 'routes', value: undefined, site, cached });
+      }
+      return routes ? [] : this.#parse(path, text);
     });
     if (!documents && !this.#report.broken.has(path)) this.#report.broken.set(path, '');
     return documents ?? [];
   }
 
-  #read(path: string, schema: Schema): Unit['heads'] {
-    return this.documents(path).flatMap((document, index) => {
+  #read(path: string, schema: Schema, cache?: RouteCache): Unit['heads'] {
+    return this.documents(path, cache).flatMap((document, index) => {
       const site = this.#top(path, index);
       if (isObject(document)) return [{ value: this.#soundDocument(site, schema, document), site }];
       const help = 'Start it with a key such as "routes:".';
@@ -153,9 +174,8 @@ export class Loader {
     return sound;
   }
 
-  #parse(file: FileInfo): unknown[] | undefined {
-    const [report, { path }] = [this.#report, file];
-    const text = withLineFeeds(readText(this.#files, file, LIMITS.yamlFileBytes));
+  #parse(path: string, text: string): unknown[] | undefined {
+    const report = this.#report;
     const complain = (faults: YamlFault[]): void => {
       for (const { span, summary, ...rest } of faults)
         report.add({ ...this.#top(path), span }, { ...rest, message: summary });
@@ -172,25 +192,28 @@ export class Loader {
         return parse(true);
       }
     };
-    report.remember(path, text);
     const documents = parse(false);
     const faults = documents && mayBeMisread(text) ? misreadings(report.tree(path)) : [];
     complain(faults);
-    if (documents && faults.length === 0) return documents;
+    if (documents && faults.every(({ severity }) => severity === 'warning')) return documents;
     report.broken.set(path, text);
     return undefined;
   }
 }
 
 function entriesOf({ value, site }: Unit['heads'][number]): Entry[] {
-  return LISTS.flatMap((list) => {
+  const entries: Entry[] = [];
+  for (const list of LISTS) {
     const members = value[list];
-    if (!Array.isArray(members)) return [];
-    const { file, document, call } = site;
-    return members.map((member, index) => ({
-      list,
-      value: member,
-      site: { file, document, path: [list, index], call, address: undefined },
-    }));
-  });
+    if (!Array.isArray(members)) continue;
+    members.forEach((member, index) => {
+      entries.push({ list, value: member, site: memberSite(site, list, index), cached: undefined });
+    });
+  }
+  return entries;
+}
+
+/** With every field present, so that all of a project's many sites have one shape. */
+function memberSite({ file, document, call }: Site, list: string, index: number): Site {
+  return { file, document, path: [list, index], call, address: undefined };
 }

@@ -23,9 +23,9 @@ export class Names {
     this.#failedPrefixes = failedPrefixes;
   }
 
-  /** Whether the name was free. */
-  declare(kind: Kind, scope: Scope, name: string, site: Site): boolean {
-    const address: Address = `${kind}.${scope.prefix}${name}`;
+  /** Whether the site's address was free. `name` is as written, without its module's prefix. */
+  declare(kind: Kind, name: string, site: Site): boolean {
+    const address = site.address as Address;
     const first = this.sites.get(address);
     if (first) {
       const related = { note: 'The first is here', site: within(first, nameKey(kind)) };

@@ -37,12 +37,17 @@ export class Report {
   /** Counts repeats too, so that a change in it tells that a step failed. */
   errors = 0;
   readonly #findings = new Map<string, { site: Site; finding: Finding; instances: Set<string | undefined> }>();
+  readonly #faulty = new Set<string>();
   readonly #texts = new Map<string, string>();
   readonly #trees = new Map<string, Tree>();
   readonly #frames = new Map<string, Frames>();
 
   get files(): string[] {
     return [...this.#texts.keys()];
+  }
+
+  hasFindingsIn(file: string): boolean {
+    return this.#faulty.has(file);
   }
 
   remember(file: string, text: string): void {
@@ -52,6 +57,7 @@ export class Report {
   /** The same mistake in several instances of a module is kept once. */
   add(site: Site, finding: Finding): void {
     if (finding.severity !== 'warning') this.errors++;
+    this.#faulty.add(site.file);
     const at = within(site, ...(finding.path ?? []));
     const key = JSON.stringify([at.file, at.document, at.path, at.span, finding.message]);
     const known = this.#findings.get(key) ?? { site: at, finding, instances: new Set() };

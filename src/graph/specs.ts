@@ -29,12 +29,8 @@ interface Plugged {
 
 export interface SourceSpec extends Named, Plugged {
   kind: 'source';
-  /** Present on every source that is polled, with `defaults.poll_interval` applied. */
-  poll?: {
-    interval: string;
-    /** A third party's source with no `poll` of its own: it is polled unless it turns out to take requests. */
-    assumed?: true;
-  };
+  /** Present on every source that is polled (for a third party's, that may be), with `defaults.poll_interval` applied. */
+  poll?: { interval: string };
   emits?: EventType[];
   /** Accepts unsigned requests even when the listener is reachable from other machines. */
   public?: true;

@@ -4,7 +4,9 @@ import { readTextIfPresent } from '../base/files';
 import { type Compilation, compileProject } from '../compiler/compile';
 import { diskFiles } from '../compiler/files/disk';
 import type { ProjectFiles } from '../compiler/files/files';
+import type { CacheStore } from '../compiler/route-cache';
 import { emptyGraph } from '../graph/graph';
+import { cacheIn } from './compile-cache';
 import type { Host } from './host';
 import { findProject, MANIFEST_NAMES, type Place } from './place';
 
@@ -20,7 +22,11 @@ export interface LocalCompilation extends Compilation {
 export async function examineHere(host: Host): Promise<LocalCompilation> {
   const place = findProject(host);
   const files = diskFiles(place.dir);
-  return { ...(await compile(host, files, place.manifest)), place, repository: files.boundary };
+  return {
+    ...(await compile(host, files, place.manifest, cacheIn(place.state, host.version))),
+    place,
+    repository: files.boundary,
+  };
 }
 
 /** The project on disk. Throws `InvalidProject` if it has errors. */
@@ -50,9 +56,14 @@ export function errorsIn({ diagnostics }: Pick<Compilation, 'diagnostics'>): num
 }
 
 /** The user's own defaults apply to both sides of a comparison, so they never show as a change between commits. */
-function compile({ env, plugins }: Host, files: ProjectFiles, manifest: string): Promise<Compilation> {
+function compile(
+  { env, plugins }: Host,
+  files: ProjectFiles,
+  manifest: string,
+  cache?: CacheStore,
+): Promise<Compilation> {
   const home = env.HOME ?? env.USERPROFILE;
   const text = home ? readTextIfPresent(join(home, '.orgloop', 'config.yaml')) : undefined;
   const userConfig = text === undefined ? undefined : { path: '~/.orgloop/config.yaml', text };
-  return compileProject({ files, manifest, plugins, userConfig });
+  return compileProject({ files, manifest, plugins, userConfig, cache });
 }

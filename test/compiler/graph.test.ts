@@ -206,7 +206,7 @@ test("a third party's plugin is found and checked against its schema file, but n
   const { nodes } = compilation.graph;
   expect(codes(compilation)).toEqual(['literal-secret', 'literal-secret']);
   expect(JSON.stringify(nodes)).not.toContain('MARKER');
-  expect(nodes['source.in']).toMatchObject({ plugin: './plugins/feed.mjs', poll: { interval: '5m', assumed: true } });
+  expect(nodes['source.in']).toMatchObject({ plugin: './plugins/feed.mjs', poll: { interval: '5m' } });
   expect(nodes['actor.out'].config.level).toBe(2);
   expect((await compile(project({ levle: 1 }))).diagnostics[0].help).toBe('Did you mean "level"?');
 });

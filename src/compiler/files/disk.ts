@@ -19,8 +19,12 @@ export function diskFiles(projectDir: string): ProjectFiles {
         const real = realpathSync.native(absolute);
         const executable = process.platform === 'win32' || (stats.mode & 0o111) !== 0;
         return {
-          ...{ path, real: real === absolute ? path : pathFrom(dir, real) },
-          ...{ folder: stats.isDirectory(), size: stats.size, executable },
+          path,
+          real: real === absolute ? path : pathFrom(dir, real),
+          folder: stats.isDirectory(),
+          size: stats.size,
+          executable,
+          identity: `${stats.ino}:${stats.ctimeMs}`,
         };
       }),
     read: ({ path }) => attempt(path, () => readFileSync(resolve(dir, path))) ?? Buffer.alloc(0),

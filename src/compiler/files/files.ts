@@ -12,6 +12,8 @@ export interface FileInfo {
   folder: boolean;
   size: number;
   executable: boolean;
+  /** On disk: differs for every copy of a file, and after every change to it. */
+  identity?: string;
 }
 
 /** A project's files, on disk or in a git commit. Paths start at the project, use slashes, and may go up with `..`. */

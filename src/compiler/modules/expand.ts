@@ -48,7 +48,8 @@ export class Expansion {
     this.#files = files;
     this.#report = report;
     const scope = { prefix: '', home: project.home, copies: 1 };
-    for (const { list, value, site } of project.entries) this.#add({ list, value, site, scope, written: value }, []);
+    for (const { list, value, site, cached } of project.entries)
+      this.#add({ list, value, site, cached, scope, written: value }, []);
   }
 
   #add(declaration: Declaration, callers: Module[]): void {
@@ -126,7 +127,7 @@ export class Expansion {
     const head = files.list(folder.path).find(({ name }) => /^module\.ya?ml$/i.test(name));
     if (!head) throw new UserError('unknown-module', `"${source}" is not a folder with a module.yaml`);
     const home = { root: folder.path, installed: isLocal ? scope.home.installed : folder.real };
-    const loader = new Loader(files, this.#report, home, { site: within(site, 'name'), instance });
+    const loader = new Loader(files, this.#report, home, { call: { site: within(site, 'name'), instance } });
     const unit = loader.load(posix.join(folder.path, head.name), moduleSchema);
     module = { unit, inputs: new Inputs(this.#report, unit) };
     this.#modules.set(folder.real, module);

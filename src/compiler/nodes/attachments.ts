@@ -11,12 +11,17 @@ export class Attachments {
   readonly texts: Record<string, string> = {};
   readonly #files: ProjectFiles;
   readonly #known = new Map<string, FileRef>();
+  #last: { use: Use; home: Home; declaring: string; written: string; file: FileRef } | undefined;
 
   constructor(files: ProjectFiles) {
     this.#files = files;
   }
 
   attach(use: Use, home: Home, declaring: string, written: string): FileRef {
+    // Neighbours mostly name the same file, and comparing is cheaper than building a key.
+    const last = this.#last;
+    if (last?.written === written && last.declaring === declaring && last.use === use && last.home === home)
+      return last.file;
     const key = `${use}\0${home.root}\0${declaring.slice(0, declaring.lastIndexOf('/') + 1)}\0${written}`;
     let known = this.#known.get(key);
     if (!known) {
@@ -29,6 +34,7 @@ export class Attachments {
       this.texts[known.digest] = text;
       this.#known.set(key, known);
     }
+    this.#last = { use, home, declaring, written, file: known };
     return known;
   }
 

@@ -148,7 +148,7 @@ function sourceFields(
     report.warn(site, { path: ['public'], onKey: true, code: 'no-effect', message });
   }
   const fields = {
-    poll: isPolled ? { interval: poll?.interval ?? pollInterval, assumed: (!intake && !poll) || undefined } : undefined,
+    poll: isPolled ? { interval: poll?.interval ?? pollInterval } : undefined,
     emits: entry.emits?.length ? entry.emits : undefined,
     public: entry.public,
   };

@@ -11,6 +11,7 @@ import type { Problem } from '../../sdk/schema';
 import { lessDefaults, type Sound } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
+import type { CachedRoute } from '../route-cache';
 import type { Context, Plugged } from './context';
 import { describe, policyOf } from './plugged';
 import { compileWake } from './wake';
@@ -22,6 +23,7 @@ type Step = NonNullable<NonNullable<Route['transforms']>[number]>;
 const THEN = schema.json.properties?.then?.properties ?? {};
 /** The keys of `then.config` that every actor has. */
 const COMMON_KEYS = Object.keys(THEN.config?.properties ?? {});
+const PROMPT_PATH = ['with', 'prompt_file'];
 const DELIVERY_DEFAULTS = { retry: DEFAULTS.retry, circuit_breaker: DEFAULTS.circuit_breaker };
 
 export class Routes {
@@ -36,7 +38,7 @@ export class Routes {
   }
 
   compile(name: string, entry: Route, declaration: Declaration): RouteSpec {
-    const { report, names, plugged, attachments } = this.#context;
+    const { report, names, plugged } = this.#context;
     const { site, scope } = declaration;
     const { actor: wanted, config, delivery } = entry.then ?? {};
     const actor = wanted === undefined ? undefined : names.resolve('actor', scope, wanted, site, ['then', 'actor']);
@@ -56,13 +58,7 @@ export class Routes {
     }
     const rules = delivery && lessDefaults(canonical(THEN.delivery, delivery), DELIVERY_DEFAULTS);
     if (rules) spec.then.delivery = rules as DeliverySpec;
-    const prompt = entry.with?.prompt_file;
-    if (prompt !== undefined) {
-      const file = report.attempt(site, ['with', 'prompt_file'], () =>
-        attachments.attach('prompt', scope.home, site.file, prompt),
-      );
-      if (file) spec.with = { prompt_file: file };
-    }
+    this.#attachPrompt(spec, entry.with?.prompt_file, declaration);
     // With `mode` itself misspelt, the other keys cannot be judged.
     if (entry.wake && (entry.wake.mode || !readPath(declaration.value, ['wake', 'mode']))) {
       const wake = compileWake(report, within(site, 'wake'), entry.wake, definition?.agent === true);
@@ -71,8 +67,25 @@ export class Routes {
     return spec;
   }
 
+  /** Does again only what reaches beyond the route's own file. */
+  reuse({ spec, prompt }: CachedRoute, declaration: Declaration): RouteSpec {
+    spec.transforms?.forEach(({ ref }, index) => {
+      if (!this.#context.names.sites.has(`transform.${ref}`)) this.#builtIn(ref, declaration.site, index);
+    });
+    this.#attachPrompt(spec, prompt, declaration);
+    return spec;
+  }
+
   async finish(): Promise<void> {
     for (const check of this.#later) await check();
+  }
+
+  #attachPrompt(spec: RouteSpec, written: string | undefined, { site, scope }: Declaration): void {
+    const { report, attachments } = this.#context;
+    if (written === undefined) return;
+    const file = report.attempt(site, PROMPT_PATH, () => attachments.attach('prompt', scope.home, site.file, written));
+    if (file) spec.with = { prompt_file: file };
+    else delete spec.with;
   }
 
   #step({ ref, config, on_error }: Step, index: number, { site, scope }: Declaration): StepSpec | undefined {

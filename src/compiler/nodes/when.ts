@@ -75,6 +75,7 @@ export class Conditions {
       const message = `Events have no field "${first}"`;
       report.warn(site, { path: ['when', 'filter', key], onKey: true, code: 'never-matches', message, help });
     }
+    if (typeof wanted === 'string' && key !== KIND_PATH && !LOOKS_TYPED.test(wanted)) return wanted;
     const all = members(wanted, ['when', 'filter', key]);
     for (const [value, path] of all) {
       if (typeof value !== 'string') continue;
@@ -91,8 +92,8 @@ export class Conditions {
 
   #checkType(ranges: Range[], type: string, site: Site, path: Steps): void {
     const lacking = (list: 'types' | 'expected'): boolean =>
-      ranges.every(({ [list]: known }) => known && ![known].flat().some((each) => each === type || hasReference(each)));
-    if (type.includes('${')) return;
+      ranges.every(({ [list]: known }) => known && !known.some((each) => each === type || hasReference(each)));
+    if (type.includes('${') || ranges.some(({ types, expected }) => !types && !expected)) return;
     if (lacking('types')) {
       const help = `Use ${alternatives(asSet(ranges.flatMap(({ types = [] }) => types)))}.`;
       this.#context.report.add(site, { path, code: 'impossible-event', message: neverEmits(ranges, type), help });
@@ -128,12 +129,16 @@ export class Conditions {
 /** One value or a list of them, each with its path. */
 function members<T>(value: T | (T | undefined)[] | undefined, path: Steps): [T, Steps][] {
   if (!Array.isArray(value)) return value === undefined ? [] : [[value, path]];
-  return value.flatMap((member, index): [T, Steps][] => (member === undefined ? [] : [[member, [...path, index]]]));
+  const found: [T, Steps][] = [];
+  for (let index = 0; index < value.length; index++) {
+    const member = value[index];
+    if (member !== undefined) found.push([member, [...path, index]]);
+  }
+  return found;
 }
 
-/** A variable in place of the whole list stays as it is, until the daemon resolves it. */
 function setOf<T>(list: (T | undefined)[]): T[] {
-  return Array.isArray(list) ? asSet(list.filter((member) => member !== undefined)) : [list];
+  return asSet(list.filter((member) => member !== undefined));
 }
 
 function neverEmits(ranges: Range[], what: string): string {

@@ -7,6 +7,7 @@ export interface YamlFault {
   summary: string;
   help?: string;
   span: Span;
+  severity?: 'warning';
 }
 
 /** How many characters around a parser's error are searched for its cause. */
@@ -88,6 +89,7 @@ export function duplicateKeys(tree: Tree): YamlFault[] {
 }
 
 const SUSPECT = new RegExp(`${ODD_SPACE}|[“‘„]|[:,[-] *\\{\\{|^\`\`\``, 'm');
+const IN_CURLY_QUOTES = /^[“‘„](?:[^“”‘’]*|.*[“”‘’])$/s;
 const STRAY_SPACE = new RegExp(`^${ODD_SPACE}|${ODD_SPACE}(?:$|#)|^[\\w.-]*[:-]${ODD_SPACE}`);
 
 /** Whether the text has anything that `misreadings` looks for. Most files have not, and need no syntax tree. */
@@ -100,9 +102,21 @@ export function misreadings(tree: Tree): YamlFault[] {
   const { isMap, visit } = yamlLibrary();
   const faults: YamlFault[] = [];
   tree.scalars(({ type, source = '' }, span, key) => {
-    if (type !== 'PLAIN' || key === 'description') return;
-    if (STRAY_SPACE.test(source)) faults.push({ code: 'odd-space', ...ODD_SPACE_FAULT, span });
-    else if (/^[“‘„](?:[^“”‘’]*|.*[“”‘’])$/s.test(source)) faults.push({ code: 'curly-quotes', ...CURLY_FAULT, span });
+    if (type?.startsWith('BLOCK') || key === 'description' || key === 'launch_prompt') return;
+    const isPlain = type === 'PLAIN';
+    if (isPlain && STRAY_SPACE.test(source)) faults.push({ code: 'odd-space', ...ODD_SPACE_FAULT, span });
+    else if (isPlain && IN_CURLY_QUOTES.test(source)) faults.push({ code: 'curly-quotes', ...CURLY_FAULT, span });
+    else if (new RegExp(ODD_SPACE).test(tree.text.slice(...span))) {
+      const help =
+        'It equals no ordinary space. If you mean it, write it as an escape in double quotes, such as \\u00a0.';
+      faults.push({
+        code: 'odd-space',
+        severity: 'warning',
+        summary: 'This holds a no-break or invisible space',
+        help,
+        span,
+      });
+    }
   });
   for (const document of tree.documents) {
     visit(document, {

@@ -4,7 +4,7 @@ import { hasReference, parseReferences } from '../../graph/variables';
 import type { JsonSchema, Problem, Schema } from '../schema';
 import { explain, locateFault, subjectOf } from './explain';
 import { FORMATS } from './formats';
-import { childSchema, type Steps } from './shape';
+import { childSchema, type Steps, typesOf } from './shape';
 
 /** Everything wrong with a value as it was written. A string that holds a `${VARIABLE}` passes until it is resolved. */
 export function checkValue(schema: Schema, value: unknown): Problem[] {
@@ -41,7 +41,9 @@ function check({ json, validate }: Schema, value: unknown, resolved: boolean): P
 
 /** A variable holds text, which can become a scalar or a list of them, but no map. */
 function needsValue(schema: JsonSchema | undefined): boolean {
-  return schema?.type === 'object' || schema?.items?.type === 'object';
+  const takesText = (type: string): boolean =>
+    type === 'array' ? schema?.items !== undefined && !needsValue(schema.items) : type !== 'object' && type !== 'null';
+  return schema?.type !== undefined && !typesOf(schema).some(takesText);
 }
 
 /** Runs over every value of every route, so it keeps one `path` and copies it only to report. */
@@ -97,7 +99,9 @@ function checkReferences(schema: JsonSchema | undefined, text: string, path: Ste
     throw new UserError(
       'variable-not-allowed',
       `${subjectOf(path)} cannot come from a variable`,
-      'A plan is made without the values of variables, and needs this one. Write it out, or use a module input.',
+      schema.type === 'array'
+        ? 'Write a list. Each of its entries may be a variable.'
+        : 'A plan is made without the values of variables, and needs this one. Write it out, or use a module input.',
     );
   }
   const texts = parts.map((part) => (typeof part === 'string' ? part : 'variable'));

@@ -41,7 +41,7 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
     schedule: canonicalSchedule,
     timezone,
     name: matching(
-      /^(?![\s.])[^\p{C}\\]{1,200}(?<!\s)$/u,
+      /^(?![\s.])(?:[^\p{C}\\]|\u200d){1,200}(?<!\s)$/u,
       'bad-name',
       'a usable name',
       'Use up to 200 visible characters, with no backslash, no space at either end and no dot in front.',
