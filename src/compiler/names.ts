@@ -1,11 +1,14 @@
 import { didYouMean } from '../base/suggest';
-import { type Address, type Kind, SYSTEM_SOURCE } from '../graph/address';
+import { type Address, type Kind, kindOf, SYSTEM_SOURCE } from '../graph/address';
 import type { Steps } from '../sdk/config/shape';
 import type { Scope } from './modules/expand';
 import { type Report, type Site, within } from './report';
 
 /** More names than this are not worth listing in a hint. */
 const FEW = 6;
+
+/** Each hint compares a name with all others, so thousands would take minutes. */
+const MAX_HINTS = 200;
 
 export function nameKey(kind: Kind): 'id' | 'name' {
   return kind === 'source' || kind === 'actor' ? 'id' : 'name';
@@ -55,8 +58,9 @@ export class Names {
   resolve(kind: Kind, scope: Scope, name: string, site: Site, path: Steps): string | undefined {
     const found = this.find(kind, scope, name);
     if (found !== undefined || this.#mayBeUnread(scope, name)) return found;
-    const key = `${kind}.${scope.prefix} ${name}`;
-    if (!this.#hints.has(key)) this.#hints.set(key, this.#hint(kind, scope, name));
+    // One hint serves all instances of a module, since their mistake is shown once.
+    const key = `${kind} ${scope.home.root} ${name}`;
+    if (!this.#hints.has(key) && this.#hints.size < MAX_HINTS) this.#hints.set(key, this.#hint(kind, scope, name));
     const message = `No ${kind} is named "${name}"`;
     this.#report.add(site, { path, code: `unknown-${kind}`, message, help: this.#hints.get(key) });
     return undefined;
@@ -71,9 +75,8 @@ export class Names {
 
   #hint(kind: Kind, scope: Scope, name: string): string {
     const own = `${kind}.${scope.prefix}`;
-    const known = [...this.sites.keys()]
-      .filter((address) => address.startsWith(`${kind}.`))
-      .map((address) => address.slice(address.startsWith(own) ? own.length : kind.length + 1));
+    const all = [...this.sites.keys()].filter((address) => kindOf(address) === kind);
+    const known = all.map((address) => address.slice(address.startsWith(own) ? own.length : kind.length + 1));
     if (kind === 'source') known.push(SYSTEM_SOURCE);
     const inModule = known.find((each) => each.endsWith(`.${name}`));
     const listed = known.length > 0 && known.length <= FEW ? `, or use one of ${known.join(', ')}` : '';
