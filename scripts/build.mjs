@@ -19,7 +19,7 @@ const shared = {
   lineLimit: 200,
   legalComments: 'external',
   // Optional dependencies that nothing here reaches.
-  external: ['typescript', 'pg-native', 'react-devtools-core'],
+  external: ['typescript', 'pg-native'],
   // Its ES module looks for its own folder through `import.meta`, which a CommonJS bundle lacks.
   alias: { '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
   logLevel: 'warning',
@@ -60,6 +60,9 @@ await Promise.all([
     outdir: join(dist, 'lib'),
     outExtension: { '.js': '.mjs' },
     format: 'esm',
+    alias: Object.fromEntries(
+      ['react-devtools-core', 'ws', 'is-in-ci'].map((name) => [name, './scripts/lib/absent.mjs']),
+    ),
     define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",

@@ -13,7 +13,7 @@ export function readTextIfPresent(path: string): string | undefined {
 }
 
 /** Replaces a file so that a reader, or a crash, finds either all of the old content or all of the new. */
-export async function writeAtomically(path: string, content: string, mode = 0o600): Promise<void> {
+export async function writeAtomically(path: string, content: string | Uint8Array, mode = 0o600): Promise<void> {
   const draft = `${path}.${process.pid}.tmp`;
   const file = await open(draft, 'w', mode);
   try {

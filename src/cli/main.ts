@@ -5,6 +5,7 @@ import { jsonText, wantsColor } from '../commands/base';
 import { COMMANDS } from '../generated/commands';
 import { failureView } from '../views/failure';
 import { styleFor } from '../views/view';
+import { wrap } from '../views/wrap';
 import { type Invocation, readInvocation } from './arguments';
 import { processHost } from './host';
 
@@ -18,8 +19,14 @@ export async function main(argv: readonly string[], installDir: string): Promise
     // Always 1: oclif's 2 for usage would mean "changes" to a plan's caller, and "do not stop" to a coding agent.
     process.exitCode = 1;
     if (argv.includes('--json')) process.stdout.write(`${jsonText(failureView.json?.(error))}\n`);
-    else process.stderr.write(`${failureView.text(error, styleFor(wantsColor(process, process.stderr)))}\n`);
+    else process.stderr.write(`${failureText(error)}\n`);
   }
+}
+
+function failureText(error: unknown): string {
+  const onTerminal = wantsColor(process, process.stderr);
+  const text = failureView.text(error, styleFor(onTerminal));
+  return onTerminal ? wrap(text, process.stderr.columns || 80, { keepWords: true }) : text;
 }
 
 async function dispatch(invocation: Invocation, installDir: string): Promise<void> {
@@ -30,20 +37,25 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
   const load = id === undefined ? undefined : COMMANDS[id];
   const isTopic =
     words.length <= 1 && Object.keys(COMMANDS).some((each) => each.startsWith(words[0] ? `${words[0]} ` : ''));
-  if (!load && !isTopic) throw unknownCommand(words);
+  if ((!load && !isTopic) || isMistypedUnder(id, words[1])) throw unknownCommand(words);
   if (!load || id === undefined || invocation.help || asksHelp) {
     const { helpFor } = await import('./help');
     process.stdout.write(`${await helpFor(id ?? words[0] ?? '', config)}\n`);
     return;
   }
   const { default: Command } = await load();
+  // oclif would take a missing argument from standard input, and so swallow or wait for what a script pipes elsewhere.
+  for (const argument of Object.values(Command.args)) argument.ignoreStdin = true;
   const host = processHost(installDir, invocation.config);
   try {
     await new Command(words.slice(id.split(' ').length), config, host, invocation).run();
   } catch (error) {
     if (!(error instanceof Error && 'oclif' in error)) throw error;
     const message = messageOf(error).replace(/\s*See more help with --help$/, '');
-    throw new UserError('usage', message, `See "orgloop ${id} --help".`);
+    const [typed] = 'flags' in error ? (error.flags as string[]) : [];
+    const known = [...Object.keys({ ...Command.flags, ...Command.baseFlags }), 'help'];
+    const guess = typed && closestName(typed.replace(/^-+|=.*/gs, ''), known);
+    throw new UserError('usage', message, guess ? `Did you mean "--${guess}"?` : `See "orgloop ${id} --help".`);
   }
 }
 
@@ -51,6 +63,14 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
 function oclifConfig(root: string): Config {
   const runHook = async (): Promise<object> => ({ successes: [], failures: [] });
   return Object.assign(new Config({ root }), { bin: 'orgloop', topicSeparator: ' ', pjson: { oclif: {} }, runHook });
+}
+
+/** `queue retyr`, which `queue` alone would take for an id. */
+function isMistypedUnder(id: string | undefined, word: string | undefined): boolean {
+  const under = Object.keys(COMMANDS).flatMap((each) =>
+    each.startsWith(`${id} `) ? each.slice(each.indexOf(' ') + 1) : [],
+  );
+  return word !== undefined && !word.startsWith('-') && closestName(word, under) !== undefined;
 }
 
 function unknownCommand(words: readonly string[]): UserError {

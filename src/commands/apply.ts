@@ -1,6 +1,5 @@
 import * as Args from '@oclif/core/args';
 import { applyProject, applySavedPlan } from '../services/apply';
-import { appliedView } from '../views/apply';
 import { approveFlag, PlanningCommand } from './planning';
 
 export default class ApplyCommand extends PlanningCommand {
@@ -9,17 +8,17 @@ export default class ApplyCommand extends PlanningCommand {
     'Shows the plan and asks. Starts a daemon in the background if none runs, and returns once the revision is live.';
   static override examples = ['orgloop apply', 'orgloop apply --auto-approve', 'orgloop apply change.plan'];
   static override args = {
-    file: Args.string({ ignoreStdin: true, description: 'A saved plan, which is applied without asking' }),
+    file: Args.string({ description: 'A saved plan, which is applied without asking' }),
   };
   static override flags = { 'auto-approve': approveFlag };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(ApplyCommand);
     const approved = flags['auto-approve'];
-    const applied =
+    await this.showApply(approved || args.file !== undefined, (review) =>
       args.file === undefined
-        ? await applyProject(this.host, this.review(approved), () => this.requireApprover(approved))
-        : await applySavedPlan(this.host, args.file, this.review(true));
-    await this.show(applied, appliedView);
+        ? applyProject(this.host, review, () => this.requireApprover(approved))
+        : applySavedPlan(this.host, args.file, review),
+    );
   }
 }

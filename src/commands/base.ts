@@ -5,6 +5,7 @@ import { stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { Host } from '../services/host';
 import { type Style, styleFor, type View } from '../views/view';
+import { wrap } from '../views/wrap';
 
 /** The global flags, which are taken out of the arguments before a command parses its own. */
 export interface Globals {
@@ -51,7 +52,16 @@ export abstract class BaseCommand extends Command {
   /** Prints a result as JSON or text, whichever was asked for. */
   protected async show<Result>(result: Result, view: View<Result>): Promise<void> {
     if (this.globals.json) await this.write(jsonText(view.json ? view.json(result) : result));
-    else if (!this.globals.quiet) await this.write(view.text(result, this.style));
+    else if (!this.globals.quiet) await this.write(this.textOf(result, view));
+  }
+
+  protected textOf<Result>(result: Result, view: View<Result>): string {
+    const text = view.text(result, this.style);
+    return view.folds && this.onTerminal ? wrap(text, process.stdout.columns || 80, { keepWords: true }) : text;
+  }
+
+  protected blankLine(): void {
+    process.stdout.write('\n');
   }
 
   /** Resolves once the line has left the process, and rejects if it could not. */

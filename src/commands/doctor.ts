@@ -14,7 +14,7 @@ export default class DoctorCommand extends BaseCommand {
   static override description = 'It never wakes an actor. Exits 0 if all is well, 1 with warnings, and 2 with errors.';
   static override examples = ['orgloop doctor', 'orgloop doctor --offline --json', 'orgloop doctor --report'];
   static override args = {
-    file: Args.string({ description: 'Where --report writes; orgloop-report.json by default', ignoreStdin: true }),
+    file: Args.string({ description: 'Where --report writes; orgloop-report.json by default' }),
   };
   static override flags = {
     offline: Flags.boolean({ summary: 'Contact no outside service' }),

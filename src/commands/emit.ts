@@ -15,8 +15,8 @@ export default class EmitCommand extends BaseCommand {
     'echo \'{"n": 1}\' | orgloop emit inbound --kind deploy.finished',
   ];
   static override args = {
-    source: Args.string({ description: "The source's id", required: true, ignoreStdin: true }),
-    file: Args.string({ description: 'A JSON file; by default standard input', ignoreStdin: true }),
+    source: Args.string({ description: "The source's id", required: true }),
+    file: Args.string({ description: 'A JSON file; by default standard input' }),
   };
   static override flags = {
     kind: Flags.string({ summary: 'Its provenance.platform_event', helpValue: '<kind>' }),

@@ -1,15 +1,16 @@
 import * as Flags from '@oclif/core/flags';
-import { INIT_CONNECTORS, initProject } from '../services/init';
+import { hasProject, INIT_CONNECTORS, initProject } from '../services/init';
 import { CI_SYSTEMS } from '../services/scaffold/ci';
 import { scaffoldView } from '../views/scaffold';
 import { BaseCommand } from './base';
+import { runWizard } from './init-wizard';
 
 export default class InitCommand extends BaseCommand {
   static override summary = 'Start a project';
   static override description =
-    'With no connectors, the project runs as it is: a webhook wakes a program that keeps a log.';
+    'On a terminal it asks what the flags leave open. With no connectors, the project runs as it is: a webhook wakes a program that keeps a log.';
   static override examples = [
-    'orgloop init --no-interactive',
+    'orgloop init',
     'orgloop init --no-interactive --name acme --connectors github,openclaw',
     'orgloop init --ci github --install-from git+https://git.example.com/tools/orgloop.git#v1.0.0',
   ];
@@ -35,6 +36,9 @@ export default class InitCommand extends BaseCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(InitCommand);
     const options = { ...flags, connectors: flags.connectors ?? [], installFrom: flags['install-from'] };
-    await this.show(await initProject(this.host, options), scaffoldView);
+    const asks = this.interactive && flags.interactive && !hasProject(this.host, options.dir);
+    const scaffolded = await (asks ? runWizard : initProject)(this.host, options);
+    if (asks) this.blankLine();
+    await this.show(scaffolded, scaffoldView);
   }
 }

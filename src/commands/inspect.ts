@@ -10,9 +10,8 @@ export default class InspectCommand extends BaseCommand {
     node: Args.string({
       description: 'A name or an address; or a kind, followed by a name',
       required: true,
-      ignoreStdin: true,
     }),
-    name: Args.string({ hidden: true, ignoreStdin: true }),
+    name: Args.string({ hidden: true }),
   };
 
   async run(): Promise<void> {

@@ -1,12 +1,17 @@
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
 import type { Plan } from '../plan/plan';
-import type { Review } from '../services/apply';
+import type { Applied, Review } from '../services/apply';
+import { followApply } from '../services/apply-progress';
 import { folderInRepository } from '../services/plan';
+import { appliedView } from '../views/apply';
+import { applyTasks, STAGE_NOTES } from '../views/apply-progress';
 import { PLAN_FORMATS, type PlanFormat, planView } from '../views/plan';
 import { planAnnotations } from '../views/plan/annotations';
 import { isEmpty } from '../views/plan/lines';
 import { planMarkdown } from '../views/plan/markdown';
+import { loadScreens } from '../views/screens/load';
+import type { Tracked } from '../views/screens/progress';
 import { BaseCommand, jsonText } from './base';
 
 export const formatFlag = Flags.option({
@@ -40,11 +45,37 @@ export abstract class PlanningCommand extends BaseCommand {
   protected review(approved: boolean): Review {
     return async (plan) => {
       const asks = !approved && !isEmpty(plan);
-      if (asks || !(this.globals.json || this.globals.quiet)) await this.write(planView.text(plan, this.style));
-      if (asks && !(await confirm('\nApply these changes? [y/N] ')))
-        throw new UserError('declined', 'Nothing was applied');
+      if (asks || !(this.globals.json || this.globals.quiet)) await this.write(this.textOf(plan, planView));
+      if (asks && !(await this.#agrees())) throw new UserError('declined', 'Nothing was applied');
     };
   }
+
+  /** Runs an apply and shows its outcome. On a terminal each node's progress shows, from the end of the review on. */
+  protected async showApply(approved: boolean, apply: (review: Review) => Promise<Applied>): Promise<void> {
+    let tracking: Promise<void> | undefined;
+    const applying: Promise<Applied> = apply(async (plan) => {
+      await this.review(approved)(plan);
+      if (!this.interactive || isEmpty(plan)) return;
+      const { track } = await loadScreens();
+      this.blankLine();
+      process.once('exit', warnOfInterruption);
+      const follow: Tracked<void> = (report) =>
+        followApply(this.host, applying, (progress) => report(applyTasks(plan, progress), STAGE_NOTES[progress.stage]));
+      tracking = track('Applying', follow, true).finally(() => process.off('exit', warnOfInterruption));
+    });
+    await this.show(await applying.finally(() => tracking), appliedView);
+  }
+
+  async #agrees(): Promise<boolean> {
+    const question = 'Apply these changes?';
+    if (!this.interactive) return confirm(`\n${question} [y/N] `);
+    this.blankLine();
+    return (await loadScreens()).confirm({ question });
+  }
+}
+
+function warnOfInterruption(): void {
+  process.stderr.write('Interrupted. The daemon may still finish this apply, whole: see "orgloop history".\n');
 }
 
 async function confirm(question: string): Promise<boolean> {

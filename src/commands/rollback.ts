@@ -1,6 +1,5 @@
 import * as Args from '@oclif/core/args';
 import { rollBack } from '../services/history';
-import { appliedView } from '../views/apply';
 import { approveFlag, PlanningCommand } from './planning';
 
 export default class RollbackCommand extends PlanningCommand {
@@ -11,7 +10,6 @@ export default class RollbackCommand extends PlanningCommand {
   static override args = {
     serial: Args.integer({
       min: 1,
-      ignoreStdin: true,
       description: 'From "orgloop history". Default: the one before the latest',
     }),
   };
@@ -20,6 +18,6 @@ export default class RollbackCommand extends PlanningCommand {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(RollbackCommand);
     this.requireApprover(flags['auto-approve']);
-    await this.show(await rollBack(this.host, args.serial, this.review(flags['auto-approve'])), appliedView);
+    await this.showApply(flags['auto-approve'], (review) => rollBack(this.host, args.serial, review));
   }
 }

@@ -6,7 +6,7 @@ export default class ShowCommand extends PlanningCommand {
   static override summary = 'Show a saved plan';
   static override examples = ['orgloop show change.plan', 'orgloop show change.plan --format markdown'];
   static override args = {
-    file: Args.string({ required: true, ignoreStdin: true, description: 'What "plan --out" wrote' }),
+    file: Args.string({ required: true, description: 'What "plan --out" wrote' }),
   };
   static override flags = { format: formatFlag };
 

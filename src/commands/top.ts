@@ -1,4 +1,5 @@
-import { sampleDaemon, watchDaemon } from '../services/top';
+import { requireDaemon } from '../services/connect';
+import { followDaemon, sampleDaemon } from '../services/top';
 import { loadScreens } from '../views/screens/load';
 import { topView } from '../views/top';
 import { BaseCommand } from './base';
@@ -10,7 +11,8 @@ export default class TopCommand extends BaseCommand {
 
   async run(): Promise<void> {
     await this.parse(TopCommand);
-    if (this.interactive) await (await loadScreens()).top((signal) => watchDaemon(this.host, signal));
-    else await this.show(await sampleDaemon(this.host), topView);
+    if (!this.interactive) return this.show(await sampleDaemon(this.host), topView);
+    const [screens] = await Promise.all([loadScreens(), requireDaemon(this.host)]);
+    await screens.top((signal) => followDaemon(this.host, signal));
   }
 }

@@ -16,7 +16,7 @@ export default class WhyCommand extends BaseCommand {
     'orgloop why --route pr-review',
   ];
   static override args = {
-    id: Args.string({ description: 'An event id; or a trace or wake id, for its newest event', ignoreStdin: true }),
+    id: Args.string({ description: 'An event id; or a trace or wake id, for its newest event' }),
   };
   static override flags = {
     last: Flags.boolean({ summary: 'The latest event, which is also the default' }),

@@ -44,6 +44,10 @@ const BOT_FILTER = 'drop-bot-noise';
 /** OrgLoop 0.7.9's names, which its `add route` assumes. */
 const ACTOR_NAMES: Record<string, string> = { openclaw: 'openclaw-engineering-agent', exec: STARTERS.actor.name };
 
+export function hasProject(host: Host, dir = '.'): boolean {
+  return existsSync(resolve(host.cwd, dir)) && findPlace({ ...host, config: dir }).manifest !== undefined;
+}
+
 /** Starts a project. In one that exists, `ci` alone adds the pipeline. */
 export async function initProject(host: Host, options: InitOptions): Promise<Scaffolded> {
   const dir = resolve(host.cwd, options.dir ?? '.');
@@ -51,7 +55,7 @@ export async function initProject(host: Host, options: InitOptions): Promise<Sca
   const draft = new Draft(host, dir);
   const steps = options.ci ? draftCi(draft, dir, options.ci, options.installFrom) : [];
 
-  if (existsSync(dir) && findPlace(there).manifest !== undefined) {
+  if (hasProject(host, dir)) {
     const onlyCi = options.ci && options.connectors.length === 0 && !options.name && !options.description;
     if (onlyCi) return { files: await draft.commit(async () => {}), variables: [], steps, commands: [] };
     throw new UserError(

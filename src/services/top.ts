@@ -1,5 +1,7 @@
 import { sleep } from '../base/clock';
-import type { DaemonStatus } from '../control/api';
+import { UserError } from '../base/errors';
+import type { AppliedState, DaemonStatus } from '../control/api';
+import type { Graph } from '../graph/graph';
 import { requireDaemon } from './connect';
 import type { Host } from './host';
 import { type StoredStatus, storedStatus } from './status';
@@ -60,6 +62,38 @@ export async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenera
     };
     before = daemon;
     await sleep(clock, FRAME_MS, signal);
+  }
+}
+
+/** Like `watchDaemon`, but it outlasts the daemon: while none answers, it gives the reason once a second. */
+export async function* followDaemon(host: Host, signal: AbortSignal): AsyncGenerator<TopFrame | { lost: string }> {
+  while (!signal.aborted) {
+    try {
+      yield* watchDaemon(host, signal);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      yield { lost: error.message };
+      await sleep(host.clock, FRAME_MS, signal);
+    }
+  }
+}
+
+/** What runs, to lay beside the routes that the YAML declares. */
+export interface LiveRoutes extends TopFrame {
+  applied: Graph;
+}
+
+/** Undefined while no daemon answers. */
+export async function* followRoutes(host: Host, signal: AbortSignal): AsyncGenerator<LiveRoutes | undefined> {
+  let state: AppliedState | undefined;
+  for await (const frame of followDaemon(host, signal)) {
+    if ('lost' in frame) state = undefined;
+    // A daemon that goes between the two requests is reported by the next frame.
+    else if (state?.serial !== frame.daemon.serial)
+      state = await requireDaemon(host)
+        .then((api) => api.state())
+        .catch(() => undefined);
+    yield state && !('lost' in frame) ? { ...frame, applied: state.graph } : undefined;
   }
 }
 

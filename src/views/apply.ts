@@ -7,6 +7,7 @@ import type { Style, View } from './view';
 
 /** Follows the plan's own text. */
 export const appliedView: View<Applied> = {
+  folds: true,
   text(applied, style) {
     const started = applied.started ? [`The daemon now runs in the background${listening(applied)}`] : [];
     return ['', outcome(applied, style), ...started].join('\n');

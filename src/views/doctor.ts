@@ -8,6 +8,7 @@ import type { Style, View } from './view';
 const PASSED_SHOWN = 8;
 
 export const doctorView: View<Diagnosis & { report?: string }> = {
+  folds: true,
   text({ sections, report }, style) {
     const all = sections.flatMap(({ checks }) => checks);
     const [errors, passed] = (['error', 'ok'] as const).map(

@@ -33,6 +33,7 @@ function valueCell({ from, empty, missing }: VariableFacts, style: Style): strin
 }
 
 export const envView: View<EnvReport> = {
+  folds: true,
   text({ variables }, style) {
     if (variables.length === 0) return 'This project uses no variables.';
     const withDaemon = variables.some(({ daemon }) => daemon);
@@ -58,6 +59,26 @@ export const envView: View<EnvReport> = {
       { set: !missing, source: places[0]?.file, ...rest, used_in: places, use_count: useCount },
     ]);
     return { variables: Object.fromEntries(entries), set: variables.length - missing, missing };
+  },
+};
+
+/** What helps someone who is asked for a variable's value. */
+export function notesOn(variable: VariableFacts): string[] {
+  const { description, help_url } = variable;
+  const notes = [description, help_url && `Get one at ${help_url}`, `Used in ${placesOf(variable)}. Enter skips it.`];
+  return notes.flatMap((note) => (note ? oneLine(note) : []));
+}
+
+export const envFilledView: View<{ saved: string[]; report: EnvReport }> = {
+  folds: true,
+  text({ saved, report: { variables } }, style) {
+    const left = variables.filter(({ missing, empty }) => missing || empty).map(({ name }) => name);
+    const next = variables.some(({ daemon }) => daemon === 'stale') ? 'env reload' : 'apply';
+    return [
+      '',
+      saved.length > 0 ? `${style.green('Saved')} ${saved.join(', ')} in .env.` : 'Nothing was saved.',
+      left.length > 0 ? `${style.yellow('Still without a value:')} ${left.join(', ')}.` : `Next: orgloop ${next}`,
+    ].join('\n');
   },
 };
 

@@ -38,6 +38,7 @@ export function eventRow(record: EventRecord, now: number, style: Style): string
 }
 
 export const eventListView: View<EventList> = {
+  folds: true,
   text({ events, now }, style) {
     if (events.length === 0) return 'No events.';
     const heading = ['EVENT', 'RECEIVED', 'SOURCE', 'KIND', 'OUTCOME'].map(style.bold);

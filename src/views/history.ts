@@ -4,6 +4,7 @@ import { table } from './table';
 import type { View } from './view';
 
 export const historyView: View<RevisionRecord[]> = {
+  folds: true,
   text(revisions, style) {
     if (revisions.length === 0) return 'Nothing has been applied yet.';
     const rows = revisions.map(({ serial, at, who, commit, summary }) => [

@@ -6,6 +6,7 @@ import type { Inspection } from '../services/inspect';
 import type { View } from './view';
 
 export const inspectView: View<Inspection> = {
+  folds: true,
   text({ address, place, spec, routes, text }, style) {
     const indented = (block: string): string[] =>
       visible(block.trimEnd())

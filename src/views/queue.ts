@@ -6,6 +6,7 @@ import { relative } from './time';
 import type { View } from './view';
 
 export const queueView: View<QueueList> = {
+  folds: true,
   text({ items, more, now }, style) {
     if (items.length === 0) return 'Nothing is waiting.';
     const rows = items.map(({ id, state, route, actor, key, size, since, dueAt, attempts, reason }) => {

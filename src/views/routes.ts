@@ -1,9 +1,10 @@
-import { counted, oneLine } from '../base/text';
+import { oneLine } from '../base/text';
 import { EVENT_TYPES } from '../graph/event';
 import type { RouteSpec, WakeSpec } from '../graph/specs';
 import type { Topology } from '../services/routes';
 import { cyclesText } from './cycles';
 import { placeOf } from './diagnostics';
+import { topologyHeadline } from './route-graph';
 import { table } from './table';
 import { graphWarnings } from './validate';
 import type { View } from './view';
@@ -52,15 +53,15 @@ function routeTable(routes: RouteSpec[]): string[] {
 }
 
 export const routesView: View<Topology> = {
-  text({ project, routes, sources, actors, cycles, warnings }, style) {
+  text(topology, style) {
+    const { routes, cycles, warnings } = topology;
     const [head = '', ...body] = routeTable(routes);
-    const sizes = [counted(routes.length, 'route'), counted(sources.length, 'source'), counted(actors.length, 'actor')];
     const notes = warnings.map(({ summary, address, range }) => {
       const subject = [address && oneLine(address), range && placeOf(range)].filter(Boolean).join(', ');
       return `${style.yellow('Warning:')} ${oneLine(summary)} (${subject})`;
     });
     const blocks = [
-      `${style.bold(oneLine(project))}: ${sizes.join(', ')}`,
+      topologyHeadline(topology, style),
       routes.length > 0 ? [style.dim(head), ...body].join('\n') : '',
       cyclesText(cycles, style),
       notes.join('\n'),

@@ -8,6 +8,7 @@ const NOTES = {
 };
 
 export const installedView: View<Installed> = {
+  folds: true,
   text: ({ platform, files, next }, style) =>
     [
       ...files.map((file) => `${style.green('Wrote')} ${file}`),

@@ -12,6 +12,7 @@ import type { Style, View } from './view';
 const ROWS_SHOWN = 20;
 
 export const statusView: View<StatusResult> = {
+  folds: true,
   text({ now, daemon, stored }, style) {
     const section = (title: string, rows: string[][]): string[] => {
       const rest = rows.length > ROWS_SHOWN ? [style.dim(`  and ${rows.length - ROWS_SHOWN} more; see --json`)] : [];

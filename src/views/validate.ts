@@ -10,6 +10,7 @@ import type { Style, View } from './view';
 const GRAPH_WARNINGS = new Set(['dead-source', 'unreachable-actor', 'orphan-transform', 'event-type-mismatch']);
 
 export const validateView: View<Validation> = {
+  folds: true,
   text(validation, style) {
     const { diagnostics, cycles, unset } = validation;
     const names = shorten(unset.map(({ name }) => name).join(', '), 300);

@@ -11,6 +11,8 @@ export function styleFor(color: boolean): Style {
 export interface View<Result> {
   /** Without a final newline. */
   text(result: Result, style: Style): string;
+  /** On a terminal, fold its long lines. Not for text that is to be copied or run. */
+  folds?: true;
   /** Default: the result itself. */
   json?(result: Result): unknown;
 }

@@ -11,6 +11,7 @@ const TRIES_SHOWN = 5;
 const OUTPUT_LINES = 5;
 
 export const whyView: View<Story> = {
+  folds: true,
   text(story, style) {
     const { record, routes, omitted, now, running } = story;
     const { event, at, source, serial } = record;

@@ -5,7 +5,7 @@ import { scaffoldView } from '../../views/scaffold';
 import { BaseCommand } from '../base';
 
 export const nameArg = {
-  name: Args.string({ required: true, ignoreStdin: true, description: 'Its name, and that of its file' }),
+  name: Args.string({ required: true, description: 'Its name, and that of its file' }),
 };
 export const sourceFlag = Flags.string({ summary: 'The source of its route', helpValue: '<id>' });
 export const actorFlag = Flags.string({ summary: 'The actor of its route', helpValue: '<id>' });

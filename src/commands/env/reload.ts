@@ -1,5 +1,4 @@
 import { reloadVariables } from '../../services/apply';
-import { appliedView } from '../../views/apply';
 import { PlanningCommand } from '../planning';
 
 export default class EnvReloadCommand extends PlanningCommand {
@@ -9,6 +8,6 @@ export default class EnvReloadCommand extends PlanningCommand {
 
   async run(): Promise<void> {
     await this.parse(EnvReloadCommand);
-    await this.show(await reloadVariables(this.host, this.review(true)), appliedView);
+    await this.showApply(true, (review) => reloadVariables(this.host, review));
   }
 }

@@ -5,7 +5,6 @@ import { AGENTS, type AgentName } from '../../services/hook/agents';
 export const agentArg = Args.custom<AgentName>({
   description: 'The coding agent',
   options: Object.keys(AGENTS) as AgentName[],
-  ignoreStdin: true,
 })({ default: 'claude-code' });
 
 export const dirFlag = Flags.string({

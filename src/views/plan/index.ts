@@ -6,4 +6,4 @@ import { planText } from './text';
 export const PLAN_FORMATS = ['text', 'json', 'markdown', 'github'] as const;
 export type PlanFormat = (typeof PLAN_FORMATS)[number];
 
-export const planView: View<Plan> = { text: planText, json: planJson };
+export const planView: View<Plan> = { folds: true, text: planText, json: planJson };

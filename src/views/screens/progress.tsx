@@ -1,4 +1,5 @@
 import { type ReactElement, useEffect, useState } from 'react';
+import { counted } from '../../base/text';
 import { table } from '../table';
 import { type Ending, Lines, style, useSize, useSpinner } from './kit';
 
@@ -8,10 +9,13 @@ export interface Task {
   note?: string;
 }
 
-/** Work that says, as it goes, how its tasks stand. */
-export type Tracked<Result> = (report: (tasks: Task[]) => void) => Promise<Result>;
+/** Work that says, as it goes, how its tasks stand. A `note` takes the place of their count. */
+export type Tracked<Result> = (report: (tasks: Task[], note?: string) => void) => Promise<Result>;
 
 const MARKS = { waiting: style.dim('○'), ok: style.green('✓'), warning: style.yellow('!'), error: style.red('✗') };
+
+/** Which tasks to show first when not all fit. */
+const URGENCY = ['error', 'running', 'warning', 'waiting', 'ok'] as const;
 
 export function Progress<Result>({
   title,
@@ -22,19 +26,21 @@ export function Progress<Result>({
   work: Tracked<Result>;
   ending: Ending<Result>;
 }): ReactElement {
-  const [tasks, setTasks] = useState<Task[]>([]);
+  const [[tasks, remark], setReport] = useState<[Task[], string?]>([[]]);
   const [spinner, { rows }] = [useSpinner(), useSize()];
-  useEffect(() => void work(setTasks).then(ending.done, ending.fail), [work, ending]);
+  useEffect(() => void work((...report) => setReport(report)).then(ending.done, ending.fail), [work, ending]);
 
   const isOpen = ({ state }: Task): boolean => state === 'running' || state === 'waiting';
   const room = Math.max(1, rows - 3);
-  // When not all fit, those still open matter more.
-  const shown =
-    tasks.length <= room ? tasks : [...tasks.filter(isOpen), ...tasks.filter((task) => !isOpen(task))].slice(0, room);
+  const fits = tasks.length <= room;
+  const shown = fits
+    ? tasks
+    : URGENCY.flatMap((each) => tasks.filter(({ state }) => state === each)).slice(0, room - 1);
+  const rest = fits ? [] : [style.dim(`  and ${counted(tasks.length - shown.length, 'more', 'more')}`)];
   const lines = shown.map(({ title: name, state, note = '' }) => [
     `${state === 'running' ? spinner : MARKS[state]} ${name}`,
-    style.dim(note),
+    note && style.dim(note),
   ]);
-  const count = style.dim(`${tasks.length - tasks.filter(isOpen).length} of ${tasks.length}`);
-  return <Lines lines={[`${style.bold(title)}  ${count}`, ...table(lines, '  ')]} />;
+  const count = style.dim(remark ?? `${tasks.length - tasks.filter(isOpen).length} of ${tasks.length}`);
+  return <Lines lines={[`${style.bold(title)}  ${count}`, ...table(lines, '  '), ...rest]} />;
 }

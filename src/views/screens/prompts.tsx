@@ -1,9 +1,9 @@
-import { useInput } from 'ink';
-import { type ReactElement, useState } from 'react';
+import type { ReactElement } from 'react';
 import { oneLine } from '../../base/text';
 import { table } from '../table';
 import { wrap } from '../wrap';
-import { type Ending, edited, Lines, moved, style, useSize } from './kit';
+import { edited, moved, useKeys } from './keys';
+import { type Ending, keyHints, Lines, style, useSize } from './kit';
 
 export interface Question {
   question: string;
@@ -26,101 +26,88 @@ export interface ChoiceQuestion extends Question {
   chosen?: string[];
 }
 
-const asked = (question: string): string => `${style.cyan('?')} ${style.bold(question)}`;
-const answered = (question: string, answer: string): string => `${style.green('✓')} ${question} ${style.cyan(answer)}`;
-
-function useNotes(notes: readonly string[] = []): string[] {
+/** The question's lines: open and with its notes, or with its answer once it has one. */
+function useHeading({ question, notes = [] }: Question, answer: string | undefined, hint = ''): string[] {
   const { columns } = useSize();
-  return notes.flatMap((note) => wrap(`  ${note}`, columns).split('\n')).map(style.dim);
+  const lines =
+    answer === undefined
+      ? [
+          `${style.cyan('?')} ${style.bold(question)} ${style.dim(hint)}`,
+          ...notes.map((note) => `  ${style.dim(note)}`),
+        ]
+      : [`${style.green('✓')} ${question} ${style.cyan(answer)}`];
+  return wrap(lines.join('\n'), columns).split('\n');
 }
 
-/** Only "y" agrees: a stray Enter must not change what runs. */
-export function Confirm({ question, notes, ending }: Question & { ending: Ending<boolean> }): ReactElement {
-  const [answer, setAnswer] = useState<boolean>();
-  const help = useNotes(notes);
-  useInput((input, key) => {
-    if (!/^[yn]/i.test(input) && !key.return && !key.escape) return;
-    const agreed = /^y/i.test(input);
-    setAnswer(agreed);
+/** Only "y" agrees: a stray Enter or a paste must not change what runs. */
+export function Confirm({ ending, ...question }: Question & { ending: Ending<boolean> }): ReactElement {
+  const answer = useKeys<string | undefined>(undefined, (given, { name }) => {
+    if (given || !/^(y|n|enter|escape)$/i.test(name)) return given;
+    const agreed = name.toLowerCase() === 'y';
     ending.done(agreed);
+    return agreed ? 'yes' : 'no';
   });
-  return (
-    <Lines
-      lines={
-        answer === undefined
-          ? [`${asked(question)} ${style.dim('(y/N)')}`, ...help]
-          : [answered(question, answer ? 'yes' : 'no')]
-      }
-    />
-  );
+  return <Lines lines={useHeading(question, answer, '(y/N)')} />;
 }
 
-export function TextPrompt({
-  question,
-  notes,
-  fallback = '',
-  hidden,
-  check,
-  ending,
-}: TextQuestion & { ending: Ending<string> }): ReactElement {
-  const [{ text, problem, isDone }, setState] = useState<{ text: string; problem?: string; isDone?: boolean }>({
-    text: '',
-  });
-  const [{ columns }, help] = [useSize(), useNotes(notes)];
-  useInput((input, key) => {
-    // A paste may bring its line ending along. Keys can come faster than frames, so each builds on the last state.
-    const submits = key.return || /[\r\n]$/.test(input);
-    setState((state) => {
-      const typed = state.isDone ? state.text : edited(state.text, input, key);
-      if (!submits || state.isDone) return { text: typed, isDone: state.isDone };
-      const answer = typed.trim() || fallback;
-      const wrong = check?.(answer);
-      if (wrong === undefined) queueMicrotask(() => ending.done(answer));
-      return { text: wrong === undefined ? answer : typed, problem: wrong, isDone: wrong === undefined };
-    });
-  });
-  if (isDone) return <Lines lines={[answered(question, text === '' ? 'skipped' : hidden ? 'set' : oneLine(text))]} />;
-  const shown = (hidden ? '•'.repeat(Math.min(text.length, 24)) : text).slice(-(columns - 6));
-  const entry = `  ${style.cyan('›')} ${shown}${style.inverse(' ')}${text === '' ? style.dim(fallback) : ''}`;
-  return <Lines lines={[asked(question), ...help, entry, ...(problem ? [style.red(`  ${problem}`)] : [])]} />;
-}
-
-export function ChoicePrompt({
-  question,
-  notes,
-  choices,
-  chosen,
-  ending,
-}: ChoiceQuestion & { ending: Ending<string[]> }): ReactElement {
-  const [{ at, picked, isDone }, setState] = useState({ at: 0, picked: chosen ?? [], isDone: false });
-  const [{ rows }, help] = [useSize(), useNotes(notes)];
-  useInput((input, key) =>
-    setState((state) => {
-      const value = choices[state.at]?.value ?? '';
+export function TextPrompt({ ending, ...question }: TextQuestion & { ending: Ending<string> }): ReactElement {
+  const { fallback = '', hidden, check } = question;
+  const { text, problem, isDone } = useKeys<{ text: string; problem?: string; isDone?: boolean }>(
+    { text: '' },
+    (state, press) => {
       if (state.isDone) return state;
-      if (key.return) {
-        const answer = choices
-          .map((each) => each.value)
-          .filter((each) => (chosen ? state.picked.includes(each) : each === value));
-        queueMicrotask(() => ending.done(answer));
-        return { ...state, picked: answer, isDone: true };
-      }
-      if (input !== ' ') return { ...state, at: moved(state.at, choices.length, 5, input, key) ?? state.at };
-      return {
-        ...state,
-        picked: state.picked.includes(value) ? state.picked.filter((each) => each !== value) : [...state.picked, value],
-      };
-    }),
+      if (press.name !== 'enter') return { text: edited(state.text, press) };
+      const answer = state.text.trim() || fallback;
+      const wrong = check?.(answer);
+      if (wrong !== undefined) return { text: state.text, problem: wrong };
+      ending.done(answer);
+      return { text: answer, isDone: true };
+    },
   );
-  if (isDone) return <Lines lines={[answered(question, picked.join(', ') || 'none')]} />;
+  const { columns } = useSize();
+  const heading = useHeading(question, isDone ? (text === '' ? 'skipped' : hidden ? 'set' : oneLine(text)) : undefined);
+  if (isDone) return <Lines lines={heading} />;
+  const shown = hidden ? '•'.repeat(Math.min(text.length, 24)) : oneLine(`.${text}.`, text.length + 2).slice(1, -1);
+  const entry = `  ${style.cyan('›')} ${shown.slice(-(columns - 6))}${style.inverse(' ')}${text === '' ? style.dim(fallback) : ''}`;
+  return (
+    <Lines lines={[...heading, entry, ...(problem ? wrap(`  ${style.red(problem)}`, columns).split('\n') : [])]} />
+  );
+}
+
+export function ChoicePrompt({ ending, ...question }: ChoiceQuestion & { ending: Ending<string[]> }): ReactElement {
+  const { choices, chosen } = question;
+  const values = choices.map(({ value }) => value);
+  const { at, picked, isDone } = useKeys({ at: 0, picked: chosen ?? [], isDone: false }, (state, press) => {
+    const here = values[state.at];
+    if (state.isDone) return state;
+    if (press.name === ' ' && chosen)
+      return { ...state, picked: values.filter((each) => state.picked.includes(each) !== (each === here)) };
+    if (press.name !== 'enter') return { ...state, at: moved(state.at, values.length, 5, press) };
+    const answer = chosen ? state.picked : values.filter((each) => each === here);
+    ending.done(answer);
+    return { ...state, picked: answer, isDone: true };
+  });
+  const [{ rows }, heading] = [useSize(), useHeading(question, isDone ? picked.join(', ') || 'none' : undefined)];
+  if (isDone) return <Lines lines={heading} />;
   const lines = table(
     choices.map(({ value, summary }, index) => {
       const box = chosen ? `${picked.includes(value) ? style.green('◉') : '○'} ` : '';
       return [index === at ? `${style.cyan('❯')} ${box}${style.cyan(value)}` : `  ${box}${value}`, style.dim(summary)];
     }),
   );
-  const room = Math.max(3, rows - 4 - help.length);
+  const room = Math.max(1, rows - 3 - heading.length);
   const first = Math.max(0, at - room + 1);
-  const keys = style.dim(`  ↑↓ move${chosen ? ', space to choose' : ''}, enter to go on`);
-  return <Lines lines={[asked(question), ...help, ...lines.slice(first, first + room), keys]} />;
+  const keys = keyHints(
+    chosen
+      ? [
+          ['↑↓', 'move'],
+          ['space', 'choose'],
+          ['enter', 'go on'],
+        ]
+      : [
+          ['↑↓', 'move'],
+          ['enter', 'choose'],
+        ],
+  );
+  return <Lines lines={[...heading, ...lines.slice(first, first + room), `  ${keys}`]} />;
 }

@@ -1,25 +1,31 @@
 // Every screen, as a function that resolves when the screen is over.
-import { present } from './kit';
+import type { Topology } from '../../services/routes';
+import { fullScreen, inline } from './present';
 import { Progress, type Tracked } from './progress';
 import { ChoicePrompt, type ChoiceQuestion, Confirm, type Question, TextPrompt, type TextQuestion } from './prompts';
+import { type LiveFeed, Routes } from './routes';
 import { Top, type Watch } from './top';
 
 export function confirm(question: Question): Promise<boolean> {
-  return present((ending) => <Confirm {...question} ending={ending} />, { keep: true });
+  return inline((ending) => <Confirm {...question} ending={ending} />);
 }
 
 export function ask(question: TextQuestion): Promise<string> {
-  return present((ending) => <TextPrompt {...question} ending={ending} />, { keep: true });
+  return inline((ending) => <TextPrompt {...question} ending={ending} />);
 }
 
 export function choose(question: ChoiceQuestion): Promise<string[]> {
-  return present((ending) => <ChoicePrompt {...question} ending={ending} />, { keep: true });
+  return inline((ending) => <ChoicePrompt {...question} ending={ending} />);
 }
 
 export function track<Result>(title: string, work: Tracked<Result>, keep = false): Promise<Result> {
-  return present((ending) => <Progress title={title} work={work} ending={ending} />, { keep });
+  return inline((ending) => <Progress title={title} work={work} ending={ending} />, { keep, keys: false });
 }
 
-export function top(watch: Watch): Promise<void> {
-  return present((ending) => <Top watch={watch} ending={ending} />, { full: true });
+export function top(watch: Watch): Promise<never> {
+  return fullScreen((ending) => <Top watch={watch} ending={ending} />);
+}
+
+export function routes(topology: Topology, feed: LiveFeed): Promise<never> {
+  return fullScreen((ending) => <Routes topology={topology} feed={feed} ending={ending} />);
 }

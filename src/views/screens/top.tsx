@@ -1,67 +1,87 @@
-import { useInput } from 'ink';
-import { type ReactElement, useEffect, useState } from 'react';
+import type { ReactElement } from 'react';
+import { oneLine } from '../../base/text';
 import type { TopFrame } from '../../services/top';
 import { type Panel, perSecond, topHeadline, topPanels, totalOf } from '../top';
-import { type Ending, Lines, moved, Page, style, usePageRows, useSize } from './kit';
+import { moved, useKeys } from './keys';
+import { type Ending, type Feed, keyHints, Page, style, useFeed, useSize } from './kit';
 
-export type Watch = (signal: AbortSignal) => AsyncIterable<TopFrame>;
+type Update = TopFrame | { lost: string };
+export type Watch = Feed<Update>;
+
+interface Seen {
+  frame?: TopFrame;
+  lost?: string;
+  /** Events received and wakes delivered, per second. */
+  history: [number, number][];
+}
+
+/** `zoom` is the title of the panel that has the whole screen, if one has. */
+interface Viewpoint {
+  zoom?: string;
+  scroll: number;
+  frozen?: Seen;
+}
 
 const BARS = '▁▂▃▄▅▆▇█';
-const HISTORY = 200;
-const HEADER_ROWS = 3;
+const HISTORY = 300;
+
+function remember(seen: Seen | undefined, update: Update): Seen {
+  const history = seen?.history ?? [];
+  if ('lost' in update) return { ...seen, history, lost: update.lost };
+  const { sources, actors } = update.rates;
+  return { frame: update, history: [...history.slice(-HISTORY), [totalOf(sources), totalOf(actors)]] };
+}
 
 export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): ReactElement {
-  const [{ frame, history }, setFeed] = useState<{ frame?: TopFrame; history: [number, number][] }>({ history: [] });
-  const [frozen, setFrozen] = useState<TopFrame>();
-  // -1 shows every panel; any other number gives that one the whole screen.
-  const [{ zoom, scroll }, setView] = useState({ zoom: -1, scroll: 0 });
-  const [{ columns }, rows] = [useSize(), usePageRows() - HEADER_ROWS];
-
-  useEffect(() => {
-    const stop = new AbortController();
-    (async () => {
-      for await (const next of watch(stop.signal)) {
-        const point: [number, number] = [totalOf(next.rates.sources), totalOf(next.rates.actors)];
-        setFeed((feed) => ({ frame: next, history: [...feed.history.slice(-HISTORY), point] }));
-      }
-    })().catch(ending.fail);
-    return () => stop.abort();
-  }, [watch, ending]);
-
-  const shown = frozen ?? frame;
-  const panels = shown ? topPanels(shown, style) : [];
-  const zoomed = panels[zoom];
-  useInput((input, key) => {
-    if (input === 'q' || (key.escape && !zoomed)) ending.done();
-    else if (input === 'p' || input === ' ') setFrozen(frozen ? undefined : frame);
-    else if (key.escape || key.tab) setView({ zoom: key.tab && zoom + 1 < panels.length ? zoom + 1 : -1, scroll: 0 });
-    else if (zoomed)
-      setView({ zoom, scroll: moved(scroll, zoomed.lines.length - rows + 3, rows, input, key) ?? scroll });
+  const live = useFeed(watch, remember, ending.fail);
+  const { columns, rows } = useSize();
+  const room = rows - 4;
+  const panelsOf = (seen: Seen | undefined): Panel[] => (seen?.frame ? topPanels(seen.frame, style) : []);
+  const { zoom, scroll, frozen } = useKeys<Viewpoint>({ scroll: 0 }, (view, press) => {
+    const { name } = press;
+    if (name === 'q' || (name === 'escape' && !view.zoom)) ending.done();
+    if (name === 'p' || name === ' ') return { ...view, frozen: view.frozen ? undefined : live };
+    const panels = panelsOf(view.frozen ?? live);
+    const at = panels.findIndex(({ title }) => title === view.zoom);
+    if (name === 'escape' || name === 'tab')
+      return { ...view, zoom: name === 'tab' ? panels[at + 1]?.title : undefined, scroll: 0 };
+    return { ...view, scroll: moved(view.scroll, (panels[at]?.lines.length ?? 0) - room + 3, room - 2, press) };
   });
 
+  const { frame, lost, history = [] } = frozen ?? live ?? {};
+  const panels = panelsOf(frozen ?? live);
+  const zoomed = panels.find(({ title }) => title === zoom);
   const graph = (label: string, side: 0 | 1): string => {
-    const points = history.slice(-Math.max(1, columns - 20)).map((point) => point[side]);
+    const points = history.slice(-Math.max(1, columns - 19)).map((point) => point[side]);
     const top = Math.max(1, ...points);
     const bars = points.map((value) => BARS[Math.ceil((value / top) * (BARS.length - 1))]).join('');
     return `${style.dim(label.padEnd(10))}${perSecond(points.at(-1) ?? 0).padStart(7)}  ${style.cyan(bars)}`;
   };
+  const headline = lost
+    ? `${style.red(`○ ${oneLine(lost)}.`)} Waiting for it; below is the last that it said.`
+    : frame
+      ? `${topHeadline(frame, style)}${frozen ? `  ${style.inverse(' frozen ')}` : ''}`
+      : 'Connecting…';
   const keys: [string, string][] = [
     ['q', 'quit'],
     ['tab', 'next panel'],
     ['p', frozen ? 'go on' : 'freeze'],
   ];
   return (
-    <Page keys={zoomed ? [...keys, ['↑↓', 'scroll'], ['esc', 'all panels']] : keys}>
-      <Lines
-        lines={shown ? [topHeadline(shown, style), graph('received', 0), graph('delivered', 1)] : ['Connecting…']}
-      />
-      <Lines lines={fit(zoomed ? [{ ...zoomed, lines: zoomed.lines.slice(scroll) }] : panels, rows)} />
-    </Page>
+    <Page
+      lines={[
+        headline,
+        graph('received', 0),
+        graph('delivered', 1),
+        ...fit(zoomed ? [zoomed] : panels, room, zoomed ? scroll : 0),
+      ]}
+      footer={[keyHints(zoomed ? [...keys, ['↑↓', 'scroll'], ['esc', 'all panels']] : keys)]}
+    />
   );
 }
 
 /** Deals the rows out to the panels in turn, so that a long one never pushes another off the screen. */
-function fit(panels: readonly Panel[], rows: number): string[] {
+function fit(panels: readonly Panel[], rows: number, scroll: number): string[] {
   const shares = panels.map(() => 0);
   for (let left = rows - 2 * panels.length, dealt = true; left > 0 && dealt; ) {
     dealt = false;
@@ -74,8 +94,11 @@ function fit(panels: readonly Panel[], rows: number): string[] {
     const share = shares[index] ?? 0;
     return [
       '',
-      style.bold(title) + (share < lines.length ? style.dim(`  ${share} of ${lines.length}`) : ''),
-      ...lines.slice(0, share),
+      style.bold(title) +
+        (share < lines.length
+          ? style.dim(`  ${scroll > 0 ? `${scroll + 1} to ` : ''}${scroll + share} of ${lines.length}`)
+          : ''),
+      ...lines.slice(scroll, scroll + share),
     ];
   });
 }

@@ -1,0 +1,96 @@
+// Puts a screen on the terminal, and leaves the terminal as it was however the screen ends.
+import { constants } from 'node:os';
+import { Writable } from 'node:stream';
+import { Box, render } from 'ink';
+import type { ReactElement } from 'react';
+import type { Ending } from './kit';
+
+type Screen<Result> = (ending: Ending<Result>) => ReactElement;
+
+const CSI = '\u001b[';
+const MARK_PASTES = [`${CSI}?2004h`, `${CSI}?2004l`] as const;
+/** The alternate screen, with no cursor and no wrapping of long lines. */
+const WHOLE_SCREEN = [`${CSI}?1049h${CSI}?25l${CSI}?7l`, `${CSI}?7h${CSI}?25h${CSI}?1049l`] as const;
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const INTERRUPTED = 130;
+
+/** Shows a screen below what has been printed. With `keep`, its last frame stays. Ctrl-C ends the command. */
+export async function inline<Result>(screen: Screen<Result>, { keep = true, keys = true } = {}): Promise<Result> {
+  const release = takeTerminal(keys ? [MARK_PASTES] : [], keys);
+  const { ending, result } = awaitEnding<Result>();
+  const app = render(screen(ending), { patchConsole: false });
+  try {
+    const outcome = await Promise.race([result.then((value) => ({ value })), app.waitUntilExit().then(() => {})]);
+    return outcome ? outcome.value : process.exit(INTERRUPTED);
+  } finally {
+    // Lets React draw the state that led to the ending.
+    await new Promise(setImmediate);
+    if (!keep) app.rerender(<Box />);
+    app.unmount();
+    release();
+  }
+}
+
+/** Gives a screen the whole terminal. Leaving it ends the command, even if a request to the daemon still hangs. */
+export async function fullScreen(screen: Screen<void>): Promise<never> {
+  const release = takeTerminal([MARK_PASTES, WHOLE_SCREEN], true);
+  const { ending, result } = awaitEnding<void>();
+  // In `debug` mode Ink hands over whole frames. Its own drawing flickers, and wipes the scrollback when the window shrinks.
+  const app = render(screen(ending), { stdout: canvas(), debug: true, patchConsole: false });
+  try {
+    await Promise.race([result, app.waitUntilExit()]);
+  } finally {
+    app.unmount();
+    release();
+  }
+  process.exit(0);
+}
+
+function awaitEnding<Result>(): { ending: Ending<Result>; result: Promise<Result> } {
+  let ending!: Ending<Result>;
+  const result = new Promise<Result>((done, fail) => {
+    ending = { done, fail };
+  });
+  return { ending, result };
+}
+
+/** Switches the modes on, and returns what switches them off, which also runs if the process ends first. */
+function takeTerminal(modes: (readonly [on: string, off: string])[], keys: boolean): () => void {
+  // Ink does this only after its first frame, and until then what is typed would be echoed.
+  if (keys) process.stdin.setRawMode(true);
+  process.stdout.write(modes.map(([on]) => on).join(''));
+  const onSignal = (signal: (typeof SIGNALS)[number]): void => process.exit(128 + constants.signals[signal]);
+  const release = (): void => {
+    process.off('exit', release);
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+    process.stdout.write(modes.map(([, off]) => off).join(''));
+  };
+  process.on('exit', release);
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  return release;
+}
+
+/** Takes whole frames, and repaints the lines of the terminal that differ. */
+function canvas(): NodeJS.WriteStream {
+  const { stdout } = process;
+  let painted: string[] = [];
+  const stream = new Writable({
+    write(frame: Buffer, _encoding, next) {
+      // Ink writes nothing, to learn when all before it has been written.
+      if (frame.length === 0) return next();
+      const drawn = frame.toString().split('\n');
+      const lines = Array.from({ length: stdout.rows || drawn.length }, (_, row) => drawn[row] ?? '');
+      stdout.write(
+        lines.map((line, row) => (line === painted[row] ? '' : `${CSI}${row + 1}H${CSI}2K${line}`)).join(''),
+      );
+      painted = lines;
+      next();
+    },
+  });
+  stdout.on('resize', () => {
+    painted = [];
+    stream.emit('resize');
+  });
+  const size = { columns: { get: () => stdout.columns || 80 }, rows: { get: () => stdout.rows || 24 } };
+  return Object.defineProperties(stream, size) as NodeJS.WriteStream;
+}
