@@ -37,7 +37,7 @@ export async function startServer(respond = (_request): unknown => 200, port = 0
       body = '',
     } = typeof answer === 'number' ? { status: answer } : (answer ?? {});
     request.status = status;
-    const isJson = typeof body !== 'string';
+    const isJson = typeof body !== 'string' && !Buffer.isBuffer(body);
     outgoing.writeHead(status, { ...(isJson && { 'content-type': 'application/json' }), ...sent });
     outgoing.end(isJson ? JSON.stringify(body) : body);
   });

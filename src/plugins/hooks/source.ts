@@ -64,7 +64,8 @@ export function createSource(config: HooksConfig, { clock }: PluginContext): Sou
         // Each namespace has senders of its own, and an unsigned one must not use up the ids of a signed one.
         deliveryId: id && `${namespace} ${digest(id)}`,
       });
-      const cloudEvents = cloudEventsIn(request, body);
+      // Not under a preset, where unsigned `ce-` headers could give a replayed request a new id and kind.
+      const cloudEvents = takesAnyBody && cloudEventsIn(request, body);
       if (!cloudEvents) {
         const event = emission(body, kind ?? textAt(body, kindField), deliveryId, author ? { author } : {});
         return { events: [event], verified };
