@@ -16,6 +16,7 @@ import { nodesOf } from '../graph/graph';
 import { type Revision, type Uid, uidOf } from '../graph/revision';
 import type { ActorSpec, PluginSpec, Settings, SourceSpec } from '../graph/specs';
 import { isLiteralName, referencesIn } from '../graph/variables';
+import { watchedBy } from '../graph/watched';
 import type { Actor, ActorDefinition } from '../sdk/actor';
 import type { AnyDefinition } from '../sdk/catalog';
 import { resolveSettings } from '../sdk/config/resolve';
@@ -162,7 +163,7 @@ function liveSource(runtime: Runtime, revision: Revision, built: Built<Source> &
   const { spec, instance, config } = built;
   const definition = built.definition as SourceDefinition;
   const intake = definition.intake(config);
-  const watched = canonicalJson([spec.plugin, (definition.cursorKeys ?? []).map((key) => config[key])]);
+  const watched = canonicalJson([spec.plugin, (definition.cursorKeys ?? []).map((key) => watchedBy(config[key]))]);
   return {
     uid: uidOf(revision, addressOf(spec)),
     name: spec.name,

@@ -4,6 +4,7 @@ import { DEFAULTS } from '../graph/defaults';
 import { findNode } from '../graph/graph';
 import type { Backlog, RouteBacklog } from '../graph/records';
 import type { ActorSpec, RouteSpec, SourceSpec, WakeSpec } from '../graph/specs';
+import { watchedBy } from '../graph/watched';
 import { type GraphDiff, type NodeDiff, usesAny } from './diff';
 import { sameValue } from './equal';
 import type { PluginFacts } from './facts';
@@ -46,7 +47,9 @@ export class Effects {
     if (!after) return [...effects, { code: 'cursor-lost', message: 'Its cursor is deleted' }];
     const cause =
       before.plugin === after.plugin
-        ? this.#facts.cursorKeys(after).find((key) => this.#differs(before.config[key], after.config[key]))
+        ? this.#facts
+            .cursorKeys(after)
+            .find((key) => this.#differs(watchedBy(before.config[key]), watchedBy(after.config[key])))
         : 'connector';
     if (cause) effects.push({ code: 'cursor-lost', message: `Its cursor starts afresh, because its ${cause} changes` });
     else effects.push({ code: 'cursor-kept', message: 'Its cursor is kept' });

@@ -16,6 +16,10 @@ function projectOf(page) {
 
 test.each([
   ['configuration.md', ['route.pr-review', 'route.merged', 'transform.dedup']],
+  ['webhooks.md', ['route.check-deploy', 'actor.tickets']],
+  ['hooks.md', ['route.triage']],
+  ['slack.md', ['route.announce']],
+  ['docker.md', ['route.switch-preview']],
   ['modules.md', ['source.team.payments.github', 'route.team.search.reviews']],
 ])('the examples of %s compile without a remark', async (page, addresses) => {
   const { diagnostics, graph } = await compile(projectOf(page));

@@ -144,12 +144,19 @@ test("through the daemon, a remote's credentials are used, can change, and are k
   const sink = await startServer();
   const project = await createProject({
     'orgloop.yaml': {
-      sources: [{ id: 'code', connector: 'git', config: { repo: '${REPO}' }, poll: { interval: '200ms' } }],
+      sources: [
+        {
+          id: 'code',
+          connector: 'git',
+          config: { repo: `http://ci:\${GIT_PASSWORD}@127.0.0.1:${remote.port}/repo` },
+          poll: { interval: '200ms' },
+        },
+      ],
       actors: [{ id: 'out', connector: 'webhook', config: { url: sink.url } }],
       routes: [{ name: 'commits', when: { source: 'code', kinds: ['commit'] }, then: { actor: 'out' } }],
     },
   });
-  const variables = () => ({ '.env': `REPO=${remote.url.replace('//', `//ci:${password}@`)}/repo` });
+  const variables = () => ({ '.env': `GIT_PASSWORD=${password}` });
   await project.apply(variables());
   await expect.poll(() => remote.requests.filter(({ url }) => url.includes('info/refs')).length).toBeGreaterThan(1);
 
@@ -158,7 +165,7 @@ test("through the daemon, a remote's credentials are used, can change, and are k
   await expect.poll(status).toContain('credentials are missing, or were refused');
   expect(await status()).not.toContain('s3cret');
   publish('while locked out');
-  await project.apply(variables());
+  expect((await project.apply(variables())).all).toContain('Its cursor is kept');
   await expect
     .poll(() => sink.accepted().map(({ event }) => event.payload))
     .toMatchObject([{ subject: 'while locked out', repo: `${remote.url}/repo` }]);

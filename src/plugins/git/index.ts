@@ -9,6 +9,7 @@ export const git = defineSource<GitConfig>({
   schema,
   types: ['resource.changed'],
   intake: () => ({ poll: 'interval' }),
+  cursorKeys: ['repo'],
   kinds: ({ paths }) => ['commit', 'merge', ...(paths ? [] : BRANCH_KINDS)],
   variables: {
     repo: { description: 'The folder or URL of the repository' },

@@ -1,5 +1,4 @@
 import picomatch from 'picomatch';
-import { digest } from '../../base/digest';
 import { messageOf } from '../../base/errors';
 import type { GitConfig } from '../../generated/source-git';
 import type { Emission } from '../../graph/event';
@@ -11,8 +10,6 @@ import { type Head, History } from './history';
 import { Repository } from './repository';
 
 interface Cursor {
-  /** Which repository this is about. Not `cursorKeys`, because a new password in the URL must lose nothing. */
-  repo: string;
   /** Of every branch, watched or not, so that to start watching one replays nothing. */
   heads: Head[];
   /** While moves are being reported, a page at a time: the heads that they lead to, and what is left. */
@@ -39,22 +36,21 @@ class GitSource implements Source {
   async poll(saved: unknown, signal: AbortSignal): Promise<PollResult> {
     const repository = this.#repository;
     const history = new History(repository, signal);
-    const repo = digest(repository.location.shown);
-    const cursor = (saved as Cursor | undefined)?.repo === repo ? (saved as Cursor) : undefined;
+    const cursor = saved as Cursor | undefined;
     if (!cursor?.round || !repository.isPresent) await repository.fetch(signal);
     const { heads, moves } = cursor?.round ?? this.#compare(cursor?.heads, await history.heads());
     const [move, ...later] = moves;
-    if (!cursor || !move) return { events: [], cursor: { repo, heads } };
+    if (!cursor || !move) return { events: [], cursor: { heads } };
 
     const now = this.#context.clock.now();
     if (move.after && (await history.existing([move.after])).length === 0) {
       // Rewritten and collected since the round began. Delivery ids keep a new round from repeating a commit.
-      return { events: [], cursor: { repo, heads: cursor.heads }, nextAt: now };
+      return { events: [], cursor: { heads: cursor.heads }, nextAt: now };
     }
     const { events, reached } = await this.#page(move, cursor.heads, history);
     const left = reached ? [{ ...move, reached }, ...later] : later;
-    if (left.length === 0) return { events, cursor: { repo, heads } };
-    return { events, cursor: { repo, heads: cursor.heads, round: { heads, moves: left } }, nextAt: now };
+    if (left.length === 0) return { events, cursor: { heads } };
+    return { events, cursor: { heads: cursor.heads, round: { heads, moves: left } }, nextAt: now };
   }
 
   async probe({ signal, offline }: { signal: AbortSignal; offline: boolean }): Promise<Finding[]> {
