@@ -21,6 +21,8 @@ import {
 import type { Report, Site } from './report';
 import type { CachedRoute, RouteCache } from './route-cache';
 import { duplicateKeys, mayBeMisread, misreadings, syntaxFault, type YamlFault } from './yaml/faults';
+import { LARGEST_TREE } from './yaml/outline';
+import { Tree } from './yaml/tree';
 import { readDocuments } from './yaml/values';
 
 const FOLDERS = ['sources', 'actors', 'connectors', 'transforms', 'loggers', 'routes'] as const;
@@ -187,13 +189,14 @@ export class Loader {
         if (!(error instanceof YAMLException)) throw error;
         if (allowDuplicates || error.reason !== 'duplicated mapping key')
           return void complain([syntaxFault(text, error)]);
-        const duplicates = duplicateKeys(report.tree(path));
+        const duplicates = text.length > LARGEST_TREE ? [] : duplicateKeys(new Tree(text));
         complain(duplicates.length > 0 ? duplicates : [syntaxFault(text, error)]);
         return parse(true);
       }
     };
     const documents = parse(false);
-    const faults = documents && mayBeMisread(text) ? misreadings(report.tree(path)) : [];
+    const tree = documents && mayBeMisread(text) ? report.tree(path) : undefined;
+    const faults = tree instanceof Tree ? misreadings(tree) : (tree?.misreadings() ?? []);
     complain(faults);
     if (documents && faults.every(({ severity }) => severity === 'warning')) return documents;
     report.broken.set(path, text);

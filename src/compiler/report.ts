@@ -4,6 +4,7 @@ import { counted } from '../base/text';
 import type { Steps } from '../sdk/config/shape';
 import type { Problem } from '../sdk/schema';
 import { Frames } from './yaml/frames';
+import { LARGEST_TREE, Outline } from './yaml/outline';
 import { type Span, Tree } from './yaml/tree';
 
 /** Where a value was written, as a path into a document. It becomes a line and column only if it is reported. */
@@ -39,7 +40,7 @@ export class Report {
   readonly #findings = new Map<string, { site: Site; finding: Finding; instances: Set<string | undefined> }>();
   readonly #faulty = new Set<string>();
   readonly #texts = new Map<string, string>();
-  readonly #trees = new Map<string, Tree>();
+  readonly #trees = new Map<string, Tree | Outline>();
   readonly #frames = new Map<string, Frames>();
 
   get files(): string[] {
@@ -84,8 +85,10 @@ export class Report {
     }
   }
 
-  tree(file: string): Tree {
-    const tree = this.#trees.get(file) ?? new Tree(this.#texts.get(file) ?? '');
+  /** For a file that parses. */
+  tree(file: string): Tree | Outline {
+    const text = this.#texts.get(file) ?? '';
+    const tree = this.#trees.get(file) ?? (text.length > LARGEST_TREE ? new Outline(text) : new Tree(text));
     this.#trees.set(file, tree);
     return tree;
   }
@@ -99,7 +102,8 @@ export class Report {
   /** Call this only once compiling is over, when all secrets are known. */
   range({ file, document, path, span }: Site, onKey = false): SourceRange {
     const content = this.broken.has(file) ? (this.#texts.get(file) ?? '') : this.tree(file);
-    const frames = this.#frames.get(file) ?? new Frames(file, content, this.secrets);
+    const frames =
+      this.#frames.get(file) ?? new Frames(file, content instanceof Outline ? content.text : content, this.secrets);
     this.#frames.set(file, frames);
     return frames.cut(span ?? (typeof content === 'string' ? [0, 0] : content.find(document, path, onKey)));
   }

@@ -1,10 +1,10 @@
-import { chmodSync, cpSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, cpSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { diagnosticsText } from '../../src/views/diagnostics';
 import { styleFor } from '../../src/views/view';
 import { scratchDir, writeFiles } from '../support/project';
-import { aRoute, codes, compile, compileDir, ENDS } from './support';
+import { aRoute, brief, codes, compile, compileDir, ENDS } from './support';
 
 const CASES = join(import.meta.dirname, 'fixtures/invalid');
 
@@ -17,6 +17,19 @@ test.each(readdirSync(CASES))('explains %s', async (name) => {
   );
   expect(JSON.stringify(diagnostics)).not.toContain('MARKER');
 });
+
+test.each(['shape', 'references', 'values', 'secrets', 'warnings'])(
+  'a large file has the same places: %s',
+  async (name) => {
+    const dir = scratchDir();
+    cpSync(join(CASES, name), dir, { recursive: true });
+    const small = await compileDir(dir);
+    appendFileSync(join(dir, 'orgloop.yaml'), `x-filler:\n${'  - { some: words }\n'.repeat(15_000)}`);
+    const large = await compileDir(dir);
+    expect(brief(large).sort()).toEqual(brief(small).sort());
+    expect(JSON.stringify(large.diagnostics)).not.toContain('MARKER');
+  },
+);
 
 test('a script that the system could not start is refused with the cause', async () => {
   const dir = scratchDir();

@@ -17,12 +17,14 @@ export class Frames {
   readonly #file: string;
   readonly #lines: string[];
   readonly #starts: number[] = [];
-  readonly #broken: boolean;
+  readonly #secrets: string[];
+  readonly #blind: boolean;
 
-  /** A file that does not parse comes as text. No schema has said which of its values are secrets, so more is masked. */
+  /** A file with no syntax tree comes as text. Where its secrets begin and end is unknown, so more is masked. */
   constructor(file: string, content: Tree | string, secrets: ReadonlySet<string>) {
     this.#file = file;
-    this.#broken = typeof content === 'string';
+    this.#secrets = [...secrets].filter((secret) => secret.length >= 4);
+    this.#blind = typeof content === 'string';
     this.#lines = (typeof content === 'string' ? content : maskScalars(content, secrets)).split('\n');
     let offset = 0;
     for (const line of this.#lines) {
@@ -65,13 +67,14 @@ export class Frames {
   }
 
   #maskLine(text: string, index: number): string {
-    if (this.#broken && this.#continuesSecret(text, index)) return text.replace(/\S/g, '*');
+    if (this.#blind && this.#continuesSecret(text, index)) return text.replace(/\S/g, '*');
     let line = mapUrlSecrets(text, mask);
-    if (this.#broken) line = line.replace(/(?<=:\/\/[^\s/]+\/)[^\s"']+/g, mask);
+    for (const secret of this.#blind ? this.#secrets : []) line = line.replaceAll(secret, '*'.repeat(secret.length));
+    if (this.#blind) line = line.replace(/(?<=:\/\/[^\s/]+\/)[^\s"']+/g, mask);
     for (const { 1: key = '', 2: colon = '', 3: value = '', index: at } of line.matchAll(KEY_AND_VALUE)) {
       if (!hidesValue(key) || NO_SECRET.test(value)) continue;
       // In a line that parsed, what follows the value is no part of it.
-      if (!this.#broken && /^["']?[*$]/.test(value)) continue;
+      if (!this.#blind && /^["']?[*$]/.test(value)) continue;
       return line.slice(0, at + key.length + colon.length) + mask(value);
     }
     return line;

@@ -1,5 +1,5 @@
 // Reads values with js-yaml, which is eight times faster than `yaml`. Positions are found only when they are needed.
-import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { FAILSAFE_SCHEMA, type LoadOptions, loadAll, Type } from 'js-yaml';
 import { UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
 
@@ -29,8 +29,8 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 /** The documents in `text`. Throws js-yaml's error, or a `UserError` past a limit. */
-export function readDocuments(text: string, allowDuplicates = false): unknown[] {
-  const options = { schema: SCHEMA, json: allowDuplicates, maxTotalMergeKeys: LIMITS.yamlValues };
+export function readDocuments(text: string, allowDuplicates = false, listener?: LoadOptions['listener']): unknown[] {
+  const options = { schema: SCHEMA, json: allowDuplicates, listener, maxTotalMergeKeys: LIMITS.yamlValues };
   const documents = loadAll(text, undefined, options);
   if (text.includes('&')) checkExpansion(documents, 'With its aliases expanded, this file');
   return documents;

@@ -41,16 +41,16 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
     schedule: canonicalSchedule,
     timezone,
     name: matching(
-      /^(?![\s.])(?:[^\p{C}\\]|\u200d){1,200}(?<!\s)$/u,
+      /^(?![\s.:])(?:[^\p{C}\\]|\u200d){1,200}(?<!\s)$/u,
       'bad-name',
       'a usable name',
-      'Use up to 200 visible characters, with no backslash, no space at either end and no dot in front.',
+      'Use up to 200 visible characters, with no backslash, no space at either end and no dot or colon in front.',
     ),
     id: matching(
-      /^(?![\s.])[^\p{C}\\/]{1,200}(?<!\s)$/u,
+      /^(?![\s.:])[^\p{C}\\/]{1,200}(?<!\s)$/u,
       'bad-name',
       'a usable name',
-      'Use up to 200 visible characters, with no slash, no space at either end and no dot in front.',
+      'Use up to 200 visible characters, with no slash, no space at either end and no dot or colon in front.',
     ),
     label: matching(/^[\w-]{1,100}$/, 'bad-name', 'a usable name', 'Use letters, digits, "-" and "_".'),
     address: matching(
