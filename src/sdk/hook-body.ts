@@ -40,7 +40,8 @@ export async function readAnyBody(request: HookRequest): Promise<unknown> {
   if (request.body.length === 0) return {};
   if (type === 'multipart/form-data') return readMultipart(request);
   const text = readText(request);
-  if (/[/+]json$/.test(type)) return jsonFrom(text);
+  // A mistake in the JSON given to `curl -d` should be reported, not delivered as text.
+  if (/[/+]json$/.test(type) || (type === FORM && /^\s*\{/.test(text))) return jsonFrom(text);
   if (startsLikeJson(text)) {
     try {
       return parseJson(text);

@@ -41,6 +41,7 @@ test.each([
 test.each([
   [{ 'content-type': 'application/json' }, '{"a":', 'not valid JSON'],
   [{ 'content-type': 'application/json' }, Buffer.from([34, 255, 34]), 'not UTF-8'],
+  [{ 'content-type': FORM }, '{"a":', 'not valid JSON'],
   [{ 'content-encoding': 'gzip' }, 'x', 'uncompressed'],
   [{}, '['.repeat(200), 'deeper than the limit'],
   [{ 'content-type': FORM }, 'a=1&'.repeat(10_001), 'at most 10000 fields'],
