@@ -161,8 +161,8 @@ export class Scheduler {
       else if (mode === 'inbox') {
         const expired = next.filter(({ at }, index) => index === 0 || at + policy.ttlMs <= now);
         this.#take(group, withinBytes(expired, policy.maxBytes), 'nobody drained its inbox within inbox_ttl');
-        // Whoever was told did not come, so tell them again about what is left.
-        group.wokeAt = undefined;
+        // Whoever was told did not come. Tell them again about what is left, but not once for each event that expires.
+        if (group.waiting === 0 || (group.wokeAt ?? 0) + policy.ttlMs <= now) group.wokeAt = undefined;
         continue;
       } else this.#take(group, withinBytes(next, policy.maxBytes), policy === REMOVED ? ROUTE_REMOVED : undefined);
       group.wokeAt = now;
@@ -175,6 +175,8 @@ export class Scheduler {
     group.stored = group.stored?.filter((member) => !taken.has(member));
     group.fresh = group.fresh.filter((member) => !taken.has(member));
     group.waiting -= members.length;
+    // The run is over. Left standing, it would let a later event of the same millisecond skip the cooldown.
+    if (group.waiting === 0) group.runAt = undefined;
     group.firstAt = (group.stored?.[0] ?? group.fresh[0])?.at ?? this.#now;
     const policy = this.#policyOf(group);
     const batched = modeOf(policy, group) !== 'each';
