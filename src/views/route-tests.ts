@@ -48,7 +48,7 @@ function headline({ expected, found, missing }: Failure): string {
   const holding = (count: number): string => (events === undefined ? '' : ` holding ${counted(count, 'event')}`);
   const wanted = wakes === undefined ? (events === undefined ? 'a wake' : 'wakes') : counted(wakes, 'wake');
   const when = at === undefined ? '' : ` at ${formatDuration(at)}`;
-  const what = match ? ` that match ${oneLine(stringifyJson(match))}` : '';
+  const what = match ? ` matching ${oneLine(stringifyJson(match))}` : '';
   return `${subject}: expected ${wanted}${holding(events ?? 0)}${when}${what}, got ${found.wakes}${holding(found.events)}`;
 }
 

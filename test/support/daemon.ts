@@ -39,8 +39,9 @@ export async function createClockedProject(files, variables = {}, clock = new Ma
     clock,
     api: () => daemon.api,
     /** Stops the daemon, moves the clock while it is down, and resumes. */
-    async restart(downForMs = 0) {
+    async restart(downForMs = 0, whileDown = () => {}) {
       await stop();
+      whileDown();
       clock.advance(downForMs);
       daemon = await start(true);
     },

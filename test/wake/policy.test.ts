@@ -1,0 +1,149 @@
+import { expect, test } from 'vitest';
+import { createClockedProject } from '../support/daemon';
+import { createProject } from '../support/project';
+import { range } from '../support/wiring';
+import { MINUTE, pass, postAll, projectOf, startReceiver } from './support';
+
+const HOUR = 60 * MINUTE;
+
+async function clocked(routes, files = {}) {
+  const receiver = await startReceiver();
+  return [await createClockedProject({ ...projectOf(receiver, routes), ...files }), receiver];
+}
+
+test('a burst of 50 is two wakes that hold all 50 in order, and its timer outlives a restart and an apply', async () => {
+  const routes = { storm: { wake: { mode: 'batch', cooldown: '5m' } } };
+  const [project, receiver] = await clocked(routes);
+  await postAll(project, 'storm', range(50));
+  await pass(project, MINUTE);
+  await project.restart(MINUTE);
+  await project.apply(projectOf(receiver, { ...routes, other: {} }));
+  await pass(project, 3 * MINUTE - 1);
+  expect(receiver.wakes('storm')).toEqual([[0]]);
+  await pass(project, 1);
+  expect(receiver.wakes('storm')).toEqual([[0], range(49, 1)]);
+  expect(receiver.bodies('storm')[1].event.payload.n).toBe(49);
+
+  // The second wake starts a cooldown too, and so does one that is asked for.
+  await postAll(project, 'storm', [50]);
+  await pass(project, MINUTE);
+  expect(receiver.wakes('storm')).toHaveLength(2);
+  await project.ok('run', 'storm');
+  await postAll(project, 'storm', [51]);
+  await pass(project, 5 * MINUTE - 1);
+  expect(receiver.wakes('storm').slice(2)).toEqual([[50]]);
+  await pass(project, 1);
+  await pass(project, 5 * MINUTE);
+  await postAll(project, 'storm', [52]);
+  await project.settle();
+  expect(receiver.wakes('storm').slice(2)).toEqual([[50], [51], [52]]);
+});
+
+test('a digest of 20 survives kill -9, and is one wake on orgloop run', async () => {
+  const receiver = await startReceiver();
+  const project = await createProject(projectOf(receiver, { daily: { wake: { mode: 'digest' } } }));
+  await project.apply();
+  await postAll(project, 'daily', range(20));
+  await project.crash();
+  await project.apply();
+  expect(await project.json('run', 'daily')).toMatchObject({ events: 20, wakes: 1 });
+  await expect.poll(() => receiver.wakes('daily')).toEqual([range(20)]);
+  expect(await project.json('run', 'daily')).toMatchObject({ events: 0, wakes: 0 });
+});
+
+test('a digest keeps its time zone, runs once after downtime, and wakes nobody when empty', async () => {
+  const wake = { mode: 'digest', schedule: '0 9 * * *', timezone: 'Europe/Berlin', max_events: 300 };
+  const [project, receiver] = await clocked({ daily: { wake } });
+  const events = range(700).map((n) => ({ provenance: { platform: 'test' }, payload: { n } }));
+  await project.api().emit({ source: 'daily', events });
+  await pass(project, 8 * HOUR - 1);
+  expect(receiver.wakes('daily')).toEqual([]);
+  await pass(project, 1);
+  expect(receiver.wakes('daily')).toEqual([range(300), range(300, 300), range(100, 600)]);
+
+  await pass(project, 24 * HOUR);
+  await postAll(project, 'daily', [1, 2]);
+  await project.settle();
+  await project.restart(75 * HOUR);
+  await pass(project, 24 * HOUR);
+  expect(receiver.wakes('daily').slice(3)).toEqual([[1, 2]]);
+});
+
+test('wait, max_wait, key and max_events', async () => {
+  const [project, receiver] = await clocked({
+    quiet: { wake: { mode: 'batch', wait: '2m', max_wait: '5m', key: '{{payload.pr}}' } },
+    capped: { wake: { mode: 'batch', cooldown: '3m', max_events: 2 } },
+  });
+  await postAll(project, 'capped', range(4));
+  await postAll(project, 'quiet', [100, 101], { pr: 'calm' });
+  const seen = [];
+  for (const minute of range(8)) {
+    if (minute < 6) await postAll(project, 'quiet', [minute], { pr: 'busy' });
+    await pass(project, MINUTE);
+    seen.push([receiver.wakes('quiet').length, receiver.wakes('capped').length].join());
+  }
+  expect(seen).toEqual(['0,1', '1,1', '1,2', '1,2', '2,2', '2,3', '3,3', '3,3']);
+  expect(receiver.wakes('quiet')).toEqual([[100, 101], range(5), [5]]);
+  expect(receiver.wakes('capped')).toEqual([[0], [1, 2], [3]]);
+});
+
+test("a key's wakes run one at a time and in order, and delay no other key's", async () => {
+  const [project, receiver] = await clocked({ work: { wake: { key: '{{payload.pr}}' } } });
+  receiver.respond = ({ json }) => (json.event.payload.n === 0 ? 503 : 200);
+  await postAll(project, 'work', [0, 1, 2], { pr: 'a' });
+  await postAll(project, 'work', [3], { pr: 'b' });
+  await project.settle();
+  expect(receiver.wakes('work')).toEqual([[3]]);
+  receiver.respond = () => 200;
+  await pass(project, MINUTE);
+  expect(receiver.wakes('work')).toEqual([[3], [0], [1], [2]]);
+});
+
+test('a spent budget delays wakes and drops none, and a change of policy frees what waits', async () => {
+  const [project, receiver] = await clocked({ costly: { wake: { budget: '3/1h' } } });
+  const woken = () => receiver.wakes('costly').flat().sort();
+  await postAll(project, 'costly', range(9));
+  await project.settle();
+  expect((await project.ok('status')).stdout).toMatch(/costly.*budget/s);
+  await project.restart(HOUR - 1);
+  await project.settle();
+  expect(woken()).toEqual(range(3));
+  await pass(project, 1);
+  expect(woken()).toEqual(range(6));
+  await project.apply(projectOf(receiver, { costly: {} }));
+  await project.settle();
+  expect(woken()).toEqual(range(9));
+});
+
+test('an inbox tells its actor once, survives a restart, and is drained with its prompt', async () => {
+  const config = { inbox: true, session_key: 'pr:{{payload.pr}}', inbox_ttl: '1h' };
+  const routes = { agent: { then: { config }, with: { prompt_file: 'review.md' } } };
+  const [project, receiver] = await clocked(routes, { 'review.md': 'Read the reviews.' });
+  const notices = () => receiver.bodies('agent').map(({ event }) => event.payload.pending_count);
+  await postAll(project, 'agent', range(3), { pr: 7 });
+  await project.settle();
+  await project.restart();
+  expect(receiver.bodies('agent')).toMatchObject([
+    { event: { payload: { kind: 'inbox.notification', session_key: 'pr:7' } } },
+  ]);
+  expect(await project.json('inbox', 'status', '--key', 'pr:7')).toMatchObject({ pending: 3 });
+
+  const drained = await project.json('inbox', 'drain', '--key', 'pr:7', '--limit', '2');
+  expect(drained).toMatchObject({ remaining: 1, launch_prompt: 'Read the reviews.' });
+  expect(drained.events.map(({ payload }) => payload.n)).toEqual([0, 1]);
+  await project.settle();
+  expect(notices()).toEqual([1, 1]);
+
+  // Nobody comes now. Each event rests as a dead letter after its hour, and the actor is reminded only once.
+  for (const n of range(4, 3)) {
+    await pass(project, MINUTE);
+    await postAll(project, 'agent', [n], { pr: 7 });
+  }
+  await pass(project, 55 * MINUTE);
+  for (const _minute of range(5)) await pass(project, MINUTE);
+  expect(notices()).toEqual([1, 1, 4]);
+  expect(await project.api().queue({ states: ['dead'], limit: 10 })).toHaveLength(5);
+  await postAll(project, 'agent', [7], { pr: 7 });
+  await project.settle();
+  expect(notices()).toEqual([1, 1, 4, 1]);
+});
