@@ -4,7 +4,7 @@ import type { Address } from '../graph/address';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
-import type { QueueSelector, Records } from '../graph/records';
+import type { NodeRecord, QueueSelector, Records } from '../graph/records';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
 export type Fingerprints = Record<string, string>;
@@ -86,16 +86,11 @@ export interface RouteActivity {
 }
 
 /** One daemon's part. With SQLite there is one. */
-export interface NodeStatus {
-  id: string;
-  host: string;
-  pid: number;
-  version: string;
-  serial: number;
-  startedAt: number;
-  hookUrl?: string;
+export interface NodeStatus extends NodeRecord {
   /** Why its store cannot be written, while that is so. */
   storeError?: string;
+  /** Why it does no work, on PostgreSQL: it cannot run the latest revision, or does not answer. */
+  problem?: string;
 }
 
 /** How far the daemon has come with the plugins of a revision that is not live yet. */

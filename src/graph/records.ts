@@ -172,6 +172,17 @@ export interface RevisionRecord {
   summary: string;
 }
 
+/** One of the daemons that share a store. */
+export interface NodeRecord {
+  id: string;
+  host: string;
+  pid: number;
+  version: string;
+  serial: number;
+  startedAt: number;
+  hookUrl?: string;
+}
+
 /** Questions that the store answers by itself, so that they also work while the daemon is stopped. */
 export interface Records {
   events(query: EventQuery): Promise<EventRecord[]>;

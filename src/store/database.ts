@@ -2,6 +2,7 @@
 // share; a database adds bulk writes, and whatever it takes for several daemons to work together.
 import type { Clock } from '../base/clock';
 import type { Uid } from '../graph/revision';
+import type { Peers } from './peers';
 
 export type Value = string | number | null;
 /** Parameters are `?`. A list goes with `IN ?` or `NOT IN ?`, or with `FROM TEXTS(?)`, which has one column, `value`. */
@@ -39,7 +40,7 @@ export interface Writer extends Reader {
   allocate(sequence: 'events' | 'wakes' | 'views', count: number): Promise<number[]>;
   /** Keeps other daemons' turns out until this transaction ends. */
   excludeTurns(): Promise<void>;
-  /** Throws `LeaseLost` unless this daemon holds `task`, and will until this transaction ends. */
+  /** Fails the transaction with `LeaseLost` unless this daemon holds `task`, and will until it ends. */
   fence(task: string): Promise<void>;
   announce(signal: Signal): void;
 }
@@ -51,9 +52,14 @@ export interface Database extends Reader {
   readonly kind: 'sqlite' | 'postgres';
   /** The time that every daemon on this database agrees on. */
   readonly clock: Clock;
+  /** The other daemons, where there can be any. */
+  readonly peers?: Peers;
   /** Resolves once the commit is on disk. */
   transaction: Transaction;
-  /** Runs `work` while no other turn runs, on any daemon. It may call `commit` once, as its last use of the database. */
+  /**
+   * Runs `work` while no other turn runs, on any daemon. It may call `commit` once, as its last use of the database,
+   * and is run again if that meets a deadlock.
+   */
   turn<T>(work: (sql: Reader, commit: Transaction) => Promise<T>): Promise<T>;
   /** Offers to do `task`, which only one daemon does at a time, and says whether it is this one's now. */
   holds(task: string): boolean;

@@ -51,9 +51,15 @@ export interface StoreLocation {
   path: string;
   /** `ORGLOOP_STORE`, which names another database to use instead. */
   url?: string;
+  /** With `url`: how long a daemon may be silent before the others take over its work. */
+  leaseMs?: number;
 }
 
-export async function openStore({ path }: StoreLocation, clock: Clock): Promise<Store> {
+export async function openStore({ path, url, leaseMs }: StoreLocation, clock: Clock): Promise<Store> {
+  if (url !== undefined) {
+    const { PostgresDatabase } = await import('./postgres/database');
+    return new Store(await PostgresDatabase.open(url, leaseMs));
+  }
   const { SqliteDatabase } = await import('./sqlite/database');
   return new Store(new SqliteDatabase(path, clock));
 }

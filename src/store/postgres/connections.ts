@@ -1,0 +1,92 @@
+import { Client, type ClientBase, type ClientConfig, Pool, type QueryResult, TypeOverrides } from 'pg';
+import { obtain } from '../../base/collections';
+import { UserError } from '../../base/errors';
+import type { Parameter } from '../database';
+import { bindable, translate } from './dialect';
+
+const CONNECT_MS = 5000;
+const [BIGINT_OID, NUMERIC_OID] = [20, 1700];
+/** Followed by a daemon's id, it is what the daemon's sessions are called in `pg_stat_activity`. */
+export const SESSION_PREFIX = 'orgloop node ';
+
+/** Names the database without its credentials. */
+export function describeUrl(url: string): string {
+  if (/^postgres(ql)?:\/\//.test(url) && URL.canParse(url)) {
+    const { host, pathname } = new URL(url);
+    // With an unescaped "/" in it, a password would be read as a port and a path.
+    if (!pathname.includes('@')) return `postgres://${host}${pathname}`;
+  }
+  throw new UserError(
+    'bad-setting',
+    "The store's address is not a PostgreSQL URL",
+    'Write it as postgres://user:password@host:5432/database, with characters such as / # ? in the password percent-encoded.',
+  );
+}
+
+/** A daemon's connections. The pools are apart so that transactions that wait for a turn cannot starve that turn. */
+export class Connections {
+  readonly reads: Pool;
+  readonly writes: Pool;
+  readonly turns: Pool;
+  readonly #config: ClientConfig;
+  readonly #settings: string;
+  readonly #open = new Set<Client>();
+
+  constructor(url: string, id: string, leaseMs: number) {
+    const types = new TypeOverrides();
+    for (const oid of [BIGINT_OID, NUMERIC_OID]) types.setTypeParser(oid, Number);
+    this.#config = { connectionString: url, connectionTimeoutMillis: CONNECT_MS, pipeline: true, keepAlive: true, types };
+    // The queues go from empty to huge and back faster than statistics follow, so every statement is held to its index.
+    this.#settings = `SET search_path = orgloop; SET application_name = '${SESSION_PREFIX}${id}';
+      SET default_transaction_isolation = 'read committed';
+      SET idle_in_transaction_session_timeout = ${Math.max(60_000, 4 * leaseMs)};
+      SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
+      SET enable_mergejoin = off; SET max_parallel_workers_per_gather = 0;
+      SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
+    [this.reads, this.writes, this.turns] = [this.#pool(4), this.#pool(6), this.#pool(1)];
+  }
+
+  /** One outside the pools. Its statements fail after `patienceMs`. */
+  async dedicated(patienceMs: number): Promise<Client> {
+    const client = new Client({ ...this.#config, query_timeout: patienceMs });
+    await client.connect();
+    await this.#adopt(client);
+    return client;
+  }
+
+  /** Fails whatever waits for the server, which may never answer on these sockets. */
+  sever(): void {
+    for (const client of this.#open) client.connection.stream.destroy();
+  }
+
+  async close(): Promise<void> {
+    const giveUp = setTimeout(() => this.sever(), CONNECT_MS);
+    await Promise.all([this.reads, this.writes, this.turns].map((pool) => pool.end()));
+    await Promise.all([...this.#open].map((client) => client.end()));
+    clearTimeout(giveUp);
+  }
+
+  #pool(max: number): Pool {
+    const pool = new Pool({ ...this.#config, max, idleTimeoutMillis: 60_000, onConnect: (each) => this.#adopt(each as Client) });
+    // The pool has dropped that idle connection, and the next statement finds out whether the server is there.
+    return pool.on('error', () => {});
+  }
+
+  async #adopt(client: Client): Promise<void> {
+    this.#open.add(client);
+    // The statements under way, or the next one, fail with it.
+    client.on('error', () => {}).once('end', () => this.#open.delete(client));
+    await client.query(this.#settings);
+  }
+}
+
+const statements = new Map<string, { name: string; text: string }>();
+
+/** Each connection prepares it on first use. */
+export function prepared(text: string): { name: string; text: string } {
+  return obtain(statements, text, () => ({ name: `s${statements.size}`, text: translate(text) }));
+}
+
+export function query(on: Pool | ClientBase, text: string, parameters: readonly Parameter[] = []): Promise<QueryResult> {
+  return on.query({ ...prepared(text), values: parameters.map(bindable) });
+}

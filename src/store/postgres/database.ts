@@ -1,0 +1,128 @@
+import { randomBytes } from 'node:crypto';
+import type { Pool } from 'pg';
+import { codeOf, messageOf, UserError } from '../../base/errors';
+import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '../database';
+import { SERVER_TIME, ServerClock } from './clock';
+import { Connections, describeUrl, query } from './connections';
+import type { ColumnTypes } from './dialect';
+import { Membership } from './membership';
+import { LOCKS, migrate } from './migrations';
+import { Session } from './session';
+
+const DEFAULT_LEASE_MS = 15_000;
+const DEADLOCK = '40P01';
+const MOST_TRIES = 5;
+
+/** The database that several daemons share. Until it has joined its `peers`, a process holds no lease. */
+export class PostgresDatabase implements Database {
+  readonly kind = 'postgres';
+  readonly clock = new ServerClock();
+  readonly peers: Membership;
+  readonly #id = randomBytes(8).toString('hex');
+  readonly #connections: Connections;
+  readonly #listeners: ((signal: Signal) => void)[] = [];
+  #types: ColumnTypes = new Map();
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  static async open(url: string, leaseMs = DEFAULT_LEASE_MS): Promise<PostgresDatabase> {
+    const where = describeUrl(url);
+    const database = new PostgresDatabase(url, leaseMs);
+    try {
+      database.#types = await database.transaction((sql) => migrate(sql as Session, where));
+      await database.clock.sync(async () => (await database.all<{ time: number }>(`SELECT ${SERVER_TIME} AS time`))[0]?.time as number);
+      return database;
+    } catch (error) {
+      await database.close();
+      if (error instanceof UserError) throw error;
+      throw new UserError(
+        'store-unreachable',
+        `Cannot use the database ${where}: ${messageOf(error)}`,
+        'Check that the server runs and has that database, and that the user may create a schema in it.',
+      );
+    }
+  }
+
+  private constructor(url: string, leaseMs: number) {
+    const [id, connections] = [this.#id, new Connections(url, this.#id, leaseMs)];
+    this.#connections = connections;
+    this.peers = new Membership({ id, leaseMs, connections, sql: this, clock: this.clock, emit: this.#emit });
+  }
+
+  async all<Row>(text: string, ...parameters: Parameter[]): Promise<Row[]> {
+    return (await query(this.#connections.reads, text, parameters)).rows;
+  }
+
+  readonly transaction: Transaction = (body) =>
+    this.#inSession(this.#connections.writes, (session) => this.#commit(session, body));
+
+  turn<T>(work: (sql: Reader, commit: Transaction) => Promise<T>): Promise<T> {
+    const result = this.#lastTurn.then(() =>
+      this.#inSession(this.#connections.turns, async (session) => {
+        // Waited for, since `work` may also read outside this session.
+        await session.run(`SELECT pg_advisory_xact_lock(${LOCKS.turn})`);
+        return work(session, async (body) => {
+          const value = await this.#commit(session, body);
+          // It may have set a timer, or left work for a lane that another daemon runs.
+          this.peers.tell({ topic: 'routing' });
+          return value;
+        });
+      }),
+    );
+    this.#lastTurn = result.catch(() => {});
+    return result;
+  }
+
+  snapshot<T>(work: (sql: Reader) => Promise<T>): Promise<T> {
+    return this.#inSession(this.#connections.writes, work, 'ISOLATION LEVEL REPEATABLE READ READ ONLY');
+  }
+
+  holds(task: string): boolean {
+    return this.peers.holds(task);
+  }
+
+  release(task: string): void {
+    this.peers.release(task);
+  }
+
+  subscribe(listener: (signal: Signal) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Autovacuum does it. */
+  async compact(): Promise<boolean> {
+    return false;
+  }
+
+  async close(): Promise<void> {
+    await this.#lastTurn;
+    await this.peers.leave();
+    await this.#connections.close();
+  }
+
+  readonly #emit = (signal: Signal): void => {
+    for (const listener of this.#listeners) listener(signal);
+  };
+
+  async #inSession<T>(pool: Pool, work: (session: Session) => Promise<T>, mode?: string): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      const session = await Session.begin(pool, this.#types, this.#id, mode);
+      try {
+        return await work(session);
+      } catch (error) {
+        if (codeOf(error) !== DEADLOCK || tries === MOST_TRIES) throw error;
+      } finally {
+        await session.end();
+      }
+    }
+  }
+
+  async #commit<T>(session: Session, body: (sql: Writer) => Promise<T>): Promise<T> {
+    const result = await body(session);
+    await session.commit();
+    for (const signal of session.signals) {
+      this.#emit(signal);
+      this.peers.tell(signal);
+    }
+    return result;
+  }
+}

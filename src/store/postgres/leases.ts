@@ -1,0 +1,103 @@
+import { digest } from '../../base/digest';
+import type { Member } from '../peers';
+
+/** A busy task that belongs elsewhere is paused for one beat in this many, so that it can come to rest and move. */
+const BEATS_PER_PAUSE = 24;
+
+/**
+ * Which tasks this daemon offers, holds, and should claim or give up. Every daemon works out the same owner for a
+ * task from the list of members (rendezvous hashing), so the work spreads without anyone handing it out.
+ */
+export class Leases {
+  readonly #id: string;
+  readonly #beatMs: number;
+  /** With the time that each was withdrawn. Some come and go with every event, so they are kept for one more beat. */
+  readonly #offers = new Map<string, number | undefined>();
+  /** Held tasks that belong elsewhere, and since when. */
+  readonly #yielding = new Map<string, number>();
+  #held = new Set<string>();
+  #workers: readonly string[] = [];
+  #isOurs = new Map<string, boolean>();
+  /** Past this, the others may have given this daemon up for dead. */
+  validUntil = 0;
+
+  constructor(id: string, beatMs: number) {
+    this.#id = id;
+    this.#beatMs = beatMs;
+  }
+
+  get hasOffers(): boolean {
+    return this.#offers.size > 0;
+  }
+
+  /** Whether some task is paused so that it can be handed over. */
+  get isPausing(): boolean {
+    return [...this.#yielding.keys()].some((task) => this.#isPaused(task));
+  }
+
+  /** Whether the offer is new. */
+  offer(task: string): boolean {
+    const isNew = !this.#offers.has(task);
+    this.#offers.set(task, undefined);
+    return isNew;
+  }
+
+  withdraw(task: string): void {
+    if (this.#offers.has(task)) this.#offers.set(task, performance.now());
+  }
+
+  holds(task: string): boolean {
+    return this.#held.has(task) && performance.now() < this.validUntil && !this.#isPaused(task);
+  }
+
+  /** Takes what the database says that this daemon holds, and returns what it has lost. */
+  observe(held: readonly string[], workers: readonly string[]): string[] {
+    if (workers.join() !== this.#workers.join()) [this.#workers, this.#isOurs] = [workers, new Map()];
+    const before = this.#held;
+    this.#held = new Set(held);
+    for (const task of this.#yielding.keys()) if (!this.#held.has(task)) this.#yielding.delete(task);
+    return [...before].filter((task) => !this.#held.has(task));
+  }
+
+  /** From this moment, those that it gives up are no longer held. */
+  decide(member: Member): { claim: string[]; giveUp: string[] } {
+    const now = performance.now();
+    for (const [task, withdrawnAt = now] of this.#offers) {
+      if (now - withdrawnAt < this.#beatMs) continue;
+      this.#offers.delete(task);
+      this.#isOurs.delete(task);
+    }
+    const giveUp: string[] = [];
+    for (const task of this.#held) {
+      if (this.#wants(task)) this.#yielding.delete(task);
+      else if (!member.isBusy(task)) giveUp.push(task);
+      else if (!this.#yielding.has(task)) this.#yielding.set(task, now);
+    }
+    for (const task of giveUp) {
+      this.#held.delete(task);
+      this.#yielding.delete(task);
+    }
+    return { claim: [...this.#offers.keys()].filter((task) => !this.#held.has(task) && this.#wants(task)), giveUp };
+  }
+
+  gain(tasks: readonly string[]): void {
+    for (const task of tasks) this.#held.add(task);
+  }
+
+  #wants(task: string): boolean {
+    if (!this.#offers.has(task) || !this.#workers.includes(this.#id)) return false;
+    if (!this.#isOurs.has(task)) {
+      const own = digest(`${this.#id} ${task}`);
+      const isOurs = this.#workers.every((worker) => digest(`${worker} ${task}`) <= own);
+      this.#isOurs.set(task, isOurs);
+    }
+    return this.#isOurs.get(task) as boolean;
+  }
+
+  #isPaused(task: string): boolean {
+    const since = this.#yielding.get(task);
+    if (since === undefined) return false;
+    const beats = (performance.now() - since) / this.#beatMs;
+    return !this.#workers.includes(this.#id) || beats % BEATS_PER_PAUSE < 1;
+  }
+}

@@ -1,0 +1,211 @@
+import { systemClock } from '../../base/clock';
+import { Pump } from '../../base/pump';
+import type { NodeRecord } from '../../graph/records';
+import type { Reader, Signal } from '../database';
+import type { Member, Peers, Reply } from '../peers';
+import { SERVER_TIME, type ServerClock } from './clock';
+import { type Connections, SESSION_PREFIX } from './connections';
+import { Leases } from './leases';
+import { Link, type Notice } from './link';
+import { Requests } from './requests';
+
+const BEATS_PER_LEASE = 6;
+/** While a task waits to come to rest, or the database to come back. */
+const QUICK_BEAT_MS = 200;
+const LEAST_PATIENCE_MS = 5000;
+const EVERYTHING: Signal[] = [{ topic: 'revision' }, { topic: 'pauses' }, { topic: 'routing' }, { topic: 'wakes' }];
+
+export interface Surroundings {
+  id: string;
+  leaseMs: number;
+  connections: Connections;
+  sql: Reader;
+  clock: ServerClock;
+  /** Hands a signal to this daemon. */
+  emit(signal: Signal): void;
+}
+
+/** This daemon's place among the others: its heartbeat, and the leases that last as long as that does. */
+export class Membership implements Peers {
+  readonly #around: Surroundings;
+  readonly #leases: Leases;
+  readonly #link: Link;
+  readonly #requests: Requests;
+  readonly #pump = new Pump(systemClock, () => this.#step(), () => {});
+  #member: Member | undefined;
+  #others = '';
+  #wasPausing = false;
+  /** After an outage every member looks dead, so each gets time to say otherwise. */
+  #judgesFrom = 0;
+
+  constructor(around: Surroundings) {
+    const { id, leaseMs, connections, sql } = around;
+    this.#around = around;
+    this.#leases = new Leases(id, leaseMs / BEATS_PER_LEASE);
+    this.#link = new Link(connections, Math.max(LEAST_PATIENCE_MS, leaseMs / 3), {
+      onNotice: (notice) => this.#hear(notice),
+      onOpen: () => {
+        this.#others = 'unknown';
+      },
+      onClose: () => this.poke(),
+    });
+    this.#requests = new Requests(sql, this.#link, id);
+  }
+
+  async join(member: Member): Promise<void> {
+    await this.#around.sql.all('DELETE FROM members WHERE seat = ?', member.seat);
+    await this.#beat(member);
+    this.#member = member;
+    this.poke();
+  }
+
+  poke(): void {
+    if (this.#member) this.#pump.poke();
+  }
+
+  async list(): Promise<NodeRecord[]> {
+    const text = 'SELECT record FROM members WHERE expires_at > now() ORDER BY id';
+    return (await this.#around.sql.all<{ record: string }>(text)).map(({ record }) => JSON.parse(record));
+  }
+
+  ask<Answer>(question: unknown, patienceMs: number): Promise<Reply<Answer>[]> {
+    return this.#requests.ask(question, patienceMs);
+  }
+
+  holds(task: string): boolean {
+    if (this.#leases.offer(task)) this.poke();
+    return this.#leases.holds(task);
+  }
+
+  release(task: string): void {
+    this.#leases.withdraw(task);
+  }
+
+  tell(signal: Signal): void {
+    this.#link.tell(signal);
+  }
+
+  /** Lets the others take over at once. If the database is away, they do when the lease is over. */
+  async leave(): Promise<void> {
+    if (!this.#member) return;
+    this.#member = undefined;
+    await this.#pump.stop();
+    await this.#link.query('DELETE FROM members WHERE id = ?', this.#around.id).catch(() => {});
+    this.#link.tell({ topic: 'members' });
+    await this.#link.stop();
+  }
+
+  #hear(notice: Notice): void {
+    const member = this.#member;
+    if (!member) return;
+    if (notice.topic === 'members') this.poke();
+    else if (notice.topic === 'answer') this.#requests.onAnswer();
+    // The next beat looks again.
+    else if (notice.topic === 'question') this.#requests.serve(member).catch(() => {});
+    else this.#around.emit(notice as Signal);
+  }
+
+  async #step(): Promise<number | undefined> {
+    const { leaseMs, connections } = this.#around;
+    const member = this.#member;
+    if (!member) return undefined;
+    let hurry = true;
+    try {
+      await this.#beat(member);
+      hurry = this.#leases.isPausing;
+      member.onBeat();
+    } catch (error) {
+      this.#judgesFrom = performance.now() + leaseMs / 2;
+      // Without a word from the server, senders would wait on its sockets for as long as TCP does.
+      this.#link.drop();
+      connections.sever();
+      member.onBeat(error);
+    }
+    return Date.now() + Math.min(leaseMs / BEATS_PER_LEASE, hurry ? QUICK_BEAT_MS : leaseMs);
+  }
+
+  async #beat(member: Member): Promise<void> {
+    const { id, leaseMs, emit } = this.#around;
+    const [link, leases, startedAt] = [this.#link, this.#leases, performance.now()];
+    await link.open();
+    const [, , members, held] = await Promise.all([
+      this.#renew(member),
+      this.#reap(),
+      link.query('SELECT id, working FROM members ORDER BY id'),
+      link.query('SELECT task FROM leases WHERE member = ?', id),
+    ]);
+    const workers = members.rows.flatMap((row) => (row.working ? [row.id as string] : []));
+    const hadLapsed = performance.now() >= leases.validUntil;
+    leases.validUntil = startedAt + leaseMs;
+    const lost = leases.observe(tasksOf(held), workers);
+    if (lost.length > 0) member.onLost(lost);
+    if (lost.length > 0) emit({ topic: 'leases' });
+
+    const traded = await this.#trade(member);
+    if (traded || hadLapsed || (this.#wasPausing && !leases.isPausing)) emit({ topic: 'leases' });
+    this.#wasPausing = leases.isPausing;
+
+    link.hasListeners = members.rows.length > 1;
+    const others = JSON.stringify(members.rows);
+    if (others !== this.#others) {
+      // Notices may have been lost with a connection or a member, in either direction.
+      for (const signal of EVERYTHING) [emit(signal), link.tell(signal)];
+      link.tell({ topic: 'members' });
+    } else if (link.hasListeners) for (const signal of [{ topic: 'revision' }, { topic: 'routing' }] as const) emit(signal);
+    this.#others = others;
+    if (link.hasListeners) this.#hear({ topic: 'question' });
+  }
+
+  #renew(member: Member): Promise<void> {
+    const { id, leaseMs, clock } = this.#around;
+    const working = String(this.#leases.hasOffers && member.isAble());
+    return clock.sync(async () => {
+      const { rows } = await this.#link.query(
+        `INSERT INTO members VALUES (?, ?, now() + ? * interval '1 ms', ?, ?) ON CONFLICT (id) DO UPDATE
+         SET expires_at = excluded.expires_at, working = excluded.working, record = excluded.record
+         RETURNING ${SERVER_TIME} AS time`,
+        ...[id, member.seat, leaseMs, working, JSON.stringify(member.describe())],
+      );
+      return rows[0].time;
+    });
+  }
+
+  /** Clears away what dead members left. Nothing here waits for a lock, since a frozen one may hold any. */
+  async #reap(): Promise<void> {
+    const link = this.#link;
+    const isGone = (column: string): string => `NOT EXISTS (SELECT FROM members WHERE members.id = ${column})`;
+    await Promise.all([
+      performance.now() >= this.#judgesFrom && link.query('DELETE FROM members WHERE expires_at < now()'),
+      // Its open transactions would keep the turn, and its leases, from everyone else.
+      link.query(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE datname = current_database() AND usename = current_user AND xact_start IS NOT NULL
+        AND starts_with(application_name, '${SESSION_PREFIX}') AND pid <> pg_backend_pid()
+        AND ${isGone(`substr(application_name, ${SESSION_PREFIX.length + 1})`)}
+        AND EXISTS (SELECT FROM pg_locks WHERE pg_locks.pid = pg_stat_activity.pid
+          AND (locktype = 'transactionid' OR (locktype = 'advisory' AND objid = 2)) AND granted)
+        AND xact_start < now() - ? * interval '1 ms'`, this.#around.leaseMs / 2),
+      link.query(`DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE ${isGone('member')} FOR UPDATE SKIP LOCKED)`),
+      link.query(`DELETE FROM requests WHERE (id, member) IN (SELECT id, member FROM requests WHERE ${isGone('asker')} FOR UPDATE SKIP LOCKED)`),
+    ]);
+  }
+
+  /** Claims the tasks that are this daemon's, gives up those that are not, and says whether there were any. */
+  async #trade(member: Member): Promise<boolean> {
+    const [link, { id }] = [this.#link, this.#around];
+    const { claim, giveUp } = this.#leases.decide(member);
+    if (giveUp.length > 0) {
+      const text = 'DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE member = ? AND task IN ? FOR UPDATE SKIP LOCKED)';
+      await link.query(text, id, giveUp);
+      link.tell({ topic: 'members' });
+    }
+    if (claim.length === 0) return giveUp.length > 0;
+    const text = 'INSERT INTO leases SELECT value, ? FROM TEXTS(?) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING task';
+    const gained = tasksOf(await link.query(text, id, claim));
+    this.#leases.gain(gained);
+    return gained.length + giveUp.length > 0;
+  }
+}
+
+function tasksOf({ rows }: { rows: { task: string }[] }): string[] {
+  return rows.map(({ task }) => task);
+}
