@@ -74,6 +74,8 @@ export interface ActorHealth {
   /** While its breaker is open or it asked us to wait: when it is next tried. */
   blockedUntil?: number;
   breakerOpen: boolean;
+  /** Which node delivers to it, where there are several. */
+  node?: string;
   lastError?: string;
 }
 

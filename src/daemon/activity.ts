@@ -14,6 +14,8 @@ export class Activity {
   onAttempt: ((route: string, actor: string, ms: number) => void) | undefined;
   /** Why the store could not be written the last time that it was tried, if it could not. */
   storeError: string | undefined;
+  /** Why it cannot run the revision that another daemon has applied, if it cannot. It does no work meanwhile. */
+  problem: string | undefined;
   /** Set while a revision is being prepared. */
   preparation: (() => Preparation) | undefined;
 

@@ -74,6 +74,10 @@ export class ActorQueue {
     return { inFlight: this.#inFlight, breakerOpen: breakers.some(({ isOpen }) => isOpen), blockedUntil };
   }
 
+  get isBusy(): boolean {
+    return this.#taken.size > 0;
+  }
+
   /** A new wake is always on the main line. */
   poke(): void {
     this.#line(MAIN_LINE).dueAt = 0;
@@ -167,6 +171,8 @@ export class ActorQueue {
       (wake) => !misplaced.includes(wake.route) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
     );
     const events = await queue.eventsOf(ours);
+    // The lease may have gone during the wait. Its return brings a rescan.
+    if (!runtime.store.database.holds(deliveryTask(uid))) return false;
     for (const [index, wake] of ours.entries()) this.#launch(line, wake, events[index] ?? []);
     if (misplaced.length > 0) {
       await queue.shunt(uid, misplaced);

@@ -1,9 +1,11 @@
+import { hostname } from 'node:os';
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
-import type { ControlApi } from '../control/api';
+import type { ControlApi, DaemonStatus } from '../control/api';
 import { Variables } from '../control/environment';
 import { StateFolder } from '../control/state-folder';
 import { Secrets } from '../engine/secrets';
+import type { NodeRecord } from '../graph/records';
 import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Signal } from '../store/database';
@@ -12,6 +14,7 @@ import { lockFile } from '../store/sqlite/lock';
 import { openStore } from '../store/store';
 import { Access } from './access';
 import { Activity } from './activity';
+import { Cluster } from './cluster';
 import { ControlListener } from './control-listener';
 import { Dispatcher } from './dispatcher';
 import { HookListener } from './hook-listener';
@@ -77,7 +80,7 @@ async function openRuntime(
   folder: StateFolder,
 ): Promise<Runtime> {
   const settings = readSettings(new Variables(env, projectDir).lookup);
-  const store = await openStore({ path: folder.database, url: settings.storeUrl }, ownClock);
+  const store = await openStore({ path: folder.database, url: settings.storeUrl, leaseMs: settings.leaseMs }, ownClock);
   const { clock } = store.database;
   const secrets = new Secrets();
   const journal = new Journal(clock, secrets);
@@ -110,9 +113,10 @@ function assemble(
   const writeRecord = (): Promise<void> =>
     folder.writeDaemon({ pid: process.pid, url: controlUrl, hookUrl: hooks.url, ...access.own });
 
-  const reconciler = new Reconciler(
+  const reconciler: Reconciler = new Reconciler(
     runtime,
     {
+      rehearse: (proposal) => cluster.rehearse(proposal),
       async prepare() {
         if (stopping) throw new UserError('unavailable', 'The daemon is stopping');
         if (runtime.topology) return router.catchUp();
@@ -131,15 +135,21 @@ function assemble(
     },
     applied,
   );
+  const record = (): NodeRecord => {
+    const [host, { pid }, { serial }] = [hostname(), process, runtime.topology?.revision ?? reconciler.state];
+    return { id: `${host}-${pid}`, host, pid, version: runtime.version, serial, startedAt, hookUrl: hooks.url };
+  };
+  const ownStatus = (): DaemonStatus => statusOf(runtime, dispatcher, record());
+  const cluster = new Cluster(runtime, { reconciler, dispatcher, record, ownStatus, isStopping: () => stopping });
 
   function onSignal(signal: Signal): void {
-    if (stopping || !runtime.topology) return;
+    if (stopping || (!runtime.topology && signal.topic !== 'revision')) return;
     const failed = (error: unknown): void =>
       journal.trouble('system.error', `Cannot follow a change of ${signal.topic}`, error);
     if (signal.topic === 'routing') router.poke();
     else if (signal.topic === 'wakes') dispatcher.poke(signal.actors);
     else if (signal.topic === 'pauses') dispatcher.readPauses().catch(failed);
-    else if (signal.topic === 'revision') reconciler.resume().catch(failed);
+    else if (signal.topic === 'revision') reconciler.catchUp().catch(failed);
     else for (const part of [router, dispatcher, pollers, janitor]) part.poke();
   }
 
@@ -149,7 +159,7 @@ function assemble(
     requestStop = resolve;
   }).then(async () => {
     await reconciler.idle();
-    await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), janitor.stop()]);
+    await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), janitor.stop(), cluster.log.stop()]);
     await Promise.all([router.stop(), dispatcher.stop()]);
     await reconciler.saveState();
     journal.note('runtime.stop', { result: 'stopped' });
@@ -165,19 +175,20 @@ function assemble(
   const api: ControlApi = {
     ...store.records,
     ...access.api,
-    ...operationsOf(runtime, router, dispatcher),
-    status: async () =>
-      statusOf(runtime, dispatcher, { serial: reconciler.state.serial, startedAt, hookUrl: hooks.url }),
-    state: async () => reconciler.state,
+    ...operationsOf(runtime, router, dispatcher, cluster),
+    status: () => cluster.status(),
+    state: () => reconciler.latestState(),
     variables: async ({ names }) =>
       names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).outlook(names, identity.fingerprintKey),
-    tail: (query) => journal.tail(query),
+    tail: (query) => cluster.log.tail(query),
     async apply(request) {
       const changed = await reconciler.apply(request);
+      if (changed) await cluster.spread();
       return { lineage: identity.lineage, serial: request.base.serial + Number(changed), changed, hookUrl: hooks.url };
     },
     async stop() {
       stopping = true;
+      store.database.peers?.poke();
       requestStop();
     },
   };
@@ -190,8 +201,12 @@ function assemble(
       await folder.writeFingerprintKey(identity.fingerprintKey);
     controlUrl = await control.open();
     const { metrics: binding } = runtime.settings;
-    if (binding) metrics = await (await import('./metrics')).serveMetrics(runtime, api, binding);
-    if (options.resume) return reconciler.resume();
+    // Prometheus adds up the nodes by itself.
+    const ownApi = { ...api, status: async () => ownStatus() };
+    if (binding) metrics = await (await import('./metrics')).serveMetrics(runtime, ownApi, binding);
+    await cluster.join();
+    if (options.resume) await reconciler.resume();
+    if (runtime.topology) return;
     await reconciler.saveState();
     await writeRecord();
   }

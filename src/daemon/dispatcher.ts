@@ -53,6 +53,16 @@ export class Dispatcher {
     else for (const queue of this.#queues.values()) queue.rescan();
   }
 
+  isBusyWith(task: string): boolean {
+    return [...this.#queues].some(([uid, queue]) => queue.isBusy && deliveryTask(uid) === task);
+  }
+
+  /** Another daemon is sending these actors' wakes again, and their limits count only its attempts. */
+  abandon(tasks: readonly string[]): void {
+    for (const { flight } of this.#yard.flights.values())
+      if (tasks.includes(deliveryTask(flight.actor.uid))) flight.interrupt('another node took over');
+  }
+
   closeBreakers(): void {
     for (const queue of this.#queues.values()) queue.closeBreakers();
   }

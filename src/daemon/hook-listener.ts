@@ -7,7 +7,7 @@ import { CAUSE } from '../graph/event';
 import { HookRefusal, type HookRequest } from '../sdk/source';
 import type { Access } from './access';
 import { close, listen, readBody, SERVER_TIMEOUTS, send, sendJson } from './http';
-import { accept, NotStored } from './intake';
+import { accept, NotStored, unfitness } from './intake';
 import type { Runtime } from './runtime';
 import type { LiveSource, Topology } from './topology';
 
@@ -68,6 +68,8 @@ export class HookListener {
     local: boolean,
   ): Promise<unknown> {
     const runtime = this.#runtime;
+    // Its sources and secrets may be out of date, and a sender does not try again after a 404 or 401.
+    if (runtime.activity.problem) throw new HookRefusal(503, 'This node cannot run the latest revision');
     const { source, path, query } = locate(runtime.topology as Topology, target);
     if (this.#stopping) throw new HookRefusal(503, 'The daemon is stopping');
     this.#storing++;
@@ -95,7 +97,7 @@ export class HookListener {
         throw new HookRefusal(403, 'Requests from web pages are refused: this one has an Origin header');
       if (url.startsWith('/api/')) return await this.#serveApi(request, response);
       if (url.startsWith('/healthz')) {
-        const error = this.#stopping ? 'stopping' : this.#runtime.activity.storeError && 'cannot store events';
+        const error = this.#stopping ? 'stopping' : await unfitness(this.#runtime);
         return sendJson(response, error ? 503 : 200, { ok: !error, error });
       }
       if (method !== 'POST') {

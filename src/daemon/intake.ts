@@ -76,6 +76,15 @@ export async function accept(
   return receipts.map(({ id }) => id);
 }
 
+/** Why senders should go elsewhere, if they should. They then bring nothing that would show the store to be back. */
+export async function unfitness({ activity, store, clock }: Runtime): Promise<string | undefined> {
+  if (activity.problem) return 'cannot run the latest revision';
+  if (activity.storeError === undefined) return undefined;
+  if (!(await store.canWrite(clock.now()))) return 'cannot store events';
+  activity.storeError = undefined;
+  return undefined;
+}
+
 export function countReceived({ activity }: Runtime, origin: Origin, receipts: readonly Receipt[]): void {
   const source = activity.source(origin.uid);
   for (const { stored } of receipts) if (stored) [source.events, source.lastEventAt] = [source.events + 1, stored.at];

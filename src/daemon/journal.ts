@@ -49,7 +49,7 @@ export class Journal {
   readonly log = (entry: LogEntry): void => {
     const { loggers, level, project } = this.#audience;
     entry.module = project;
-    if (this.#followedUntil > 0) this.#keep(entry);
+    if (this.#followedUntil > 0) this.keep(entry);
     if (level !== 'debug' && LOG_LEVELS.indexOf(PHASES[entry.phase]) < LOG_LEVELS.indexOf(level)) return;
     for (const logger of loggers) {
       try {
@@ -80,17 +80,23 @@ export class Journal {
   }
 
   async tail({ after }: { after?: number }): ReturnType<ControlApi['tail']> {
-    this.#followedUntil = this.#clock.now() + 2 * TAIL_WAIT_MS;
-    if (after === undefined || after > this.#position) return { entries: [], position: this.#position, missed: 0 };
-    if (after === this.#position) {
+    if (this.peek(after).position === after) {
       this.#arrival ??= new AbortController();
       await sleep(this.#clock, TAIL_WAIT_MS, this.#arrival.signal);
     }
+    return this.peek(after);
+  }
+
+  /** `tail`, without the wait. */
+  peek(after: number | undefined): Awaited<ReturnType<ControlApi['tail']>> {
+    this.#followedUntil = this.#clock.now() + 2 * TAIL_WAIT_MS;
+    if (after === undefined || after > this.#position) return { entries: [], position: this.#position, missed: 0 };
     const entries = after < this.#position ? this.#tail.slice(after - this.#position) : [];
     return { entries, position: this.#position, missed: this.#position - after - entries.length };
   }
 
-  #keep(entry: LogEntry): void {
+  /** For those who follow the log, and not for the loggers. */
+  keep(entry: LogEntry): void {
     this.#position++;
     if (this.#tail.push(entry) > 2 * TAIL_LENGTH) this.#tail = this.#tail.slice(TAIL_LENGTH);
     if (this.#followedUntil < this.#clock.now()) [this.#tail, this.#followedUntil] = [[], 0];

@@ -10,6 +10,7 @@ import { nodesOf } from '../graph/graph';
 import type { QueueSelector } from '../graph/records';
 import { type Uid, uidOf } from '../graph/revision';
 import type { InboxItem } from '../store/inboxes';
+import type { Cluster } from './cluster';
 import type { Dispatcher } from './dispatcher';
 import { accept, SYSTEM } from './intake';
 import type { Router } from './router';
@@ -23,8 +24,8 @@ type Operations = Pick<
 
 const MOST_DRAINED = 10_000;
 
-export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispatcher): Operations {
-  const { store, clock, activity } = runtime;
+export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispatcher, cluster: Cluster): Operations {
+  const { store, clock } = runtime;
   const live = (): Topology => {
     if (runtime.topology) return runtime.topology;
     throw new UserError('not-live', 'The daemon runs no revision yet', 'Run "orgloop apply".');
@@ -58,7 +59,7 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
       const { routing, actors } = live();
       const actorFor = (route: Uid, former: Uid): Uid | undefined =>
         routing.routes.get(route)?.actor ?? actors.get(former)?.uid;
-      dispatcher.closeBreakers();
+      await cluster.closeBreakers();
       return { count: await store.operator.retry(checked(selector), actorFor) };
     },
 
@@ -90,11 +91,11 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
         );
       }
       await router.catchUp();
-      const before = activity.route(uid).wakes;
+      const countWakes = await store.operator.watchWakes(uid);
       const due = await store.operator.run(uid, clock.now());
       await router.wakeDue(uid);
       const waiting = Math.min(due, await store.operator.waitingOn(uid));
-      return { events: due - waiting, wakes: activity.route(uid).wakes - before, waiting };
+      return { events: due - waiting, wakes: await countWakes(), waiting };
     },
 
     async inboxes() {

@@ -43,6 +43,8 @@ class Poller {
   }
 
   poke(): void {
+    // Without the lease, what it finds cannot be stored.
+    if (!this.#runtime.store.database.holds(pollTask(this.#source.uid))) this.#abort?.abort();
     this.#pump.poke();
   }
 
@@ -101,7 +103,7 @@ class Poller {
     countReceived(
       this.#runtime,
       source,
-      await events.appendPolled(source.uid, found, { scope: source.scope, position: result.cursor }),
+      await events.appendPolled(source.uid, found, saved, { scope: source.scope, position: result.cursor }),
     );
     return result;
   }

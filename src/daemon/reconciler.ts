@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UserError } from '../base/errors';
+import { messageOf, UserError } from '../base/errors';
 import { stringifyJson } from '../base/json';
+import { oneLine } from '../base/text';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../control/api';
 import { addressOf } from '../graph/address';
 import { nextRevision, type Uid } from '../graph/revision';
@@ -11,8 +12,17 @@ import { LiteralVault } from './literal-vault';
 import type { Runtime } from './runtime';
 import { prepareTopology, type Topology } from './topology';
 
+/** An apply that is not committed yet, as other daemons hear of it. */
+export interface Proposal extends Pick<ApplyRequest, 'patch' | 'variables'> {
+  /** The revision that it starts from. */
+  serial: number;
+  sealedLiterals: Record<string, string>;
+}
+
 /** The parts of the daemon that an apply has to steer. */
 export interface Machinery {
+  /** Throws unless every other daemon could run it. */
+  rehearse(proposal: Proposal): Promise<void>;
   /** The last step that can fail. */
   prepare(): Promise<void>;
   /** Starts and stops what differs. Cannot fail. */
@@ -27,6 +37,8 @@ export class Reconciler {
   #applied: StoredRevision;
   #last: Promise<unknown> = Promise.resolve();
   #stateIsSaved = false;
+  /** It was told to resume, so it runs what another daemon applies even before it has run anything. */
+  #follows = false;
 
   constructor(runtime: Runtime, machinery: Machinery, applied: StoredRevision) {
     this.#runtime = runtime;
@@ -45,22 +57,47 @@ export class Reconciler {
     await this.#last;
   }
 
-  /** Runs the store's latest revision, unless that is what runs already. */
+  /** Another daemon may have applied a revision a moment ago. */
+  async latestState(): Promise<AppliedState> {
+    if (await this.#isBehind()) await this.catchUp();
+    return this.state;
+  }
+
+  /** Runs the store's latest revision. Where other daemons can make the first one, it waits for that. */
   resume(): Promise<void> {
     return this.#oneAtATime(async () => {
-      const { store, topology: running } = this.#runtime;
-      if (running && (await store.routing.agenda()).serial === running.revision.serial) return;
-      const latest = running ? await store.turn(() => store.revisions.latest()) : this.#applied;
-      if (latest.serial === 0) {
+      await this.#readLatest();
+      if (this.#applied.serial > 0) await this.#runApplied();
+      else if (!this.#runtime.store.database.peers)
         throw new UserError('nothing-applied', 'There is no applied revision to resume', 'Run "orgloop apply" first.');
-      }
-      await this.#switchTo(await prepareTopology(this.#runtime, latest, await this.#knownLiterals()));
+      this.#follows = true;
     });
+  }
+
+  /** Follows what other daemons have applied. If this one cannot run it, it stands down until it can. */
+  catchUp(): Promise<void> {
+    return this.#oneAtATime(() => this.#catchUp());
+  }
+
+  /** Throws unless this daemon could run it. Not one at a time: two that apply at once would wait for each other. */
+  async rehearse({ serial, patch, variables, sealedLiterals }: Proposal): Promise<void> {
+    const { store, usage } = this.#runtime;
+    const from = this.#applied.serial === serial ? this.#applied : await store.turn(() => store.revisions.latest());
+    // Its own daemon will find it stale.
+    if (from.serial !== serial) return;
+    const literals = { ...(await this.#knownLiterals()), ...this.#vault.open(sealedLiterals) };
+    const running = this.#runtime.topology;
+    const topology = await prepareTopology(this.#runtime, nextRevision(from, patch), literals);
+    usage.retire(topology.workshop.instancesNotIn(running?.workshop));
+    const unplanned = running ? unplannedValues({ ...from, variables: running.variables }, topology, variables) : [];
+    if (running?.revision.serial === serial && unplanned.length > 0)
+      throw new UserError('apply-refused', `its value of ${unplanned.join(', ')} is not the one that was planned with`);
   }
 
   /** Whether it made a new revision. */
   apply(request: ApplyRequest): Promise<boolean> {
     return this.#oneAtATime(async () => {
+      await this.#catchUp();
       const { topology: running, usage, clock } = this.#runtime;
       const from = this.#applied;
       this.#refuseIfStale(request.base);
@@ -76,12 +113,15 @@ export class Reconciler {
       });
       let transition: Transition | undefined;
       try {
-        if (running) refuseUnplannedValues(from, topology, request.variables);
+        const unplanned = running ? unplannedValues(from, topology, request.variables) : [];
+        if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
         const record = { at: clock.now(), who, commit, summary };
         const sealedLiterals = await this.#vault.seal(request.literals);
         const to = { ...revision, variables: topology.variables };
-        if (isChange)
+        if (isChange) {
+          await this.#machinery.rehearse({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
           transition = { from, to, patch, record, sealedLiterals, ...consequences(request, running, topology) };
+        }
       } catch (error) {
         usage.retire(topology.workshop.instancesNotIn(running?.workshop));
         throw error;
@@ -99,6 +139,40 @@ export class Reconciler {
   /** Brings `state.json` up to the database, if it is behind. A failure is logged: the database is the truth. */
   saveState(): Promise<void> {
     return this.#oneAtATime(() => this.#saveState());
+  }
+
+  async #isBehind(): Promise<boolean> {
+    return (await this.#runtime.store.revisions.serial()) !== this.#applied.serial;
+  }
+
+  async #readLatest(): Promise<void> {
+    const { store } = this.#runtime;
+    if (!(await this.#isBehind())) return;
+    this.#applied = await store.turn(() => store.revisions.latest());
+    this.#stateIsSaved = false;
+  }
+
+  async #runApplied(): Promise<void> {
+    await this.#switchTo(await prepareTopology(this.#runtime, this.#applied, await this.#knownLiterals()));
+  }
+
+  async #catchUp(): Promise<void> {
+    await this.#readLatest();
+    const { topology, journal, secrets } = this.#runtime;
+    const { serial } = this.#applied;
+    if ((topology || this.#follows) && (topology?.revision.serial ?? 0) !== serial) {
+      await this.#runApplied().catch((error) => {
+        this.#setProblem(oneLine(secrets.redact(`it cannot run revision ${serial}: ${messageOf(error)}`), 1000));
+        journal.trouble('system.error', `This node does no work until it can run revision ${serial}`, error);
+      });
+    }
+    await this.#saveState();
+  }
+
+  #setProblem(problem: string | undefined): void {
+    const { activity, store } = this.#runtime;
+    if (activity.problem !== problem) store.database.peers?.poke();
+    activity.problem = problem;
   }
 
   async #saveState(): Promise<void> {
@@ -120,6 +194,7 @@ export class Reconciler {
         if (transition) await turn.transaction((sql) => writeTransition(sql, transition));
         this.#applied = { ...topology.revision, variables: topology.variables };
         runtime.topology = topology;
+        this.#setProblem(undefined);
         this.#machinery.follow(topology);
       });
     } finally {
@@ -151,16 +226,15 @@ export class Reconciler {
 }
 
 /** Whatever an apply changes was in its plan, and that goes for the values of variables too. */
-function refuseUnplannedValues(from: StoredRevision, next: Topology, planned: Fingerprints): void {
+function unplannedValues(from: StoredRevision, next: Topology, planned: Fingerprints): string[] {
   const differing = Object.keys({ ...from.variables, ...next.variables, ...planned }).filter(
     (name) => (next.variables[name] ?? '') !== (planned[name] ?? from.variables[name] ?? ''),
   );
-  if (differing.length === 0) return;
+  if (differing.length === 0) return [];
   const [before, after] = [from.graph, next.revision.graph].map(
     ({ settings, nodes }) => new Set(referencesIn([settings, nodes]).map(({ name }) => name)),
   );
-  const unplanned = differing.filter((name) => before?.has(name) && after?.has(name));
-  if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
+  return differing.filter((name) => before?.has(name) && after?.has(name));
 }
 
 function consequences(

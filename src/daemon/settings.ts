@@ -1,6 +1,7 @@
 // How the daemon is set up from its own environment, as opposed to what an apply gives it.
 import { isIP } from 'node:net';
 import { UserError } from '../base/errors';
+import { parseDuration } from '../base/units';
 import type { Lookup } from '../graph/variables';
 
 export interface Binding {
@@ -14,6 +15,7 @@ export interface DaemonSettings {
   remote?: Binding & { tls?: { certFile: string; keyFile: string } };
   metrics?: Binding;
   storeUrl?: string;
+  leaseMs?: number;
 }
 
 export function readSettings(lookup: Lookup): DaemonSettings {
@@ -28,6 +30,7 @@ export function readSettings(lookup: Lookup): DaemonSettings {
       ? { host: lookup('ORGLOOP_METRICS_HOST') || '127.0.0.1', port: portOf('ORGLOOP_METRICS_PORT', metrics) }
       : undefined,
     storeUrl: lookup('ORGLOOP_STORE') || undefined,
+    leaseMs: readLease(lookup('ORGLOOP_LEASE')),
   };
 }
 
@@ -53,6 +56,12 @@ function readRemote(lookup: Lookup): DaemonSettings['remote'] {
     `The control listener on ${host} would take tokens over plain HTTP`,
     'Set ORGLOOP_TLS_CERT and ORGLOOP_TLS_KEY, or ORGLOOP_TLS_BY_PROXY=true if a proxy in front of it provides TLS.',
   );
+}
+
+function readLease(text: string | undefined): number | undefined {
+  if (!text) return undefined;
+  if (/^[1-9]\d{0,2}[sm]$/.test(text)) return parseDuration(text);
+  throw new UserError('bad-setting', `ORGLOOP_LEASE is "${text}"`, 'Write it in seconds or minutes, as in 15s.');
 }
 
 function portOf(name: string, text: string): number {

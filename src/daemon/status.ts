@@ -1,20 +1,15 @@
-import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import type { DaemonStatus, NodeStatus, SourceHealth } from '../control/api';
 import { nodesOf } from '../graph/graph';
+import type { NodeRecord } from '../graph/records';
 import type { Dispatcher } from './dispatcher';
 import { FAILURES_UNTIL_UNHEALTHY } from './poller';
 import type { Runtime } from './runtime';
 import type { LiveSource } from './topology';
 
-export function statusOf(
-  runtime: Runtime,
-  dispatcher: Dispatcher,
-  self: Pick<NodeStatus, 'serial' | 'startedAt' | 'hookUrl'>,
-): DaemonStatus {
-  const { topology, activity, clock, store, projectDir, version, identity } = runtime;
-  const [host, { pid }] = [hostname(), process];
-  const node: NodeStatus = { id: `${host}-${pid}`, host, pid, version, ...self, storeError: activity.storeError };
+export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRecord): DaemonStatus {
+  const { topology, activity, clock, store, projectDir, identity } = runtime;
+  const node: NodeStatus = { ...self, storeError: activity.storeError, problem: activity.problem };
   const sources = [...(topology?.sources.values() ?? [])].map((source) => healthOf(runtime, source));
   const actors = [...(topology?.actors.values() ?? [])].map(({ uid, name, spec, concurrency }) => ({
     name,

@@ -5,7 +5,7 @@ import type { OrgEvent } from '../graph/event';
 import type { StoredEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
 import { Batcher } from './batcher';
-import { bulk, type Database, type Reader, type Value, type Writer } from './database';
+import { bulk, type Database, LeaseLost, type Reader, type Value, type Writer } from './database';
 import { Recent } from './recent';
 
 export interface NewEvent {
@@ -80,18 +80,26 @@ export class Events {
 
   // One transaction: with the cursor saved first, a crash would skip these events for good;
   // with it saved later, the next poll would fetch them again.
-  async appendPolled(source: Uid, events: readonly NewEvent[], { scope, position }: Cursor): Promise<Receipt[]> {
+  async appendPolled(
+    source: Uid,
+    events: readonly NewEvent[],
+    from: Cursor | undefined,
+    { scope, position }: Cursor,
+  ): Promise<Receipt[]> {
     const receipts = await this.#database.transaction(async (sql) => {
       await sql.fence(pollTask(source));
+      // The lease may have gone to another daemon and come back during the poll.
+      if (stringifyJson(await this.cursor(source, sql)) !== stringifyJson(from))
+        throw new LeaseLost('The cursor has moved');
       await sql.bulk(CURSORS, [[source, scope, stringifyJson(position ?? null)]]);
       return insertEvents(sql, events);
     });
     return this.#keep(receipts);
   }
 
-  async cursor(source: Uid): Promise<Cursor | undefined> {
+  async cursor(source: Uid, sql: Reader = this.#database): Promise<Cursor | undefined> {
     const text = 'SELECT scope, position FROM cursors WHERE source = ?';
-    const [row] = await this.#database.all<{ scope: string; position: string }>(text, source);
+    const [row] = await sql.all<{ scope: string; position: string }>(text, source);
     return row && { scope: row.scope, position: parseOwnJson(row.position) ?? undefined };
   }
 

@@ -118,6 +118,14 @@ export class Operator {
     });
   }
 
+  /** Returns a way to count the route's wakes from now on, whichever daemon makes them. */
+  async watchWakes(route: Uid): Promise<() => Promise<number>> {
+    const number = async (text: string, ...parameters: number[]): Promise<number> =>
+      (await this.#database.all<{ found: number | null }>(text, ...parameters))[0]?.found ?? 0;
+    const last = await number('SELECT max(seq) AS found FROM wakes');
+    return () => number('SELECT count(*) AS found FROM wakes WHERE seq > ? AND route = ?', last, route);
+  }
+
   async waitingOn(route: Uid, sql: Pick<Writer, 'all'> = this.#database): Promise<number> {
     const text = 'SELECT sum(waiting) AS count FROM wake_groups WHERE route = ?';
     return (await sql.all<{ count: number | null }>(text, route))[0]?.count ?? 0;

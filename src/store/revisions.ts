@@ -62,6 +62,10 @@ export class Revisions {
     });
   }
 
+  serial(): Promise<number> {
+    return latestSerial(this.#database);
+  }
+
   /** Call it in a turn, so that no apply comes between its reads. */
   async latest(): Promise<StoredRevision> {
     const text = 'SELECT serial, variables FROM revisions ORDER BY serial DESC LIMIT 1';
@@ -131,6 +135,10 @@ export class Revisions {
   }
 }
 
+async function latestSerial(sql: Reader): Promise<number> {
+  return (await sql.all<{ serial: number | null }>('SELECT max(serial) AS serial FROM revisions'))[0]?.serial ?? 0;
+}
+
 export function stalePlan(why: string): UserError {
   return new UserError(
     'stale-plan',
@@ -142,8 +150,8 @@ export function stalePlan(why: string): UserError {
 /** Call it as a turn's commit. */
 export async function writeTransition(sql: Writer, transition: Transition): Promise<void> {
   const { from, to, patch, record, sealedLiterals } = transition;
-  const [latest] = await sql.all<{ serial: number | null }>('SELECT max(serial) AS serial FROM revisions');
-  if ((latest?.serial ?? 0) !== from.serial) throw stalePlan(`revision ${latest?.serial} has been applied since`);
+  const latest = await latestSerial(sql);
+  if (latest !== from.serial) throw stalePlan(`revision ${latest} has been applied since`);
 
   const described = [record.at, record.who, record.commit ?? null, record.summary];
   await sql.bulk(REVISIONS, [[to.serial, ...described, stringifyJson(patch.settings), JSON.stringify(to.variables)]]);

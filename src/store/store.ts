@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock';
 import type { Records } from '../graph/records';
 import { countBacklog, listQueue } from './backlog';
-import type { Database } from './database';
+import { bulk, type Database } from './database';
 import { Events } from './events';
 import { findEvents } from './history';
 import { Inboxes } from './inboxes';
@@ -10,6 +10,8 @@ import { Revisions } from './revisions';
 import { Tokens } from './tokens';
 import { RoutingReader, Turn } from './turn';
 import { Wakes } from './wakes';
+
+const PROBE = bulk('replace', 'meta', 'name, value');
 
 /** Everything that the daemon must not lose, over either database. */
 export class Store {
@@ -39,6 +41,14 @@ export class Store {
       history: ({ limit }) => this.revisions.history(limit),
       graphAt: ({ serial }) => this.revisions.graphAt(serial),
     };
+  }
+
+  canWrite(now: number): Promise<boolean> {
+    const written = this.database.transaction((sql) => sql.bulk(PROBE, [['probed_at', String(now)]]));
+    return written.then(
+      () => true,
+      () => false,
+    );
   }
 
   turn<T>(work: (turn: Turn) => Promise<T>): Promise<T> {

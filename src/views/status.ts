@@ -101,12 +101,16 @@ function troubledFirst<T>(items: readonly T[] | undefined, isTroubled: (item: T)
   return (items ?? []).toSorted((a, b) => Number(isTroubled(b)) - Number(isTroubled(a)));
 }
 
-export function nodeRow({ id, serial, startedAt, storeError }: NodeStatus, now: number, style: Style): string[] {
+export function nodeRow(
+  { id, serial, startedAt, storeError, problem }: NodeStatus,
+  now: number,
+  style: Style,
+): string[] {
   return [
     oneLine(id),
     `revision ${serial}`,
     style.dim(`up ${describeDuration(now - startedAt)}`),
-    style.red(oneLine(storeError ?? '')),
+    style.red(oneLine(problem ?? storeError ?? '')),
   ];
 }
 

@@ -89,8 +89,9 @@ export function checkDaemon({ host, place, daemon, silence, applied }: Patient):
     return [check('warning', how, 'orgloop start --resume --daemon')];
   }
   const { serial, now, nodes } = daemon.status;
-  return nodes.map(({ id, version, startedAt, storeError, serial: own, hookUrl }) => {
+  return nodes.map(({ id, version, startedAt, storeError, problem, serial: own, hookUrl }) => {
     const node = nodes.length > 1 ? checksOf('service', `node ${id}`) : check;
+    if (problem) return node('error', `It does no work: ${problem}`, "See that node's log.");
     if (storeError)
       return node('error', `It cannot store events: ${storeError}`, 'Free disk space, or bring the database back.');
     if (own < serial)

@@ -35,7 +35,13 @@ export class Connections {
   constructor(url: string, id: string, leaseMs: number) {
     const types = new TypeOverrides();
     for (const oid of [BIGINT_OID, NUMERIC_OID]) types.setTypeParser(oid, Number);
-    this.#config = { connectionString: url, connectionTimeoutMillis: CONNECT_MS, pipeline: true, keepAlive: true, types };
+    this.#config = {
+      connectionString: url,
+      connectionTimeoutMillis: CONNECT_MS,
+      pipeline: true,
+      keepAlive: true,
+      types,
+    };
     // The queues go from empty to huge and back faster than statistics follow, so every statement is held to its index.
     this.#settings = `SET search_path = orgloop; SET application_name = '${SESSION_PREFIX}${id}';
       SET default_transaction_isolation = 'read committed';
@@ -67,7 +73,12 @@ export class Connections {
   }
 
   #pool(max: number): Pool {
-    const pool = new Pool({ ...this.#config, max, idleTimeoutMillis: 60_000, onConnect: (each) => this.#adopt(each as Client) });
+    const pool = new Pool({
+      ...this.#config,
+      max,
+      idleTimeoutMillis: 60_000,
+      onConnect: (each) => this.#adopt(each as Client),
+    });
     // The pool has dropped that idle connection, and the next statement finds out whether the server is there.
     return pool.on('error', () => {});
   }
@@ -87,6 +98,10 @@ export function prepared(text: string): { name: string; text: string } {
   return obtain(statements, text, () => ({ name: `s${statements.size}`, text: translate(text) }));
 }
 
-export function query(on: Pool | ClientBase, text: string, parameters: readonly Parameter[] = []): Promise<QueryResult> {
+export function query(
+  on: Pool | ClientBase,
+  text: string,
+  parameters: readonly Parameter[] = [],
+): Promise<QueryResult> {
   return on.query({ ...prepared(text), values: parameters.map(bindable) });
 }

@@ -29,7 +29,9 @@ export class PostgresDatabase implements Database {
     const database = new PostgresDatabase(url, leaseMs);
     try {
       database.#types = await database.transaction((sql) => migrate(sql as Session, where));
-      await database.clock.sync(async () => (await database.all<{ time: number }>(`SELECT ${SERVER_TIME} AS time`))[0]?.time as number);
+      await database.clock.sync(
+        async () => (await database.all<{ time: number }>(`SELECT ${SERVER_TIME} AS time`))[0]?.time as number,
+      );
       return database;
     } catch (error) {
       await database.close();

@@ -41,7 +41,8 @@ export function bulkStatement(shape: Bulk, types: ColumnTypes): string {
 export function bulkValues(shape: Bulk, rows: readonly Value[][], types: ColumnTypes): (string | Buffer)[] {
   // One statement may change a row only once. The last one wins, as it does when they are written in turn.
   const changesRows = shape.mode === 'replace' || shape.mode === 'update';
-  const keyOf = (row: Value[]): Value | undefined => (shape.keyLength === 1 ? row[0] : row.slice(0, shape.keyLength).join());
+  const keyOf = (row: Value[]): Value | undefined =>
+    shape.keyLength === 1 ? row[0] : row.slice(0, shape.keyLength).join();
   const distinct = changesRows ? [...new Map(rows.map((row) => [keyOf(row), row])).values()] : rows;
   return shape.columns.map((column, index) => {
     const values = distinct.map((row) => row[index] ?? null);

@@ -15,6 +15,7 @@ export class Leases {
   readonly #offers = new Map<string, number | undefined>();
   /** Held tasks that belong elsewhere, and since when. */
   readonly #yielding = new Map<string, number>();
+  #paused = new Set<string>();
   #held = new Set<string>();
   #workers: readonly string[] = [];
   #isOurs = new Map<string, boolean>();
@@ -32,7 +33,7 @@ export class Leases {
 
   /** Whether some task is paused so that it can be handed over. */
   get isPausing(): boolean {
-    return [...this.#yielding.keys()].some((task) => this.#isPaused(task));
+    return this.#paused.size > 0;
   }
 
   /** Whether the offer is new. */
@@ -47,7 +48,7 @@ export class Leases {
   }
 
   holds(task: string): boolean {
-    return this.#held.has(task) && performance.now() < this.validUntil && !this.#isPaused(task);
+    return this.#held.has(task) && performance.now() < this.validUntil && !this.#paused.has(task);
   }
 
   /** Takes what the database says that this daemon holds, and returns what it has lost. */
@@ -60,7 +61,7 @@ export class Leases {
   }
 
   /** From this moment, those that it gives up are no longer held. */
-  decide(member: Member): { claim: string[]; giveUp: string[] } {
+  decide(member: Member): { claim: string[]; giveUp: string[]; resumed: boolean } {
     const now = performance.now();
     for (const [task, withdrawnAt = now] of this.#offers) {
       if (now - withdrawnAt < this.#beatMs) continue;
@@ -77,7 +78,12 @@ export class Leases {
       this.#held.delete(task);
       this.#yielding.delete(task);
     }
-    return { claim: [...this.#offers.keys()].filter((task) => !this.#held.has(task) && this.#wants(task)), giveUp };
+    const wasPaused = [...this.#paused];
+    this.#paused = new Set(
+      [...this.#yielding].flatMap(([task, since]) => (this.#pausesAfter(now - since) ? task : [])),
+    );
+    const claim = [...this.#offers.keys()].filter((task) => !this.#held.has(task) && this.#wants(task));
+    return { claim, giveUp, resumed: wasPaused.some((task) => !this.#paused.has(task)) };
   }
 
   gain(tasks: readonly string[]): void {
@@ -94,10 +100,7 @@ export class Leases {
     return this.#isOurs.get(task) as boolean;
   }
 
-  #isPaused(task: string): boolean {
-    const since = this.#yielding.get(task);
-    if (since === undefined) return false;
-    const beats = (performance.now() - since) / this.#beatMs;
-    return !this.#workers.includes(this.#id) || beats % BEATS_PER_PAUSE < 1;
+  #pausesAfter(ms: number): boolean {
+    return !this.#workers.includes(this.#id) || (ms / this.#beatMs) % BEATS_PER_PAUSE < 1;
   }
 }

@@ -23,7 +23,11 @@ export class Link {
   readonly #connections: Connections;
   readonly #patienceMs: number;
   readonly #events: { onNotice(notice: Notice): void; onOpen(): void; onClose(): void };
-  readonly #pump = new Pump(systemClock, () => this.#flush(), () => this.drop());
+  readonly #pump = new Pump(
+    systemClock,
+    () => this.#flush(),
+    () => this.drop(),
+  );
   readonly #topics = new Set<Notice['topic']>();
   #actors: Set<Uid> | undefined = new Set();
   #routingAt = 0;
@@ -42,7 +46,10 @@ export class Link {
   async open(): Promise<void> {
     if (this.#client) return;
     const client = await this.#connections.dedicated(this.#patienceMs);
-    const [listening] = await Promise.all([client.query('SELECT pg_backend_pid() AS pid'), client.query('LISTEN orgloop')]);
+    const [listening] = await Promise.all([
+      client.query('SELECT pg_backend_pid() AS pid'),
+      client.query('LISTEN orgloop'),
+    ]);
     client.on('notification', ({ processId, payload = '[]' }) => {
       if (processId !== listening.rows[0].pid) for (const notice of JSON.parse(payload)) this.#events.onNotice(notice);
     });

@@ -13,7 +13,7 @@ const BEATS_PER_LEASE = 6;
 /** While a task waits to come to rest, or the database to come back. */
 const QUICK_BEAT_MS = 200;
 const LEAST_PATIENCE_MS = 5000;
-const EVERYTHING: Signal[] = [{ topic: 'revision' }, { topic: 'pauses' }, { topic: 'routing' }, { topic: 'wakes' }];
+const EVERYTHING = (['revision', 'pauses', 'leases', 'wakes'] as const).map((topic): Signal => ({ topic }));
 
 export interface Surroundings {
   id: string;
@@ -31,10 +31,13 @@ export class Membership implements Peers {
   readonly #leases: Leases;
   readonly #link: Link;
   readonly #requests: Requests;
-  readonly #pump = new Pump(systemClock, () => this.#step(), () => {});
+  readonly #pump = new Pump(
+    systemClock,
+    () => this.#step(),
+    () => {},
+  );
   #member: Member | undefined;
   #others = '';
-  #wasPausing = false;
   /** After an outage every member looks dead, so each gets time to say otherwise. */
   #judgesFrom = 0;
 
@@ -141,17 +144,15 @@ export class Membership implements Peers {
     if (lost.length > 0) member.onLost(lost);
     if (lost.length > 0) emit({ topic: 'leases' });
 
-    const traded = await this.#trade(member);
-    if (traded || hadLapsed || (this.#wasPausing && !leases.isPausing)) emit({ topic: 'leases' });
-    this.#wasPausing = leases.isPausing;
+    if ((await this.#trade(member)) || hadLapsed) emit({ topic: 'leases' });
 
     link.hasListeners = members.rows.length > 1;
     const others = JSON.stringify(members.rows);
     if (others !== this.#others) {
       // Notices may have been lost with a connection or a member, in either direction.
-      for (const signal of EVERYTHING) [emit(signal), link.tell(signal)];
-      link.tell({ topic: 'members' });
-    } else if (link.hasListeners) for (const signal of [{ topic: 'revision' }, { topic: 'routing' }] as const) emit(signal);
+      for (const signal of EVERYTHING) emit(signal);
+      for (const notice of [...EVERYTHING, { topic: 'members' } as const]) link.tell(notice);
+    } else for (const signal of [{ topic: 'revision' }, { topic: 'routing' }] as const) emit(signal);
     this.#others = others;
     if (link.hasListeners) this.#hear({ topic: 'question' });
   }
@@ -177,32 +178,40 @@ export class Membership implements Peers {
     await Promise.all([
       performance.now() >= this.#judgesFrom && link.query('DELETE FROM members WHERE expires_at < now()'),
       // Its open transactions would keep the turn, and its leases, from everyone else.
-      link.query(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+      link.query(
+        `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
         WHERE datname = current_database() AND usename = current_user AND xact_start IS NOT NULL
         AND starts_with(application_name, '${SESSION_PREFIX}') AND pid <> pg_backend_pid()
         AND ${isGone(`substr(application_name, ${SESSION_PREFIX.length + 1})`)}
         AND EXISTS (SELECT FROM pg_locks WHERE pg_locks.pid = pg_stat_activity.pid
           AND (locktype = 'transactionid' OR (locktype = 'advisory' AND objid = 2)) AND granted)
-        AND xact_start < now() - ? * interval '1 ms'`, this.#around.leaseMs / 2),
-      link.query(`DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE ${isGone('member')} FOR UPDATE SKIP LOCKED)`),
-      link.query(`DELETE FROM requests WHERE (id, member) IN (SELECT id, member FROM requests WHERE ${isGone('asker')} FOR UPDATE SKIP LOCKED)`),
+        AND xact_start < now() - ? * interval '1 ms'`,
+        this.#around.leaseMs / 2,
+      ),
+      link.query(
+        `DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE ${isGone('member')} FOR UPDATE SKIP LOCKED)`,
+      ),
+      link.query(
+        `DELETE FROM requests WHERE (id, member) IN (SELECT id, member FROM requests WHERE ${isGone('asker')} FOR UPDATE SKIP LOCKED)`,
+      ),
     ]);
   }
 
-  /** Claims the tasks that are this daemon's, gives up those that are not, and says whether there were any. */
+  /** Claims the tasks that are this daemon's, gives up those that are not, and says whether `holds` has changed. */
   async #trade(member: Member): Promise<boolean> {
     const [link, { id }] = [this.#link, this.#around];
-    const { claim, giveUp } = this.#leases.decide(member);
+    const { claim, giveUp, resumed } = this.#leases.decide(member);
     if (giveUp.length > 0) {
-      const text = 'DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE member = ? AND task IN ? FOR UPDATE SKIP LOCKED)';
+      const text =
+        'DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE member = ? AND task IN ? FOR UPDATE SKIP LOCKED)';
       await link.query(text, id, giveUp);
       link.tell({ topic: 'members' });
     }
-    if (claim.length === 0) return giveUp.length > 0;
+    if (claim.length === 0) return resumed || giveUp.length > 0;
     const text = 'INSERT INTO leases SELECT value, ? FROM TEXTS(?) ORDER BY 1 ON CONFLICT DO NOTHING RETURNING task';
     const gained = tasksOf(await link.query(text, id, claim));
     this.#leases.gain(gained);
-    return gained.length + giveUp.length > 0;
+    return resumed || gained.length + giveUp.length > 0;
   }
 }
 

@@ -46,12 +46,17 @@ export async function migrate(sql: Session, where: string): Promise<ColumnTypes>
     { encoding: string; present: boolean; ours: boolean },
   ];
   if (encoding !== 'UTF8') {
-    throw new UserError('bad-store', `${where} has the encoding ${encoding}`, "Create the database with ENCODING 'UTF8'.");
+    throw new UserError(
+      'bad-store',
+      `${where} has the encoding ${encoding}`,
+      "Create the database with ENCODING 'UTF8'.",
+    );
   }
   // Tested first, since IF NOT EXISTS asks for the right to create even where there is nothing to create.
   if (!present) await sql.script('CREATE SCHEMA orgloop');
   if (!ours) await sql.script('CREATE TABLE formats (format bigint PRIMARY KEY)');
-  const format = (await sql.all<{ format: number | null }>('SELECT max(format) AS format FROM formats'))[0]?.format ?? 0;
+  const format =
+    (await sql.all<{ format: number | null }>('SELECT max(format) AS format FROM formats'))[0]?.format ?? 0;
   if (format > TABLES.length) {
     throw new UserError(
       'newer-store',

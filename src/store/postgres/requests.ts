@@ -56,12 +56,14 @@ export class Requests {
   /** Answers those that are waiting. One that fails stays unanswered, which its asker reports. */
   async serve(member: Member): Promise<void> {
     const text = 'UPDATE requests SET taken = true WHERE member = ? AND NOT taken RETURNING id, question';
-    const answers = (await this.#sql.all<{ id: string; question: string }>(text, this.#id)).map(async ({ id, question }) => {
-      const answer = stringifyJson(await member.answer(parseOwnJson(question)));
-      await this.#sql.all('UPDATE requests SET answer = ? WHERE id = ? AND member = ?', answer, id, this.#id);
-      this.#link.hasListeners = true;
-      this.#link.tell({ topic: 'answer' });
-    });
+    const answers = (await this.#sql.all<{ id: string; question: string }>(text, this.#id)).map(
+      async ({ id, question }) => {
+        const answer = stringifyJson(await member.answer(parseOwnJson(question)));
+        await this.#sql.all('UPDATE requests SET answer = ? WHERE id = ? AND member = ?', answer, id, this.#id);
+        this.#link.hasListeners = true;
+        this.#link.tell({ topic: 'answer' });
+      },
+    );
     await Promise.all(answers);
   }
 }

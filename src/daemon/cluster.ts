@@ -1,0 +1,115 @@
+// What a daemon does with and for the others on its database. On SQLite there are none, and every question finds nobody.
+import { hostname } from 'node:os';
+import { digest } from '../base/digest';
+import { messageOf, UserError } from '../base/errors';
+import type { DaemonStatus } from '../control/api';
+import type { NodeRecord } from '../graph/records';
+import type { Reply } from '../store/peers';
+import { deliveryTask } from '../store/wakes';
+import { LogRelay, type TailQuestion } from './cluster-log';
+import { mergeStatus, type NodeReport } from './cluster-status';
+import type { Dispatcher } from './dispatcher';
+import type { Proposal, Reconciler } from './reconciler';
+import type { Runtime } from './runtime';
+
+type Question =
+  { topic: 'rehearse'; proposal: Proposal } | { topic: 'catch-up' | 'status' | 'close-breakers' } | TailQuestion;
+
+/** Preparing a revision may load plugins; the rest is answered from memory. */
+const PATIENCE_MS = { prepare: 45_000, memory: 3000 };
+
+interface Parts {
+  reconciler: Reconciler;
+  dispatcher: Dispatcher;
+  record(): NodeRecord;
+  ownStatus(): DaemonStatus;
+  isStopping(): boolean;
+}
+
+export class Cluster {
+  readonly log: LogRelay;
+  readonly #runtime: Runtime;
+  readonly #parts: Parts;
+
+  constructor(runtime: Runtime, parts: Parts) {
+    this.#runtime = runtime;
+    this.#parts = parts;
+    this.log = new LogRelay(runtime, (question) => this.#ask(question, PATIENCE_MS.memory));
+  }
+
+  async join(): Promise<void> {
+    const { store, folder, activity, journal, secrets } = this.#runtime;
+    const { dispatcher, record, isStopping } = this.#parts;
+    await store.database.peers?.join({
+      seat: digest(`${hostname()} ${folder.dir}`),
+      describe: record,
+      isAble: () => !isStopping() && activity.problem === undefined,
+      isBusy: (task) => dispatcher.isBusyWith(task),
+      onLost: (tasks) => dispatcher.abandon(tasks),
+      onBeat(error) {
+        activity.storeError = error === undefined ? undefined : secrets.redact(messageOf(error));
+        if (error !== undefined) journal.trouble('system.error', 'Cannot reach the database', error);
+      },
+      answer: (question) => this.#answer(question as Question),
+    });
+  }
+
+  /** Throws `apply-refused` unless every other daemon could run it. */
+  async rehearse(proposal: Proposal): Promise<void> {
+    const replies = await this.#ask<{ refusal?: string }>({ topic: 'rehearse', proposal }, PATIENCE_MS.prepare);
+    const refusals = replies.flatMap(({ node, answer }) => {
+      if (!answer) return `Node ${node.id} did not say in time whether it can run this revision.`;
+      return answer.refusal === undefined ? [] : `Node ${node.id}: ${answer.refusal}`;
+    });
+    if (refusals.length === 0) return;
+    throw new UserError(
+      'apply-refused',
+      refusals.join('\n'),
+      "Nothing was changed. Every node needs the same variables; for a secret written in the YAML, use a variable, or give every node's state folder the same literals.key.",
+    );
+  }
+
+  /** Resolves once the others run the latest revision. One that cannot be told finds out at its next heartbeat. */
+  async spread(): Promise<void> {
+    await this.#ask({ topic: 'catch-up' }, PATIENCE_MS.prepare).catch(() => {});
+  }
+
+  async closeBreakers(): Promise<void> {
+    this.#parts.dispatcher.closeBreakers();
+    await this.#ask({ topic: 'close-breakers' }, PATIENCE_MS.memory);
+  }
+
+  async status(): Promise<DaemonStatus> {
+    const { activity, secrets } = this.#runtime;
+    const replies = await this.#ask<NodeReport>({ topic: 'status' }, PATIENCE_MS.memory).catch((error) => {
+      activity.storeError ??= secrets.redact(messageOf(error));
+      return [];
+    });
+    return replies.length === 0 ? this.#parts.ownStatus() : mergeStatus(this.#report(), replies);
+  }
+
+  async #ask<Answer>(question: Question, patienceMs: number): Promise<Reply<Answer>[]> {
+    return (await this.#runtime.store.database.peers?.ask<Answer>(question, patienceMs)) ?? [];
+  }
+
+  async #answer(question: Question): Promise<object> {
+    const { reconciler, dispatcher, record, isStopping } = this.#parts;
+    if (question.topic === 'status') return this.#report();
+    if (question.topic === 'tail') return this.log.ownEntries(question.after[record().id]);
+    if (isStopping()) return {};
+    if (question.topic === 'close-breakers') dispatcher.closeBreakers();
+    try {
+      if (question.topic === 'catch-up') await reconciler.catchUp();
+      if (question.topic === 'rehearse') await reconciler.rehearse(question.proposal);
+      return {};
+    } catch (error) {
+      return { refusal: this.#runtime.secrets.redact(messageOf(error)) };
+    }
+  }
+
+  #report(): NodeReport {
+    const { topology, store } = this.#runtime;
+    const served = [...(topology?.actors.values() ?? [])].filter(({ uid }) => store.database.holds(deliveryTask(uid)));
+    return { status: this.#parts.ownStatus(), serves: served.map(({ name }) => name) };
+  }
+}

@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+import base from '../../vitest.config.mts';
+
+export default defineConfig({
+  test: {
+    ...base.test,
+    include: ['test/faults/*.test.ts'],
+    exclude: [],
+    testTimeout: process.env.FAULTS === 'long' ? 3_600_000 : 600_000,
+    expect: { poll: { timeout: 180_000, interval: 25 } },
+  },
+});
