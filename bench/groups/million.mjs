@@ -1,0 +1,162 @@
+// One run of a million events, whose store the other workloads go on to use, in this order. Each event meets three
+// routes: it is delivered on one, queued for a paused actor on another, and waits in a digest on the third.
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tickets } from '../lib/inputs.mjs';
+import { againstBareNode } from '../lib/programs.mjs';
+import { sized } from '../lib/size.mjs';
+import { DAEMON_MB, startWired, usualRelay } from '../lib/traffic.mjs';
+import { eventually, longestWaitDuring, post, Sink } from '../lib/wire.mjs';
+
+const EVENTS = sized(1_000_000, 200);
+const TENTH = EVENTS / 10;
+const LONG = { everyMs: 250, patienceMs: 600_000 };
+/** Meets no route, so that it adds nothing to the queues. */
+const stray = () => ({ body: '{}' });
+
+function backlogRoutes(actor) {
+  const when = { source: 'inbound', filter: { 'payload.team': 'team-0' } };
+  const digest = {
+    name: 'digest',
+    when,
+    then: { actor: 'agent' },
+    wake: { mode: 'digest', key: '{{payload.ticket}}' },
+  };
+  return { 'routes/backlog.yaml': { routes: [digest, ...(actor ? [{ name: 'parked', when, then: { actor } }] : [])] } };
+}
+
+async function fill(scope) {
+  const { url } = await Sink.open(scope);
+  const away = { actors: ['away', 'relief'].map((id) => ({ id, connector: 'webhook', config: { url } })) };
+  const files = { ...backlogRoutes('away'), 'actors/away.yaml': away };
+  const state = await startWired(scope, EVENTS, { routes: 2, files });
+  const { daemon, sink } = state;
+  for (const { id } of away.actors) await daemon.call('pause', { address: `actor.${id}`, paused: true });
+  const rates = [];
+  for (let from = 0; from < EVENTS; from += TENTH) {
+    const began = performance.now();
+    await post(daemon.port, tickets(), { from, to: from + TENTH, isEarly: (n) => n - sink.count > 512 });
+    rates.push((TENTH * 1000) / ((await sink.reach(from + TENTH)) - began));
+  }
+  const [{ event }] = await daemon.call('events', { after: EVENTS / 2, limit: 1 });
+  return { ...state, rates, eventId: event.id };
+}
+
+const onStore = (measure) => async (_scope, group) => measure(await group.once(fill), group);
+
+async function run({ daemon, rates }, group) {
+  const cost = { cpuUs: (daemon.cpuMs * 1000) / EVENTS, peakMb: daemon.peakMb, mostMb: DAEMON_MB };
+  const [unit, target] = ['events/s', { leastRatio: 0.9 }];
+  const overall = rates.length / rates.reduce((sum, rate) => sum + 1 / rate, 0);
+  return [
+    { what: 'The whole run', value: overall, unit, baseline: await group.once(usualRelay), ...cost },
+    { what: 'Its last tenth', value: rates.at(-1), unit, baseline: ['first tenth', rates[0]], target },
+  ];
+}
+
+async function restart(state) {
+  const timing = await againstBareNode(async () => {
+    await state.daemon.kill();
+    const began = performance.now();
+    state.daemon = await state.project.start('--resume');
+    await post(state.daemon.port, stray, { to: 1, connections: 1 });
+    return { ms: performance.now() - began };
+  }, 3);
+  return { what: 'From `start --resume` after a kill to the first 200', ...timing, target: { most: 2000 } };
+}
+
+async function cpuShare({ daemon }, work) {
+  const [began, before] = [performance.now(), daemon.cpuMs];
+  await work();
+  return { value: (100 * (daemon.cpuMs - before)) / (performance.now() - began), unit: '% of a core' };
+}
+
+async function idle(state) {
+  const share = await cpuShare(state, () => sleep(sized(5000, 10)));
+  const what = 'Doing nothing, with a million events in 10,000 digests';
+  return { what, ...share, target: { most: 1 }, peakMb: state.daemon.peakMb, mostMb: 250 };
+}
+
+/** `top` off a terminal makes the calls that open its screen, which are its costliest. */
+async function top(state) {
+  const share = await cpuShare(state, () => state.project.run('top'));
+  return { what: "The daemon's work in the first second of `top`", ...share };
+}
+
+/** `work` gives its own figure. The longest wait of a sender meanwhile comes with it. */
+async function whileServing({ daemon }, work) {
+  let figure;
+  const longest = await longestWaitDuring(daemon.port, stray, async () => {
+    figure = await work();
+  });
+  const waited = { what: 'Longest wait of a request meanwhile', value: longest, unit: 'ms', target: { most: 100 } };
+  return [figure, { ...waited, peakMb: daemon.peakMb, mostMb: DAEMON_MB }];
+}
+
+const asking = (line, most) =>
+  onStore((state) =>
+    whileServing(state, async () => {
+      const timing = await againstBareNode(() => state.project.run(line.replace('ID', state.eventId)), 5);
+      return { what: `\`${line}\``, ...timing, target: { most } };
+    }),
+  );
+
+/** The time of `act`, which resolves once its work is done. */
+const acting = (what, act) =>
+  onStore((state) =>
+    whileServing(state, async () => {
+      const began = performance.now();
+      await act(state);
+      return { what, value: (performance.now() - began) / 1000, unit: 's' };
+    }),
+  );
+
+async function redirect({ project, daemon }) {
+  project.write(backlogRoutes('relief'));
+  await project.run('apply --auto-approve');
+  const isMoved = async () => (await daemon.call('queue', { actor: 'away', limit: 1 })).length === 0;
+  await eventually('the wakes to move', isMoved, LONG);
+}
+
+async function retention(state) {
+  const { project, files, daemon } = state;
+  const sizeMb = () => statSync(join(project.dir, '.orgloop/orgloop.db')).size / 2 ** 20;
+  await daemon.call('discard');
+  const [before, began] = [sizeMb(), performance.now()];
+  return whileServing(state, async () => {
+    project.write({ 'orgloop.yaml': { ...files['orgloop.yaml'], defaults: { event_retention: '1s' } } });
+    await project.run('apply --auto-approve');
+    const isGone = async () => (await daemon.call('events', { before: EVENTS, limit: 1 })).length === 0;
+    await eventually(
+      'the space to come back',
+      async () => (await isGone()) && sizeMb() < Math.max(before / 50, 5),
+      LONG,
+    );
+    const what = `The database after ${Math.round((performance.now() - began) / 1000)} s of retention`;
+    return { what, value: sizeMb(), unit: 'MB', baseline: ['before', before] };
+  });
+}
+
+export const million = {
+  title: 'A million events',
+  workloads: {
+    'million-run': onStore(run),
+    restart: onStore(restart),
+    idle: onStore(idle),
+    'million-status': asking('status', 300),
+    'million-why': asking('why ID', 300),
+    'million-logs': asking('logs --event ID', 300),
+    'million-queue': asking('queue list'),
+    'million-search': asking('events list --route route-1'),
+    top: onStore(top),
+    'million-retry': acting('`queue retry` over a million queued wakes', ({ project }) =>
+      project.run('queue retry --route parked'),
+    ),
+    'million-apply': acting('An `apply` that hands a million queued wakes to another actor', redirect),
+    'million-discard': acting('Discarding a million wakes and a million waiting events', ({ daemon }) =>
+      daemon.call('discard'),
+    ),
+    retention: onStore(retention),
+  },
+};
