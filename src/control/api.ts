@@ -177,6 +177,7 @@ export const METHOD_ROLES = {
   backlog: 'read',
   history: 'read',
   graphAt: 'read',
+  movesBackTo: 'read',
   status: 'read',
   state: 'read',
   variables: 'read',

@@ -76,7 +76,7 @@ export async function prepareTopology(
   const { graph } = revision;
   const previous = runtime.topology;
   const variables = new Variables(runtime.env, runtime.projectDir);
-  const workshop = new Workshop(suppliesFor(runtime, variables, literals), previous?.workshop);
+  const workshop = new Workshop(suppliesFor(runtime, revision, variables, literals), previous?.workshop);
   runtime.activity.preparation = () => workshop.progress;
   try {
     await concealSecrets(runtime.secrets, graph, workshop.supplies, variables.all());
@@ -120,7 +120,12 @@ export async function prepareTopology(
   }
 }
 
-function suppliesFor(runtime: Runtime, variables: Variables, literals: Record<string, string>): Supplies {
+function suppliesFor(
+  runtime: Runtime,
+  revision: Revision,
+  variables: Variables,
+  literals: Record<string, string>,
+): Supplies {
   const { projectDir, plugins } = runtime;
   const thirdParties = new Map<string, Promise<AnyDefinition>>();
   return {
@@ -128,17 +133,18 @@ function suppliesFor(runtime: Runtime, variables: Variables, literals: Record<st
     definitionOf: ({ kind, plugin }) =>
       plugins.find(kind, plugin) ??
       obtain(thirdParties, `${kind} ${plugin}`, () => loadThirdParty(kind, plugin, projectDir)),
-    contextFor: (spec) => contextFor(runtime, spec),
+    contextFor: (spec) => contextFor(runtime, spec, uidOf(revision, addressOf(spec))),
   };
 }
 
 /** Apart from `suppliesFor`, so that a long-lived plugin does not keep the revision that made it in memory. */
-function contextFor(runtime: Runtime, spec: PluginSpec): ReturnType<Supplies['contextFor']> {
+function contextFor(runtime: Runtime, spec: PluginSpec, uid: Uid): ReturnType<Supplies['contextFor']> {
   const address = addressOf(spec);
   return {
     name: spec.name,
     projectDir: runtime.projectDir,
-    dataDir: runtime.folder.path('data', encodeURIComponent(address)),
+    // Not by name, so that a node that is moved keeps its files.
+    dataDir: runtime.folder.path('data', `${uid}-${encodeURIComponent(spec.plugin)}`),
     pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,
     clock: runtime.clock,
     env: () => runtime.topology?.env ?? withoutDaemonTokens(new Variables(runtime.env, runtime.projectDir).all()),

@@ -1,7 +1,7 @@
 // What the store remembers, as people and commands read it. Times are milliseconds since the epoch.
 import type { Address } from './address';
 import type { OrgEvent } from './event';
-import type { Graph } from './graph';
+import type { Graph, Move } from './graph';
 
 /** One transform's decision on one event. */
 export interface StepRecord {
@@ -192,4 +192,6 @@ export interface Records {
   /** Newest first. */
   history(query: { limit: number }): Promise<RevisionRecord[]>;
   graphAt(query: { serial: number }): Promise<Graph | undefined>;
+  /** What would give the nodes that were moved since that revision the names that they had in it. */
+  movesBackTo(query: { serial: number }): Promise<Move[]>;
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections';
 import { canonicalJson } from '../base/json';
 import { type Address, type Kind, nameOf } from '../graph/address';
 import type { Move } from '../graph/graph';
@@ -23,7 +24,7 @@ export function followMoves(route: RouteSpec, rename: Rename): RouteSpec {
   };
 }
 
-/** Pairs each removed node with the added one that differs from it only in name, where there is just one of each. */
+/** Pairs each removed node with the added one that differs from it only in name, unless that would be a guess. */
 export function likelyMoves({ nodes, moves }: GraphDiff): Move[] {
   const removed = nodes.filter(({ action }) => action === 'remove');
   if (removed.length === 0) return [];
@@ -49,7 +50,17 @@ function pairUp(removed: NodeDiff[], added: NodeDiff[], rename: Rename): Move[] 
     group.from.push(address);
   }
   for (const { address, after } of added) alike.get(shapeOf(after))?.to.push(address);
-  return [...alike.values()].flatMap(({ from: [from, ...rivals], to: [to, ...others] }) =>
-    from && to && rivals.length + others.length === 0 ? [{ from, to }] : [],
+  return [...alike.values()].flatMap(({ from, to }) => pairByEnding(from, to));
+}
+
+/** The instances of a module are often alike. What tells them apart is then the part of their names that stays. */
+function pairByEnding(from: Address[], to: Address[], parts = 1): Move[] {
+  const [only, target] = [from[0], to[0]];
+  if (!only || !target) return [];
+  if (from.length + to.length === 2) return [{ from: only, to: target }];
+  const ending = (address: Address): string => address.split('.').at(-parts) ?? '';
+  const targets = groupBy(to, ending);
+  return [...groupBy(from, ending)].flatMap(([part, group]) =>
+    part ? pairByEnding(group, targets.get(part) ?? [], parts + 1) : [],
   );
 }

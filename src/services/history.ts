@@ -25,7 +25,8 @@ export async function rollBack(host: Host, wanted: number | undefined, review: R
       throw new UserError('no-revision', `There is no revision ${problem}`, 'See "orgloop history".');
     }
     // Undoing a rename is a rename too, and should cost no queue or cursor.
-    const moved = likelyMoves(diffGraphs(state.graph, graph));
+    const declared = await api.movesBackTo({ serial });
+    const moved = [...declared, ...likelyMoves(diffGraphs(state.graph, graph, declared))];
     const plan = await planOn(host, { graph, moved }, { api, started });
     await review(plan);
     return submit(host, plan, { api, started }, { literals: {}, occasion: `Rollback to ${serial}` });

@@ -3,7 +3,7 @@ import { groupBy } from '../base/collections';
 import { UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type Address, addressOf, kindOf } from '../graph/address';
-import { fileOf, findNode, type Graph, type GraphPatch } from '../graph/graph';
+import { fileOf, findNode, type Graph, type GraphPatch, type Move } from '../graph/graph';
 import type { RevisionRecord } from '../graph/records';
 import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
@@ -72,13 +72,24 @@ export class Revisions {
     const [row] = await this.#database.all<{ serial: number; variables: string }>(text);
     const graph = row && (await this.graphAt(row.serial));
     if (!graph) return { ...emptyRevision(), variables: {} };
-    const identities = await this.#database.all<{ uid: Uid; address: Address }>('SELECT uid, address FROM identities');
-    const uids = new Map(identities.map(({ uid, address }) => [address, uid]));
+    const uids = new Map((await this.#identities()).map(({ uid, address }) => [address, uid]));
     return { serial: row.serial, graph, uids, variables: JSON.parse(row.variables) as Record<string, string> };
   }
 
   async graphAt(serial: number): Promise<Graph | undefined> {
     return (await this.#at(serial, ''))?.graph;
+  }
+
+  async movesBackTo(serial: number): Promise<Move[]> {
+    const present = new Map((await this.#identities()).map(({ uid, address }) => [uid, address]));
+    return [...((await this.#at(serial, ''))?.uids ?? [])].flatMap(([to, uid]) => {
+      const from = present.get(uid) ?? to;
+      return from === to ? [] : [{ from, to }];
+    });
+  }
+
+  #identities(): Promise<{ uid: Uid; address: Address }[]> {
+    return this.#database.all('SELECT uid, address FROM identities');
   }
 
   /** Enough of a revision to run its transforms. */

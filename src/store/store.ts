@@ -40,6 +40,7 @@ export class Store {
       backlog: () => countBacklog(database, database.clock.now()),
       history: ({ limit }) => this.revisions.history(limit),
       graphAt: ({ serial }) => this.revisions.graphAt(serial),
+      movesBackTo: ({ serial }) => this.revisions.movesBackTo(serial),
     };
   }
 
