@@ -1,3 +1,5 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
 import { onTestFinished } from 'vitest';
@@ -5,11 +7,12 @@ import { onTestFinished } from 'vitest';
 const listen = (server, port = 0) =>
   new Promise<number>((resolve) => server.listen(port, '127.0.0.1', () => resolve(server.address().port)));
 
-export async function freePort() {
-  const server = createSocketServer();
-  const port = await listen(server);
+/** From below the range that the system hands out, where any other socket could take it before it is used. */
+export async function freePort(): Promise<number> {
+  const [server, port] = [createSocketServer(), randomInt(20_000, 32_000)];
+  const isFree = await Promise.race([listen(server, port), once(server, 'error').then(() => false)]);
   await new Promise((resolve) => server.close(resolve));
-  return port;
+  return isFree ? port : freePort();
 }
 
 /**
