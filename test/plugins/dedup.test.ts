@@ -38,6 +38,10 @@ test.each([
   expect(await actions({ fields: ['payload.a', 'payload.b'] }, [...payloads, ...payloads])).toBe(expected);
 });
 
+test('keys that were cut in the middle of different characters stay distinct', async () => {
+  expect(await actions({ key: ['payload.k'] }, ['{"k":"\\ud83d"}', '{"k":"\\ud83e"}'])).toBe('pass pass');
+});
+
 test('equal values under different keys are different identities', async () => {
   const event = anEvent({ review: 1, run: 1 });
   const keyOf = async (field) => (await createTransform(dedup, { key: [field] })).plugin.memoryKey(event);

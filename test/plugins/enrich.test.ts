@@ -23,6 +23,14 @@ test('sets, copies and computes on a copy of the event', async () => {
   expect(original).toStrictEqual(untouched);
 });
 
+test('never replaces a list or a bare payload to make room for a field', async () => {
+  const { run } = await createTransform(enrich, { set: { 'payload.items.seen': true } });
+  expect(() => run(anEvent([{ id: 1 }]))).toThrow('cannot write payload.items.seen, since payload is not a map');
+  expect(() => run(anEvent('text'))).toThrow('since payload is not a map');
+  expect(() => run(anEvent({ items: [1] }))).toThrow('since payload.items is not a map');
+  expect(run(anEvent(null)).event.payload).toEqual({ items: { seen: true } });
+});
+
 test('chains and overwrites give the same result in any order of keys', async () => {
   const copies = Object.entries({ 'm.z': 'payload.a', 'm.b': 'm.z', 'saved.b': 'payload.b', 'payload.b': 'payload.a' });
   for (const entries of [copies, copies.toReversed()]) {

@@ -26,7 +26,7 @@ export function createDedup(config: DedupConfig, { written }: TransformSetup): T
       for (const value of values) {
         // Senders are loose about whether an id is a number or a string.
         const text = typeof value === 'string' ? value : canonicalJson(value ?? '');
-        identity += `${text.length}:${text}`;
+        identity += JSON.stringify(text);
       }
       if (!identifies(values)) {
         identity += canonicalJson([event.source, event.type, event.provenance.platform_event, event.payload]);

@@ -1,4 +1,5 @@
 import { type Path, readPath, splitPath, withPath } from '../../base/dot-path';
+import { isObject } from '../../base/json';
 import type { EnrichConfig } from '../../generated/transform-enrich';
 import type { OrgEvent } from '../../graph/event';
 import type { Transform } from '../../sdk/transform';
@@ -24,10 +25,23 @@ export function createEnrich(config: EnrichConfig): Transform {
   );
   return {
     apply(original) {
-      const event = fixed.reduce((result, [to, value]) => withPath(result, to, value), original);
+      const event = fixed.reduce((result, [to, value]) => write(result, to, value), original);
       return { action: 'pass', event: deriveAll(deriveAll(event, copies), comparisons) };
     },
   };
+}
+
+/** To take a field, a list or a bare payload would have to become a map, and what the sender sent would be gone. */
+function write(event: OrgEvent, to: Path, value: unknown): OrgEvent {
+  let holder: unknown = event;
+  for (const [depth, step] of to.entries()) {
+    const isLost = Array.isArray(holder)
+      ? !(/^\d+$/.test(step) && Number(step) <= holder.length)
+      : depth === 1 && to[0] === 'payload' && holder !== null && !isObject(holder);
+    if (isLost) throw new Error(`cannot write ${to.join('.')}, since ${to.slice(0, depth).join('.')} is not a map`);
+    holder = readPath(holder, [step]);
+  }
+  return withPath(event, to, value);
 }
 
 /** The order of keys means nothing in a project. Sorted, a map is written before the fields inside it. */
@@ -43,7 +57,7 @@ function deriveAll(before: OrgEvent, derivations: readonly Derivation[]): OrgEve
   for (const { to, from, derive } of derivations) {
     const found = readPath(before, from);
     const value = derive(found === undefined ? readPath(event, from) : found);
-    if (value !== undefined) event = withPath(event, to, value);
+    if (value !== undefined) event = write(event, to, value);
   }
   return event;
 }
