@@ -65,9 +65,16 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
 
     async release(selector) {
       const { routing } = live();
-      return {
-        count: await store.operator.release(checked(selector), routing.serial, [...routing.routes.keys()], clock.now()),
-      };
+      const count = await store.operator.release(
+        checked(selector),
+        routing.serial,
+        [...routing.routes.keys()],
+        clock.now(),
+      );
+      const [stranded] = count === 0 ? await store.records.queue({ states: ['held'], ...selector, limit: 1 }) : [];
+      if (stranded?.state === 'held' && !live().revision.graph.nodes[`route.${stranded.route}`])
+        throw removedRoute(stranded.route);
+      return { count };
     },
 
     discard: async (selector) => ({ count: await store.operator.discard(checked(selector), clock.now()) }),
@@ -123,6 +130,14 @@ function routeNamed(topology: Topology, name: string): Route {
   const route = topology.routing.routes.get(topology.revision.uids.get(`route.${name}`) ?? -1);
   if (!route) throw unknownNode(topology, 'route', name);
   return route;
+}
+
+function removedRoute(name: string): UserError {
+  return new UserError(
+    'removed-route',
+    `These events were held on the route "${name}", which has been removed`,
+    `Apply it again and release them, send each with "orgloop events resend ID", or run "orgloop queue discard --route ${name}".`,
+  );
 }
 
 function unknownNode({ revision }: Topology, kind: Kind, name: string): UserError {

@@ -3,7 +3,7 @@ import { counted } from '../base/text';
 import { DEFAULTS } from '../graph/defaults';
 import { findNode } from '../graph/graph';
 import type { Backlog, RouteBacklog } from '../graph/records';
-import type { ActorSpec, RouteSpec, SourceSpec, WakeSpec } from '../graph/specs';
+import type { ActorSpec, NodeSpec, RouteSpec, SourceSpec, TransformSpec, WakeSpec } from '../graph/specs';
 import { watchedBy } from '../graph/watched';
 import { type GraphDiff, type NodeDiff, usesAny } from './diff';
 import { sameValue } from './equal';
@@ -32,6 +32,7 @@ export class Effects {
   of({ before, after }: NodeDiff): Effect[] {
     if (before?.kind === 'source') return this.#source(before, after as SourceSpec | undefined);
     if (before?.kind === 'actor' && after) return this.#actor(before, after as ActorSpec);
+    if (before?.kind === 'transform' && after) return this.#transform(before, after);
     if (before?.kind !== 'route') return [];
     return after ? this.#route(before, after as RouteSpec) : this.#removedRoute(before);
   }
@@ -75,18 +76,35 @@ export class Effects {
     if (!sameValue(before.with, after.with) || !sameValue(before.then.config, after.then.config)) {
       effects.push(...concerning('unaffected', queued, 'queued wake', 'will keep the earlier prompt and then.config'));
     }
+    if (!sameValue(before.transforms, after.transforms)) effects.push(...this.#earlierTransforms(before, after.name));
     if (this.#differs(before.wake, after.wake) && (before.wake || waiting)) {
       effects.push(...concerning('rescheduled', waiting, 'waiting event', dueUnder(after.wake)));
     }
     return effects;
   }
 
+  #transform(before: TransformSpec, after: NodeSpec): Effect[] {
+    if (sameValue({ ...before, name: after.name }, after)) return [];
+    return (this.#backlog?.routes ?? []).flatMap(({ route: name }) => {
+      const route = findNode(this.#diff.applied, 'route', name);
+      const usesIt = route?.transforms?.some(({ ref }) => ref === before.name);
+      return route && usesIt ? this.#earlierTransforms(route, this.#rename('route', name)) : [];
+    });
+  }
+
+  /** Matters when the change is the cure for a slow script: its backlog would not otherwise get the cure. */
+  #earlierTransforms(route: RouteSpec, newName: string): Effect[] {
+    const fate = `will keep the earlier transforms, unless you then run "orgloop queue release --route ${newName}"`;
+    return concerning('unaffected', this.#count(route, ['pending']) ?? 0, 'pending event', fate);
+  }
+
   #removedRoute(route: RouteSpec): Effect[] {
-    const events = this.#count(route, ['waiting', 'pending', 'held']);
+    const [waiting, unjudged] = [this.#count(route, ['waiting']), this.#count(route, ['pending', 'held'])];
     const effects = this.#backlog
       ? [
           ...concerning('dead-letters', this.#count(route, ['queued']), 'queued wake', 'will become dead letters'),
-          ...concerning('dead-letters', events, 'waiting or held event', 'will become dead letters'),
+          ...concerning('dead-letters', waiting, 'waiting event', 'will become dead letters'),
+          ...concerning('dead-letters', unjudged, 'pending or held event', 'will be held until the route is back'),
         ]
       : concerning('dead-letters', undefined, 'queued wakes and waiting event', 'will become dead letters');
     const plugins = route.transforms?.map(({ ref }) => findNode(this.#diff.applied, 'transform', ref)?.plugin ?? '');

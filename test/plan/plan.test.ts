@@ -189,7 +189,7 @@ test('the plan says what becomes of queued and waiting work, and the daemon does
   project.write({ 'orgloop.yaml': manifest('', { actors, routes: next }) });
   await expect
     .poll(async () => (await project.ok('plan')).stdout)
-    .toContain('2 waiting or held events will become dead letters');
+    .toContain('2 waiting events will become dead letters');
   expect((await project.ok('plan')).stdout).toContain('- { from: route.old-name, to: route.new-name }');
 
   project.write({

@@ -1,0 +1,37 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startServer } from '../support/http';
+import { createProject } from '../support/project';
+import { numbersAt, wiring } from '../support/wiring';
+
+test('the plan says what becomes of events that wait for a script, and how to move them on', async () => {
+  const actor = await startServer();
+  const withRoute = (name) =>
+    wiring(actor.url, {
+      transforms: [{ name: 'check', type: 'script', script: 'check.sh' }],
+      route: { name, transforms: [{ ref: 'check' }] },
+    });
+  const project = await createProject({
+    ...withRoute('main'),
+    gate: '',
+    'check.sh': '#!/bin/sh\nwhile [ -f gate ]; do sleep 0.1; done\nexit 78\n',
+  });
+  await project.apply();
+  for (const n of [1, 2]) await project.post('in', { n });
+
+  project.write({ 'check.sh': '#!/bin/sh\ncat\n' });
+  await expect
+    .poll(async () => (await project.ok('plan')).stdout)
+    .toContain(
+      '2 pending events will keep the earlier transforms, unless you then run "orgloop queue release --route main"',
+    );
+
+  expect((await project.apply(withRoute('other'))).stdout).toContain('2 pending or held events will be held until');
+  expect((await project.run('queue', 'release', '--all')).stderr).toContain('"main", which has been removed');
+
+  await project.apply(withRoute('main'));
+  await project.ok('queue', 'release', '--route', 'main');
+  rmSync(join(project.dir, 'gate'));
+  await expect.poll(() => numbersAt(actor)).toEqual([1, 2]);
+});
