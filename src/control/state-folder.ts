@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
@@ -53,11 +53,15 @@ export class StateFolder {
 
   readDaemon(): DaemonRecord | undefined {
     const text = readTextIfPresent(this.path('daemon.json'));
-    return text === undefined ? undefined : (JSON.parse(text) as DaemonRecord);
+    if (text === undefined) return undefined;
+    const { path, ...record } = JSON.parse(text) as DaemonRecord & { path?: string };
+    // A copy of a project must not steer the original's daemon.
+    return path !== undefined && isCopy(this.path('daemon.json'), path) ? undefined : record;
   }
 
   writeDaemon(record: DaemonRecord): Promise<void> {
-    return writeAtomically(this.path('daemon.json'), `${stringifyJson(record, 2)}\n`);
+    const path = this.path('daemon.json');
+    return writeAtomically(path, `${stringifyJson({ ...record, path }, 2)}\n`);
   }
 
   removeDaemon(): void {
@@ -72,6 +76,13 @@ export class StateFolder {
   writeFingerprintKey(key: string): Promise<void> {
     return writeAtomically(this.path('fingerprint.key'), key);
   }
+}
+
+/** Not just another path: a link or a mount may lead to the same file. */
+function isCopy(file: string, original: string): boolean {
+  if (file === original) return false;
+  const [here, there] = [file, original].map((path) => existsSync(path) && statSync(path));
+  return Boolean(here && there && (here.ino !== there.ino || here.dev !== there.dev));
 }
 
 export function readStateFile(path: string): AppliedState | undefined {

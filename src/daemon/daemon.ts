@@ -31,6 +31,7 @@ import { readSettings } from './settings';
 import { Spool } from './spool';
 import { statusOf } from './status';
 import { Usage } from './usage';
+import { watchStateFolder } from './watchdog';
 
 export interface DaemonOptions {
   projectDir: string;
@@ -67,6 +68,8 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     const assembled = assemble(runtime, await store.turn(() => store.revisions.latest()), options, unlock);
     daemon = assembled;
     await assembled.start();
+    const unwatch = watchStateFolder(runtime, () => void assembled.api.stop());
+    assembled.stopped.then(unwatch, unwatch);
     return daemon;
   } catch (error) {
     await (daemon ? daemon.api.stop().then(() => daemon?.stopped) : runtime?.store.database.close());

@@ -6,7 +6,7 @@ import type { AppliedState, ApplyRequest, Fingerprints } from '../control/api';
 import { addressOf } from '../graph/address';
 import { nextRevision, type Uid } from '../graph/revision';
 import { referencesIn } from '../graph/variables';
-import { type StoredRevision, stalePlan, type Transition, writeTransition } from '../store/revisions';
+import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../store/revisions';
 import { announce, systemEmission } from './intake';
 import { LiteralVault } from './literal-vault';
 import type { Runtime } from './runtime';
@@ -67,9 +67,13 @@ export class Reconciler {
   resume(): Promise<void> {
     return this.#oneAtATime(async () => {
       await this.#readLatest();
-      if (this.#applied.serial > 0) await this.#runApplied();
-      else if (!this.#runtime.store.database.peers)
+      const { serial, variables } = this.#applied;
+      const isAlone = !this.#runtime.store.database.peers;
+      if (serial > 0) await this.#runApplied();
+      else if (isAlone)
         throw new UserError('nothing-applied', 'There is no applied revision to resume', 'Run "orgloop apply" first.');
+      // One node of several does not speak for the others' values.
+      if (isAlone && !isDeepStrictEqual(variables, this.#applied.variables)) await this.#recordNewValues();
       this.#follows = true;
     });
   }
@@ -113,14 +117,15 @@ export class Reconciler {
       });
       let transition: Transition | undefined;
       try {
-        const unplanned = running ? unplannedValues(from, topology, request.variables) : [];
+        const unplanned = unplannedValues(from, topology, request.variables);
         if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
         const record = { at: clock.now(), who, commit, summary };
         const sealedLiterals = await this.#vault.seal(request.literals);
         const to = { ...revision, variables: topology.variables };
         if (isChange) {
           await this.#machinery.rehearse({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
-          transition = { from, to, patch, record, sealedLiterals, ...consequences(request, running, topology) };
+          const effects = consequences(patch.put, Object.keys(request.variables).length > 0, running, topology);
+          transition = { from, to, patch, record, sealedLiterals, ...effects };
         }
       } catch (error) {
         usage.retire(topology.workshop.instancesNotIn(running?.workshop));
@@ -154,6 +159,15 @@ export class Reconciler {
 
   async #runApplied(): Promise<void> {
     await this.#switchTo(await prepareTopology(this.#runtime, this.#applied, await this.#knownLiterals()));
+  }
+
+  /** A start that finds other values has the effects of a reload, and later plans compare with those values. */
+  #recordNewValues(): Promise<void> {
+    const topology = this.#runtime.topology as Topology;
+    const effects = consequences([], true, undefined, topology);
+    return this.#runtime.store.turn((turn) =>
+      turn.transaction((sql) => writeValues(sql, { to: this.#applied, ...effects })),
+    );
   }
 
   async #catchUp(): Promise<void> {
@@ -238,12 +252,12 @@ function unplannedValues(from: StoredRevision, next: Topology, planned: Fingerpr
 }
 
 function consequences(
-  { patch, variables }: ApplyRequest,
+  specs: ApplyRequest['patch']['put'],
+  hasNewValues: boolean,
   running: Topology | undefined,
   next: Topology,
 ): Pick<Transition, 'changedActors' | 'changedPolicies'> {
-  const put = new Set(patch.put.map(addressOf));
-  const hasNewValues = Object.keys(variables).length > 0;
+  const put = new Set(specs.map(addressOf));
   const changedActors: Uid[] = [];
   for (const { uid, name, instance } of next.actors.values()) {
     if (put.has(`actor.${name}`) || (running ? running.actors.get(uid)?.instance !== instance : hasNewValues))

@@ -22,7 +22,7 @@ import type { Host } from './host';
 import { findPlace } from './place';
 import { reviewVariables } from './plan-variables';
 import { pluginFacts } from './plugin-facts';
-import { hasStore, withRecords } from './records';
+import { hasStore, storedState, withRecords } from './records';
 import type { Applied, ReplayOptions } from './replay';
 
 /** A graph that could be applied: the compiled project, an earlier revision, or the applied one itself. */
@@ -69,7 +69,7 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
     plan = await planOffline(host, compilation, graph, { kind: 'file', path: stateFile, lineage, serial });
   } else {
     const api = await findDaemon(host);
-    const state = api ? await api.state() : findPlace(host).state.readState();
+    const state = await (api ? api.state() : storedState(host));
     applied = state ?? { graph: emptyGraph() };
     plan = await planAgainst(host, compilation, state, api);
   }

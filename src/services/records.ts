@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../base/errors';
+import type { AppliedState } from '../control/api';
 import { Variables } from '../control/environment';
 import type { Records } from '../graph/records';
 import type { StoreLocation } from '../store/store';
@@ -16,6 +17,20 @@ export function storeLocation(host: Host): StoreLocation {
 export function hasStore(host: Host): boolean {
   const { path, url } = storeLocation(host);
   return url !== undefined || existsSync(path);
+}
+
+/** The revision that a stopped daemon left. `state.json` is only a copy, so the database beside it has the last word. */
+export async function storedState(host: Host): Promise<AppliedState | undefined> {
+  const location = storeLocation(host);
+  if (location.url !== undefined || !existsSync(location.path)) return findPlace(host).state.readState();
+  const { revisions, database } = await (await import('../store/store')).openStore(location, host.clock);
+  try {
+    const { serial, graph, variables } = await database.turn(() => revisions.latest());
+    if (serial === 0) return undefined;
+    return { format_version: 1, lineage: (await revisions.identity()).lineage, serial, variables, graph };
+  } finally {
+    await database.close();
+  }
 }
 
 /** The running daemon, or else the database that it left. */

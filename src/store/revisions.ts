@@ -12,7 +12,7 @@ import { setTimers } from './turn';
 import { BEHIND, hastenWakes } from './wakes';
 
 export interface StoredRevision extends Revision {
-  /** The fingerprints of the values that it was applied with. */
+  /** The fingerprints of the values that it was applied, or last started, with. */
   variables: Record<string, string>;
 }
 
@@ -191,6 +191,17 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
   await hastenWakes(sql, transition.changedActors);
   await reschedule(sql, transition.changedPolicies);
   sql.announce({ topic: 'revision' });
+}
+
+/** Notes that a revision now runs with other values of its variables. Call it as a turn's commit. */
+export async function writeValues(
+  sql: Writer,
+  { to, changedActors, changedPolicies }: Pick<Transition, 'to' | 'changedActors' | 'changedPolicies'>,
+): Promise<void> {
+  await sql.run('UPDATE revisions SET variables = ? WHERE serial = ?', JSON.stringify(to.variables), to.serial);
+  await hastenWakes(sql, changedActors);
+  await reschedule(sql, changedPolicies);
+  sql.announce({ topic: 'routing' });
 }
 
 /** Has the engine look at these routes' groups again, and work out anew when each is due. */

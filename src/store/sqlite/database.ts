@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Clock } from '../../base/clock';
 import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '../database';
 import { Connection } from './connection';
@@ -10,12 +11,15 @@ interface Queued {
 
 const PAGES_PER_COMPACTION = 256;
 
+const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
+
 /** The embedded database. One daemon has it to itself, so it holds every lease. */
 export class SqliteDatabase implements Database {
   readonly kind = 'sqlite';
   readonly clock: Clock;
   readonly #connection: Connection;
   readonly #writer: Writer;
+  readonly #isInPlace: () => boolean;
   readonly #listeners: ((signal: Signal) => void)[] = [];
   #queue: Queued[] = [];
   #signals: Signal[] = [];
@@ -25,6 +29,8 @@ export class SqliteDatabase implements Database {
     const connection = new Connection(path);
     this.clock = clock;
     this.#connection = connection;
+    const inode = inodeOf(path);
+    this.#isInPlace = () => inodeOf(path) === inode;
     this.#writer = {
       all: async (text, ...parameters) => connection.all(text, parameters),
       run: async (text, ...parameters) => connection.run(text, parameters),
@@ -78,7 +84,10 @@ export class SqliteDatabase implements Database {
 
   async close(): Promise<void> {
     await this.#lastTurn;
-    await this.transaction(async () => {}).catch(() => {});
+    // Afterwards the one file holds everything, so a copy of it is a backup. If this fails, the log still has it all.
+    await this.transaction(async () => {})
+      .then(() => this.all('PRAGMA wal_checkpoint(TRUNCATE)'))
+      .catch(() => {});
     this.#connection.native.close();
   }
 
@@ -104,6 +113,8 @@ export class SqliteDatabase implements Database {
     const signals: Signal[] = [];
     const results: unknown[] = [];
     this.#signals = signals;
+    // A file that was deleted while open still takes writes, and loses them all when it is closed.
+    if (!this.#isInPlace()) throw new Error('the database file was deleted or moved');
     this.#connection.run('BEGIN IMMEDIATE');
     try {
       for (const { body } of group) results.push(await body(this.#writer));
