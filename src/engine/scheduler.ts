@@ -68,7 +68,7 @@ export class Scheduler {
   /** Wakes the groups whose time has come. Call it first: they have waited longer than anything new. */
   async wakeDue(): Promise<void> {
     const routes = await this.#ledger.dueRoutes(this.#now, PER_TURN.routes);
-    await this.#load(routes);
+    if (routes.length > 0) await this.#load(routes);
     for (const route of routes) {
       for (const group of await this.#ledger.dueGroups(route, this.#now, PER_TURN.groups)) {
         if (this.#eventsMoved >= PER_TURN.events) return;
@@ -105,14 +105,13 @@ export class Scheduler {
   }
 
   get changes(): Pick<Changes, 'wakes' | 'groups' | 'spending'> {
-    const groups = [...this.#groups.values()].map(({ stored: _stored, fresh: _fresh, ...group }): Group => {
+    const groups = Array.from(this.#groups.values(), (group): Group => {
       const due = dueAt(this.#policyOf(group), group);
       const isSpent = group.waiting === 0 && (due ?? 0) <= this.#now;
       // Never before the oldest event came, so that groups take turns at a budget in the order of their waiting.
-      return {
-        ...group,
-        dueAt: isSpent || due === undefined ? undefined : Math.max(due, Math.min(group.firstAt, this.#now)),
-      };
+      const next = isSpent || due === undefined ? undefined : Math.max(due, Math.min(group.firstAt, this.#now));
+      const { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt } = group;
+      return { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, dueAt: next };
     });
     const spending = [...this.#budgets].map(([route, budget]) => budget.spending(route, this.#now));
     return { wakes: this.#wakes, groups, spending };
@@ -131,13 +130,14 @@ export class Scheduler {
     }
   }
 
+  /** Field by field, as in `changes`: spreading groups took a tenth of a replay's time. */
   #open(group: Group): OpenGroup {
-    return obtain(this.#groups, groupId(group), () => ({
-      ...group,
-      actor: this.#routing.routes.get(group.route)?.actor ?? group.actor,
-      stored: group.waiting === 0 ? [] : undefined,
-      fresh: [],
-    }));
+    return obtain(this.#groups, groupId(group), () => {
+      const { route, key, waiting, firstAt, lastAt, wokeAt, runAt } = group;
+      const actor = this.#routing.routes.get(route)?.actor ?? group.actor;
+      const stored = waiting === 0 ? [] : undefined;
+      return { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, stored, fresh: [] };
+    });
   }
 
   #policyOf({ route }: Group): WakePolicy {

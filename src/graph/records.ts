@@ -108,6 +108,8 @@ export interface EventQuery {
   limit: number;
   /** Leaves `payload` and steps' `output` out. */
   brief?: boolean;
+  /** Gives only the outcomes in which outside code took part, and not their wakes: all that replay needs. */
+  forReplay?: boolean;
 }
 
 /** Unfinished work on one route. */

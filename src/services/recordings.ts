@@ -25,7 +25,7 @@ export interface Selection {
   onProgress?: Progress;
 }
 
-const PAGE = 2000;
+const PAGE = 500;
 
 /** Oldest first, a page at a time, whether or not the daemon runs. */
 export async function* storedRecordings(host: Host, selection: Selection): AsyncGenerator<Recording[]> {
@@ -37,7 +37,7 @@ export async function* storedRecordings(host: Host, selection: Selection): Async
     const [newest] = await records.events({ limit: 1, brief: true });
     const query: Omit<EventQuery, 'limit'> = {
       ...{ source, since: sinceMs === undefined ? undefined : now - sinceMs },
-      ...{ after: 0, before: (newest?.seq ?? 0) + 1 },
+      ...{ forReplay: true, after: 0, before: (newest?.seq ?? 0) + 1 },
     };
     const judges = new Judges(records, formerNames);
     let first: number | undefined;

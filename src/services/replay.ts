@@ -58,9 +58,10 @@ export async function replayPlan(
   const stages = [await stageOf(earlier, {}), await stageOf(later, plan.variables)] as const;
   try {
     const selection = { sinceMs, formerNames, onProgress };
+    const before = new Rerun(stages[0], identify);
     return await compare(
-      new Rerun(stages[0], identify),
-      new Rerun(stages[1], identify, new Set(Object.keys(plan.variables))),
+      before,
+      new Rerun(stages[1], identify, before, new Set(Object.keys(plan.variables))),
       file === undefined ? storedRecordings(host, selection) : exportedRecordings(host, file, selection),
     );
   } finally {

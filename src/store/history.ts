@@ -67,8 +67,13 @@ export async function findEvents(sql: Reader, query: EventQuery): Promise<EventR
      FROM events WHERE seq IN ? ORDER BY seq`,
     seqs,
   );
-  const outcomes = await sql.all<OutcomeRow>('SELECT * FROM outcomes WHERE event IN ? ORDER BY event, route', seqs);
-  const wakeSeqs = [...new Set(outcomes.flatMap(({ wake }) => wake ?? []))];
+  // Only the steps that run outside code are timed.
+  const timed = query.forReplay ? `AND steps LIKE '%"ms":%'` : '';
+  const outcomes = await sql.all<OutcomeRow>(
+    `SELECT * FROM outcomes WHERE event IN ? ${timed} ORDER BY event, route`,
+    seqs,
+  );
+  const wakeSeqs = query.forReplay ? [] : [...new Set(outcomes.flatMap(({ wake }) => wake ?? []))];
   const wakes = await sql.all<WakeRow>('SELECT * FROM wakes WHERE seq IN ?', wakeSeqs);
   const text = 'SELECT wake, at, ms, reply FROM failures WHERE wake IN ? ORDER BY at';
   const failures = groupBy(await sql.all<AttemptRecord & { wake: number }>(text, wakeSeqs), ({ wake }) => wake);

@@ -33,7 +33,10 @@ export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<
   for await (const page of pages) {
     const [earlier, later] = await Promise.all([before.feed(page), after.feed(page)]);
     for (const [index, recording] of page.entries()) {
-      const pairs = differences(earlier[index] ?? [], later[index] ?? []);
+      const pairs = differences(
+        earlier[index]?.filter(({ route }) => !after.unchanged.has(route)) ?? [],
+        later[index] ?? [],
+      );
       for (const [route, was, is] of pairs) note(route, recording, was, is);
       if (pairs.length > 0) changed++;
       from ??= recording.at;

@@ -1,4 +1,5 @@
 import { obtain } from '../../base/collections';
+import { canonicalJson } from '../../base/json';
 import type { Address } from '../../graph/address';
 import type { OrgEvent } from '../../graph/event';
 import { findNode } from '../../graph/graph';
@@ -7,6 +8,7 @@ import type { Fate, ReplayCounts } from '../../graph/replay';
 import type { Uid } from '../../graph/revision';
 import type { RouteSpec } from '../../graph/specs';
 import type { Job } from '../pipeline';
+import { Routing } from '../routing';
 import { fateOn, stateOf } from './fate';
 import { chainsOf, type Recording, withDecisions } from './recording';
 import { Simulator } from './simulator';
@@ -23,6 +25,9 @@ export class Rerun {
   readonly counts = new Map<Uid, ReplayCounts>();
   /** The first reason for an unknown fate on each route. */
   readonly doubts = new Map<Uid, string>();
+  /** Routes do not affect each other, so those that are the same in the baseline are run only there. */
+  readonly unchanged: ReadonlySet<Uid>;
+  readonly #baseline: Rerun | undefined;
   readonly #identify: Identify;
   readonly #simulator: Simulator;
   readonly #nodes: ReadonlySet<Uid | undefined>;
@@ -33,13 +38,10 @@ export class Rerun {
   #firstSeq = 0;
   #outcomes: Outcome[][] = [];
 
-  constructor(stage: Stage, identify: Identify, revalued?: ReadonlySet<string>) {
+  constructor(stage: Stage, identify: Identify, baseline?: Rerun, revalued?: ReadonlySet<string>) {
     this.stage = stage;
     this.#identify = identify;
-    this.#simulator = new Simulator(stage, {
-      prepare: (job) => this.#prepare(job),
-      observe: (changes) => this.#observe(changes),
-    });
+    this.#baseline = baseline;
     const { graph, uids } = stage.revision;
     this.#nodes = new Set(Object.keys(graph.nodes).map((address) => uids.get(address as Address)));
     for (const { uid, name, steps, sources, spec } of stage.routing.routes.values()) {
@@ -47,6 +49,14 @@ export class Rerun {
       if (steps.some(({ transform }) => transform === STAND_IN))
         this.#chains.set(uid, chainsOf(graph, findNode(graph, 'route', name) as RouteSpec, revalued));
     }
+    const routes = [...stage.routing.routes.values()];
+    const isSame = (uid: Uid): boolean => !!baseline && baseline.#signatureOf(uid) === this.#signatureOf(uid);
+    this.unchanged = new Set(routes.map(({ uid }) => uid).filter(isSame));
+    const own = routes.filter(({ uid }) => !this.unchanged.has(uid));
+    this.#simulator = new Simulator(
+      { ...stage, routing: new Routing(stage.routing.serial, stage.routing.maxHops, own) },
+      { prepare: (job) => this.#prepare(job), observe: (changes) => this.#observe(changes) },
+    );
   }
 
   /** Gives, for each event, what each route that matched it first decided. */
@@ -58,9 +68,12 @@ export class Rerun {
     return this.#outcomes;
   }
 
+  /** The baseline finishes first. */
   async finish(until: number): Promise<void> {
     await this.#simulator.advance(until);
     for (const [route, waiting] of this.#simulator.backlog()) this.#countsOf(route).waiting = waiting;
+    for (const [route, counts] of this.#baseline?.counts ?? [])
+      if (this.unchanged.has(route)) this.counts.set(route, counts);
   }
 
   has(uid: Uid): boolean {
@@ -85,6 +98,11 @@ export class Rerun {
     const causeRoute = caused_by === undefined ? undefined : this.#identify(`route.${caused_by}`);
     const named = event.source === name ? event : { ...event, source: name };
     return { seq, at, source, event: named, bytes, hops, causeRoute, happening };
+  }
+
+  #signatureOf(uid: Uid): string {
+    const { sources, actor } = this.stage.routing.routes.get(uid) ?? {};
+    return canonicalJson([this.stage.parts.get(uid), this.#chains.get(uid), sources, actor]);
   }
 
   #prepare(job: Job): void {

@@ -27,6 +27,8 @@ export interface Stage {
   routing: Routing;
   /** The routes that need variables which have no value. They match all that they might, and must not be trusted. */
   unresolved: ReadonlyMap<Uid, string[]>;
+  /** All that each route was built from. With the same variables, equal parts make equal routes. */
+  parts: ReadonlyMap<Uid, unknown[]>;
   close(): Promise<void>;
 }
 
@@ -56,6 +58,7 @@ export async function setStage(revision: Revision, supplies: StageSupplies): Pro
   const definitions = new Map<string, AnyDefinition | undefined>();
   const nodes: NodeSpec[] = [];
   const unresolved = new Map<Uid, string[]>();
+  const parts = new Map<Uid, unknown[]>();
   const settings = { max_hops: graph.settings.max_hops };
   for (const written of nodesOf(graph, 'route')) {
     const actor = findNode(graph, 'actor', written.then.actor) as ActorSpec | undefined;
@@ -70,11 +73,13 @@ export async function setStage(revision: Revision, supplies: StageSupplies): Pro
     const route = routingPart(written, runs);
     const transforms = declared.map((spec): TransformSpec => ({ ...bare(spec), ...transformPart(spec, runs) }));
     const missing = distinct(missingIn([route, transforms, actor.identities, settings]));
+    const uid = uidOf(revision, addressOf(route));
+    parts.set(uid, [route, transforms, actor.plugin, actor.identities, settings, missing]);
     nodes.push({ ...bare(actor), identities: actor.identities?.filter(isResolved) });
     if (missing.length === 0) nodes.push(route, ...transforms);
     else {
       nodes.push(widened(route, isResolved));
-      unresolved.set(uidOf(revision, addressOf(route)), missing);
+      unresolved.set(uid, missing);
     }
   }
 
@@ -91,7 +96,7 @@ export async function setStage(revision: Revision, supplies: StageSupplies): Pro
   const close = async (): Promise<void> => {
     await Promise.all(workshop.instancesNotIn(undefined).map((instance) => instance.close?.()));
   };
-  if (workshop.faults.length === 0) return { revision, routing, unresolved, close };
+  if (workshop.faults.length === 0) return { revision, routing, unresolved, parts, close };
   await close();
   const lines = distinct(workshop.faults.map(({ address, message }) => `  ${address}: ${message}`));
   throw new UserError('cannot-simulate', ['The routes cannot run:', ...lines].join('\n'));
