@@ -110,6 +110,9 @@ export class Loader {
     const picomatch: typeof import('picomatch') = require('picomatch');
     const { base, glob } = picomatch.scan(written);
     const [folder, matches] = [pathTo(files, home.root, base), picomatch(glob, { nocase: true })];
+    const start = files.stat(folder);
+    const refusal = start && refusalOf(files, home, start);
+    if (refusal) throw refusal;
     const found = yamlFilesIn(files, folder).filter((path) =>
       matches(folder === '.' ? path : path.slice(folder.length + 1)),
     );

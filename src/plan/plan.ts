@@ -53,8 +53,9 @@ export interface Change {
 }
 
 export interface Risk {
-  code: 'unsigned-source' | 'widened' | 'new-cycle' | 'secret-host' | 'dead-letters';
-  address: Address;
+  code: 'unsigned-source' | 'widened' | 'new-cycle' | 'secret-host' | 'dead-letters' | 'not-compared';
+  /** Absent if it is about the plan as a whole. */
+  address?: Address;
   message: string;
 }
 

@@ -11,9 +11,10 @@ export function whoIs({ env }: Host): string {
 /** With `-dirty` if files under `dir` differ from it. Undefined without git, a repository or a first commit. */
 export async function commitOf(dir: string): Promise<string | undefined> {
   const { execFile } = await import('node:child_process');
+  const { GIT_SAFEGUARDS } = await import('../compiler/files/git');
   const args = ['--no-optional-locks', 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--', '.'];
   const status = await new Promise<string>((resolve) => {
-    execFile('git', args, { cwd: dir, timeout: 10_000 }, (_error, stdout) => resolve(stdout));
+    execFile('git', [...GIT_SAFEGUARDS, ...args], { cwd: dir, timeout: 10_000 }, (_error, stdout) => resolve(stdout));
   });
   const commit = /^# branch\.oid ([0-9a-f]{12})/m.exec(status)?.[1];
   return commit && (/^[^#\n]/m.test(status) ? `${commit}-dirty` : commit);

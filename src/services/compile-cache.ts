@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { bundledFile } from '../base/bundle';
 import { codeOf } from '../base/errors';
 import type { CacheStore } from '../compiler/route-cache';
@@ -17,13 +17,15 @@ export function cacheIn(state: StateFolder, version: string): CacheStore {
   };
   return {
     build: `${version} ${statSync(bundledFile('cli.cjs'), { throwIfNoEntry: false })?.ctimeMs}`,
-    read: () => (existsSync(path) ? attempt(() => readFileSync(path, 'utf8')) : undefined),
+    // A commit may have put links here, which are followed neither to read nor to write.
+    read: () =>
+      attempt(() => (lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : undefined)),
     write: (text) =>
       attempt(() => {
         // A checkout in CI is compiled once, so the first run only leaves a mark for a second to find.
         const content = existsSync(path) ? text() : '';
         state.create();
-        writeFileSync(`${path}.${process.pid}`, content, { mode: 0o600 });
+        writeFileSync(`${path}.${process.pid}`, content, { mode: 0o600, flag: 'wx' });
         renameSync(`${path}.${process.pid}`, path);
       }),
   };

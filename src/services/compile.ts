@@ -18,10 +18,15 @@ export interface LocalCompilation extends Compilation {
   repository: string;
 }
 
+export interface RefCompilation extends Compilation {
+  /** Module packages that the ref has at another version. They were read as they are installed now. */
+  upgraded: string[];
+}
+
 /** The project on disk with whatever is wrong in it, for commands that report that themselves. */
 export async function examineHere(host: Host): Promise<LocalCompilation> {
   const place = findProject(host);
-  const files = diskFiles(place.dir);
+  const files = diskFiles(place.dir, place.state.dir);
   return {
     ...(await compile(host, files, place.manifest, cacheIn(place.state, host.version))),
     place,
@@ -40,15 +45,29 @@ export async function compileHere(host: Host): Promise<LocalCompilation> {
  * The project as it is at a git ref; empty if it is not there yet. Errors are returned, not thrown, since a change
  * that repairs a broken branch needs a plan too.
  */
-export async function compileRef(host: Host, ref: string): Promise<Compilation> {
+export async function compileRef(host: Host, ref: string): Promise<RefCompilation> {
   const place = findProject(host);
   const { gitFiles } = await import('../compiler/files/git');
   const files = gitFiles(place.dir, ref);
   const names = MANIFEST_NAMES.includes(place.manifest) ? [place.manifest, ...MANIFEST_NAMES] : [place.manifest];
   const manifest = names.find((name) => files.stat(name));
-  if (manifest !== undefined) return compile(host, files, manifest);
+  if (manifest !== undefined) {
+    const compilation = await compile(host, files, manifest);
+    const { pinOf } = await import('../compiler/files/pins');
+    const upgraded = [...files.borrowed].filter((name) => pinOf(files, name) !== pinOf(diskFiles(place.dir), name));
+    return { ...compilation, upgraded };
+  }
   const nowhere = (): undefined => undefined;
-  return { graph: emptyGraph(), diagnostics: [], literals: {}, moved: [], files: [], fileOf: nowhere, locate: nowhere };
+  return {
+    graph: emptyGraph(),
+    diagnostics: [],
+    literals: {},
+    moved: [],
+    files: [],
+    fileOf: nowhere,
+    locate: nowhere,
+    upgraded: [],
+  };
 }
 
 export function errorsIn({ diagnostics }: Pick<Compilation, 'diagnostics'>): number {

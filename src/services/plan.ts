@@ -4,7 +4,6 @@ import { dirname, resolve } from 'node:path';
 import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
-import { counted } from '../base/text';
 import { repositoryOf } from '../compiler/files/disk';
 import { pathFrom } from '../compiler/files/files';
 import type { AppliedState, ControlApi } from '../control/api';
@@ -16,7 +15,7 @@ import { makePlan } from '../plan/make-plan';
 import type { Baseline, Plan } from '../plan/plan';
 import { looksLikePlan, restorePlan, savePlan } from '../plan/saved';
 import { commitOf } from './authorship';
-import { compileHere, compileRef, errorsIn } from './compile';
+import { compileHere, compileRef } from './compile';
 import { findDaemon } from './connect';
 import type { Host } from './host';
 import { findPlace } from './place';
@@ -55,12 +54,10 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   if (base !== undefined) {
     const earlier = await compileRef(host, base);
     applied = earlier;
+    const { blindSpots, refuseIgnoredTexts } = await import('./plan-base');
+    refuseIgnoredTexts(compilation, earlier.graph);
     plan = await planOffline(host, compilation, earlier.graph, { kind: 'ref', ref: base });
-    if (errorsIn(earlier) > 0) {
-      const summary = `The project has ${counted(errorsIn(earlier), 'error')} at ${base}`;
-      const help = 'What could not be read there shows as added, or is missing from the removals.';
-      plan.warnings.unshift({ severity: 'warning', code: 'invalid-base', summary, help });
-    }
+    plan.risks.unshift(...blindSpots(earlier, base));
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');

@@ -1,15 +1,18 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../base/errors';
+import { readTextIfPresent } from '../../base/files';
 import { type ProjectFiles, pathFrom } from './files';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 
-export function diskFiles(projectDir: string): ProjectFiles {
+export function diskFiles(projectDir: string, stateDir?: string): ProjectFiles {
   const dir = realpathSync.native(projectDir);
+  const repository = repositoryOf(dir);
   return {
     dir,
-    boundary: pathFrom(dir, repositoryOf(dir) ?? dir),
+    boundary: pathFrom(dir, repository ?? dir),
+    state: stateDir && existsSync(stateDir) ? pathFrom(dir, realpathSync.native(stateDir)) : undefined,
     stat: (path) =>
       attempt(path, () => {
         const absolute = resolve(dir, path);
@@ -29,8 +32,12 @@ export function diskFiles(projectDir: string): ProjectFiles {
       }),
     read: ({ path }) => attempt(path, () => readFileSync(resolve(dir, path))) ?? Buffer.alloc(0),
     list(folder) {
-      const entries = attempt(folder, () => readdirSync(resolve(dir, folder), { withFileTypes: true })) ?? [];
-      return entries.map((entry) => ({ name: entry.name, folder: entry.isDirectory() }));
+      const entries = attempt(folder, () => readdirSync(resolve(dir, folder), { withFileTypes: true }));
+      if (entries?.length === 0 && repository && isSubmodule(repository, resolve(dir, folder))) {
+        const help = 'Run "git submodule update --init". In CI, have the checkout fetch submodules.';
+        throw new UserError('missing-file', `${folder} is a submodule that is not checked out`, help);
+      }
+      return (entries ?? []).map((entry) => ({ name: entry.name, folder: entry.isDirectory() }));
     },
   };
 }
@@ -38,6 +45,13 @@ export function diskFiles(projectDir: string): ProjectFiles {
 export function repositoryOf(dir: string): string | undefined {
   if (existsSync(join(dir, '.git'))) return dir;
   return dirname(dir) === dir ? undefined : repositoryOf(dirname(dir));
+}
+
+function isSubmodule(repository: string, folder: string): boolean {
+  const declared = (readTextIfPresent(join(repository, '.gitmodules')) ?? '').matchAll(
+    /^\s*path\s*=\s*"?(.*?)"?\s*$/gm,
+  );
+  return [...declared].some(([, path]) => path === pathFrom(repository, realpathSync.native(folder)));
 }
 
 /** What cannot be read must never pass for absent, or a plan would remove all that it declares. */

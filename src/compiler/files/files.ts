@@ -22,6 +22,8 @@ export interface ProjectFiles {
   dir: string;
   /** The path to the root of its git repository, else to the project itself. */
   boundary: string;
+  /** The path to the state folder, which `ORGLOOP_STATE_DIR` may have given any name. */
+  state?: string;
   /** An earlier commit, whose packages need not be installed any more. */
   historic?: boolean;
   stat(path: string): FileInfo | undefined;
@@ -63,10 +65,12 @@ export function yamlFilesIn(files: ProjectFiles, folder: string, nested = false)
     });
 }
 
+const PRIVATE = /(?:^|\/)(?:\.env|\.git\/|\.orgloop\/)|\.env$/im;
+
 /** Why a file may not be read, if so. Plans and code frames print what they read, into pull requests too. */
 export function refusalOf(files: ProjectFiles, home: Home, { path, real }: FileInfo): UserError | undefined {
-  if (/(?:^|\/)(?:\.env[^/]*$|\.git\/|\.orgloop\/)/im.test(`${path}\n${real}`)) {
-    const help = 'Plans print these files, so none may be a .env file or lie under .git or .orgloop.';
+  if (PRIVATE.test(`${path}\n${real}`) || (files.state !== undefined && real.startsWith(`${files.state}/`))) {
+    const help = 'Plans print these files, so none may be a .env file or lie under .git or the state folder.';
     return new UserError('private-file', `${path} may hold secrets`, help);
   }
   const leaves = (from: string): boolean => from === '..' || from.startsWith('../') || isAbsolute(from);
@@ -88,7 +92,10 @@ export function findPath(files: ProjectFiles, home: Home, declaring: string, wri
   }
   if (first) return first;
   if (found[0]) throw refusalOf(files, home, found[0]);
-  const neighbours = paths.flatMap((path) => files.list(posix.dirname(path)).map(({ name }) => name));
+  const neighbours = paths.flatMap((path) => {
+    const folder = files.stat(posix.dirname(path));
+    return folder && !refusalOf(files, home, folder) ? files.list(folder.path).map(({ name }) => name) : [];
+  });
   const help = didYouMean(posix.basename(written), neighbours) ?? `Looked for ${paths.join(' and ')}.`;
   throw new UserError('missing-file', `"${written}" does not exist`, help);
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { posix } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import { UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
 import { oneLine } from '../../base/text';
@@ -11,31 +12,50 @@ interface GitObject {
   id: string;
   size: number;
   folder: boolean;
+  /** The checkout whose git holds it: the project's, or a submodule's. */
+  holder: string;
 }
 
+interface Tree {
+  objects: Map<string, GitObject>;
+  children: Map<string, string[]>;
+}
+
+export interface CommitFiles extends ProjectFiles {
+  /** The packages whose YAML had to be read as it is installed now. */
+  borrowed: Set<string>;
+}
+
+/** A folder of a pull request can be made to look like a repository, whose config would name programs for git to run. */
+export const GIT_SAFEGUARDS = ['-c', 'safe.bareRepository=explicit', '-c', 'core.fsmonitor=false'];
+
 const SYMBOLIC_LINK = '120000';
+const SUBMODULE = '160000';
 const MAX_LINKS = 40;
 
 /** The project as it is in a commit, read from git's objects. Installed packages, which git lacks, come from disk. */
-export function gitFiles(projectDir: string, ref: string): ProjectFiles {
+export function gitFiles(projectDir: string, ref: string): CommitFiles {
   const disk = diskFiles(projectDir);
   const commit = commitOf(disk.dir, ref);
   const prefix = git(disk.dir, ['rev-parse', '--show-prefix']).toString().replace(/\n$/, '');
-  const { objects, children } = treeOf(disk.dir, commit);
+  const tree: Tree = { objects: new Map(), children: new Map() };
+  const { objects, children } = tree;
+  graft(tree, '.', disk.dir, commit);
+  const borrowed = new Set<string>();
   const blobs = new Map<string, Buffer>();
   const inRepository = (path: string): string => posix.join(prefix, path).replace(/\/$/, '');
   const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path) && !follow(inRepository(path));
 
   /** One process reads the wanted file and its like in the same folder, since they are mostly wanted next. */
   function blobAt(path: string): Buffer {
-    const { id } = objects.get(path) as GitObject;
+    const { id, holder } = objects.get(path) as GitObject;
     if (!blobs.has(id)) {
       const folder = posix.dirname(path);
       const alike = (children.get(folder) ?? [])
         .filter((name) => (isYaml(path) ? isYaml(name) : posix.extname(name) === '.md'))
         .flatMap((name) => objects.get(posix.join(folder, name)) ?? [])
         .filter((each) => !each.folder && each.size <= LIMITS.attachedFileBytes);
-      for (const [key, blob] of readBlobs(disk.dir, [id, ...alike.map((each) => each.id)])) blobs.set(key, blob);
+      for (const [key, blob] of readBlobs(holder, [id, ...alike.map((each) => each.id)])) blobs.set(key, blob);
     }
     return blobs.get(id) as Buffer;
   }
@@ -47,12 +67,29 @@ export function gitFiles(projectDir: string, ref: string): ProjectFiles {
       const head = steps.slice(0, end).join('/');
       const object = objects.get(head);
       if (!object || links > MAX_LINKS) return undefined;
+      if (object.mode === SUBMODULE) enterSubmodule(head, object.id);
       if (object.mode !== SYMBOLIC_LINK) continue;
       const target = blobAt(head).toString();
       if (target.startsWith('/')) return undefined;
       return follow(posix.join(posix.dirname(head), target, ...steps.slice(end)).replace(/\/$/, ''), links + 1);
     }
     return path;
+  }
+
+  function enterSubmodule(path: string, pinned: string): void {
+    const holder = join(disk.dir, posix.relative(`/${prefix}`, `/${path}`));
+    if (!existsSync(join(holder, '.git')) || !run(holder, ['cat-file', '-e', pinned]).ok) {
+      const help = `Run "git submodule update --init", then "git -C ${path} fetch origin ${pinned}".`;
+      throw new UserError('git', `The submodule ${path} lacks the commit ${pinned.slice(0, 12)}`, help);
+    }
+    graft(tree, path, holder, pinned);
+  }
+
+  function read(file: FileInfo): Buffer {
+    if (objects.has(inRepository(file.real))) return blobAt(inRepository(file.real));
+    const name = /.*node_modules\/((?:@[^/]+\/)?[^/]+)\//s.exec(file.path)?.[1];
+    if (name && isYaml(file.path)) borrowed.add(name);
+    return disk.read(file);
   }
 
   function stat(path: string): FileInfo | undefined {
@@ -74,7 +111,8 @@ export function gitFiles(projectDir: string, ref: string): ProjectFiles {
     boundary: disk.boundary,
     historic: true,
     stat: (path) => (isInstalled(path) ? statInstalled(path) : stat(path)),
-    read: (file) => (objects.has(inRepository(file.real)) ? blobAt(inRepository(file.real)) : disk.read(file)),
+    borrowed,
+    read,
     list(folder) {
       const real = follow(inRepository(isInstalled(folder) ? (disk.stat(folder)?.real ?? folder) : folder));
       if (real === undefined) return isInstalled(folder) ? disk.list(folder) : [];
@@ -84,8 +122,18 @@ export function gitFiles(projectDir: string, ref: string): ProjectFiles {
   };
 }
 
+/** The files that git ignores in the project's repository, as paths from the project. A folder ends in a slash. */
+export function ignoredPaths(projectDir: string): string[] {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', ':/'];
+  return git(projectDir, args).toString().split('\0').slice(0, -1);
+}
+
 function run(dir: string, args: string[], input?: string): { ok: boolean; stdout: Buffer; stderr: string } {
-  const { error, status, stdout, stderr } = spawnSync('git', args, { cwd: dir, input, maxBuffer: 2 ** 31 });
+  const { error, status, stdout, stderr } = spawnSync('git', [...GIT_SAFEGUARDS, ...args], {
+    cwd: dir,
+    input,
+    maxBuffer: 2 ** 31,
+  });
   if (error) throw new UserError('no-git', `Cannot run git: ${error.message}`, 'Install git, and put it on the PATH.');
   return { ok: status === 0, stdout, stderr: stderr.toString() };
 }
@@ -116,18 +164,18 @@ function commitOf(dir: string, ref: string): string {
   );
 }
 
-function treeOf(dir: string, commit: string): { objects: Map<string, GitObject>; children: Map<string, string[]> } {
-  const objects = new Map<string, GitObject>([['.', { mode: '040000', id: commit, size: 0, folder: true }]]);
-  const children = new Map<string, string[]>();
-  for (const line of git(dir, ['ls-tree', '-r', '-t', '-l', '-z', '--full-tree', commit]).toString().split('\0')) {
-    const [, mode = '', type, id = '', size, path] = /^(\d+) (\w+) (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];
-    if (path === undefined) continue;
-    objects.set(path, { mode, id, size: Number(size) || 0, folder: type !== 'blob' });
+/** Puts the files of a commit into the tree, at `root`. */
+function graft({ objects, children }: Tree, root: string, holder: string, commit: string): void {
+  objects.set(root, { mode: '040000', id: commit, size: 0, folder: true, holder });
+  for (const line of git(holder, ['ls-tree', '-r', '-t', '-l', '-z', '--full-tree', commit]).toString().split('\0')) {
+    const [, mode = '', type, id = '', size, name] = /^(\d+) (\w+) (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];
+    if (name === undefined) continue;
+    const path = root === '.' ? name : `${root}/${name}`;
+    objects.set(path, { mode, id, size: Number(size) || 0, folder: type !== 'blob', holder });
     const siblings = children.get(posix.dirname(path)) ?? [];
     siblings.push(posix.basename(path));
     children.set(posix.dirname(path), siblings);
   }
-  return { objects, children };
 }
 
 function* readBlobs(dir: string, ids: string[]): Generator<[string, Buffer]> {

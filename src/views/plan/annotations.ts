@@ -2,7 +2,7 @@ import { shorten } from '../../base/text';
 import type { Address } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
 import { type Annotation, annotationLine, annotationOf } from '../annotations';
-import { baselineText, changeLines, countsText, isEmpty, type Line, riskText, settingsLines } from './lines';
+import { baselineText, changeLines, type Line, riskText, settingsLines, verdict } from './lines';
 import { replayHeadline, replayLines } from './replay';
 
 /** GitHub keeps ten annotations of each level from a step, and cuts their messages at this length. */
@@ -23,7 +23,7 @@ export function planAnnotations(plan: Plan, folder: string): string {
         level: 'warning',
         title: `Risk (${risk.code})`,
         message: riskText(risk),
-        place: plan.places[risk.address],
+        place: risk.address && plan.places[risk.address],
       };
     }),
     ...removals.map((change) => note('warning', 'Removed', changeLines(change))),
@@ -39,7 +39,7 @@ export function planAnnotations(plan: Plan, folder: string): string {
   const shown = [...warnings.slice(0, PER_LEVEL), ...notices.slice(0, PER_LEVEL - 1)];
   const hidden =
     plan.risks.length + plan.warnings.length + plan.changes.length + Math.sign(plan.settings.length) - shown.length;
-  const outcome = `${isEmpty(plan) ? 'No changes' : countsText(plan.summary)}. ${baselineText(plan.baseline)}`;
+  const outcome = `${verdict(plan)}. ${baselineText(plan.baseline)}`;
   const replay = plan.replay ? [replayHeadline(plan.replay), ...replayLines(plan.replay)] : [];
   const summary: Annotation = {
     level: 'notice',

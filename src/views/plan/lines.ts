@@ -86,7 +86,7 @@ export function countsText(summary: Summary, words: Record<Action, string> = TO_
 }
 
 export function riskText({ address, message }: Risk): string {
-  return inert(`${address}: ${message}`);
+  return inert(address ? `${address}: ${message}` : message);
 }
 
 export function baselineText(baseline: Baseline): string {
@@ -108,6 +108,12 @@ export function suggestionLines({ suggestions }: Plan): string[] {
 
 export function warningText({ summary, help, range }: Plan['warnings'][number]): string {
   return inert(`${range ? `${range.file}:${range.line}: ` : ''}${summary}${help ? `. ${help}` : ''}`);
+}
+
+/** The counts in a few words. A plan that could not see everything does not claim that nothing changes. */
+export function verdict(plan: Plan): string {
+  if (!isEmpty(plan)) return countsText(plan.summary);
+  return plan.risks.length > 0 ? 'Incomplete, with no changes in what could be compared' : 'No changes';
 }
 
 export function isEmpty({ changes, settings }: Plan): boolean {

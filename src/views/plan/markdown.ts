@@ -4,14 +4,13 @@ import { code, fenced, prose, Room } from '../markdown';
 import {
   baselineText,
   changeLines,
-  countsText,
   headline,
-  isEmpty,
   type Line,
   riskText,
   SUGGESTION,
   settingsLines,
   suggestionLines,
+  verdict,
   warningText,
 } from './lines';
 import { planMermaid } from './mermaid';
@@ -77,7 +76,7 @@ export function planMarkdown(plan: Plan): string {
   const folded = (title: string, body: string): string =>
     `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
   return [
-    `## OrgLoop plan: ${isEmpty(plan) ? 'no changes' : countsText(plan.summary)}`,
+    `## OrgLoop plan: ${verdict(plan).toLowerCase()}`,
     prose(baselineText(plan.baseline)),
     ...section(removals, '### Removed', fenced('diff', removals)),
     ...section(risks, '### Risks', risks.join('\n')),

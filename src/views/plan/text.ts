@@ -3,7 +3,6 @@ import type { Style } from '../view';
 import {
   baselineText,
   changeLines,
-  countsText,
   headline,
   isEmpty,
   type Line,
@@ -12,6 +11,7 @@ import {
   SUGGESTION,
   settingsLines,
   suggestionLines,
+  verdict,
   warningText,
 } from './lines';
 import { replayHeadline, replayLines } from './replay';
@@ -32,7 +32,11 @@ export function planText(plan: Plan, style: Style): string {
     plan.replay ? replayLines(plan.replay) : [],
     plan.suggestions.length > 0 ? [SUGGESTION, 'moved:', ...suggestionLines(plan)] : [],
     riskLines(plan, style),
-    [isEmpty(plan) ? style.green('No changes.') : `${style.bold('Plan:')} ${countsText(plan.summary)}.`],
+    [
+      isEmpty(plan) && plan.risks.length === 0
+        ? style.green('No changes.')
+        : `${style.bold('Plan:')} ${verdict(plan)}.`,
+    ],
   ];
   return sections.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
 }
