@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
 import { isObject, stringifyJson } from '../base/json';
@@ -40,6 +40,8 @@ export class StateFolder {
   /** Makes the folder, private to the user and ignored by git. */
   create(): void {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+    // OrgLoop 0.7.9 or git may have made it, open to all. A folder of another name is the operator's to set up.
+    if (basename(this.dir) === '.orgloop' && statSync(this.dir).uid === process.getuid?.()) chmodSync(this.dir, 0o700);
     if (readTextIfPresent(this.path('.gitignore')) === undefined) writeFileSync(this.path('.gitignore'), '*\n');
   }
 

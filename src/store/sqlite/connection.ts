@@ -1,3 +1,4 @@
+import { existsSync, writeFileSync } from 'node:fs';
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 import { obtain } from '../../base/collections';
 import { messageOf, UserError } from '../../base/errors';
@@ -11,6 +12,8 @@ export class Connection {
 
   /** Brings the file to the current format. One that is damaged or newer is refused before anything is written. */
   constructor(path: string) {
+    // SQLite would make it readable by all, and gives its journal the same mode.
+    if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
     this.native = new DatabaseSync(path, { timeout: 5000 });
     try {
       const format = this.#inspect(path);
