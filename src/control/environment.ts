@@ -14,7 +14,7 @@ export class Variables {
 
   constructor(own: Values, projectDir: string) {
     this.#own = own;
-    this.#file = parse(readTextIfPresent(join(projectDir, '.env')) ?? '');
+    this.#file = parseEnvFile(readTextIfPresent(join(projectDir, '.env')) ?? '');
   }
 
   readonly lookup = (name: string): string | undefined => ownValue(this.#own, name) ?? ownValue(this.#file, name);
@@ -37,6 +37,12 @@ export class Variables {
     }
     return outlook;
   }
+}
+
+/** As in a shell, a `#` within a word is no comment. dotenv would cut `CHANNEL=#ops`, or a password, short there. */
+export function parseEnvFile(text: string): Record<string, string> {
+  const values = parse(text.replace(/(?<=[^\s"'`])#/g, '\0'));
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.replaceAll('\0', '#')]));
 }
 
 export function fingerprint(key: string, name: string, value: string): string {

@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'dotenv';
 import { UserError } from '../base/errors';
 import { writeAtomically } from '../base/files';
 import { decodeText } from '../base/text';
+import { parseEnvFile } from '../control/environment';
 import { remoteEndpoint } from './connect';
 import type { EnvReport, VariableFacts } from './env';
 import type { Host } from './host';
@@ -14,7 +14,7 @@ import { Draft } from './scaffold/draft';
 
 /** An assignment: all up to its value, its name, and its value, which in quotes may span lines. */
 const ASSIGNMENT =
-  /^((?:\xef\xbb\xbf)?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t]))([ \t]*(?:(['"`])(?:\\\4|(?!\4)[\s\S])*\4|[^#\r\n]*[^#\r\n \t]))?/gm;
+  /^((?:\xef\xbb\xbf)?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t]))([ \t]*(?:(['"`])(?:\\\4|(?!\4)[\s\S])*\4|(?:[^#\r\n]|(?<![ \t"'`])#)+(?<![ \t])))?/gm;
 
 /** Those that a value in `.env` would put right. A daemon on another machine reads a file of its own. */
 export function fillable(host: Host, { variables }: EnvReport): VariableFacts[] {
@@ -59,7 +59,7 @@ export function withValue(before: Buffer, name: string, value: string): Buffer |
   const [head, tail] = last
     ? [text.slice(0, last.index) + last[1], text.slice(last.index + last[0].length)]
     : [`${text}${text === '' || text.endsWith('\n') ? '' : end}${name}=`, end];
-  const read = (bytes: Buffer): object => ({ ...parse(decodeText(bytes)) });
+  const read = (bytes: Buffer): object => parseEnvFile(decodeText(bytes));
   const wanted = { ...read(before), [name]: value };
   const escaped = value.replaceAll('\n', '\\n').replaceAll('\r', '\\r');
   // Single quotes come early, since a shell that sources the file expands nothing in them.
