@@ -80,17 +80,9 @@ function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outc
     };
     void announce(runtime, systemEmission('loop.held', payload, { deliveryId: `loop.held ${trace_id}` }));
   }
-  for (const { id, route, actor, dead, notice, key } of wakes) {
-    if (!notice && !dead) continue;
+  for (const { id, route, actor, dead } of wakes) {
+    if (!dead) continue;
     const names = { route: routing.routes.get(route)?.name, actor: actors.get(actor)?.name };
-    if (dead)
-      void announce(runtime, systemEmission('delivery.dead', { ...names, wake_id: id, reason: dead }, { cause: id }));
-    else
-      runtime.journal.note('inbox.notify', {
-        route: names.route,
-        target: names.actor,
-        wake_id: id,
-        metadata: { session_key: key },
-      });
+    void announce(runtime, systemEmission('delivery.dead', { ...names, wake_id: id, reason: dead }, { cause: id }));
   }
 }

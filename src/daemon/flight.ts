@@ -1,6 +1,6 @@
 import { sleep } from '../base/clock';
 import { messageOf } from '../base/errors';
-import { parseOwnJson, stringifyJson } from '../base/json';
+import { type JsonObject, parseOwnJson, stringifyJson } from '../base/json';
 import { oneLine, visible } from '../base/text';
 import { attemptEntry, entryFor, type Subject } from '../engine/log-entries';
 import type { Emission, OrgEvent } from '../graph/event';
@@ -57,6 +57,7 @@ export class Flight {
         events,
         due.batched === 1,
         due.lane?.slice(due.lane.indexOf(':') + 1) || undefined,
+        due.is_notice ? await this.#runtime.store.wakes.subjectOf(due) : undefined,
       );
       this.#wake = wake;
       if (journal.isRead)
@@ -144,6 +145,13 @@ export class Flight {
     if (!wake) return;
     activity.onAttempt?.(wake.route, this.actor.name, ms);
     if (!journal.isRead) return;
+    if (this.due.is_notice) {
+      const { session_key, pending_count } = wake.event.payload as JsonObject;
+      journal.note('inbox.notify', {
+        ...{ route: wake.route, target: this.actor.name, wake_id: wake.id, metadata: { session_key, pending_count } },
+        ...(wentWell ? { result: 'delivered' } : { result: 'failed', error: reason }),
+      });
+    }
     for (const event of wake.events) {
       journal.log(
         attemptEntry(this.#about(event), wake.id, state === 'queued' ? 'retry' : state, {

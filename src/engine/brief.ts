@@ -28,14 +28,15 @@ export class Brief {
     this.#prompt = { prompt: text?.slice(block.length), promptFile: file && join(projectDir, file.path), frontMatter };
   }
 
-  wake(id: string, events: readonly OrgEvent[], batched: boolean, key?: string): Wake {
+  /** Placeholders are filled from the newest event, or from `subject`: the event that an inbox's notice is about. */
+  wake(id: string, events: readonly OrgEvent[], batched: boolean, key?: string, subject?: OrgEvent): Wake {
     const event = events.at(-1) as OrgEvent;
     const rawConfig = this.#config;
     let config = rawConfig;
     if (this.#templates.length > 0) {
       config = {
         ...rawConfig,
-        ...Object.fromEntries(this.#templates.map(([name, each]) => [name, renderTemplate(each, event)])),
+        ...Object.fromEntries(this.#templates.map(([name, each]) => [name, renderTemplate(each, subject ?? event)])),
       };
     }
     const { prompt: written, promptFile, frontMatter } = this.#prompt;

@@ -26,6 +26,8 @@ export interface DueWake {
   bytes: number;
   attempts: number;
   first_try_at: number | null;
+  /** It tells of an inbox, in place of carrying events. */
+  is_notice: 0 | 1;
 }
 
 /** How an attempt ended. */
@@ -79,7 +81,8 @@ export class Wakes {
     except: number[],
   ): Promise<{ wakes: DueWake[]; more: boolean }> {
     const rows = await this.#database.all<DueWake>(
-      `SELECT seq, id, route, serial, lane, batched, bytes, attempts, first_try_at FROM wakes
+      `SELECT seq, id, route, serial, lane, batched, bytes, attempts, first_try_at,
+         CASE WHEN notice IS NULL THEN 0 ELSE 1 END AS is_notice FROM wakes
        WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at <= ? AND seq NOT IN ?
        ORDER BY due_at, seq LIMIT ?`,
       actor,
@@ -128,6 +131,14 @@ export class Wakes {
     const missing = wakes.filter((_, index) => !known[index]).map(({ seq }) => seq);
     const loaded = missing.length > 0 ? await loadEvents(this.#database, missing) : undefined;
     return wakes.map(({ seq }, index) => (known[index] ? [known[index]] : (loaded?.get(seq) ?? [])));
+  }
+
+  /** The oldest event that was in the inbox when a notice was made, as its route saw it. */
+  async subjectOf({ seq, route }: DueWake): Promise<OrgEvent | undefined> {
+    const [wake] = await this.#database.all<{ events: string }>('SELECT events FROM wakes WHERE seq = ?', seq);
+    const text = `SELECT ${VIEW_BODY} AS body FROM outcomes WHERE event IN ? AND route = ?`;
+    const [row] = await this.#database.all<{ body: string }>(text, JSON.parse(wake?.events ?? '[]'), route);
+    return row && parseOwnJson(row.body);
   }
 
   settle(settlement: Settlement): Promise<unknown> {
