@@ -1,4 +1,5 @@
 import * as Flags from '@oclif/core/flags';
+import { withRunningProject } from '../services/elsewhere';
 import { readLog } from '../services/logs';
 import { logLine } from '../views/log';
 import { BaseCommand, jsonText } from './base';
@@ -40,7 +41,7 @@ export default class LogsCommand extends BaseCommand {
     const { flags } = await this.parse(LogsCommand);
     const { follow: asked, format, 'event-type': type, since: sinceMs, ...filters } = flags;
     const follow = asked ?? (Boolean(process.stdout.isTTY) && flags.event === undefined);
-    const pages = readLog(this.host, { ...filters, type, sinceMs, follow });
+    const pages = readLog(await withRunningProject(this.host), { ...filters, type, sinceMs, follow });
     const asArray = this.globals.json && !follow;
     const asJson = this.globals.json || format === 'json';
     let count = 0;

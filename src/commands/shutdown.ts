@@ -1,3 +1,4 @@
+import { withRunningProject } from '../services/elsewhere';
 import { stopDaemon } from '../services/stop';
 import { shutdownView } from '../views/stop';
 import { BaseCommand } from './base';
@@ -10,6 +11,6 @@ export default class ShutdownCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(ShutdownCommand);
-    await this.show(await stopDaemon(this.host, flags.force), shutdownView);
+    await this.show(await stopDaemon(await withRunningProject(this.host), flags.force), shutdownView);
   }
 }

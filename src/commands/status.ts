@@ -1,3 +1,4 @@
+import { withRunningProject } from '../services/elsewhere';
 import { projectStatus } from '../services/status';
 import { statusView } from '../views/status';
 import { BaseCommand } from './base';
@@ -8,6 +9,6 @@ export default class StatusCommand extends BaseCommand {
 
   async run(): Promise<void> {
     await this.parse(StatusCommand);
-    await this.show(await projectStatus(this.host), statusView);
+    await this.show(await projectStatus(await withRunningProject(this.host)), statusView);
   }
 }

@@ -1,4 +1,5 @@
 import * as Flags from '@oclif/core/flags';
+import { withRunningProject } from '../services/elsewhere';
 import { stopDaemon } from '../services/stop';
 import { stopView } from '../views/stop';
 import { BaseCommand } from './base';
@@ -14,6 +15,12 @@ export default class StopCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(StopCommand);
-    await this.show({ ...(await stopDaemon(this.host, flags.force)), all: flags.all }, stopView);
+    await this.show(
+      {
+        ...(await stopDaemon(flags.all ? await withRunningProject(this.host) : this.host, flags.force)),
+        all: flags.all,
+      },
+      stopView,
+    );
   }
 }

@@ -2,11 +2,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { UserError } from '../base/errors';
 import { writeAtomically } from '../base/files';
 import { counted } from '../base/text';
+import { userFolder } from './directory';
 import type { StateFolder } from './state-folder';
 
 export interface SpooledRequest {
@@ -24,7 +24,7 @@ export function projectSpool(state: StateFolder): string {
 
 /** For a hook command that knows only a port: whichever daemon of this user listens there takes its requests. */
 export function portSpool(port: number, env: Readonly<Record<string, string | undefined>>): string {
-  return join(env.HOME || homedir(), '.orgloop', 'spool', String(port));
+  return userFolder(env, 'spool', String(port));
 }
 
 /** Oldest first. */

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
 import type { ControlApi, DaemonStatus } from '../control/api';
+import { listDaemon } from '../control/directory';
 import { Variables } from '../control/environment';
 import { StateFolder } from '../control/state-folder';
 import { Secrets } from '../engine/secrets';
@@ -70,6 +71,9 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     await assembled.start();
     const unwatch = watchStateFolder(runtime, () => void assembled.api.stop());
     assembled.stopped.then(unwatch, unwatch);
+    // A home that cannot be written, as in a container, only means that commands must name the project.
+    const unlist = await listDaemon(options.env, options).catch(() => undefined);
+    void assembled.stopped.finally(unlist).catch(() => {});
     return daemon;
   } catch (error) {
     await (daemon ? daemon.api.stop().then(() => daemon?.stopped) : runtime?.store.database.close());

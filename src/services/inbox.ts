@@ -1,5 +1,6 @@
-import type { InboxPage } from '../control/api';
+import type { ControlApi, InboxPage } from '../control/api';
 import { requireDaemon } from './connect';
+import { withRunningProject } from './elsewhere';
 import type { Host } from './host';
 
 export type Drained = Omit<InboxPage, 'receipt'> & { continuation: string | null };
@@ -12,14 +13,20 @@ export async function drainInbox(
   { key, limit }: { key: string; limit: number },
   handOver: (page: Drained) => Promise<void>,
 ): Promise<void> {
-  const daemon = await requireDaemon(host);
+  const daemon = await daemonWith(host, key);
   const { receipt, ...page } = await daemon.inboxRead({ key, limit });
   await handOver({ ...page, continuation: page.remaining > 0 ? key : null });
   if (page.events.length > 0) await daemon.inboxAcknowledge({ receipt });
 }
 
 export async function inboxStatus(host: Host, key: string | undefined): Promise<InboxStatus> {
-  const inboxes = await (await requireDaemon(host)).inboxes();
+  const inboxes = await (await daemonWith(host, key)).inboxes();
   if (key !== undefined) return { pending: inboxes.find((each) => each.key === key)?.pending ?? 0 };
   return { sessions: inboxes.map(({ key: sessionKey, pending }) => ({ sessionKey, pending })) };
+}
+
+async function daemonWith(host: Host, key: string | undefined): Promise<ControlApi> {
+  const hasInbox = async (api: ControlApi): Promise<boolean> =>
+    key === undefined || (await api.inboxes()).some((each) => each.key === key);
+  return requireDaemon(await withRunningProject(host, hasInbox));
 }

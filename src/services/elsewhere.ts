@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { UserError } from '../base/errors';
+import type { ControlApi } from '../control/api';
+import { listedDaemons } from '../control/directory';
+import { findDaemon, remoteEndpoint } from './connect';
+import type { Host } from './host';
+import { findPlace } from './place';
+
+/**
+ * Outside any project, a command means the daemon that this user has running: this gives a host that names it.
+ * Among several, `isMeant` chooses, and if it accepts none, any will do.
+ */
+export async function withRunningProject(host: Host, isMeant?: (api: ControlApi) => Promise<boolean>): Promise<Host> {
+  if (host.config !== undefined || host.env.ORGLOOP_STATE_DIR || remoteEndpoint(host)) return host;
+  const { manifest, state } = findPlace(host);
+  if (manifest !== undefined || existsSync(state.path('daemon.lock'))) return host;
+
+  const running: Host[] = [];
+  const meant: Host[] = [];
+  for (const { projectDir, stateDir } of listedDaemons(host.env)) {
+    const there = { ...host, config: projectDir, env: { ...host.env, ORGLOOP_STATE_DIR: stateDir } };
+    const api = await findDaemon(there);
+    if (api) running.push(there);
+    if (api && (!isMeant || (await isMeant(api)))) meant.push(there);
+  }
+  if (meant.length <= 1) return meant[0] ?? running[0] ?? host;
+  const choices = meant.map(({ config }) => `--config ${config}`).sort();
+  throw new UserError('several-projects', 'Several projects are running', `Add ${choices.join(' or ')}.`);
+}
