@@ -112,12 +112,14 @@ class Poller {
   #inherited({ name, instance }: LiveSource): unknown {
     const { projectDir, topology } = this.#runtime;
     const { store, dir = '.orgloop/checkpoints' } = topology?.settings.checkpoint ?? {};
-    const text =
-      instance.adopt &&
-      store !== 'memory' &&
-      readTextIfPresent(resolve(projectDir, dir, 'checkpoints', `${name}.json`));
-    const checkpoint = text ? (JSON.parse(text) as { checkpoint?: unknown }).checkpoint : undefined;
-    return typeof checkpoint === 'string' ? instance.adopt?.(checkpoint) : undefined;
+    if (!instance.adopt || store === 'memory') return undefined;
+    const file = resolve(projectDir, dir, 'checkpoints', `${name}.json`);
+    try {
+      const { checkpoint } = JSON.parse(readTextIfPresent(file) || '{}') as { checkpoint?: unknown };
+      return typeof checkpoint === 'string' ? instance.adopt(checkpoint) : undefined;
+    } catch (error) {
+      throw new Error(`Cannot take over ${file}: ${messageOf(error)}. Repair it, or delete it to start from now.`);
+    }
   }
 
   #judge({ uid, name }: LiveSource, problem: string | undefined): void {

@@ -11,3 +11,15 @@ export async function problemsFrom(path: Problem['path'], step: () => unknown): 
     return [{ path, code: error.code, message: error.message, help: error.help }];
   }
 }
+
+/** For a key that OrgLoop 0.7.9 let stand, and that therefore cannot be an error. */
+export function idleKey(key: string, why: string, help = 'Remove it.'): Problem {
+  return {
+    path: [key],
+    onKey: true,
+    severity: 'warning',
+    code: 'no-effect',
+    message: `"${key}" has no effect: ${why}`,
+    help,
+  };
+}

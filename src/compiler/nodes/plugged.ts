@@ -9,7 +9,7 @@ import type { ActorSpec, ErrorPolicy, NodeSpec, PluginSpec, SourceSpec, Transfor
 import type { ActorDefinition } from '../../sdk/actor';
 import type { Role } from '../../sdk/catalog';
 import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
-import { canonical } from '../../sdk/config/shape';
+import { canonical, withoutBlanks } from '../../sdk/config/shape';
 import type { SourceDefinition } from '../../sdk/source';
 import { lessDefaults, type Sound } from '../entries';
 import type { Declaration } from '../modules/expand';
@@ -59,6 +59,8 @@ export async function compilePlugged(
   let written: JsonObject = (isScript ? lessDefaults({ timeout_ms }) : entry.config) ?? {};
   const poll = role === 'source' ? pollOf(context, entry, site) : undefined;
   if (role === 'source' && plugin?.definition && 'poll' in written) written = withoutKey(written, 'poll');
+  // A filter that has lost its conditions would pass everything, so a transform's blank keys stay errors.
+  if (role !== 'transform') written = withoutBlanks(plugin?.schema?.json, written);
   const at = isScript ? site : within(site, 'config');
   const problems = plugin ? await configs.check(plugin, written) : [];
   report.addAll(at, problems);

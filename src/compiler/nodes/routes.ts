@@ -7,6 +7,7 @@ import type { DeliverySpec, RouteSpec, StepSpec, TransformSpec } from '../../gra
 import type { ActorDefinition } from '../../sdk/actor';
 import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
 import { canonical } from '../../sdk/config/shape';
+import { idleKey } from '../../sdk/problems';
 import type { Problem } from '../../sdk/schema';
 import { lessDefaults, type Sound } from '../entries';
 import type { Declaration } from '../modules/expand';
@@ -88,7 +89,7 @@ export class Routes {
     else delete spec.with;
   }
 
-  #step({ ref, config, on_error }: Step, index: number, { site, scope }: Declaration): StepSpec | undefined {
+  #step({ ref, config: given, on_error }: Step, index: number, { site, scope }: Declaration): StepSpec | undefined {
     const { report, names, plugged, configs } = this.#context;
     if (ref === undefined) return undefined;
     const name =
@@ -97,15 +98,16 @@ export class Routes {
       names.resolve('transform', scope, ref, site, ['transforms', index, 'ref']);
     const target = plugged.get(`transform.${name}`);
     if (name === undefined || !target) {
-      configs.conceal(undefined, config);
+      configs.conceal(undefined, given);
       return name === undefined ? undefined : { ref: name };
     }
     const step: StepSpec = { ref: name };
     const policy = policyOf(on_error);
     if (policy && (policy !== DEFAULTS.on_error || (target.spec as TransformSpec).on_error)) step.on_error = policy;
-    if (config && Object.keys(config).length > 0) {
-      const at = within(site, 'transforms', index, 'config');
-      const { plugin, written } = target;
+    const { plugin, written } = target;
+    const at = given && within(site, 'transforms', index, 'config');
+    const config = at && plugin.name === 'script' ? this.#scriptConfig(given, at) : given;
+    if (at && config && Object.keys(config).length > 0) {
       this.#later.push(async () => {
         const problems = await configs.check(plugin, { ...written, ...config });
         // The definition's own warnings were given where it stands.
@@ -118,6 +120,12 @@ export class Routes {
       });
     }
     return step;
+  }
+
+  #scriptConfig({ timeout_ms, ...idle }: JsonObject, site: Site): JsonObject {
+    for (const key of Object.keys(idle)) this.#context.report.add(site, idleKey(key, 'a script is given no config'));
+    this.#context.configs.conceal(undefined, idle);
+    return timeout_ms === undefined ? {} : { timeout_ms };
   }
 
   /** A built-in transform that needs no settings needs no declaration either. */

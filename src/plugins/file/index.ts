@@ -1,9 +1,17 @@
-import { schema } from '../../generated/logger-file';
+import { type FileLoggerConfig, schema } from '../../generated/logger-file';
+import { hasReference } from '../../graph/variables';
 import { defineLogger } from '../../sdk/logger';
+import { idleKey } from '../../sdk/problems';
 
-export const fileLogger = defineLogger({
+export const fileLogger = defineLogger<FileLoggerConfig>({
   name: 'file',
   aliases: ['@orgloop/logger-file'],
   schema,
+  check: ({ rotate, format }) => [
+    ...(rotate === undefined
+      ? []
+      : [idleKey('rotate', 'the defaults of "rotation" apply', 'Rename it to "rotation".')]),
+    ...(format === 'jsonl' || hasReference(format) ? [] : [idleKey('format', 'the file is always jsonl')]),
+  ],
   load: () => import('./file').then(({ createFileLogger }) => createFileLogger),
 });

@@ -27,6 +27,7 @@ interface Cursor {
 }
 
 const REMEMBERED = 5000;
+const LARGEST_PAGE = 500;
 /** Gmail's search can learn of a message some time after it arrived. */
 const OVERLAP_SECONDS = 3600;
 
@@ -44,7 +45,7 @@ export function createSource(config: GogConfig, context: PluginContext): Source 
     const words = [
       query.startsWith('-') ? `(${query})` : query,
       '--max',
-      String(max),
+      String(Math.min(max, LARGEST_PAGE)),
       ...(page ? ['--page', page] : []),
     ];
     const reply = await gog(['messages', 'search', ...words], signal);
@@ -52,7 +53,7 @@ export function createSource(config: GogConfig, context: PluginContext): Source 
   }
 
   async function searchAll(query: string, signal: AbortSignal, page?: string): Promise<Found[]> {
-    const { messages, nextPageToken } = await search(query, 500, signal, page);
+    const { messages, nextPageToken } = await search(query, LARGEST_PAGE, signal, page);
     return [...(messages ?? []), ...(nextPageToken ? await searchAll(query, signal, nextPageToken) : [])];
   }
 

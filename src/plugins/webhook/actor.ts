@@ -11,7 +11,8 @@ import { compileBody, rootsIn, stringsIn } from './body-template';
 const WAKE_HEADER = CAUSE.header.toLowerCase();
 
 export function createActor(config: WebhookActorConfig, context: PluginContext): Actor {
-  const { url, method, auth, secret, body_template } = config;
+  const { url, auth, secret, body_template } = config;
+  const method = config.method.toUpperCase();
   const { clock } = context;
   const client = new HttpClient(url, {
     'content-type': 'application/json',

@@ -34,6 +34,17 @@ export function withDefaults<T>(schema: JsonSchema | undefined, value: T): T {
   return mapMembers(filled, (member, step) => withDefaults(childSchema(schema, step), member)) as T;
 }
 
+/** A key with nothing after it is as good as left out, unless it is a secret: without one, less is checked. */
+export function withoutBlanks<T>(schema: JsonSchema | undefined, value: T): T {
+  if (!isObject(value) || !schema?.properties) return value;
+  const kept = Object.entries(value).flatMap(([key, member]) => {
+    const own = Object.hasOwn(schema.properties ?? {}, key) ? childSchema(schema, key) : undefined;
+    const isBlank = member === null && own?.type && !own['x-secret'] && !typesOf(own).includes('null');
+    return isBlank ? [] : [[key, withoutBlanks(own, member)]];
+  });
+  return Object.fromEntries(kept);
+}
+
 /** The one form of a valid value: keys and unordered lists sorted, and durations, sizes and rates spelt one way. */
 export function canonical<T>(schema: JsonSchema | undefined, value: T): T {
   if (typeof value === 'string') {
