@@ -2,9 +2,11 @@ import type { Command } from '@oclif/core/command';
 import { CommandHelp } from '@oclif/core/help';
 import type * as Interfaces from '@oclif/core/interfaces';
 import { groupBy } from '../base/collections';
+import { wantsColor } from '../commands/base';
 import { describeCommand, describeCommands } from '../commands/catalog';
 import { COMMANDS } from '../generated/commands';
 import { table } from '../views/table';
+import { styleFor } from '../views/view';
 import { wrap } from '../views/wrap';
 
 /** The front page's sections. A command that none names comes last. */
@@ -28,6 +30,11 @@ const TOPICS: Record<string, string> = {
 
 /** Help for a command or topic, with the commands under it; or the front page when `id` is empty. */
 export async function helpFor(id: string, config: Interfaces.Config): Promise<string> {
+  const { bold, cyan } = styleFor(wantsColor(process, process.stdout));
+  return (await plainHelp(id, config)).replace(/^[A-Z ]+$/gm, bold).replace(/(?<=^ {2}\$ ).*/gm, cyan);
+}
+
+async function plainHelp(id: string, config: Interfaces.Config): Promise<string> {
   const width = Math.min(process.stdout.columns || 100, 120);
   const commands = await describeCommands(id);
   const list = (title: string, rows: string[][]): string[] =>
@@ -35,7 +42,9 @@ export async function helpFor(id: string, config: Interfaces.Config): Promise<st
   if (id === '') return frontPage(commands, list);
   const own = Object.hasOwn(COMMANDS, id) ? await describeCommand(id) : undefined;
   const body = own
-    ? new CommandHelp(own, config, { maxWidth: width, stripAnsi: true }).generate()
+    ? new CommandHelp(own, config, { maxWidth: width, stripAnsi: true, hideCommandSummaryInDescription: true })
+        .generate()
+        .replaceAll('\n\n  $ ', '\n  $ ')
     : `USAGE\n  $ orgloop ${id} COMMAND`;
   return [
     TOPICS[id] ?? own?.summary,

@@ -57,7 +57,11 @@ export abstract class BaseCommand extends Command {
 
   protected textOf<Result>(result: Result, view: View<Result>): string {
     const text = view.text(result, this.style);
-    return view.folds && this.onTerminal ? wrap(text, process.stdout.columns || 80, { keepWords: true }) : text;
+    return view.folds ? this.folded(text) : text;
+  }
+
+  protected folded(text: string): string {
+    return this.onTerminal ? wrap(text, process.stdout.columns || 80, { keepWords: true }) : text;
   }
 
   protected blankLine(): void {

@@ -46,7 +46,10 @@ export default class LogsCommand extends BaseCommand {
     const asJson = this.globals.json || format === 'json';
     let count = 0;
     for await (const entries of pages) {
-      const lines = entries.map((entry) => (asJson ? jsonText(entry, 0) : logLine(entry, this.style)));
+      const now = this.onTerminal ? this.host.clock.now() : undefined;
+      const lines = entries.map((entry) =>
+        asJson ? jsonText(entry, 0) : this.folded(logLine(entry, this.style, now)),
+      );
       await this.write(lines.map((line) => (asArray ? `${count++ === 0 ? '[' : ','}${line}` : line)).join('\n'));
     }
     if (asArray) await this.write(count === 0 ? '[]' : ']');

@@ -39,7 +39,7 @@ export const envView: View<EnvReport> = {
     const withDaemon = variables.some(({ daemon }) => daemon);
     const rows = variables.map((each) => [
       ...[each.name, valueCell(each, style), ...(each.daemon ? [DAEMON_WORDS[each.daemon]] : [])],
-      ...[placesOf(each), oneLine(each.description ?? '', 60)],
+      ...[placesOf(each), oneLine(each.description?.split('. ')[0] ?? '', 76)],
     ]);
     const titles = ['VARIABLE', 'VALUE FROM', ...(withDaemon ? ['DAEMON'] : []), 'USED IN'];
     const [head = '', ...body] = table([

@@ -11,8 +11,6 @@ export interface Wire {
   source: string;
   route: RouteSpec;
   actor: string;
-  /** Its transforms and wake mode, in order. */
-  stops: string[];
   /** On a loop: the sources through which the actor's work comes back. */
   returnsTo?: string[];
 }
@@ -25,20 +23,19 @@ export interface Columns {
 
 /** What lies between the columns: ` ─┬─ ` and `─┬─▶ `, with a space before the latter. */
 const JOINTS = 5 + 6;
+const LINK = ' ─ ';
 
 /** By source and then by actor, so that wires which share either end lie together. */
 export function wiresOf({ routes, cycles }: Topology): Wire[] {
   const cycleOf = new Map(cycles.flatMap((cycle) => cycle.routes.map((name) => [name, cycle] as const)));
   const wires = routes.flatMap((route) => {
-    const { name, when, then, transforms = [], wake } = route;
-    const stops = [...transforms.map(({ ref }) => ref), ...(wake?.mode ? [`[${wake.mode}]`] : [])];
+    const { name, when, then } = route;
     const cycle = cycleOf.get(name);
     const back = cycle?.feedback.filter(({ actor }) => actor === then.actor).map(({ source }) => source);
     return when.source.map((source) => ({
       source,
       route,
       actor: then.actor,
-      stops,
       returnsTo: cycle?.sources.includes(source) ? back : undefined,
     }));
   });
@@ -48,7 +45,20 @@ export function wiresOf({ routes, cycles }: Topology): Wire[] {
   );
 }
 
-const loopMark = (returnsTo: Wire['returnsTo']): string => (returnsTo ? ` ↺ ${returnsTo.join(', ')}` : '');
+/** The actor, with the sources that its loop returns to if there is room for them. */
+function actorLabel({ actor, returnsTo }: Wire, width: number): [name: string, mark: string] {
+  const mark = returnsTo ? ` ↺ ${returnsTo.join(', ')}` : '';
+  return widthOf(actor + mark) <= width ? [actor, mark] : [clip(actor, width - (mark ? 2 : 0)), mark.slice(0, 2)];
+}
+
+/** The route's name, its transforms and its wake mode. Transforms that do not fit are counted. */
+function stopsOf({ route: { name, transforms = [], wake } }: Wire, width: number): string[] {
+  for (let left = 0; ; left++) {
+    const named = transforms.slice(0, transforms.length - left).map(({ ref }) => ref);
+    const stops = [name, ...named, ...(left > 0 ? [`+${left}`] : []), ...(wake?.mode ? [`[${wake.mode}]`] : [])];
+    if (named.length === 0 || widthOf(stops.join(LINK)) <= width) return stops;
+  }
+}
 
 /** Each column as wide as it needs. If that is more than `width`, the widest give way, the routes' last. */
 export function columnsFor(wires: readonly Wire[], width: number): Columns {
@@ -56,10 +66,12 @@ export function columnsFor(wires: readonly Wire[], width: number): Columns {
     wires.reduce((most, wire) => Math.max(most, widthOf(text(wire))), least);
   const wanted = {
     source: widest('SOURCE'.length, ({ source }) => source),
-    route: widest('ROUTE'.length, ({ route, stops }) => [route.name, ...stops].join(' ─ ')),
-    actor: widest('ACTOR'.length, ({ actor, returnsTo }) => actor + loopMark(returnsTo)),
+    route: widest('ROUTE'.length, (wire) => stopsOf(wire, Infinity).join(LINK)),
+    actor: widest('ACTOR'.length, (wire) => actorLabel(wire, Infinity).join('')),
   };
   const room = width - JOINTS;
+  if (wanted.source + wanted.route + wanted.actor > room)
+    wanted.actor = widest('ACTOR'.length, ({ actor, returnsTo }) => (returnsTo ? `${actor} ↺` : actor));
   const source = Math.min(wanted.source, Math.max(Math.floor(room / 4), room - wanted.route - wanted.actor));
   const actor = Math.min(wanted.actor, Math.max(Math.floor(room / 3), room - wanted.route - source));
   return { source, actor, route: Math.min(wanted.route, room - source - actor) };
@@ -77,7 +89,7 @@ export function drawWires(
   { first = 0, count = wires.length, selected = -1 } = {},
 ): string[] {
   return wires.slice(first, first + count).map((wire, offset) => {
-    const { source, route, actor, stops, returnsTo } = wire;
+    const { source, actor, returnsTo } = wire;
     const [above, below] = [offset > 0 ? wires[first + offset - 1] : undefined, wires[first + offset + 1]];
     const sameSource = (other?: Wire): boolean => other?.source === source;
     const sameEnds = (other?: Wire): boolean =>
@@ -92,12 +104,14 @@ export function drawWires(
     const from = sameSource(above)
       ? ' '.repeat(columns.source + 2) + line(sameSource(below) ? '├─' : '╰─')
       : extended(style.bold(source), columns.source) + line(sameSource(below) ? '┬─' : '──');
-    const name = isSelected ? style.bold(style.cyan(route.name)) : route.name;
+    const [plainName = '', ...stops] = stopsOf(wire, columns.route);
+    const [target, mark] = actorLabel(wire, columns.actor);
+    const name = isSelected ? style.bold(style.cyan(plainName)) : plainName;
     const painted = stops.map((stop) => (stop.startsWith('[') ? style.yellow(stop) : style.blue(stop)));
     const end = sameEnds(above)
       ? line(sameEnds(below) ? '┤' : '╯')
-      : `${line(sameEnds(below) ? '┬─▶' : '──▶')} ${clip(style.bold(actor) + style.magenta(loopMark(returnsTo)), columns.actor)}`;
-    return `${from} ${extended([name, ...painted].join(line(' ─ ')), columns.route)}${end}${' '.repeat(columns.actor + 4 - widthOf(end))}`;
+      : `${line(sameEnds(below) ? '┬─▶' : '──▶')} ${style.bold(target)}${style.magenta(mark)}`;
+    return `${from} ${extended([name, ...painted].join(line(LINK)), columns.route)}${end}${' '.repeat(columns.actor + 4 - widthOf(end))}`;
   });
 }
 

@@ -1,9 +1,9 @@
 import { describeDuration } from '../base/units';
 
-/** `3m 20s ago`, `in 5s`, or `now` within a second. */
+/** `3m 20s ago`, `in 5s`, or `just now` and `now` within a second. */
 export function relative(at: number, now: number): string {
   const apart = Math.abs(now - at);
-  if (apart < 1000) return 'now';
+  if (apart < 1000) return at < now ? 'just now' : 'now';
   return at < now ? `${describeDuration(apart)} ago` : `in ${describeDuration(apart)}`;
 }
 

@@ -27,18 +27,20 @@ export function topHeadline({ daemon }: TopFrame, style: Style): string {
   return `${style.bold(oneLine(project))}  revision ${serial}  ${style.dim(`up ${describeDuration(now - startedAt)}`)}${trouble}`;
 }
 
-/** The busiest come first in each panel. */
+/** In each panel the failing come first, then the busiest. */
 export function topPanels({ daemon, stored, rates }: TopFrame, style: Style): Panel[] {
   const { now } = daemon;
   const paused = new Set<string>(stored.backlog.paused);
-  const rated = <T extends { name: string }>(
+  const rated = <T extends { name: string; lastError?: string }>(
     items: T[],
     byName: Record<string, number>,
     row: (item: T) => string[],
   ): string[] =>
     table(
       items
-        .toSorted((a, b) => (byName[b.name] ?? 0) - (byName[a.name] ?? 0))
+        .toSorted(
+          (a, b) => Number(!a.lastError) - Number(!b.lastError) || (byName[b.name] ?? 0) - (byName[a.name] ?? 0),
+        )
         .map((item) => [style.cyan(perSecond(byName[item.name] ?? 0).padStart(7)), ...row(item)]),
     );
   const backlogs = new Map(stored.backlog.routes.map((each) => [each.route, each]));

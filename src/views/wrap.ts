@@ -3,42 +3,57 @@ import { widthOf } from './table';
 
 /** A line of a code frame, whose marks must stay under the code. */
 const FRAME = /^ +\d* \| /;
-/** What a line may begin with, and repeats or hangs under when it is folded: an indent, a gutter or a mark. */
-const LEAD = /^ *(│ )?([-+~>?!✓✗●○] )?/;
-const LEAST_COLUMN = 36;
+/** What a line may begin with, and hangs under when it is folded: an indent, a gutter or a mark. */
+const LEAD = /^ *(│ )?([-+~>?!✓✗●○→] )?/;
+/** A table's last column goes on lines of its own, rather than be folded narrower than this. */
+const LEAST_COLUMN = 32;
 
 /**
  * Folds the lines that are wider than the terminal. What runs over hangs under its own column, or its indent.
  * With `keepWords` a long path or URL stays whole, so that it can be copied.
  */
 export function wrap(text: string, width: number, { keepWords = false } = {}): string {
-  return text
-    .split('\n')
-    .map((line) => (line.length <= width / 2 || widthOf(line) <= width ? line : fold(line, width, keepWords)))
-    .join('\n');
-}
-
-function fold(line: string, width: number, keepWords: boolean): string {
-  const plain = stripVTControlCharacters(line);
-  if (FRAME.test(plain)) return line;
-  const [lead = '', gutter] = LEAD.exec(plain) ?? [];
-  const column = gutter ? 0 : (/^.*\S {2,}/.exec(plain)?.[0].length ?? 0);
-  const [head, rest] = splitAt(line, Math.max(lead.length, column));
-  const headWidth = widthOf(head);
-  // A last column that starts too far right reads better on lines of its own.
-  const isCramped = column > lead.length && width - headWidth < Math.min(LEAST_COLUMN, width / 2);
-  const indent = ' '.repeat(isCramped ? lead.length + 2 : headWidth);
-  const hang = gutter ? `${plain.slice(0, plain.indexOf('│') + 1).padEnd(headWidth)}` : indent;
-  const { default: wrapAnsi }: typeof import('wrap-ansi') = require('wrap-ansi');
-  const folded = wrapAnsi(rest, Math.max(10, width - indent.length), { hard: !keepWords }).replaceAll(
-    '\n',
-    `\n${hang}`,
+  const lines = text.split('\n');
+  const overruns = lines.map(
+    (line) => line.length > width / 2 && widthOf(line) > width && !FRAME.test(stripVTControlCharacters(line)),
   );
-  return isCramped ? `${wrap(head.trimEnd(), width, { keepWords })}\n${indent}${folded}` : head + folded;
+  if (!overruns.includes(true)) return text;
+  const parts = lines.map(takeApart);
+  const isCramped = parts.map(
+    ({ lead, head }, at) => overruns[at] && widthOf(head) > Math.max(lead.length + 4, width - LEAST_COLUMN, width / 2),
+  );
+  // The other rows of such a table follow suit, so that it stays regular.
+  for (const step of [1, -1])
+    for (let at = step > 0 ? 1 : lines.length - 2; parts[at]; at += step)
+      isCramped[at] ||=
+        isCramped[at - step] && widthOf(parts[at]?.head ?? '') === widthOf(parts[at - step]?.head ?? '');
+
+  const { default: wrapAnsi }: typeof import('wrap-ansi') = require('wrap-ansi');
+  const fold = ({ lead, head, rest }: Parts, at: number): string => {
+    if (!overruns[at] && !isCramped[at]) return head + rest;
+    const hang = isCramped[at] ? ' '.repeat(lead.length + 2) : lead.replace(/[^│]/g, ' ').padEnd(widthOf(head));
+    const folded = wrapAnsi(rest, Math.max(10, width - hang.length), { hard: !keepWords }).replaceAll(
+      '\n',
+      `\n${hang}`,
+    );
+    return isCramped[at] ? `${wrap(head.trimEnd(), width, { keepWords })}\n${hang}${folded}` : head + folded;
+  };
+  return parts.map(fold).join('\n');
 }
 
-/** Splits coloured text after `length` characters that show. */
-function splitAt(line: string, length: number): [string, string] {
-  const { 0: head = '' } = new RegExp(`^(?:(?:\\u001b\\[[\\d;]*m)*[^]){${length}}`).exec(line) ?? [];
-  return [head, line.slice(head.length)];
+/** A line is its `head`, which begins with `lead`, and the `rest` that may be folded: its last column, if it has any. */
+interface Parts {
+  lead: string;
+  head: string;
+  rest: string;
+}
+
+function takeApart(line: string): Parts {
+  const plain = stripVTControlCharacters(line);
+  const [lead = '', gutter] = LEAD.exec(plain) ?? [];
+  const columns = gutter ? '' : (/^.*\S {2,}(?=\S)/.exec(plain)?.[0] ?? '');
+  let [at, left] = [0, Math.max(lead.length, columns.length)];
+  // Colours lie between the characters that count.
+  for (; left > 0; left--, at++) while (line[at] === '\u001b') at = line.indexOf('m', at) + 1 || at + 1;
+  return { lead, head: line.slice(0, at), rest: line.slice(at) };
 }

@@ -153,8 +153,17 @@ export function Routes({
 /** Finds the wires that have every word of a query in their names, conditions or description. */
 function searcher(wires: Wire[]): (query: string) => Wire[] {
   let texts: string[] | undefined;
-  const textOf = ({ source, route, actor, stops, returnsTo }: Wire): string =>
-    [source, route.name, actor, ...stops, conditionsOf(route.when), route.description, returnsTo && 'loop']
+  const textOf = ({ source, route, actor, returnsTo }: Wire): string =>
+    [
+      source,
+      route.name,
+      actor,
+      route.transforms?.map(({ ref }) => ref),
+      route.wake?.mode,
+      conditionsOf(route.when),
+      route.description,
+      returnsTo && 'loop',
+    ]
       .join(' ')
       .toLowerCase();
   return (query) => {

@@ -2,6 +2,7 @@ import type { ReactElement } from 'react';
 import { oneLine } from '../../base/text';
 import type { TopFrame } from '../../services/top';
 import { type Panel, perSecond, topHeadline, topPanels, totalOf } from '../top';
+import { wrap } from '../wrap';
 import { moved, useKeys } from './keys';
 import { type Ending, type Feed, keyHints, Page, style, useFeed, useSize } from './kit';
 
@@ -36,12 +37,17 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
   const live = useFeed(watch, remember, ending.fail);
   const { columns, rows } = useSize();
   const room = rows - 4;
-  const panelsOf = (seen: Seen | undefined): Panel[] => (seen?.frame ? topPanels(seen.frame, style) : []);
+  // A panel that has the whole screen has room for the ends of its lines.
+  const panelsOf = (seen: Seen | undefined, zoom: string | undefined): Panel[] =>
+    (seen?.frame ? topPanels(seen.frame, style) : []).map(({ title, lines }) => ({
+      title,
+      lines: title === zoom ? wrap(lines.join('\n'), columns).split('\n') : lines,
+    }));
   const { zoom, scroll, frozen } = useKeys<Viewpoint>({ scroll: 0 }, (view, press) => {
     const { name } = press;
     if (name === 'q' || (name === 'escape' && !view.zoom)) ending.done();
     if (name === 'p' || name === ' ') return { ...view, frozen: view.frozen ? undefined : live };
-    const panels = panelsOf(view.frozen ?? live);
+    const panels = panelsOf(view.frozen ?? live, view.zoom);
     const at = panels.findIndex(({ title }) => title === view.zoom);
     if (name === 'escape' || name === 'tab')
       return { ...view, zoom: name === 'tab' ? panels[at + 1]?.title : undefined, scroll: 0 };
@@ -49,7 +55,7 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
   });
 
   const { frame, lost, history = [] } = frozen ?? live ?? {};
-  const panels = panelsOf(frozen ?? live);
+  const panels = panelsOf(frozen ?? live, zoom);
   const zoomed = panels.find(({ title }) => title === zoom);
   const graph = (label: string, side: 0 | 1): string => {
     const points = history.slice(-Math.max(1, columns - 19)).map((point) => point[side]);
