@@ -3,8 +3,8 @@ import { widthOf } from './table';
 
 /** A line of a code frame, whose marks must stay under the code. */
 const FRAME = /^ +\d* \| /;
-/** What a line may begin with, and hangs under when it is folded: an indent, a gutter or a mark. */
-const LEAD = /^ *(│ )?([-+~>?!✓✗●○→] )?/;
+/** What a line may begin with, and hangs under when it is folded: an indent, a gutter, a mark or a label. */
+const LEAD = /^ *(│ )?([-+~>?!✓✗●○→] |(?:Risk|Warning|Loop): )?/;
 /** A table's last column goes on lines of its own, rather than be folded narrower than this. */
 const LEAST_COLUMN = 32;
 
@@ -19,9 +19,7 @@ export function wrap(text: string, width: number, { keepWords = false } = {}): s
   );
   if (!overruns.includes(true)) return text;
   const parts = lines.map(takeApart);
-  const isCramped = parts.map(
-    ({ lead, head }, at) => overruns[at] && widthOf(head) > Math.max(lead.length + 4, width - LEAST_COLUMN, width / 2),
-  );
+  const isCramped = parts.map((part, at) => overruns[at] && lacksRoom(part, width));
   // The other rows of such a table follow suit, so that it stays regular.
   for (const step of [1, -1])
     for (let at = step > 0 ? 1 : lines.length - 2; parts[at]; at += step)
@@ -46,6 +44,13 @@ interface Parts {
   lead: string;
   head: string;
   rest: string;
+}
+
+function lacksRoom({ lead, head, rest }: Parts, width: number): boolean {
+  const needed = rest
+    .split(' ')
+    .reduce((most, word) => Math.max(most, widthOf(word)), Math.min(LEAST_COLUMN, width / 2));
+  return widthOf(head) > Math.max(lead.length + 4, width - needed);
 }
 
 function takeApart(line: string): Parts {

@@ -6,27 +6,41 @@ export const IMAGE_SOURCE = '.orgloop/image';
 export const DOCKERFILE = `FROM node:22-slim
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git && rm -rf /var/lib/apt/lists/*
 COPY . /opt/orgloop
-RUN ln -s /opt/orgloop/bin/run.js /usr/local/bin/orgloop && install -d -o node -g node -m 700 /state
-USER node
+# The project's owner, since only they can read its .env.
+ARG UID=1000
+ARG GID=1000
+RUN ln -s /opt/orgloop/bin/run.js /usr/local/bin/orgloop && install -d -o $UID -g $GID -m 700 /state /home/orgloop
+USER $UID:$GID
+ENV HOME=/home/orgloop
 WORKDIR /project
+# With a control address, a daemon that has no revision yet waits for its first apply.
 ENV ORGLOOP_STATE_DIR=/state ORGLOOP_HOST=0.0.0.0 ORGLOOP_PORT=4800 ORGLOOP_CONTROL_ADDR=127.0.0.1:4801
 EXPOSE 4800
 CMD ["orgloop", "start", "--resume"]
 `;
 
-function node(name: string, port: number, more = ''): string {
+/** Who owns the project's folder. */
+interface Owner {
+  uid: number;
+  gid: number;
+}
+
+function node(name: string, port: number, { uid, gid }: Owner, more = ''): string {
   return `  ${name}:
-    build: { context: ${IMAGE_SOURCE}, dockerfile: ../../Dockerfile }
+    build:
+      context: ${IMAGE_SOURCE}
+      dockerfile: ../../Dockerfile
+      args: { UID: ${uid}, GID: ${gid} }
     init: true
     restart: unless-stopped
     stop_grace_period: 45s
     ports: ["127.0.0.1:${port}:4800"]
-    volumes: [".:/project:ro", "${name}-state:/state"]
+    volumes: [".:/project", "${name}-state:/state"]
 ${more}`;
 }
 
-export function composeFile(withPostgres: boolean): string {
-  if (!withPostgres) return `services:\n${node('orgloop', 4800)}\nvolumes:\n  orgloop-state:\n`;
+export function composeFile(withPostgres: boolean, owner: Owner): string {
+  if (!withPostgres) return `services:\n${node('orgloop', 4800, owner)}\nvolumes:\n  orgloop-state:\n`;
   const password = '${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}';
   const joined = `    environment:
       ORGLOOP_STORE: postgres://orgloop@postgres/orgloop
@@ -35,8 +49,8 @@ export function composeFile(withPostgres: boolean): string {
       postgres: { condition: service_healthy }
 `;
   return `services:
-${node('orgloop', 4800, joined)}
-${node('orgloop-2', 4810, joined)}
+${node('orgloop', 4800, owner, joined)}
+${node('orgloop-2', 4810, owner, joined)}
   postgres:
     image: postgres:17
     restart: unless-stopped

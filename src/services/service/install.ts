@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
@@ -32,7 +32,10 @@ export function installService(host: Host, { platform, name, postgres, force }: 
   const config = join(dir, manifest ?? '');
   if (platform === 'docker') {
     const files = writeAll(
-      { [join(dir, 'Dockerfile')]: DOCKERFILE, [join(dir, 'docker-compose.yaml')]: composeFile(postgres) },
+      {
+        [join(dir, 'Dockerfile')]: DOCKERFILE,
+        [join(dir, 'docker-compose.yaml')]: composeFile(postgres, statSync(dir)),
+      },
       force,
     );
     copyInstallation(host, dir);
@@ -74,7 +77,7 @@ function writeAll(files: Record<string, string>, force: boolean): string[] {
     throw new UserError(
       'file-exists',
       `${taken} exists, with other content`,
-      'Replace it with --force, or give a second project its own --name.',
+      `Replace it with --force${taken.endsWith('.service') || taken.endsWith('.plist') ? ', or give a second project its own --name' : ''}.`,
     );
   }
   for (const [path, text] of Object.entries(files)) {

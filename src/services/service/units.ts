@@ -32,7 +32,8 @@ export function systemdUnit({ command, projectDir, env }: Unit): string {
   const quoted = (text: string): string => literal(JSON.stringify(text));
   return `[Unit]
 Description=orgloop daemon for ${literal(projectDir)}
-After=network-online.target
+# Never give up: by default systemd does, after five quick failures.
+StartLimitIntervalSec=0
 
 [Service]
 WorkingDirectory=${literal(projectDir)}
