@@ -1,0 +1,155 @@
+import { expect, test } from 'vitest';
+import { startServer } from '../support/http';
+import { createProject } from '../support/project';
+import { ESC, KEYS, openTerminal } from '../support/terminal';
+
+const HOSTILE = `${ESC}]0;title\u0007${ESC}[5m\u009b2J`;
+
+async function runningProject(respond = () => 200) {
+  const sink = await startServer(respond);
+  const manifest = {
+    metadata: { name: 'acme' },
+    sources: [{ id: 'github', connector: 'webhook' }],
+    actors: [
+      { id: 'pager', connector: 'webhook', config: { url: sink.url } },
+      { id: 'worker', connector: 'exec', config: { command: ['cat'], stdin: 'json' } },
+    ],
+    transforms: [{ name: 'once', type: 'package', package: 'dedup' }],
+    routes: [
+      { name: 'page', when: { source: 'github' }, then: { actor: 'pager' } },
+      {
+        name: 'review',
+        when: { source: 'github', filter: { 'payload.action': 'review' } },
+        transforms: [{ ref: 'once' }],
+        then: { actor: 'worker' },
+        with: { prompt_file: 'review.md' },
+        wake: { mode: 'batch', key: '{{payload.title}}', cooldown: '1h' },
+      },
+      { name: 'again', when: { source: 'system', kinds: ['session.failed'] }, then: { actor: 'worker' } },
+    ],
+  };
+  const prompt = `Read it ${HOSTILE}\n${'Then go on.\n'.repeat(30)}The end.\n`;
+  const project = await createProject({ 'orgloop.yaml': manifest, 'review.md': prompt });
+  await project.apply();
+  return Object.assign(project, { manifest });
+}
+
+test('routes draws the graph with live counts, and follows keys and resizes', async () => {
+  const project = await runningProject();
+  project.manifest.routes[0].description = 'Not applied yet';
+  project.write({ 'orgloop.yaml': project.manifest });
+  const screen = openTerminal(project, ['routes']);
+  await screen.sees('LIVE');
+  for (const n of [1, 2, 3]) await project.post('github', { action: 'review', n });
+  await screen.sees(/❯ github ─┬─ page ─+▶ pager +edited\n +╰─ review ─ once ─ \[batch\] ─+▶ worker +[12] waiting\n/);
+  expect(screen.text()).toMatch(/system ─+ again ─+▶ worker ↺ system/);
+
+  screen.type(`/revx${KEYS.backspace}${KEYS.enter}${KEYS.enter}`);
+  await screen.sees(/^route\.review\n\nLive +3 matched, 0 dropped, 1 wake/);
+  for (const fact of ['payload.action is "review"', '1. once dedup', 'cooldown: 1h', '│ Read it \\u001b]0;title'])
+    expect(screen.text()).toContain(fact);
+  screen.type('G');
+  await screen.answer('│ The end.', KEYS.escape);
+  await screen.answer('1 of 1 ──', KEYS.escape);
+  await screen.sees('2 of 3 ──');
+
+  screen.resize(160, 50);
+  await screen.sees(/^── review ─{140} 2 of 3 ──\nLive/m);
+  screen.resize(50, 12);
+  await screen.sees(/^acme: 3 routes.*(\n.{0,50}){10}\n↑↓ move/);
+  screen.type('q');
+  expect(await screen.ended()).toBe(0);
+  expect(screen.text()).toBe('');
+  expect(screen.raw()).not.toContain(`${ESC}]0`);
+});
+
+test('top outlasts the daemon, and gives the terminal back however it ends', async () => {
+  const project = await runningProject();
+  const [screen, killed] = [openTerminal(project, ['top']), openTerminal(project, ['top'])];
+  await project.post('github', { type: 'first' });
+  await screen.answer(/github +first +page delivered/, KEYS.tab.repeat(3));
+  await screen.sees(/\n\nActors\n.*pager +webhook +healthy +1 delivered\n.*worker.*\n\n/);
+  await killed.sees('Sources');
+  killed.signal('SIGTERM');
+  expect(await killed.ended()).toBe(143);
+
+  await project.crash();
+  await screen.sees('Waiting for it');
+  await project.ok('start', '--resume', '--daemon');
+  await screen.answer(/^acme +revision 1/, KEYS.ctrlC);
+  expect(await screen.ended()).toBe(0);
+});
+
+test('text from events and actors stays text in every command, and wide characters keep their columns', async () => {
+  const project = await runningProject(() => ({ status: 400, body: `no ${HOSTILE}` }));
+  const send = async (type) => (await project.post('github', { type, action: 'review', title: HOSTILE })).body.event_id;
+  await send('漢字のイベント');
+  await send('plain');
+  const id = await send(`x${HOSTILE}`);
+  await expect.poll(async () => (await project.json('queue', '--state', 'dead')).length).toBe(3);
+  const expectInert = (screen, line) => {
+    expect(screen.text(), line).toContain('\\u001b');
+    for (const part of [`${ESC}]0`, '\u0007', `${ESC}[5m`, '\u009b']) expect(screen.raw(), line).not.toContain(part);
+  };
+
+  const folding = [
+    'status',
+    `why ${id}`,
+    'events',
+    'queue',
+    'logs --no-follow',
+    'doctor --offline',
+    'inspect route.review',
+  ];
+  for (const line of [...folding, `events show ${id}`, `why ${id} --json`, 'events export']) {
+    const screen = openTerminal(project, line.split(' '));
+    expect(await screen.ended(), line).toBe(line.startsWith('doctor') ? 1 : 0);
+    expectInert(screen, line);
+    if (folding.includes(line)) expect(screen.overflows(), screen.text()).toBe(false);
+  }
+  for (const line of ['top', 'events', 'status']) {
+    const screen = openTerminal(project, [line], { columns: 160, rows: 50 });
+    await screen.sees('漢字のイベント');
+    await expect.poll(() => screen.columnsOf('page dead').length).toBe(3);
+    expect(new Set(screen.columnsOf('page dead')).size, screen.text()).toBe(1);
+    expectInert(screen, line);
+  }
+});
+
+test('Ink is loaded on a terminal, and never in a pipe, in CI, with NO_COLOR or with --json', async () => {
+  const project = await runningProject();
+  project.write({
+    'hooks.mjs': `export const load = (url, context, next) => { if (url.endsWith('screens.mjs')) throw new Error('Ink was loaded'); return next(url, context); };`,
+    'spy.mjs': `import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);`,
+  });
+  const spy = { NODE_OPTIONS: `--import ${project.dir}/spy.mjs` };
+  const run = async (args, env) => {
+    const screen = openTerminal(project, args, { env: { ...spy, ...env } });
+    await screen.ended();
+    return screen.raw();
+  };
+  expect(await run(['routes'], {})).toContain('Ink was loaded');
+  expect(await run(['status'], {})).toContain('running revision 1');
+
+  let edits = 0;
+  const commands = {
+    '"?page"?': () => ['routes'],
+    pager: () => ['top'],
+    drift: () => ['doctor', '--offline'],
+    'orgloop.yaml': () => ['init', '--dir', `${project.home}/new-${edits++}`],
+    '[Aa]pplied': () => project.write({ 'review.md': `Edit ${edits++}` }) ?? ['apply', '--auto-approve'],
+  };
+  for (const [wanted, args] of Object.entries(commands)) {
+    const outputs = [
+      (await project.spawn(args(), { env: spy }).done).all,
+      await run(args(), { CI: 'true' }),
+      await run(args(), { NO_COLOR: '1' }),
+      await run([...args(), '--json'], {}),
+    ];
+    for (const output of outputs) {
+      expect(output).toMatch(new RegExp(wanted));
+      expect(output).not.toContain('Ink was loaded');
+      expect(output).not.toContain(ESC);
+    }
+  }
+});
