@@ -1,4 +1,12 @@
+import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { bundledFile } from '../base/bundle';
+
+/**
+ * Its input closes only when its owner dies. It freezes the group at once, so that nothing more is done there while
+ * the reaper starts and traces the rest of the tree. A shell waits in a fraction of the memory that Node would.
+ */
+const WATCHDOG = 'read -r line; kill -s STOP -- "-$0"; "$@" "$0"; kill -s KILL -- "-$0"';
 
 const running = new Set<ProcessTree>();
 
@@ -13,11 +21,21 @@ export class ProcessTree {
   readonly #root: number;
   /** Kept between signals, since a process whose parent has died can no longer be traced to the root. */
   readonly #members: Set<number>;
+  #watchdog: ChildProcess | undefined;
 
   constructor(root: number) {
     this.#root = root;
     this.#members = new Set([root]);
     running.add(this);
+  }
+
+  /** Ends the tree even if this process is killed outright. Windows does that by itself. */
+  tieToThisProcess(): void {
+    if (!ProcessTree.needsOwnGroup) return;
+    const args = ['-c', WATCHDOG, String(this.#root), process.execPath, bundledFile('reaper.cjs')];
+    this.#watchdog = spawn('/bin/sh', args, { env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    // An image without a shell is a container, whose processes all end with its first.
+    this.#watchdog.on('error', () => {});
   }
 
   /** Reaches the group and, where `/proc` lists them, descendants that have left it, as `timeout` and `setsid` do. */
@@ -40,6 +58,7 @@ export class ProcessTree {
   /** The root has exited. */
   release(): void {
     running.delete(this);
+    this.#watchdog?.kill('SIGKILL');
   }
 }
 

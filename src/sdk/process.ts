@@ -30,6 +30,8 @@ export interface Program {
   graceMs?: number;
   /** Also end what it leaves running in the background when it exits by itself. */
   endLeftovers?: boolean;
+  /** Also end it if this process is killed outright. That costs a second, small process. */
+  tied?: boolean;
 }
 
 export interface ProgramResult {
@@ -80,6 +82,8 @@ function supervise(
   let cutShort: Ending | undefined;
   // The grace and the drain wait for the operating system, so they run on real time whatever the clock.
   let timer: NodeJS.Timeout | undefined;
+  // Before it gets its input, and so before it has anything to work on.
+  if (program.tied) tree.tieToThisProcess();
 
   const end = (why: Ending): void => {
     if (cutShort) return;

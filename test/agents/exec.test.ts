@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { exec } from '../../src/plugins/exec';
 import { anEvent, createPlugin, problemsOf } from '../support/plugin';
-import { isAlive, writeFiles } from '../support/project';
+import { createProject, isAlive, writeFiles } from '../support/project';
 import { anAttempt, aWake, fencedEvents } from '../support/wake';
 
 async function setUp(script, config = {}) {
@@ -50,6 +50,34 @@ test('a timeout ends the whole tree and is reported; a stop or a missing program
   }
   const { run } = await setUp('', { command: ['./absent'] });
   expect(await run()).toEqual({ status: 'retry', reason: './absent could not start: it was not found' });
+});
+
+test('a run ends with a daemon that is killed, so that it cannot overlap its retry', async () => {
+  // Like an agent's shell tool, the second child has a session of its own.
+  const agent = `#!${process.execPath}
+const fs = require('node:fs');
+fs.readFileSync(0);
+if (fs.existsSync('pids')) process.exit(fs.writeFileSync('again', ''));
+process.on('SIGTERM', () => {});
+const children = [false, true].map((detached) => require('node:child_process').spawn('sleep', ['60'], { detached }));
+fs.writeFileSync('pids', JSON.stringify([process, ...children].map(({ pid }) => pid)));`;
+  const project = await createProject({
+    agent,
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: [{ id: 'worker', connector: 'exec', config: { command: ['./agent'] } }],
+      routes: [{ name: 'work', when: { source: 'in' }, then: { actor: 'worker' } }],
+    },
+  });
+  await project.apply();
+  await project.post('in', {});
+  const living = () => JSON.parse(project.read('pids')).filter(isAlive);
+  await expect.poll(living).toHaveLength(3);
+  await project.crash();
+  // Only /proc shows a child that has left the group.
+  await expect.poll(living).toHaveLength(existsSync('/proc/self') ? 0 : 1);
+  await project.apply();
+  await expect.poll(() => existsSync(join(project.dir, 'again'))).toBe(true);
 });
 
 test('the claude preset reads the result, the cost and the tools, and a failure behind exit code 0', async () => {

@@ -39,6 +39,8 @@ export function createActor(config: ExecConfig, context: PluginContext): Actor {
         input: config.stdin === 'json' ? jsonInput(wake) : buildMessage(wake),
         maxOutputBytes: preset ? undefined : parseSize(config.max_output),
         overflow: 'tail',
+        // The next daemon runs the wake again, and two agents must not work in one folder.
+        tied: true,
       });
       // The work is done, so nothing may now make it run again.
       await rm(marker, { force: true }).catch(() => {});
