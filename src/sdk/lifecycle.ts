@@ -7,9 +7,6 @@ export const PHASES = ['started', 'active', 'completed', 'failed', 'stopped'] as
 export const SESSION_KINDS = PHASES.map((phase) => `session.${phase}`);
 export const HARNESSES = ['claude-code', 'codex', 'opencode', 'pi', 'pi-rust'] as const;
 
-/** Names a file that exists while a run of the `exec` actor lasts, and holds the folder of the project that ran it. */
-export const RUN_VARIABLE = 'ORGLOOP_RUN';
-
 export interface Lifecycle {
   phase: (typeof PHASES)[number];
   /** Present exactly when the phase is one of the last three. */

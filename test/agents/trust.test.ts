@@ -78,9 +78,8 @@ test("a run that fires the user's own hook stops once, and a run that takes too 
       ],
     },
     hook: `#!/bin/sh\n${hook}\n`,
-    // The second session outlives the run, so nobody else would report its end.
-    quick:
-      '#!/bin/sh\n./hook inside\n(while [ -e "$ORGLOOP_RUN" ]; do sleep 0.05; done; ./hook later) >/dev/null 2>&1 &\n',
+    // The second hook is not waited for. The third session outlives the run, so nobody else would report its end.
+    quick: '#!/bin/sh\n./hook inside\n(./hook unawaited; sleep 2; ./hook later) >/dev/null 2>&1 &\n',
   });
   await project.apply();
   await project.post('open', {});

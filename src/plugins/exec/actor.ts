@@ -1,17 +1,16 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { stringifyJson } from '../../base/json';
 import { parseSize } from '../../base/units';
 import type { ExecConfig } from '../../generated/actor-exec';
 import { CAUSE } from '../../graph/event';
 import type { Actor, Wake } from '../../sdk/actor';
-import { RUN_VARIABLE } from '../../sdk/lifecycle';
 import { buildMessage } from '../../sdk/message';
 import { probeProgram } from '../../sdk/outside-tool';
 import { configuredPath } from '../../sdk/paths';
 import type { Environment, PluginContext } from '../../sdk/plugin';
 import { runProgram } from '../../sdk/process';
 import { essentialsOf } from '../../sdk/process-environment';
+import { RUN_VARIABLE } from '../../sdk/run-marker';
+import { Markers } from './markers';
 import { PRESETS } from './presets';
 import { reportRun } from './report';
 
@@ -25,31 +24,29 @@ export function createActor(config: ExecConfig, context: PluginContext): Actor {
     ...essentialsOf(context.env()),
     ...Object.fromEntries(Object.entries(config.env).map(([name, value]) => [name, String(value)])),
   });
+  const markers = new Markers(context);
 
   return {
     async deliver(wake, { signal }) {
-      // While this file exists, the run's own `orgloop hook` stays silent, since we report how the run ends.
-      const marker = join(context.dataDir, `${wake.id}.running`);
-      await mkdir(context.dataDir, { recursive: true });
-      await writeFile(marker, context.projectDir);
       const startedAt = context.clock.now();
-      const result = await runProgram({
-        ...{ command, args, cwd, signal },
-        env: { ...environment(), [CAUSE.variable]: wake.id, [RUN_VARIABLE]: marker, ORGLOOP_ROUTE: wake.route },
-        input: config.stdin === 'json' ? jsonInput(wake) : buildMessage(wake),
-        maxOutputBytes: preset ? undefined : parseSize(config.max_output),
-        overflow: 'tail',
-        // The next daemon runs the wake again, and two agents must not work in one folder.
-        tied: true,
-      });
-      // The work is done, so nothing may now make it run again.
-      await rm(marker, { force: true }).catch(() => {});
+      const result = await markers.during((marker) =>
+        runProgram({
+          ...{ command, args, cwd, signal },
+          env: { ...environment(), [CAUSE.variable]: wake.id, [RUN_VARIABLE]: marker, ORGLOOP_ROUTE: wake.route },
+          input: config.stdin === 'json' ? jsonInput(wake) : buildMessage(wake),
+          maxOutputBytes: preset ? undefined : parseSize(config.max_output),
+          overflow: 'tail',
+          // The next daemon runs the wake again, and two agents must not work in one folder.
+          tied: true,
+        }),
+      );
 
       const timedOut = result.ending === 'aborted' && (signal.reason as Error | undefined)?.name === 'TimeoutError';
       if (result.ending !== 'exited' && !timedOut) return { status: 'retry', reason: `${command} ${result.summary}` };
       return reportRun({ wake, result, command, cwd, timedOut, startedAt }, config, context);
     },
     probe: async () => [probeProgram(command, environment(), cwd)],
+    close: () => markers.close(),
   };
 }
 

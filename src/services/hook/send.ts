@@ -2,14 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { UserError } from '../../base/errors';
-import { readTextIfPresent } from '../../base/files';
 import { isObject, type JsonObject, stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import { addToSpool, portSpool, projectSpool, type SpooledRequest } from '../../control/spool';
 import { CAUSE } from '../../graph/event';
 import { findNode } from '../../graph/graph';
 import { substitute } from '../../graph/variables';
-import { RUN_VARIABLE } from '../../sdk/lifecycle';
+import { projectRunning, RUN_VARIABLE } from '../../sdk/run-marker';
 import { recordOf } from '../../sdk/tool-calls';
 import type { Host } from '../host';
 import { readInput } from '../input';
@@ -69,8 +68,7 @@ function readReport(input: unknown): JsonObject {
 }
 
 function isReportedByExec(place: Place | undefined, { env }: Host): boolean {
-  const marker = env[RUN_VARIABLE];
-  const ranBy = marker ? readTextIfPresent(marker) : undefined;
+  const ranBy = projectRunning(env[RUN_VARIABLE]);
   return ranBy !== undefined && (place === undefined || realpathSync(place.dir) === realpathSync(ranBy));
 }
 
