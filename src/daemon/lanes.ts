@@ -96,6 +96,7 @@ export class Lanes {
       if (serial < route.since && !chains.has(serial))
         chains.set(serial, await this.#stepsAt(route.uid, serial, earlier));
       const job = { ...jobFor(stored, route, serial), now: Math.max(stored.at, dueAt), released };
+      job.judgedAt = this.#runtime.clock.now();
       job.steps = chains.get(serial) ?? route.steps;
       const [fault] = chains.has(serial) ? earlier.faults : [];
       if (fault)

@@ -63,7 +63,8 @@ export class Router {
     const laneAt = this.#lanes.start(agenda.lanes);
     const unrouted = await turn.unrouted(PER_TURN.events);
     const dueAt = agenda.dueAt ?? Number.POSITIVE_INFINITY;
-    if (unrouted.length === 0 && dueAt > clock.now()) return Math.min(dueAt, laneAt);
+    const now = clock.now();
+    if (unrouted.length === 0 && dueAt > now) return Math.min(dueAt, laneAt);
 
     const events: StoredEvent[] = [];
     const jobs: Job[] = [];
@@ -75,6 +76,7 @@ export class Router {
         if (isSlow(job.steps) || agenda.lanes.get(job.route.uid) === 0) {
           job.refusal ??= { action: 'defer', ms: 0, reason: "waiting for the route's transforms" };
         }
+        job.judgedAt = now;
         jobs.push(job);
       }
     }

@@ -21,6 +21,8 @@ export interface Job {
   steps: readonly Step[];
   /** The time that its transforms see. */
   now: number;
+  /** When they run, if that may be later. */
+  judgedAt?: number;
   /** An operator let it go, so its hops no longer hold it. */
   released?: boolean;
   /** The event as the steps so far have left it. */
@@ -141,8 +143,11 @@ function recalled(memory: Memory | undefined, now: number): unknown {
   return memory && memory.until > now ? memory.value : undefined;
 }
 
-function contextOf({ route, now }: Job, memory: Memory | undefined): Parameters<Step['transform']['apply']>[1] {
-  return { route: route.name, actor: route.spec.then.actor, now, remembered: recalled(memory, now) };
+function contextOf(
+  { route, now, judgedAt = now }: Job,
+  memory: Memory | undefined,
+): Parameters<Step['transform']['apply']>[1] {
+  return { route: route.name, actor: route.spec.then.actor, now, judgedAt, remembered: recalled(memory, now) };
 }
 
 /** Returns a promise only if the transform does, since most do not and a promise per step is dear. */

@@ -19,6 +19,7 @@ export async function takeTurn(routing: Routing, ledger: Ledger, now: number, jo
   const memories = new Map<string, Memory>();
   const admissions: Admission[] = [];
   const outcomes = jobs.map((job): Outcome => {
+    job.judgedAt = now;
     const remember = confirm(job, known);
     const { stored, route, serial, trace, view } = job;
     const outcome: Outcome = {

@@ -22,6 +22,8 @@ export interface TransformContext {
   actor: string;
   /** When the event was received, or when it was released or its deferral ended. */
   now: number;
+  /** The present, which after downtime or behind a backlog is later than `now`. */
+  judgedAt: number;
   /** What this route remembers under the event's `memoryKey`, unless that has expired. */
   remembered: unknown;
 }

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { rateLimit } from '../../src/plugins/rate-limit';
+import { createClockedProject } from '../support/daemon';
+import { startServer } from '../support/http';
 import { anEvent, createTransform } from '../support/plugin';
 
 test('defers an event over the limit until there is room, for each key apart', async () => {
@@ -41,4 +43,26 @@ test('no period ever holds more than the limit, and a deferral ends with room', 
     }),
     { numRuns: 30 },
   );
+});
+
+test('after downtime, overdue and fresh events share one period', async () => {
+  const agent = await startServer();
+  const project = await createClockedProject({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: [{ id: 'agent', connector: 'webhook', config: { url: agent.url } }],
+      transforms: [{ name: 'paced', type: 'package', package: 'rate-limit', config: { rate: '2/1h' } }],
+      routes: [{ name: 'work', when: { source: 'in' }, transforms: [{ ref: 'paced' }], then: { actor: 'agent' } }],
+    },
+  });
+  const passedAfter = async (posts) => {
+    for (let n = 0; n < posts; n++) await project.post('in', {});
+    await project.settle();
+    return agent.accepted().length;
+  };
+  expect(await passedAfter(4)).toBe(2);
+  await project.restart(5 * 3_600_000);
+  expect([await passedAfter(0), await passedAfter(2)]).toEqual([4, 4]);
+  project.clock.advance(3_600_000);
+  expect(await passedAfter(0)).toBe(6);
 });

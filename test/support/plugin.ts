@@ -47,7 +47,7 @@ export async function createTransform(definition, written = {}, overrides = {}) 
   function run(event) {
     const [key, now] = [plugin.memoryKey?.(event), clock.now()];
     const remembered = memory.get(key)?.until > now ? structuredClone(memory.get(key).value) : undefined;
-    const verdict = plugin.apply(event, { route: 'triage', actor: 'agent', now, remembered });
+    const verdict = plugin.apply(event, { route: 'triage', actor: 'agent', now, judgedAt: now, remembered });
     if (verdict.remember) memory.set(key, verdict.remember);
     return verdict;
   }

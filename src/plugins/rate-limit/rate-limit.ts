@@ -20,7 +20,9 @@ export function createRateLimit({ rate, key = '', action }: RateLimitConfig, { w
   return {
     memoryKey: (event) => digest(renderTemplate(template, event, (text) => JSON.stringify(text))),
 
-    apply(_event, { now, remembered }) {
+    apply(_event, { remembered, judgedAt, now: cameAt }) {
+      // Deferring paces what passes, so an overdue event counts when it does. But none is refused for our own delay.
+      const now = action === 'defer' ? judgedAt : cameAt;
       const groups = ((remembered ?? []) as Group[]).filter(([, lastAt]) => now - lastAt < perMs);
       const [oldest] = groups;
       if (oldest && groups.reduce((sum, [, , count]) => sum + count, 0) >= limit) {
