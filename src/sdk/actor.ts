@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { AnyConfig, Definition, Instance } from './plugin';
-import type { Schema } from './schema';
+import type { Problem, Schema } from './schema';
 
 export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, Actor> {
   role: 'actor';
@@ -13,6 +13,8 @@ export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, 
   maxWakeBytes?: number;
   /** The keys that a route's `then.config` may hold, besides the inbox keys and `launch_prompt`. */
   routeSchema?: Schema;
+  /** What in a `then.config` that passed `routeSchema` could never be delivered. Both configs are as written. */
+  checkRoute?(route: JsonObject, config: Config): Problem[];
   /** Its runs end in an `actor.stopped` from the system source. */
   reportsStop?: boolean;
 }

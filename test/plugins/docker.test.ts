@@ -100,3 +100,38 @@ test('through the daemon, an event chooses within what its route allows', async 
   await project.post('in', { verb: 'stop', name: 'preview-7' });
   await expect.poll(calls).toEqual(['docker stop preview-7']);
 });
+
+test('validate names a route whose every wake would be refused', async () => {
+  const routes = {
+    unguarded: ['box', { action: '{{payload.verb}}', config_path: '{{payload.file}}' }],
+    nameless: ['box', { action: 'container.stop' }],
+    idle: ['box'],
+    misdirected: ['chat', { channel: 'ops', thread_key: '{{payload.pr}}' }],
+  };
+  const project = await createProject({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: [
+        { id: 'box', connector: 'docker' },
+        { id: 'chat', connector: 'slack', config: { webhook_url: '${SLACK_URL}' } },
+      ],
+      routes: Object.entries(routes).map(([name, [actor, config]]) => ({
+        name,
+        when: { source: 'in' },
+        then: { actor, config },
+      })),
+    },
+  });
+  const { code, all } = await project.run('validate');
+  expect(code).toBe(1);
+  for (const text of [
+    'choose "action" only from a list',
+    'choose "config_path" only from a list',
+    'sets "container_name"',
+    'With no "action"',
+    '"channel" needs a bot token',
+    '"thread_key" needs a bot token',
+  ]) {
+    expect(all).toContain(text);
+  }
+});

@@ -155,6 +155,7 @@ export class Routes {
     const isOwn = (key: string): boolean => !COMMON_KEYS.includes(key) || own?.json.properties?.[key] !== undefined;
     const particular = Object.fromEntries(Object.entries(written).filter(([key]) => isOwn(key)));
     const problems = own ? checkValue(own, particular) : definition ? idleKeys(particular, definition.name) : [];
+    if (actor && !hasErrors(problems)) problems.push(...(definition?.checkRoute?.(particular, actor.written) ?? []));
     report.addAll(site, problems);
     if (!actor || hasErrors(problems)) {
       configs.conceal(own?.json, written);

@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text';
 import type { DockerConfig } from '../../generated/actor-docker';
 import type { DockerRouteConfig } from '../../generated/actor-docker-route';
 import type { Wake } from '../../sdk/actor';
+import { GUARDED } from './check';
 
 type Choice = keyof NonNullable<DockerRouteConfig['allow']>;
 
@@ -56,7 +57,7 @@ function chosen({ config, rawConfig }: Wake, key: Choice): string | undefined {
   const [written, value] = [rawConfig as DockerRouteConfig, (config as DockerRouteConfig)[key]];
   if (value === undefined || !written[key]?.includes('{{')) return value;
   const allowed = written.allow?.[key];
-  if (!allowed && (key === 'action' || key === 'config_path')) {
+  if (!allowed && GUARDED.some((guarded) => guarded === key)) {
     throw refusal(`The event may choose "${key}" only from a list in the route's allow.${key}`);
   }
   if (allowed && (value.split('/').includes('..') || !picomatch.isMatch(value, allowed))) {

@@ -25,6 +25,7 @@ function byWebhook(url: string, config: SlackConfig, { clock }: PluginContext): 
   const client = new HttpClient(url, { 'content-type': 'application/json' });
   return {
     async deliver(wake, attempt) {
+      // Only a wake from before the actor lost its token gets here.
       // Posting anyway could show a message in a channel that it was not meant for.
       const key = ['channel', 'thread_key'].find((each) => each in wake.rawConfig);
       if (key) return { status: 'rejected', reason: `The route's "${key}" needs a bot token, not an incoming webhook` };

@@ -33,5 +33,13 @@ export const slack = defineActor<SlackConfig>({
     if (config.channel === undefined) return [{ path: [], message: '"channel" is required with a token' }];
     return checkToken(config, 'token');
   },
+  checkRoute: (route, { webhook_url }) =>
+    ['channel', 'thread_key']
+      .filter((key) => webhook_url !== undefined && key in route)
+      .map((key) => ({
+        ...{ path: [key], onKey: true },
+        message: `"${key}" needs a bot token, and this actor posts to an incoming webhook`,
+        help: 'Remove it, or give the actor "token" and "channel" in place of "webhook_url".',
+      })),
   load: () => import('./actor').then((module) => module.createActor),
 });
