@@ -1,6 +1,6 @@
 // How the daemon is set up from its own environment, as opposed to what an apply gives it.
-import { isIP } from 'node:net';
 import { UserError } from '../base/errors';
+import { isLoopback } from '../base/loopback';
 import { parseDuration } from '../base/units';
 import type { Lookup } from '../graph/variables';
 
@@ -32,10 +32,6 @@ export function readSettings(lookup: Lookup): DaemonSettings {
     storeUrl: lookup('ORGLOOP_STORE') || undefined,
     leaseMs: readLease(lookup('ORGLOOP_LEASE')),
   };
-}
-
-export function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
 }
 
 function readRemote(lookup: Lookup): DaemonSettings['remote'] {

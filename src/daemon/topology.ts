@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { distinct, obtain } from '../base/collections';
 import { UserError } from '../base/errors';
 import { canonicalJson } from '../base/json';
+import { isLoopback } from '../base/loopback';
 import { parseDuration } from '../base/units';
 import type { Fingerprints } from '../control/api';
 import { fingerprint, Variables } from '../control/environment';
@@ -25,7 +26,6 @@ import type { Environment } from '../sdk/plugin';
 import type { Intake, Source, SourceDefinition } from '../sdk/source';
 import type { Audience } from './journal';
 import type { Runtime } from './runtime';
-import { isLoopback } from './settings';
 import { loadThirdParty } from './third-party';
 
 export interface LiveSource {

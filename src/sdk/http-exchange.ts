@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Dispatcher } from 'undici';
-import buildConnector from 'undici/lib/core/connect.js';
 import Pool from 'undici/lib/dispatcher/pool.js';
 import { codeOf, messageOf } from '../base/errors';
 import { LIMITS } from '../base/limits';
 import { formatSize } from '../base/units';
+import type { Connector } from './http-connection';
 import { HttpResponse } from './http-response';
 
 export interface Outgoing {
@@ -13,6 +13,11 @@ export interface Outgoing {
   path: string;
   headers: Record<string, string>;
   body: string | Buffer | undefined;
+}
+
+export interface Server {
+  origin: string;
+  connect: Connector;
 }
 
 /** No reply came. The message names the server and nothing else of the URL. */
@@ -26,7 +31,6 @@ export class HttpError extends Error {
   }
 }
 
-export const connect = buildConnector({});
 const GLANCE = { bytes: 64 * 1024, ms: 1000 };
 const HUNG_UP = new Set<unknown>(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 /** Errors that ended a connection which had already served a reply. */
@@ -37,13 +41,13 @@ function noteIfUsed(this: Socket, error: Error): void {
 }
 
 /** Idle connections close by themselves and do not keep the process alive, so a pool needs no closing. */
-export function openPool(origin: string): Dispatcher {
+export function openPool({ origin, connect }: Server): Dispatcher {
   return new Pool(origin, {
     // Time limits are the caller's.
     headersTimeout: 0,
     bodyTimeout: 0,
-    connect: (options, done) =>
-      connect(options, (...result) => {
+    connect: (_options, done) =>
+      connect((...result) => {
         result[1]?.on('error', noteIfUsed);
         done(...result);
       }),
@@ -53,7 +57,7 @@ export function openPool(origin: string): Dispatcher {
 /** One request and its reply. */
 export class Exchange implements Dispatcher.DispatchHandler {
   readonly response: Promise<HttpResponse>;
-  readonly #origin: string;
+  readonly #server: Server;
   readonly #outgoing: Outgoing;
   readonly #glance: boolean;
   readonly #chunks: Buffer[] = [];
@@ -67,8 +71,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #resent = false;
   #over = false;
 
-  constructor(origin: string, outgoing: Outgoing, glance: boolean) {
-    this.#origin = origin;
+  constructor(server: Server, outgoing: Outgoing, glance: boolean) {
+    this.#server = server;
     this.#outgoing = outgoing;
     this.#glance = glance;
     this.response = new Promise((resolve, reject) => {
@@ -120,12 +124,12 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #resend(): void {
     this.#resent = true;
     this.#controller = undefined;
-    openPool(this.#origin).dispatch({ ...this.#outgoing, reset: true }, this);
+    openPool(this.#server).dispatch({ ...this.#outgoing, reset: true }, this);
   }
 
   #fail(error: Error): void {
     if (this.#glance && this.#headers) this.onResponseEnd();
-    else this.#reject(new HttpError(this.#origin, error));
+    else this.#reject(new HttpError(this.#server.origin, error));
     this.#over = true;
   }
 }

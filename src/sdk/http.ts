@@ -1,13 +1,15 @@
 // The one HTTP client of the plugins. Import it behind `load`. Timeouts and retries belong to the daemon.
 import { addAbortListener } from 'node:events';
-import { unescape as percentDecode } from 'node:querystring';
 import type { Dispatcher } from 'undici';
 import { messageOf, UserError } from '../base/errors';
 import type { Attempt } from './actor';
-import { connect, Exchange, openPool } from './http-exchange';
+import { connectorFor, credentialsIn } from './http-connection';
+import { Exchange, openPool, type Server } from './http-exchange';
+import { proxyFor } from './http-proxy';
 import type { HttpResponse } from './http-response';
-import type { Finding } from './plugin';
+import type { Environment, Finding } from './plugin';
 
+export { basicAuth } from './http-connection';
 export { HttpError } from './http-exchange';
 export { deliveryOf, HttpResponse, retryAfterMs } from './http-response';
 
@@ -32,20 +34,28 @@ export class HttpClient {
   readonly origin: string;
   readonly #url: URL;
   readonly #path: string;
+  /** Before each path: the origin, if a proxy reads the request. */
+  readonly #prefix: string;
+  readonly #server: Server;
   readonly #pool: Dispatcher;
   readonly #headers: Record<string, string> = { 'user-agent': 'orgloop' };
 
-  /** `headers` go with every request. A user and password in the URL become basic authentication. */
-  constructor(url: string, headers: Record<string, string | number | boolean> = {}) {
+  /** `env` may name a proxy. `headers` go with every request. A user and password in the URL become basic authentication. */
+  constructor(url: string, env: Environment, headers: Record<string, string | number | boolean> = {}) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new UserError('bad-url', 'The URL is not an http:// or https:// address');
     }
     this.#url = new URL(url);
-    const { origin, username, password, pathname, search } = this.#url;
+    const { origin, protocol, pathname, search } = this.#url;
     this.origin = origin;
-    this.#path = pathname + search;
-    this.#pool = openPool(origin);
-    if (username || password) this.#headers.authorization = basicAuth(percentDecode(username), percentDecode(password));
+    const proxy = proxyFor(this.#url, env);
+    const isRelayed = proxy && protocol === 'http:';
+    this.#prefix = isRelayed ? origin : '';
+    this.#path = this.#prefix + pathname + search;
+    this.#server = { origin, connect: connectorFor(this.#url, proxy) };
+    this.#pool = openPool(this.#server);
+    Object.assign(this.#headers, credentialsIn(this.#url, 'authorization'));
+    if (isRelayed) Object.assign(this.#headers, credentialsIn(proxy, 'proxy-authorization'));
     for (const [name, value] of Object.entries(headers)) this.#headers[name.toLowerCase()] = headerValue(String(value));
   }
 
@@ -53,11 +63,11 @@ export class HttpClient {
   send({ method, path, headers, body, glance }: HttpRequest, cancel: Attempt | AbortSignal): Promise<HttpResponse> {
     const outgoing = {
       method: method ?? (body === undefined ? 'GET' : 'POST'),
-      path: path === undefined ? this.#path : this.#below(path),
+      path: path === undefined ? this.#path : this.#prefix + this.#below(path),
       headers: { ...this.#headers, ...headers },
       body,
     };
-    const exchange = new Exchange(this.origin, outgoing, glance === true);
+    const exchange = new Exchange(this.#server, outgoing, glance === true);
     let { response } = exchange;
     if ('onAbort' in cancel) cancel.onAbort(exchange.abort);
     else if (cancel.aborted) exchange.abort(cancel.reason);
@@ -72,13 +82,10 @@ export class HttpClient {
   /** For `probe`: connects (with TLS, for https) and hangs up. It sends no request, so it can wake nobody. */
   async reach({ signal, offline }: { signal: AbortSignal; offline: boolean }): Promise<Finding[]> {
     if (offline) return [];
-    const { host, hostname, protocol, port } = this.#url;
     try {
       await new Promise((resolve, reject) => {
         addAbortListener(signal, () => reject(new Error('no answer in time')));
-        connect({ host, hostname: hostname.replace(/^\[|\]$/g, ''), protocol, port }, (error, socket) =>
-          error ? reject(error) : resolve(socket.destroy()),
-        );
+        this.#server.connect((error, socket) => (error ? reject(error) : resolve(socket.destroy())));
       });
       return [{ category: 'service', status: 'ok', detail: `${this.origin} accepts connections` }];
     } catch (error) {
@@ -91,10 +98,6 @@ export class HttpClient {
     const { pathname, search } = this.#url;
     return pathname.replace(/\/+$/, '') + path + (path.includes('?') ? search.replace('?', '&') : search);
   }
-}
-
-export function basicAuth(username: string, password: string): string {
-  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
 /** A token command may print the scheme as well. */

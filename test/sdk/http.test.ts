@@ -17,7 +17,7 @@ async function rawServer(handle) {
 
 test('only a reply that can never succeed is final, and no redirect is followed', async () => {
   const server = await startServer(({ text }) => ({ status: Number(text), headers: { location: '/elsewhere' } }));
-  const client = new HttpClient(server.url);
+  const client = new HttpClient(server.url, {});
   const outcomes = { delivered: [], rejected: [], retry: [] };
   for (const status of [200, 204, 301, 307, 400, 401, 403, 404, 408, 409, 410, 413, 422, 429, 500, 503]) {
     outcomes[deliveryOf(await client.send({ body: String(status) }, never), clock).status].push(status);
@@ -36,7 +36,7 @@ test.each([
   ['soon', undefined],
 ])('Retry-After: %s', async (value, ms) => {
   const server = await startServer(() => ({ status: 429, headers: { 'retry-after': value }, body: 'slow\ndown' }));
-  const response = await new HttpClient(server.url).send({}, never);
+  const response = await new HttpClient(server.url, {}).send({}, never);
   expect(deliveryOf(response, clock)).toEqual({ status: 'retry', reason: 'HTTP 429: slow down', retryAfterMs: ms });
 });
 
@@ -45,7 +45,8 @@ test("a URL's credentials are sent, and neither they nor its path or query show 
     status: 404,
     body: `no ${url} for ${headers.authorization}`,
   }));
-  const secretly = (origin) => new HttpClient(`${origin.replace('//', '//ann:p%40ss@')}/T000/hunter2?key=swordfish`);
+  const secretly = (origin) =>
+    new HttpClient(`${origin.replace('//', '//ann:p%40ss@')}/T000/hunter2?key=swordfish`, {});
   const { reason } = deliveryOf(await secretly(server.url).send({}, never), clock);
   expect(server.requests[0]).toMatchObject({
     url: '/T000/hunter2?key=swordfish',
@@ -67,7 +68,7 @@ test('a reply that never ends is cut off: a glance keeps its status, and a full 
     if (request.url === '/flood') flood();
     else response.write('and then silence');
   });
-  const client = new HttpClient(url);
+  const client = new HttpClient(url, {});
   expect((await client.send({ path: '/flood', glance: true }, never)).status).toBe(200);
   expect((await client.send({ path: '/stall', glance: true }, never)).text()).toBe('and then silence');
   await expect(client.send({ path: '/flood' }, never)).rejects.toThrow('larger than the limit of 25MB');
@@ -79,7 +80,7 @@ test('cancelling ends a request and its connection, and one cancelled beforehand
     seen.push(request.socket);
     abort.abort(new Error('time is up'));
   });
-  const client = new HttpClient(url);
+  const client = new HttpClient(url, {});
   await expect(client.send({}, abort.signal)).rejects.toThrow('time is up');
   await expect(client.send({}, { onAbort: (listener) => listener(new Error('stopping')) })).rejects.toThrow('stopping');
   await expect.poll(() => seen.map(({ destroyed }) => destroyed)).toEqual([true]);
@@ -94,19 +95,19 @@ test.each(['destroy', 'resetAndDestroy'])('a kept connection that is gone (%s) c
     used.add(socket);
     response.end();
   });
-  const client = new HttpClient(url);
+  const client = new HttpClient(url, {});
   for (let count = 0; count < 6; count++) expect((await client.send({ body: 'x' }, never)).status).toBe(200);
   expect(requests).toBeGreaterThan(6);
 
   // On a new connection, the same is the server's own failure.
   [isDown, requests] = [true, 0];
-  await expect(new HttpClient(url).send({ body: 'x' }, never)).rejects.toThrow(url);
+  await expect(new HttpClient(url, {}).send({ body: 'x' }, never)).rejects.toThrow(url);
   expect(requests).toBe(1);
 });
 
 test('a probe connects, and sends no request', async () => {
   const server = await startServer();
-  const reach = (url, offline = false) => new HttpClient(url).reach({ signal: never, offline });
+  const reach = (url, offline = false) => new HttpClient(url, {}).reach({ signal: never, offline });
   expect(await reach(`${server.url}/wake`)).toMatchObject([
     { status: 'ok', detail: `${server.url} accepts connections` },
   ]);

@@ -4,6 +4,7 @@ import { readPath } from '../../base/dot-path';
 import { parseJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import { HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http';
+import type { PluginContext } from '../../sdk/plugin';
 import { RateLimited, type Service, ServiceRefusal, timeOf, withinTime } from '../../sdk/polling';
 import type { Token } from '../../sdk/token';
 import type { Check, Topic } from './resources';
@@ -32,10 +33,10 @@ export class GithubError extends Error {
 const REDIRECTS = new Set([301, 302, 307]);
 const MOST_REDIRECTS = 3;
 
-export function connect(baseUrl: string, token: Token, clock: Clock): Connection {
+export function connect(baseUrl: string, token: Token, { clock, env }: PluginContext): Connection {
   const { origin, pathname } = new URL(baseUrl);
   // With no version header GitHub serves 2022-11-28, and older Enterprise Servers have nothing to refuse.
-  const http = new HttpClient(origin, { accept: 'application/vnd.github+json' });
+  const http = new HttpClient(origin, env(), { accept: 'application/vnd.github+json' });
   return { http, root: pathname.replace(/\/+$/, ''), token, clock };
 }
 

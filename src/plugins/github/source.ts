@@ -93,7 +93,7 @@ class GithubSource implements Source {
     this.#config = config;
     this.#context = context;
     this.#settings = settings;
-    this.#connection = connect(config.base_url, createToken(config.token, config, context), clock);
+    this.#connection = connect(config.base_url, createToken(config.token, config, context), context);
     this.#poller = new Poller({ clock, lookbackMs: settings.lookbackMs ?? 0, overlapMs: settings.overlapMs });
     this.#sender = new Sender({ preset: 'github', secret: config.secret }, clock);
   }

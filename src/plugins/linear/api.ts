@@ -3,6 +3,7 @@ import type { Clock } from '../../base/clock';
 import { type JsonObject, stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import { HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http';
+import type { Environment } from '../../sdk/plugin';
 import { RateLimited, type Service, ServiceRefusal, timeOf, withinTime } from '../../sdk/polling';
 import type { Token } from '../../sdk/token';
 import type { Page } from './resources';
@@ -25,9 +26,9 @@ interface Reply<Data> {
 /** What was asked for has been deleted, or moved out of sight. */
 export class NotFound extends Error {}
 
-export function connect(baseUrl: string, rest: Omit<Connection, 'http'>): Connection {
+export function connect(baseUrl: string, env: Environment, rest: Omit<Connection, 'http'>): Connection {
   const url = `${baseUrl.replace(/(\/graphql)?\/*$/, '')}/graphql`;
-  return { http: new HttpClient(url, { 'content-type': 'application/json' }), ...rest };
+  return { http: new HttpClient(url, env, { 'content-type': 'application/json' }), ...rest };
 }
 
 export class LinearApi implements Service {

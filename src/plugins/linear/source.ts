@@ -43,7 +43,11 @@ class LinearSource implements Source {
     const token = createToken(api_key, config, context);
     this.#config = config;
     this.#context = context;
-    this.#connection = connect(config.base_url, { token, fromCommand: token_command !== undefined, clock });
+    this.#connection = connect(config.base_url, context.env(), {
+      token,
+      fromCommand: token_command !== undefined,
+      clock,
+    });
     this.#poller = new Poller({ clock, lookbackMs: parseDuration(initial_lookback) });
     this.#sender = new Sender({ preset: 'linear', secret }, clock);
     this.#scope = {

@@ -18,7 +18,7 @@ const ADVICE: Record<number, string> = {
 };
 
 export function createActor(config: OpenClawConfig, context: PluginContext): Actor {
-  const client = new HttpClient(config.base_url, { 'content-type': 'application/json' });
+  const client = new HttpClient(config.base_url, context.env(), { 'content-type': 'application/json' });
   const token = createToken(config.auth_token_env, config, context);
   const path = `${config.hooks_path.replace(/\/+$/, '')}/agent`;
   const agentId = given(config.agent_id);

@@ -13,7 +13,7 @@ const RETRIED = new Set([429, 502, 503, 504]);
 export async function createOtelLogger(config: OtelLoggerConfig, context: PluginContext): Promise<Logger> {
   const protocol = protocolOf(config);
   const endpoint = config.endpoint ?? (protocol === 'grpc' ? 'http://localhost:4317' : 'http://localhost:4318/v1/logs');
-  const client = new HttpClient(endpoint, config.headers);
+  const client = new HttpClient(endpoint, context.env(), config.headers);
   const protobuf = protocol === 'http/json' ? undefined : await import('./protobuf');
   const grpc =
     protocol === 'grpc' ? new (await import('./grpc')).GrpcExporter(client.origin, config.headers) : undefined;

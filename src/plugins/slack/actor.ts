@@ -21,8 +21,8 @@ function messageFor(wake: Wake, config: SlackConfig) {
   };
 }
 
-function byWebhook(url: string, config: SlackConfig, { clock }: PluginContext): Actor {
-  const client = new HttpClient(url, { 'content-type': 'application/json' });
+function byWebhook(url: string, config: SlackConfig, { clock, env }: PluginContext): Actor {
+  const client = new HttpClient(url, env(), { 'content-type': 'application/json' });
   return {
     async deliver(wake, attempt) {
       // Only a wake from before the actor lost its token gets here.

@@ -25,7 +25,9 @@ export class Bot {
   readonly #clock: Clock;
 
   constructor(config: SlackConfig, context: PluginContext) {
-    this.#client = new HttpClient(config.base_url, { 'content-type': 'application/json; charset=utf-8' });
+    this.#client = new HttpClient(config.base_url, context.env(), {
+      'content-type': 'application/json; charset=utf-8',
+    });
     this.#token = createToken(config.token, config, context);
     this.#clock = context.clock;
   }

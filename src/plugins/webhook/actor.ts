@@ -14,7 +14,7 @@ export function createActor(config: WebhookActorConfig, context: PluginContext):
   const { url, auth, secret, body_template } = config;
   const method = config.method.toUpperCase();
   const { clock } = context;
-  const client = new HttpClient(url, {
+  const client = new HttpClient(url, context.env(), {
     'content-type': 'application/json',
     ...config.headers,
     ...(auth?.type === 'basic' &&

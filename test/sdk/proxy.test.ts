@@ -1,0 +1,87 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { connect } from 'node:net';
+import { pipeline } from 'node:stream';
+import { expect, onTestFinished, test } from 'vitest';
+import { HttpClient } from '../../src/sdk/http';
+import { proxyFor } from '../../src/sdk/http-proxy';
+import { startServer } from '../support/http';
+import { createProject } from '../support/project';
+
+test.each([
+  ['https://api.example.test', '', true],
+  ['https://api.example.test', 'other.test, .Example.test', false],
+  ['https://example.test', '*.example.test', false],
+  ['https://notexample.test', 'example.test', true],
+  ['https://example.test', 'example.test:443', false],
+  ['https://example.test', 'example.test:8443', true],
+  ['https://192.0.2.7', '2001:db8::/32,192.0.2.0/24', false],
+  ['https://198.51.100.7', '192.0.2.0/24', true],
+  ['https://[2001:db8::1]', '2001:db8::1', false],
+  ['https://example.test', '*', false],
+  ['http://example.test', '', false],
+  ...['localhost', 'app.localhost', '127.1.2.3', '[::1]', '[::ffff:127.0.0.1]'].map((host) => [
+    `https://${host}`,
+    '',
+    false,
+  ]),
+])('%s with NO_PROXY=%j is proxied: %s', (url, NO_PROXY, isProxied) => {
+  const proxy = proxyFor(new URL(url), { https_proxy: 'proxy.test:3128', NO_PROXY });
+  expect(proxy?.href).toBe(isProxied ? 'http://proxy.test:3128/' : undefined);
+});
+
+async function listen(server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return server.address().port;
+}
+
+test('the daemon tunnels https, relays http, and reaches loopback directly', async () => {
+  const project = await createProject({}, { NODE_EXTRA_CA_CERTS: 'cert.pem' });
+  const certificate = '-x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=secure.test';
+  execFileSync('openssl', ['req', ...certificate.split(' ')], { cwd: project.dir, stdio: 'ignore' });
+  const seen = [];
+  const note = (who, { method, url, headers }) =>
+    seen.push(
+      `${who}: ${method} ${url} ${headers.host} ${atob(headers['proxy-authorization']?.slice(6) ?? '')}`.trim(),
+    );
+  const answer = (who) => (request, response) => note(who, request) && request.resume().on('end', () => response.end());
+  const tls = { key: project.read('key.pem'), cert: project.read('cert.pem') };
+  const securePort = await listen(createTlsServer(tls, answer('server')));
+  // Whatever is asked for, it connects only to the server above.
+  const proxy = createServer(answer('proxy')).on('connect', (request, socket) => {
+    note('proxy', request);
+    if (!request.headers['proxy-authorization']) return socket.end('HTTP/1.1 407 Who is it\r\n\r\n');
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    pipeline(socket, connect(securePort, '127.0.0.1'), socket, () => {});
+  });
+  const address = `127.0.0.1:${await listen(proxy)}`;
+  const local = await startServer();
+  const urls = { secure: 'https://secure.test/wake', plain: 'http://plain.test/wake?a=1', local: local.url };
+  await project.apply({
+    '.env': `HTTPS_PROXY=http://ann:p%40ss@${address}\nHTTP_PROXY=http://ann:p%40ss@${address}\n`,
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: Object.entries(urls).map(([id, url]) => ({ id, connector: 'webhook', config: { url } })),
+      routes: Object.keys(urls).map((name) => ({ name, when: { source: 'in' }, then: { actor: name } })),
+    },
+  });
+  await project.post('in', {});
+  await expect.poll(() => local.accepted()).toHaveLength(1);
+  await expect
+    .poll(() => seen.toSorted())
+    .toEqual([
+      'proxy: CONNECT secure.test:443 secure.test:443 ann:p@ss',
+      'proxy: POST http://plain.test/wake?a=1 plain.test ann:p@ss',
+      'server: POST /wake secure.test',
+    ]);
+
+  const send = async (HTTPS_PROXY) =>
+    new HttpClient(urls.secure, { HTTPS_PROXY }).send({}, new AbortController().signal);
+  await expect(send(address)).rejects.toThrow(`proxy ${address}: the tunnel was refused with HTTP 407`);
+  // This process does not trust the certificate, and a tunnel must not change that.
+  await expect(send(`ann:x@${address}`)).rejects.toThrow(/self.signed/);
+  await expect(send('socks5://ann:x@proxy.test')).rejects.toThrow('HTTPS_PROXY is not an http:// or https:// address');
+});
