@@ -123,7 +123,7 @@ test('validate names a route whose every wake would be refused', async () => {
     },
   });
   const { code, all } = await project.run('validate');
-  expect(code).toBe(1);
+  expect(code).toBe(2);
   for (const text of [
     'choose "action" only from a list',
     'choose "config_path" only from a list',
