@@ -3,6 +3,7 @@ import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import { parse } from 'dotenv';
 import { readTextIfPresent } from '../base/files';
+import { watchedBy } from '../graph/watched';
 import type { VariableOutlook } from './api';
 
 type Values = Readonly<Record<string, string | undefined>>;
@@ -45,8 +46,17 @@ export function parseEnvFile(text: string): Record<string, string> {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.replaceAll('\0', '#')]));
 }
 
+const HALF = 16;
+
+/** Its first half leaves out a URL's password, so that a plan can tell a rotation from another address. */
 export function fingerprint(key: string, name: string, value: string): string {
-  return createHmac('sha256', key).update(`${name}=${value}`).digest('hex').slice(0, 24);
+  const sign = (text: string): string => createHmac('sha256', key).update(text).digest('hex').slice(0, HALF);
+  return sign(`${name}@${watchedBy(value)}`) + sign(`${name}=${value}`);
+}
+
+/** Whether two fingerprints are of values that differ at most in a URL's password. */
+export function isSameAddress(a: string, b = ''): boolean {
+  return a.slice(0, HALF) === b.slice(0, HALF);
 }
 
 function ownValue(values: Values, name: string): string | undefined {

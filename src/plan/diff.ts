@@ -26,6 +26,8 @@ export interface GraphDiff {
   blockedMoves: Move[];
   /** Variables whose value differs from the applied one. */
   revalued: ReadonlySet<string>;
+  /** Those of them that differ in more than a URL's password. */
+  redirected: ReadonlySet<string>;
 }
 
 export function diffGraphs(
@@ -33,6 +35,7 @@ export function diffGraphs(
   desired: Graph,
   moved: readonly Move[] = [],
   revalued: ReadonlySet<string> = new Set(),
+  redirected = revalued,
 ): GraphDiff {
   const { moves, blockedMoves } = effectiveMoves(applied, desired, moved);
   const origins = new Map(moves.map(({ from, to }) => [to, from]));
@@ -50,7 +53,7 @@ export function diffGraphs(
     else if (sameValue(before, after) && !usesAny(after, revalued)) unchanged.push(address);
     else nodes.push({ address, action: 'change', before, after });
   }
-  return { applied, desired, nodes, unchanged, moves, blockedMoves, revalued };
+  return { applied, desired, nodes, unchanged, moves, blockedMoves, revalued, redirected };
 }
 
 export function patchOf({ desired, nodes, moves }: GraphDiff): GraphPatch {

@@ -4,6 +4,7 @@ import { DEFAULTS } from '../graph/defaults';
 import { findNode } from '../graph/graph';
 import type { Backlog, RouteBacklog } from '../graph/records';
 import type { ActorSpec, NodeSpec, RouteSpec, SourceSpec, TransformSpec, WakeSpec } from '../graph/specs';
+import { mentionsVariable } from '../graph/variables';
 import { watchedBy } from '../graph/watched';
 import { type GraphDiff, type NodeDiff, usesAny } from './diff';
 import { sameValue } from './equal';
@@ -46,15 +47,22 @@ export class Effects {
     }
     if (!(this.#backlog ? this.#backlog.cursors.includes(before.name) : poll)) return effects;
     if (!after) return [...effects, { code: 'cursor-lost', message: 'Its cursor is deleted' }];
-    const cause =
-      before.plugin === after.plugin
-        ? this.#facts
-            .cursorKeys(after)
-            .find((key) => this.#differs(watchedBy(before.config[key]), watchedBy(after.config[key])))
-        : 'connector';
-    if (cause) effects.push({ code: 'cursor-lost', message: `Its cursor starts afresh, because its ${cause} changes` });
-    else effects.push({ code: 'cursor-kept', message: 'Its cursor is kept' });
-    return effects;
+    return [...effects, this.#cursor(before, after)];
+  }
+
+  #cursor(before: SourceSpec, after: SourceSpec): Effect {
+    const afresh = (why: string): Effect => ({ code: 'cursor-lost', message: `Its cursor starts afresh${why}` });
+    if (before.plugin !== after.plugin) return afresh(', because its connector changes');
+    let doubtful: string | undefined;
+    for (const key of this.#facts.cursorKeys(after)) {
+      const [old, now] = [watchedBy(before.config[key]), watchedBy(after.config[key])];
+      const isRewritten = !sameValue(old, now);
+      // Text that moves into a variable, or from one to another, may well keep its value.
+      if (isRewritten && mentionsVariable([old, now])) doubtful ??= key;
+      else if (isRewritten || usesAny(now, this.#diff.redirected)) return afresh(`, because its ${key} changes`);
+    }
+    if (doubtful) return afresh(`, unless its ${doubtful} comes to the same value as before`);
+    return { code: 'cursor-kept', message: 'Its cursor is kept' };
   }
 
   #actor(before: ActorSpec, after: ActorSpec): Effect[] {

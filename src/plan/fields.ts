@@ -16,6 +16,7 @@ export class FieldComparer {
   readonly #diff: GraphDiff;
   readonly #texts: TextDiffs;
   #address: Address | undefined;
+  #terse = false;
   #fields: Field[] = [];
 
   constructor(diff: GraphDiff, texts: TextDiffs) {
@@ -23,7 +24,9 @@ export class FieldComparer {
     this.#texts = texts;
   }
 
-  compare(before: object | undefined, after: object | undefined, address?: Address): Field[] {
+  /** No other node is sent to a `terse` one for its text. */
+  compare(before: object | undefined, after: object | undefined, address?: Address, terse = false): Field[] {
+    this.#terse = terse;
     this.#address = address;
     this.#fields = [];
     this.#maps('', before as JsonObject | undefined, after as JsonObject | undefined);
@@ -82,7 +85,7 @@ export class FieldComparer {
       field,
       old,
       text,
-      this.#address && { key: `${before?.digest}${after.digest}`, by: this.#address },
+      this.#address && { key: `${before?.digest}${after.digest}${this.#terse}`, by: this.#address },
     );
   }
 }

@@ -1,9 +1,9 @@
 import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
-import type { Move } from '../graph/graph';
+import { fileOf, type Move } from '../graph/graph';
 import type { Backlog } from '../graph/records';
 import type { NodeSpec } from '../graph/specs';
-import { type GraphDiff, patchOf } from './diff';
+import { type GraphDiff, type NodeDiff, patchOf } from './diff';
 import { Effects } from './effects';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
@@ -24,7 +24,7 @@ export interface PlanContext {
   brief?: boolean;
 }
 
-const MAX_DETAILED_ADDITIONS = 30;
+const MAX_DETAILED_ROUTES = 30;
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
@@ -49,19 +49,20 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   ]);
   const summary: Summary = { add: 0, change: 0, remove: 0, move: 0 };
   for (const { action } of diff.nodes) summary[action]++;
-  const manyAdditions = summary.add > MAX_DETAILED_ADDITIONS;
+  const isTerse = terseness(diff);
   const changes = diff.nodes.map((node): Change => {
     const { address, action, from, before, after } = node;
     const spec = (after ?? before) as NodeSpec;
-
+    const terse = isTerse(node) || undefined;
     return {
       address,
       action,
       from,
       detail: detailOf(spec),
-      fields: context.brief && manyAdditions && action === 'add' ? [] : comparer.compare(before, after, address),
+      fields: context.brief && terse ? [] : comparer.compare(before, after, address, terse),
       routes: users.get(address) ?? [],
       effects: effects.of(node),
+      terse,
     };
   });
   const isFirst = baseline.kind === 'nothing' || (baseline.kind === 'ref' && Object.keys(applied.nodes).length === 0);
@@ -72,7 +73,6 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   return {
     baseline,
     summary,
-    manyAdditions,
     settings,
     changes,
     unchanged: diff.unchanged.map((address) => ({ address, detail: detailOf(desired.nodes[address] as NodeSpec) })),
@@ -83,6 +83,20 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     places: {},
     patch: patchOf(diff),
     variables,
+  };
+}
+
+/** Many added routes get a line each, but for those that bring a new prompt. No crowd may hide a command or a script. */
+function terseness({ nodes, applied }: GraphDiff): (node: NodeDiff) => boolean {
+  const isAddedRoute = ({ action, after }: NodeDiff): boolean => action === 'add' && after?.kind === 'route';
+  if (nodes.filter(isAddedRoute).length <= MAX_DETAILED_ROUTES) return () => false;
+  const shown = new Set<string>();
+  return (node) => {
+    if (!isAddedRoute(node)) return false;
+    const prompt = fileOf(node.after as NodeSpec)?.digest;
+    if (prompt === undefined || applied.files[prompt] !== undefined || shown.has(prompt)) return true;
+    shown.add(prompt);
+    return false;
   };
 }
 

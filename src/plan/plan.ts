@@ -50,6 +50,8 @@ export interface Change {
   /** The routes that use it. */
   routes: string[];
   effects: Effect[];
+  /** One of so many added routes that only JSON lists its fields. */
+  terse?: true;
 }
 
 export interface Risk {
@@ -79,8 +81,6 @@ export interface Plan {
   baseline: Baseline;
   /** A change of `settings` counts as one change. */
   summary: Summary;
-  /** There are so many additions that only JSON lists their fields, and the other formats give each one line. */
-  manyAdditions: boolean;
   settings: Field[];
   /** By kind, then by name. */
   changes: Change[];

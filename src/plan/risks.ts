@@ -44,14 +44,16 @@ function unsignedSources({ applied, desired, moves }: GraphDiff, facts: PluginFa
   });
 }
 
-/** Each way in which an unsigned request can wake an agent. */
+/** Each way in which an unsigned request can wake an agent. Whatever is sent a prompt is one, be it behind a webhook. */
 function exposures(graph: Graph, facts: PluginFacts): { source: string; route: RouteSpec }[] {
   const agents = new Set(nodesOf(graph, 'actor').flatMap((actor) => (facts.isAgent(actor) ? [actor.name] : [])));
-  if (agents.size === 0) return [];
   const open = nodesOf(graph, 'source').filter((source) => facts.intake(source).push === 'unsigned');
   const unsigned = new Set(open.map(({ name }) => name));
+  if (unsigned.size === 0) return [];
   return nodesOf(graph, 'route')
-    .filter(({ when, then }) => agents.has(then.actor) && when.filter?.['provenance.verified'] !== true)
+    .filter(
+      (route) => (route.with || agents.has(route.then.actor)) && route.when.filter?.['provenance.verified'] !== true,
+    )
     .flatMap((route) => route.when.source.filter((name) => unsigned.has(name)).map((source) => ({ source, route })));
 }
 

@@ -2,7 +2,6 @@
 import { isObject } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
 import { findNode, type Graph } from '../graph/graph';
-import type { NodeSpec } from '../graph/specs';
 import { isLiteralName, referencesIn } from '../graph/variables';
 import type { GraphDiff } from './diff';
 import type { PluginFacts } from './facts';
@@ -10,59 +9,73 @@ import { masked } from './fields';
 import type { Risk } from './plan';
 
 const URL_KEY = /(^|_)(url|endpoint|host)$/i;
+const URLS = /\b[a-z]{2,10}:\/\/\S+/gi;
 
 interface Flow {
   address: Address;
   secret: string;
   /** As written, so it may be or hold a variable. */
   host: string;
+  /** Without TLS. */
+  plain: boolean;
 }
 
-export function secretRisks({ applied, desired, revalued }: GraphDiff, facts: PluginFacts): Risk[] {
+export function secretRisks({ applied, desired, redirected }: GraphDiff, facts: PluginFacts): Risk[] {
   const secrets = new Set(
     Object.values(applied.nodes).flatMap((spec) => (spec.kind === 'route' ? [] : facts.secrets(spec))),
   );
   if (secrets.size === 0) return [];
-  const known = new Set(flowsOf(applied, secrets).map(({ secret, host }) => `${secret} ${host}`));
+  const flows = flowsOf(applied, secrets);
+  const keyOf = ({ secret, host }: Flow): string => `${secret} ${host}`;
+  const [known, knownPlain] = [new Set(flows.map(keyOf)), new Set(flows.filter(({ plain }) => plain).map(keyOf))];
   const reported = new Set<string>();
-  return flowsOf(desired, secrets).flatMap(({ address, secret, host }): Risk[] => {
-    const flow = `${secret} ${host}`;
-    const changed = referencesIn(host).find(({ name }) => revalued.has(name));
-    if ((known.has(flow) && !changed) || reported.has(flow)) return [];
+  return flowsOf(desired, secrets).flatMap((each): Risk[] => {
+    const [{ address, secret, host }, flow] = [each, keyOf(each)];
+    const exposed = each.plain && !knownPlain.has(flow);
+    const changed = referencesIn(host).find(({ name }) => redirected.has(name));
+    if ((known.has(flow) && !changed && !exposed) || reported.has(flow)) return [];
     reported.add(flow);
     const subject = isLiteralName(secret) ? 'A secret written in the YAML' : `The secret ${secret}`;
-    const message = known.has(flow)
-      ? `${subject} may now go to another host, since ${changed?.name} has another value`
-      : `${subject} now goes to another host: ${masked(host)}`;
+    let message = `${subject} now goes to ${masked(host)} without TLS`;
+    if (!known.has(flow)) message = `${subject} now goes to another host: ${masked(host)}`;
+    else if (changed) message = `${subject} may now go to another host, since ${changed.name} has another value`;
     return [{ code: 'secret-host', address, message }];
   });
 }
 
-/** A secret counts wherever in a node it is used: one that is put into a URL or a body leaves just the same. */
+/**
+ * A secret counts wherever in a node it is used: one that is put into a body leaves just the same. A URL under any
+ * other key, such as a repository's or one in a command, gets only the secrets that are written into it.
+ */
 function flowsOf(graph: Graph, secrets: ReadonlySet<string>): Flow[] {
+  const secretsIn = (value: unknown): string[] =>
+    referencesIn(value).flatMap(({ name }) => (secrets.has(name) ? [name] : []));
   return Object.values(graph.nodes).flatMap((spec) => {
     const config = spec.kind === 'route' ? spec.then.config : spec.config;
-    const used = referencesIn(config).filter(({ name }) => secrets.has(name));
+    const used = secretsIn(config);
     if (used.length === 0) return [];
-    return hostsOf(spec, graph).flatMap((host) =>
+    const sender = spec.kind === 'route' ? findNode(graph, 'actor', spec.then.actor) : spec;
+    const sent = [
+      ...textsIn(sender?.config).flatMap(([key, url]) => (URL_KEY.test(key) ? [{ url, names: used }] : [])),
+      ...textsIn(config).flatMap(([, text]) => (text.match(URLS) ?? []).map((url) => ({ url, names: secretsIn(url) }))),
+    ];
+    return sent.flatMap(({ url, names }) => {
+      const place = { address: addressOf(spec), host: hostOf(url), plain: /^http:/i.test(url) };
       // A URL that is itself the secret goes nowhere new by changing.
-      used.flatMap(({ name }) => (host === `\${${name}}` ? [] : [{ address: addressOf(spec), secret: name, host }])),
-    );
+      return names.flatMap((secret) => (place.host === `\${${secret}}` ? [] : [{ ...place, secret }]));
+    });
   });
 }
 
-function hostsOf(spec: NodeSpec, graph: Graph): string[] {
-  return hostsIn((spec.kind === 'route' ? findNode(graph, 'actor', spec.then.actor) : spec)?.config);
+function textsIn(value: unknown, key = ''): [key: string, text: string][] {
+  if (typeof value === 'string') return [[key, value]];
+  if (Array.isArray(value)) return value.flatMap((member) => textsIn(member, key));
+  return isObject(value) ? Object.entries(value).flatMap(([name, member]) => textsIn(member, name)) : [];
 }
 
-function hostsIn(config: unknown): string[] {
-  if (!isObject(config)) return [];
-  return Object.entries(config).flatMap(([key, value]) => {
-    if (typeof value !== 'string') return hostsIn(value);
-    if (!URL_KEY.test(key)) return [];
-    if (!value.includes('${') && URL.canParse(value) && new URL(value).host) return [new URL(value).host];
-    // Up to the path, stepping over references, whose defaults may hold slashes.
-    const authority = /^(?:[a-z][\w+.-]*:\/\/)?((?:\$\$\{|\$\{[^}]*\}|[^/?#\\])*)/i.exec(value)?.[1] ?? value;
-    return [authority.replace(/^(?:\$\{[^}]*\}|[^${}])*@/, '')];
-  });
+function hostOf(url: string): string {
+  if (!url.includes('${') && URL.canParse(url) && new URL(url).host) return new URL(url).host;
+  // Up to the path, stepping over references, whose defaults may hold slashes.
+  const authority = /^(?:[a-z][\w+.-]*:\/\/)?((?:\$\$\{|\$\{[^}]*\}|[^/?#\\])*)/i.exec(url)?.[1] ?? url;
+  return authority.replace(/^(?:\$\{[^}]*\}|[^${}])*@/, '');
 }

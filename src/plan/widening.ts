@@ -1,17 +1,19 @@
 // Finds changes after which a route may take events that it used to turn away.
+import { groupBy } from '../base/collections';
 import { type JsonObject, stringifyJson } from '../base/json';
 import { DEFAULTS } from '../graph/defaults';
 import { findNode } from '../graph/graph';
 import type { RouteSpec, StepSpec, TransformSpec } from '../graph/specs';
-import type { GraphDiff } from './diff';
+import { referencesIn } from '../graph/variables';
+import type { GraphDiff, NodeDiff } from './diff';
 import { own, sameValue } from './equal';
 import { masked } from './fields';
-import { followMoves, renamer } from './moves';
+import { followMoves, type Rename, renamer } from './moves';
 import type { Risk } from './plan';
 
 type Conditions = Readonly<Record<string, unknown>> | undefined;
 
-export function wideningRisks({ applied, desired, nodes, moves }: GraphDiff): Risk[] {
+export function wideningRisks({ applied, desired, nodes, moves, revalued }: GraphDiff): Risk[] {
   const rename = renamer(moves);
   const origins = new Map(moves.map(({ from, to }) => [to, from]));
   const definitions = (ref: string): (TransformSpec | undefined)[] => [
@@ -19,7 +21,8 @@ export function wideningRisks({ applied, desired, nodes, moves }: GraphDiff): Ri
     findNode(desired, 'transform', ref) as TransformSpec,
   ];
   const risks: Risk[] = [];
-  for (const { address, before, after } of nodes) {
+  const replaced = replacedRoutes(nodes, rename);
+  for (const { address, before = replaced.get(address), after } of nodes) {
     if (!before || !after) continue;
     let notes: string[] = [];
     if (before.kind === 'transform') notes = widenedTransform(before, after as TransformSpec);
@@ -27,15 +30,43 @@ export function wideningRisks({ applied, desired, nodes, moves }: GraphDiff): Ri
       const [old, route] = [followMoves(before, rename), after as RouteSpec];
       notes = [...widenedWhen(old.when, route.when), ...widenedSteps(old.transforms, route.transforms, definitions)];
     }
+    const conditions =
+      after.kind === 'route' ? after.when : after.kind === 'transform' && after.plugin === 'filter' && after.config;
+    const variable = referencesIn(conditions).find(({ name }) => revalued.has(name));
+    if (variable) notes.push(`Its filter may be wider, since ${variable.name} has another value`);
     for (const message of notes) risks.push({ code: 'widened', address, message });
   }
   return risks;
 }
 
+/** By an added route's address: the removed one between the same sources and actor, so that a new name hides nothing. */
+function replacedRoutes(nodes: readonly NodeDiff[], rename: Rename): Map<string, RouteSpec> {
+  const removed = nodes.flatMap(({ before, after }) => (before?.kind === 'route' && !after ? [before] : []));
+  if (removed.length === 0) return new Map();
+  const added = nodes.flatMap(({ before, after }) => (after?.kind === 'route' && !before ? [after] : []));
+  const ends = ({ when, then }: RouteSpec): string => `${when.source} ${then.actor}`;
+  const former = groupBy(removed, (route) => ends(followMoves(route, rename)));
+  return new Map(
+    added.flatMap((route) => {
+      const [only, ...rivals] = former.get(ends(route)) ?? [];
+      return only && rivals.length === 0 ? [[`route.${route.name}`, only]] : [];
+    }),
+  );
+}
+
+/** Whether all that `kind` matches is matched by a pattern with one star, as `issue.opened` is by `issue.*`. */
+function covers(pattern: string, kind: string): boolean {
+  const [, start, end = ''] = /^([\w.:-]*)\*([\w.:-]*)$/.exec(pattern) ?? [];
+  return (
+    start !== undefined && /^[\w.:*-]+$/.test(kind) && kind.startsWith(start) && kind.slice(start.length).endsWith(end)
+  );
+}
+
 function widenedWhen(before: RouteSpec['when'], after: RouteSpec['when']): string[] {
   const lists = ({ source, events, kinds }: RouteSpec['when']): Conditions => ({ source, events, kinds });
+  const kinds = after.kinds?.filter((kind) => !before.kinds?.some((pattern) => covers(pattern, kind)));
   return [
-    ...loosened('when.', lists(before), lists(after), valuesOf),
+    ...loosened('when.', lists(before), lists({ ...after, kinds }), valuesOf),
     ...loosened('when.filter.', before.filter, after.filter, valuesOf),
     ...(after.include_own && !before.include_own ? ['It now takes its own output (when.include_own)'] : []),
   ];
@@ -47,12 +78,16 @@ function widenedSteps(
   definitions: (ref: string) => (TransformSpec | undefined)[],
 ): string[] {
   const unmatched = [...after];
+  const isRenamed = (from: string, to: string): boolean => {
+    const [[was, remains], [, is]] = [definitions(from), definitions(to)];
+    return !remains && was !== undefined && sameValue({ ...was, name: to }, is);
+  };
   return before.flatMap((old) => {
-    const at = unmatched.findIndex(({ ref }) => ref === old.ref);
+    const at = unmatched.findIndex(({ ref }) => ref === old.ref || isRenamed(old.ref, ref));
     const [step] = at === -1 ? [] : unmatched.splice(at, 1);
     if (!step) return [`transform.${old.ref} is removed from it`];
-    if (sameValue(old, step)) return [];
-    const [was, is] = definitions(old.ref);
+    if (sameValue({ ...old, ref: step.ref }, step)) return [];
+    const [[was], [, is]] = [definitions(old.ref), definitions(step.ref)];
     // A git ref that does not compile may lack the definition.
     const notes = was && is ? widenedTransform(overridden(was, old), overridden(is, step)) : [];
     return notes.map((note) => `In its use of transform.${old.ref}: ${note}`);

@@ -7,6 +7,7 @@ import { readTextIfPresent, writeAtomically } from '../base/files';
 import { repositoryOf } from '../compiler/files/disk';
 import { pathFrom } from '../compiler/files/files';
 import type { AppliedState, ControlApi } from '../control/api';
+import { isSameAddress } from '../control/environment';
 import { readStateFile } from '../control/state-folder';
 import { emptyGraph, type Graph, type Move } from '../graph/graph';
 import type { Backlog } from '../graph/records';
@@ -94,7 +95,10 @@ export async function planAgainst(
   api: ControlApi | undefined,
 ): Promise<Plan> {
   const { changed, warnings } = await reviewVariables(host, proposal.graph, state, api);
-  const diff = diffGraphs(state?.graph ?? emptyGraph(), proposal.graph, proposal.moved, new Set(Object.keys(changed)));
+  const revalued = Object.keys(changed);
+  const redirected = revalued.filter((name) => !isSameAddress(changed[name] ?? '', state?.variables[name]));
+  const applied = state?.graph ?? emptyGraph();
+  const diff = diffGraphs(applied, proposal.graph, proposal.moved, new Set(revalued), new Set(redirected));
   const touchesWork = diff.nodes.some(({ before }) => before);
   return makePlan(diff, {
     baseline: state?.serial

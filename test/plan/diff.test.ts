@@ -97,6 +97,15 @@ describe('risk notes', () => {
     ['a filter gains a value', where({ a: 1 }), where({ a: [1, 2] }), 'when.filter.a is widened to take 2'],
     ['a filter narrows', where({ a: [1, 2] }), where({ a: 1, b: 2 }), undefined],
     ['kinds go', [route({}, { kinds: ['a'] })], [route()], 'when.kinds is removed'],
+    ['kinds narrow', [route({}, { kinds: ['a.*', '*.z'] })], [route({}, { kinds: ['a.b', 'a.c*', 'y.z'] })], undefined],
+    ['kinds widen', [route({}, { kinds: ['a.*'] })], [route({}, { kinds: ['a.b', 'a*'] })], 'to take "a*"'],
+    ['a filter goes with a new name', where({ a: 1 }), [route({ name: 's' })], 'when.filter.a is removed'],
+    [
+      'a step only has a new name',
+      [filter({}), using()],
+      [{ ...filter({}), name: 'u' }, using({ ref: 'u' })],
+      undefined,
+    ],
     ['a step goes', [filter({}), using()], [filter({}), route()], 'transform.t is removed'],
     ['a step comes', [filter({}), route()], [filter({}), using()], undefined],
     [
@@ -117,6 +126,26 @@ describe('risk notes', () => {
     ],
     ['a secret goes', [signed, agent, route()], [open, agent, route()], 'checks no signature'],
     ['an open source gets a route', [open, agent], [open, agent, route()], 'checks no signature'],
+    [
+      'an open source reaches a prompt',
+      [open, actor('https://a.example')],
+      [open, actor('https://a.example'), route({ with: { prompt_file: { path: 'p', digest: 'a' } } })],
+      'checks no signature',
+    ],
+    ['TLS goes', [actor('https://a.example')], [actor('http://a.example')], 'a.example without TLS'],
+    ['TLS comes', [actor('http://a.example')], [actor('https://a.example')], undefined],
+    [
+      'a body gets a link',
+      [actor('https://a.example')],
+      [actor('https://a.example', { body: 'https://b.example' })],
+      undefined,
+    ],
+    [
+      "a repository's URL takes the secret",
+      [actor('https://a.example')],
+      [actor('https://a.example'), node('source', 'g', 'git', { repo: 'https://x:${TOKEN}@b.example/r.git' })],
+      'another host: b.example',
+    ],
     ['it had one', [open, agent, route()], [open, agent, route(), route({ name: 's' })], undefined],
     [
       'a host changes',
@@ -134,6 +163,11 @@ describe('risk notes', () => {
   ])('%s', async (_title, before, after, note) => {
     const { risks } = await planOf(graphOf(...before), graphOf(...after));
     expect(risks.map(({ message }) => message)).toEqual(note ? [expect.stringContaining(note)] : []);
+  });
+
+  test("a filter's variable has another value", async () => {
+    const graph = graphOf(...where({ a: '${TEAM}' }));
+    expect((await planOf(graph, graph, { revalued: ['TEAM'] })).risks).toMatchObject([{ code: 'widened' }]);
   });
 
   test('a rename that is declared is no risk, and one that is not gets a suggestion', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -264,4 +264,21 @@ test('a project in one file, with services that need tokens, plans with no varia
   const { summary, warnings } = await project.json('plan', '-c', join(ROOT, 'test/compiler/fixtures/one-file'));
   expect(summary.add).toBeGreaterThan(5);
   expect(warnings).toContainEqual(expect.objectContaining({ message: 'GITHUB_TOKEN is not set' }));
+});
+
+test('a new password in a URL that is one variable keeps the cursor, and another repository does not', async () => {
+  const host = await startServer(() => ({ status: 404 }));
+  const env = (password, path) => ({ '.env': `REPO=${host.url.replace('//', `//bot:${password}@`)}/${path}\n` });
+  const sources = [{ id: 'inbound', connector: 'git', config: { repo: '${REPO}' } }];
+  const project = await createProject({ 'orgloop.yaml': manifest(host.url, { sources }), ...env('first', 'a.git') });
+  await project.apply();
+  await project.ok('stop');
+  // With state.json alone, the plan tells of any cursor that there may be.
+  rmSync(join(project.dir, '.orgloop/orgloop.db'));
+  const effects = async (files) => {
+    project.write(files);
+    return changesOf(await project.json('plan'))['source.inbound'].effects.map(({ message }) => message);
+  };
+  expect(await effects(env('second', 'a.git'))).toEqual(['Its cursor is kept']);
+  expect(await effects(env('second', 'b.git'))).toEqual(['Its cursor starts afresh, because its repo changes']);
 });

@@ -40,7 +40,8 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   commitAll(project);
   project.write({
     'orgloop.yaml': manifest(URL, {
-      routes: [filtered(['a', HOSTILE]), ...many(2000, 'an-added-route-with-a-long-name', prompted)],
+      routes: [filtered(['a', HOSTILE]), ...many(1999, 'an-added-route-with-a-long-name', prompted)],
+      actors: [webhookActor('agent', URL), { id: 'in-the-crowd', connector: 'exec', config: { command: ['wipe'] } }],
     }),
     'sop.md': `${HOSTILE}\nNew\n${HOSTILE}\n${'長'.repeat(90_000)}\n`,
   });
@@ -50,7 +51,8 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   expect(inView[0]).toMatch(/^diff\n- route\.zz-gone/);
   expect(inView[1]).toMatch(/^mermaid\nflowchart LR\n.*"zz-gone \(removed\)"/s);
   expect(inView[2]).toContain('+       │ ````diff');
-  expect(text).toMatch(/Left out to fit a comment:.* [\d,]+ additions/);
+  expect(inView[3]).toMatch(/config\.command: \["wipe"\].*│ New/s);
+  expect(text).toMatch(/Left out to fit a comment:.* [\d,]+ added routes/);
   expect(text).not.toContain('@everyone');
   expect((await project.ok('show', 'change.plan', '--format', 'markdown')).stdout).toBe(stdout);
 

@@ -4,7 +4,7 @@ import type { Plan } from '../../plan/plan';
 /** OrgLoop 0.7.9's shape, a list per kind and a summary, with what it lacked added. */
 export function planJson(plan: Plan): object {
   const lists = new Map(KINDS.map((kind) => [kind, [] as object[]]));
-  for (const { address, ...change } of plan.changes) {
+  for (const { address, terse: _, ...change } of plan.changes) {
     lists.get(kindOf(address))?.push({ name: nameOf(address), address, ...change });
   }
   for (const { address, detail } of plan.unchanged) {

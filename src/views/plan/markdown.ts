@@ -67,10 +67,13 @@ export function planMarkdown(plan: Plan): string {
     ({ length }) => length > 0,
   );
   const changes = blocks(changed, plan.summary.add > 0 ? 0.75 : 1, 'change');
-  if (plan.manyAdditions) omissions.push('the fields of the additions');
-  const additions = plan.manyAdditions
-    ? take(having('add'), 1, 'addition', (change) => blockOf([{ mark: '+', depth: 0, text: headline(change) }], 1))
-    : blocks(having('add').map(changeLines), 1, 'addition');
+  const crowd = having('add').filter(({ terse }) => terse);
+  const detailed = having('add').filter(({ terse }) => !terse);
+  const additions = blocks(detailed.map(changeLines), crowd.length > 0 ? 0.75 : 1, 'addition');
+  if (crowd.length > 0) omissions.push(`the fields of ${counted(crowd.length, 'added route')}`);
+  const routes = take(crowd, 1, 'added route', (change) =>
+    blockOf([{ mark: '+', depth: 0, text: headline(change) }], 1),
+  );
 
   const section = (items: string[], ...parts: string[]): string[] => (items.length > 0 ? parts : []);
   const folded = (title: string, body: string): string =>
@@ -84,13 +87,9 @@ export function planMarkdown(plan: Plan): string {
     ...section(suggestions, SUGGESTION, fenced('yaml', ['moved:', ...suggestions])),
     ...picture,
     ...section(changes, '### Changed', fenced('diff', changes)),
-    ...section(
-      additions,
-      '### Added',
-      plan.manyAdditions
-        ? folded(counted(plan.summary.add, 'addition'), fenced('diff', additions))
-        : fenced('diff', additions),
-    ),
+    ...section([...additions, ...routes], '### Added'),
+    ...section(additions, fenced('diff', additions)),
+    ...section(routes, folded(counted(crowd.length, 'route'), fenced('diff', routes))),
     ...section(warnings, folded(counted(plan.warnings.length, 'warning'), warnings.join('\n'))),
     ...section(
       omissions,

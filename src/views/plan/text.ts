@@ -56,10 +56,10 @@ function changeSections(plan: Plan, style: Style): string[][] {
   const brief: string[] = [];
   const detailed = [settingsLines(plan).map(paint)];
   for (const change of plan.changes) {
-    if (plan.manyAdditions && change.action === 'add') brief.push(`${style.green('+')} ${headline(change)}`);
+    if (change.terse) brief.push(`${style.green('+')} ${headline(change)}`);
     else detailed.push(changeLines(change).map(paint));
   }
-  if (plan.manyAdditions) brief.push(style.dim('With this many additions, only --json lists their fields.'));
+  if (brief.length > 0) brief.push(style.dim('With this many added routes, only --json lists their fields.'));
   return [brief, ...detailed];
 }
 
