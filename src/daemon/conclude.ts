@@ -78,7 +78,9 @@ function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outc
       trace_id,
       hops: stored.hops,
     };
-    void announce(runtime, systemEmission('loop.held', payload, { deliveryId: `loop.held ${trace_id}` }));
+    // As the trace's last hop it still wakes someone, but what that causes cannot start the loop afresh.
+    const within = { trace: trace_id, hops: routing.maxHops };
+    void announce(runtime, systemEmission('loop.held', payload, { deliveryId: `loop.held ${trace_id}` }), within);
   }
   for (const { id, route, actor, dead } of wakes) {
     if (!dead) continue;

@@ -28,6 +28,7 @@ export async function eventsFrom(
   origin: Origin,
   emissions: readonly Emission[],
   trust?: Trust,
+  within?: Cause,
 ): Promise<NewEvent[]> {
   const { topology, store, clock } = runtime;
   const events: NewEvent[] = [];
@@ -38,7 +39,7 @@ export async function eventsFrom(
       causes ??= new Map();
       causes.set(wake, /^wak_\w{16}$/.test(wake) ? await store.events.cause(wake) : undefined);
     }
-    const [at, cause] = [clock.now(), wake === undefined ? undefined : causes?.get(wake)];
+    const [at, cause] = [clock.now(), wake === undefined ? within : causes?.get(wake)];
     const event = envelop(emission, origin.name, at, trust, cause?.trace);
     if (topology && !topology.routing.keeps(origin.uid, event)) continue;
     const until = at + Math.max(RESEND_WINDOW_MS, topology?.retentionMs ?? 0);
@@ -60,10 +61,11 @@ export async function accept(
   origin: Origin,
   emissions: readonly Emission[],
   trust?: Trust,
+  within?: Cause,
 ): Promise<string[]> {
   let receipts: Receipt[];
   try {
-    const events = await eventsFrom(runtime, origin, emissions, trust);
+    const events = await eventsFrom(runtime, origin, emissions, trust, within);
     if (events.length === 0) return [];
     receipts = await runtime.store.events.append(events);
   } catch (error) {
@@ -99,6 +101,6 @@ export function systemEmission(
 }
 
 /** Tells the routes on the system source. A failure to store it has been logged, and stops nothing else. */
-export async function announce(runtime: Runtime, emission: Emission): Promise<void> {
-  await accept(runtime, SYSTEM, [emission]).catch(() => {});
+export async function announce(runtime: Runtime, emission: Emission, within?: Cause): Promise<void> {
+  await accept(runtime, SYSTEM, [emission], undefined, within).catch(() => {});
 }

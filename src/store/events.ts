@@ -20,8 +20,9 @@ export interface NewEvent {
 
 /** A wake, as what an event came from. */
 export interface Cause {
-  wake: string;
-  route: Uid;
+  /** Neither is set for a notice of our own about a trace. */
+  wake?: string;
+  route?: Uid;
   trace: string;
   /** Those of the event that it causes. */
   hops: number;

@@ -60,3 +60,15 @@ test('two actors that feed each other stop at max_hops, status says why, and a r
   expect(await held()).toEqual([]);
   expect(receiver.bodies('alarm')).toHaveLength(1);
 });
+
+test('an alarm that feeds the loop does not start it afresh', async () => {
+  const routes = {
+    ping: { when: { source: 'ping', include_own: true } },
+    alarm: { when: { source: 'system', kinds: ['loop.held'] } },
+  };
+  const more = { sources: [{ id: 'ping', connector: 'webhook' }], defaults: { max_hops: 2 } };
+  const [project, receiver] = await echoing(routes, { ping: 'ping', alarm: 'ping' }, more);
+  await project.post('ping', { n: 0 });
+  await expect.poll(() => project.json('queue', 'list')).toMatchObject([{ state: 'held' }, { state: 'held' }]);
+  expect([receiver.wakes('ping').flat(), receiver.bodies('alarm').length]).toEqual([[0, 1, 2], 1]);
+});
