@@ -28,8 +28,9 @@ test('no payload closes the fence, stands on a line of its own, or hides a chara
       const message = buildMessage(aWake(events, { prompt: 'Triage these.' }));
       const closing = message.split('\n').at(-2);
       expect(message.startsWith('Triage these.\n\n')).toBe(true);
+      expect(message).toMatch(/trailer "Orgloop-Wake: wak_\w+"/);
       expect(message.split(closing)).toHaveLength(2);
-      expect(message.split('\n')).toHaveLength(10 + events.length);
+      expect(message.split('\n')).toHaveLength(11 + events.length);
       expect(message.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{DI}]/u);
       expect(fencedEvents(message)).toEqual(events);
     }),
@@ -53,6 +54,6 @@ test('a message that is too large abridges only the events that make it so, and 
     { ...long, abridged: true, payload: { body: `${'x'.repeat(4095)}…`, n: 2 } },
   ]);
   expect(within(9000)).toContain('orgloop events show <id>');
-  expect(fencedEvents(within(700)).map(({ id }) => id)).toEqual([small.id, long.id]);
+  expect(fencedEvents(within(800)).map(({ id }) => id)).toEqual([small.id, long.id]);
   expect(within(100)).toBeUndefined();
 });

@@ -181,3 +181,19 @@ test('a folder that is no repository fails the poll and the probe', async () => 
   const findings = await source.plugin.probe({ signal: new AbortController().signal, offline: true });
   expect(findings.map(({ status }) => status)).toEqual(['ok', 'error']);
 });
+
+test("a branch that a wake's commit creates or rewrites is caused by that wake", async () => {
+  const repository = createRepository();
+  repository.commit('First');
+  const source = await driveSource(git, { repo: repository.dir });
+  await news(source);
+  const causes = async () =>
+    (await news(source)).map(({ provenance, cause }) => `${provenance.platform_event} ${cause}`);
+  repository.git('checkout -b fix');
+  repository.commit('Fix\n\nOrgloop-Wake: wak_1');
+  expect(await causes()).toEqual(['branch.created wak_1', 'commit wak_1']);
+  repository.run(['commit', '--amend', '--allow-empty', '-m', 'Fix\n\nOrgloop-Wake: wak_2']);
+  expect(await causes()).toEqual(['branch.force_pushed wak_2', 'commit wak_2']);
+  repository.git('branch copy');
+  expect(await causes()).toEqual(['branch.created undefined']);
+});

@@ -56,9 +56,10 @@ export function commitEvent(repo: string, branch: string, commit: Commit): Emiss
   };
 }
 
-export function branchEvent(repo: string, kind: BranchKind, { branch, before, after }: Move): Emission {
+export function branchEvent(repo: string, kind: BranchKind, { branch, before, after }: Move, cause?: string): Emission {
   return {
     provenance: { platform: 'git', platform_event: kind, repo, branch },
     payload: { repo, branch, before: before ?? null, after: after ?? null },
+    cause,
   };
 }

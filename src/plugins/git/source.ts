@@ -85,7 +85,11 @@ class GitSource implements Source {
     const events = (await history.commits(page))
       .filter(({ files }) => !isWanted || files.some(isWanted))
       .map((commit) => commitEvent(shown, move.branch, commit));
-    if (kind && !move.reached && !isWanted) events.unshift(branchEvent(shown, kind, move));
+    if (kind && !move.reached && !isWanted) {
+      // Whoever made the new head also made or rewrote the branch. Otherwise an agent's every branch would wake it.
+      const [head] = await history.commits(landed.slice(-1));
+      events.unshift(branchEvent(shown, kind, move, head?.wake));
+    }
     return { events, reached: start + PAGE < landed.length ? page.at(-1) : undefined };
   }
 }
