@@ -18,11 +18,13 @@ export async function startSlack() {
     messages: [],
     /** So many further requests get a 429. */
     limited: 0,
+    traffic: [],
   };
 
   function post(fields) {
     const channel = slack.channels[fields.channel];
-    if (Object.entries(fields).some(([name, value]) => typeof value !== ARGUMENTS[name])) return 'invalid_arguments';
+    if (Object.entries(fields).some(([name, value]) => name !== 'token' && typeof value !== ARGUMENTS[name]))
+      return 'invalid_arguments';
     if (!channel) return 'channel_not_found';
     if (channel.archived) return 'is_archived';
     if (!channel.member) return 'not_in_channel';
@@ -32,7 +34,16 @@ export async function startSlack() {
     slack.messages.push({ ...fields, text, ts, pings: text.match(/<[!@#][^>]*>/g) ?? [] });
   }
 
-  const server = await startServer(({ url, headers, json }) => {
+  const server = await startServer((request) => {
+    const reply = answer(request);
+    slack.traffic.push({ request, reply });
+    return reply;
+  });
+
+  function answer(request) {
+    const { url, headers, text } = request;
+    const isForm = headers['content-type'] === 'application/x-www-form-urlencoded';
+    const json = isForm ? Object.fromEntries(new URLSearchParams(text)) : request.json;
     if (slack.limited-- > 0) return { status: 429, headers: { 'retry-after': '1' }, body: 'rate_limited' };
     if (url.startsWith('/services/')) {
       const error = post({ ...json, channel: url.split('/').at(-1) });
@@ -46,7 +57,7 @@ export async function startSlack() {
     }
     const error = url === '/api/chat.postMessage' ? post(json) : 'unknown_method';
     return { body: error ? { ok: false, error } : { ok: true, channel: json.channel, ts: slack.messages.at(-1).ts } };
-  });
+  }
   return Object.assign(slack, {
     api: `${server.url}/api`,
     webhook: (channel) => `${server.url}/services/T0/B0/${channel}`,

@@ -1,8 +1,11 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { WebClient } from '@slack/web-api';
 import { expect, test } from 'vitest';
 import { slack } from '../../src/plugins/slack';
 import { startSlack } from '../fakes/slack';
 import { anEvent, createPlugin, problemsOf } from '../support/plugin';
-import { createProject } from '../support/project';
+import { createProject, ROOT, scratchDir, writeFiles } from '../support/project';
 import { anAttempt, aWake } from '../support/wake';
 
 async function deliver(config, events = [anEvent({ title: 'Hi' })], more = {}) {
@@ -100,4 +103,41 @@ test('through the daemon, one key is one thread, across a 429 and a restart', as
   const [first, ...replies] = fake.messages.filter(({ text }) => text === 'PR 1');
   expect(replies.map(({ thread_ts }) => thread_ts)).toEqual([first.ts, first.ts, first.ts]);
   expect(fake.messages.filter(({ thread_ts }) => !thread_ts)).toHaveLength(2);
+});
+
+test("Slack's own client understands the fake, and what we exchange with it fits Slack's published types", async () => {
+  const fake = await startSlack();
+  const config = { base_url: fake.api, token: fake.token, channel: 'alerts' };
+  await deliver(config, undefined, { config: { thread_ts: '1.2' } });
+  await deliver({ ...config, channel: 'old' });
+  const { plugin } = await createPlugin(slack, config);
+  await plugin.probe({ signal: new AbortController().signal, offline: false });
+  const names = { '/api/chat.postMessage': 'ChatPostMessage', '/api/auth.test': 'AuthTest' };
+  const claims = fake.traffic.flatMap(({ request: { url, text }, reply }) => [
+    `(${text}) satisfies Slack.${names[url]}Arguments;`,
+    `(${JSON.stringify(reply.body)}) satisfies Slack.${names[url]}Response;`,
+  ]);
+  expect(claims).toHaveLength(6);
+  const dir = scratchDir();
+  writeFiles(dir, {
+    'traffic.ts': `import type * as Slack from '${ROOT}/node_modules/@slack/web-api/dist/index.js';
+${claims.join('\n')}
+// @ts-expect-error The types do refuse what Slack does not know.
+({ channel: 'a', text: 'b', thread: '1.2' }) satisfies Slack.ChatPostMessageArguments;`,
+  });
+  const options = '--noEmit --strict --skipLibCheck --module nodenext traffic.ts'.split(' ');
+  const checked = spawnSync(join(ROOT, 'node_modules/.bin/tsc'), options, { cwd: dir, encoding: 'utf8' });
+  expect([checked.status, checked.stdout]).toEqual([0, '']);
+
+  const client = new WebClient(fake.token, {
+    slackApiUrl: fake.api,
+    rejectRateLimitedCalls: true,
+    retryConfig: { retries: 0 },
+  });
+  const post = (channel) => client.chat.postMessage({ channel, text: 'Hi' });
+  expect(await post('alerts')).toMatchObject({ ok: true, response_metadata: {} });
+  expect(await client.auth.test()).toMatchObject({ response_metadata: { scopes: ['chat:write'] } });
+  await expect(post('private')).rejects.toMatchObject({ data: { error: 'not_in_channel' } });
+  fake.limited = 1;
+  await expect(post('alerts')).rejects.toMatchObject({ retryAfter: 1 });
 });
