@@ -29,7 +29,10 @@ export function processHost(installDir: string, config: string | undefined): Hos
         ]);
         return doctorView.json?.(await diagnose(this, false));
       };
-      return startDaemon({ ...options, env: this.env, clock: this.clock, plugins: this.plugins, version, doctor });
+      const { env, clock, plugins } = this;
+      const daemon = await startDaemon({ ...options, env, clock, plugins, version, doctor });
+      (await import('./heap')).keepHeapSmallUntil(daemon.stopped);
+      return daemon;
     },
   };
 }
