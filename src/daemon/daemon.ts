@@ -126,7 +126,7 @@ function assemble(
       rehearse: (proposal) => cluster.rehearse(proposal),
       async prepare() {
         if (stopping) throw new UserError('unavailable', 'The daemon is stopping');
-        if (runtime.topology) return router.catchUp();
+        if (runtime.topology) return store.operator.finishHandovers().then(() => router.catchUp());
         await hooks.open();
         await Promise.all([writeRecord(), dispatcher.readPauses()]);
       },

@@ -4,7 +4,10 @@ import type { Runtime } from './runtime';
 
 const SWEEP_EVERY_MS = { most: 10 * 60_000, least: 1000 };
 
-/** Deletes what has outlived `event_retention`, in steps small enough that ingest never notices. */
+/**
+ * Hands over the wakes that an apply left to do, and deletes what has outlived `event_retention`, in steps small
+ * enough that ingest never notices.
+ */
 export function startJanitor(runtime: Runtime): Pump {
   const { store, clock, journal } = runtime;
   let sweep: AsyncGenerator<void> | undefined;
@@ -12,11 +15,12 @@ export function startJanitor(runtime: Runtime): Pump {
   const step = async (): Promise<number | undefined> => {
     const retentionMs = runtime.topology?.retentionMs;
     if (retentionMs === undefined || !store.database.holds('prune')) return undefined;
+    if (await store.operator.handOver()) return 0;
     const nextAt = sweptAt + Math.max(SWEEP_EVERY_MS.least, Math.min(SWEEP_EVERY_MS.most, retentionMs / 4));
     if (!sweep && clock.now() < nextAt) return nextAt;
     sweep ??= prune(store.database, clock.now() - retentionMs, clock.now());
     if ((await sweep.next()).done) [sweep, sweptAt] = [undefined, clock.now()];
     return 0;
   };
-  return new Pump(clock, step, (error) => journal.trouble('system.error', 'Cannot delete old events', error));
+  return new Pump(clock, step, (error) => journal.trouble('system.error', 'Cannot tidy the store', error));
 }

@@ -10,7 +10,7 @@ import {
   type RouteBacklog,
 } from '../graph/records';
 import type { Uid } from '../graph/revision';
-import { type Reader, Where } from './database';
+import { type Database, type Reader, Where } from './database';
 import { namesOf, type WakeRow, wakeRecordOf } from './history';
 
 /** Those of `states` that the selector takes in. They come from our own list, so they may be written into SQL. */
@@ -47,13 +47,13 @@ interface OpenOutcomeRow {
   reason: string | null;
 }
 
-export async function listQueue(sql: Reader, query: QueueSelector & { limit: number }): Promise<QueueItem[]> {
+export async function listQueue(sql: Database, query: QueueSelector & { limit: number }): Promise<QueueItem[]> {
   const wakes: WakeRow[] = [];
   const outcomes: OpenOutcomeRow[] = [];
   for (const state of selectedStates(query, 'queued', 'dead')) {
     const where = selectWakes(query, state);
     const text = `SELECT * FROM wakes WHERE seq IN (SELECT seq FROM wakes WHERE ${where} ORDER BY seq + 0 LIMIT ?) ORDER BY seq`;
-    wakes.push(...(await sql.all<WakeRow>(text, ...where.parameters, query.limit)));
+    wakes.push(...(await sql.scan<WakeRow>(text, ...where.parameters, query.limit)));
   }
   for (const state of selectedStates(query, 'pending', 'held', 'waiting')) {
     const where = selectOutcomes(query, state);
@@ -62,7 +62,7 @@ export async function listQueue(sql: Reader, query: QueueSelector & { limit: num
     const text = `SELECT (SELECT id FROM events WHERE seq = found.event) AS id, state, route, actor, key, at, ${due} AS due_at, reason
       FROM outcomes AS found WHERE (event, route) IN (SELECT event, route FROM outcomes WHERE ${where} ORDER BY event + 0 LIMIT ?)
       ORDER BY event`;
-    outcomes.push(...(await sql.all<OpenOutcomeRow>(text, ...where.parameters, query.limit)));
+    outcomes.push(...(await sql.scan<OpenOutcomeRow>(text, ...where.parameters, query.limit)));
   }
 
   const names = await namesOf(
@@ -85,14 +85,27 @@ export async function listQueue(sql: Reader, query: QueueSelector & { limit: num
   return items.sort((a, b) => a.since - b.since).slice(0, query.limit);
 }
 
-export async function countBacklog(sql: Reader, now: number): Promise<Backlog> {
-  const rows = await sql.all<{ state: QueueState; route: Uid; actor: Uid | null; count: number; at: number | null }>(`
-    SELECT 'queued' AS state, route, max(actor) AS actor, count(*) AS count, min(created_at) AS at
-      FROM wakes WHERE state = 'queued' GROUP BY route
-    UNION ALL SELECT 'dead', route, max(actor), count(*), NULL FROM wakes WHERE state = 'dead' GROUP BY route
-    UNION ALL SELECT 'pending', route, max(actor), count(*), NULL FROM outcomes WHERE state = 'pending' GROUP BY route
-    UNION ALL SELECT 'held', route, max(actor), count(*), NULL FROM outcomes WHERE state = 'held' GROUP BY route
-    UNION ALL SELECT 'waiting', route, max(actor), sum(waiting), min(due_at) FROM wake_groups WHERE waiting > 0 GROUP BY route`);
+// Each count reads only an index that is in the order of routes. The rest comes from the route's oldest row.
+const countWakes = (state: QueueState): string => `
+  SELECT state, wakes.route, actor, total AS count, created_at AS at
+  FROM (SELECT count(*) AS total, min(seq) AS oldest FROM wakes WHERE state = '${state}' GROUP BY route) AS counts
+  JOIN wakes ON seq = oldest`;
+const countOutcomes = (state: QueueState): string => `
+  SELECT state, outcomes.route, actor, total, NULL
+  FROM (SELECT route, count(*) AS total, min(event) AS oldest FROM outcomes WHERE state = '${state}' GROUP BY route) AS counts
+  JOIN outcomes ON event = oldest AND outcomes.route = counts.route`;
+const COUNTS = [
+  countWakes('queued'),
+  countWakes('dead'),
+  countOutcomes('pending'),
+  countOutcomes('held'),
+  "SELECT 'waiting', route, max(actor), sum(waiting), min(due_at) FROM wake_groups WHERE waiting > 0 GROUP BY route",
+].join(' UNION ALL ');
+
+export async function countBacklog(sql: Database, now: number): Promise<Backlog> {
+  const rows = await sql.scan<{ state: QueueState; route: Uid; actor: Uid | null; count: number; at: number | null }>(
+    COUNTS,
+  );
   const names = await namesOf(
     sql,
     rows.flatMap(({ route, actor }) => [route, actor ?? route]),
@@ -106,7 +119,7 @@ export async function countBacklog(sql: Reader, now: number): Promise<Backlog> {
     );
     backlog[state] = count;
     backlog.actor ??= actor === null ? undefined : names(actor);
-    if (at !== null) backlog[state === 'queued' ? 'oldestAt' : 'dueAt'] = at;
+    if (at !== null && state !== 'dead') backlog[state === 'queued' ? 'oldestAt' : 'dueAt'] = at;
   }
   const spent = await sql.all<{ route: Uid; free_at: number }>(
     'SELECT route, free_at FROM timers WHERE free_at > ?',

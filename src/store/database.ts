@@ -54,6 +54,8 @@ export interface Database extends Reader {
   readonly clock: Clock;
   /** The other daemons, where there can be any. */
   readonly peers?: Peers;
+  /** As `all`, for a query whose time grows with the store. The daemon keeps serving meanwhile. */
+  scan: Reader['all'];
   /** Resolves once the commit is on disk. */
   transaction: Transaction;
   /**

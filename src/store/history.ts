@@ -15,7 +15,7 @@ import type {
   WakeState,
 } from '../graph/records';
 import type { Uid } from '../graph/revision';
-import { type Reader, Where } from './database';
+import { type Database, type Reader, Where } from './database';
 import type { EventRow } from './events';
 import { BEHIND } from './wakes';
 
@@ -58,7 +58,7 @@ export async function namesOf(sql: Reader, uids: Iterable<Uid>): Promise<Names> 
   return (uid) => names.get(uid) ?? String(uid);
 }
 
-export async function findEvents(sql: Reader, query: EventQuery): Promise<EventRecord[]> {
+export async function findEvents(sql: Database, query: EventQuery): Promise<EventRecord[]> {
   const seqs = await findSeqs(sql, query);
   if (seqs.length === 0) return [];
   const events = await sql.all<EventRow & { serial: number | null }>(
@@ -106,7 +106,7 @@ export async function findEvents(sql: Reader, query: EventQuery): Promise<EventR
   return query.after === undefined ? records.reverse() : records;
 }
 
-async function findSeqs(sql: Reader, query: EventQuery): Promise<number[]> {
+async function findSeqs(sql: Database, query: EventQuery): Promise<number[]> {
   const byOutcome = query.route !== undefined || query.actor !== undefined;
   const seq = byOutcome ? 'outcomes.event' : 'events.seq';
   const where = new Where()
@@ -125,7 +125,9 @@ async function findSeqs(sql: Reader, query: EventQuery): Promise<number[]> {
     .node('route', 'route', query.route)
     .node('actor', 'actor', query.actor);
   const from = byOutcome ? 'outcomes JOIN events ON events.seq = outcomes.event' : 'events';
-  const rows = await sql.all<{ seq: number; bytes: number }>(
+  // These have no index, so the first match may be far off.
+  const mayBeFar = query.id === undefined && (byOutcome || (query.type ?? query.until) !== undefined);
+  const rows = await sql[mayBeFar ? 'scan' : 'all']<{ seq: number; bytes: number }>(
     `SELECT ${seq} AS seq, events.bytes FROM ${from} WHERE ${where}
      ORDER BY ${seq} ${query.after === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
     ...where.parameters,

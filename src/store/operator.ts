@@ -3,12 +3,14 @@ import { groupId } from '../graph/ledger';
 import type { QueueSelector } from '../graph/records';
 import type { Uid } from '../graph/revision';
 import { selectedStates, selectOutcomes, selectWakes } from './backlog';
-import { bulk, type Database, type Writer } from './database';
+import { bulk, type Database, type Where, type Writer } from './database';
+import { handOverPart, hasHandovers } from './handovers';
 import { setTimers } from './turn';
 import { advanceLanes, BEHIND, MAIN_LINE } from './wakes';
 
 /** A large selection is changed a part at a time, so that the daemon keeps serving. */
 const PART = 1000;
+const PER_SCAN = 25 * PART;
 
 const REVIVED = bulk('update', 'wakes', 'seq, state, actor, siding, due_at, attempts, first_try_at, finished_at');
 const PAUSES = bulk('keep', 'pauses', 'uid');
@@ -29,10 +31,20 @@ export class Operator {
 
   /** `actorFor` says who gets a dead letter now; one that nobody would get stays dead. */
   async retry(selector: QueueSelector, actorFor: (route: Uid, former: Uid) => Uid | undefined): Promise<number> {
+    // Or a dead letter that this queues again would be taken for one that is still to be handed over.
+    await this.finishHandovers();
     let count = 0;
     if (selectedStates(selector, 'queued').length > 0) {
-      const where = selectWakes(selector, 'queued').and(`due_at < ${BEHIND}`).and('attempts > 0');
-      count += await this.#change((sql) => sql.run(`UPDATE wakes SET due_at = 0 WHERE ${where}`, ...where.parameters));
+      const failed = (): Where => selectWakes(selector, 'queued').and(`due_at < ${BEHIND}`).and('attempts > 0');
+      const hasten = `UPDATE wakes SET due_at = 0 WHERE seq IN ? AND due_at < ${BEHIND}`;
+      for await (const part of this.#partsOf<{ seq: number }>('wakes', ['seq'], failed)) {
+        count += await this.#change((sql) =>
+          sql.run(
+            hasten,
+            part.map(({ seq }) => seq),
+          ),
+        );
+      }
     }
     for (let after = selectedStates(selector, 'dead').length > 0 ? 0 : undefined; after !== undefined; ) {
       const where = selectWakes(selector, 'dead').and('seq > ?', after);
@@ -65,15 +77,31 @@ export class Operator {
   async release(selector: QueueSelector, serial: number, routes: readonly Uid[], now: number): Promise<number> {
     let count = 0;
     for (const state of selectedStates(selector, 'pending', 'held')) {
-      const where = selectOutcomes(selector, state).and('route IN ?', routes);
+      const where = (): Where => selectOutcomes(selector, state).and('route IN ?', routes);
       const released = state === 'held' ? ', released = 1' : '';
-      const text = `UPDATE outcomes SET state = 'pending', serial = ?, due_at = ?${released} WHERE ${where}`;
-      count += await this.#change((sql) => sql.run(text, serial, now, ...where.parameters));
+      const text = `UPDATE outcomes SET state = 'pending', serial = ?, due_at = ?${released}
+        WHERE event IN ? AND route = ? AND state = ?`;
+      for await (const part of this.#partsOf<{ event: number; route: Uid }>('outcomes', ['event', 'route'], where)) {
+        count += await this.#change(async (sql) => {
+          let changed = 0;
+          for (const [route, own] of groupBy(part, (row) => row.route))
+            changed += await sql.run(
+              text,
+              serial,
+              now,
+              own.map(({ event }) => event),
+              route,
+              state,
+            );
+          return changed;
+        });
+      }
     }
     return count;
   }
 
   async discard(selector: QueueSelector, now: number): Promise<number> {
+    await this.finishHandovers();
     let count = 0;
     const untilNone = async (part: (sql: Writer) => Promise<number>): Promise<void> => {
       for (let changed = PART; changed === PART; count += changed) changed = await this.#change(part);
@@ -140,6 +168,35 @@ export class Operator {
 
   async paused(): Promise<Set<Uid>> {
     return new Set((await this.#database.all<{ uid: Uid }>('SELECT uid FROM pauses')).map(({ uid }) => uid));
+  }
+
+  /** Does the next part of what an apply left to do. False if there was nothing. */
+  async handOver(): Promise<boolean> {
+    if (!(await hasHandovers(this.#database))) return false;
+    await this.#change(handOverPart);
+    return true;
+  }
+
+  async finishHandovers(): Promise<void> {
+    while (await this.handOver());
+  }
+
+  /** The keys of the selected rows, in order, each once even if changing a row leaves it selected. */
+  async *#partsOf<Key extends Record<string, number>>(
+    table: string,
+    key: (keyof Key & string)[],
+    selection: () => Where,
+  ): AsyncGenerator<Key[]> {
+    // Sums, so that the table is not read in the order of its key where an index has just these rows.
+    const order = key.map((column) => `${column} + 0`).join(', ');
+    for (let last: Key | undefined; ; ) {
+      const where = selection().and(`(${order}) > (${key.map(() => '?')})`, ...key.map((column) => last?.[column]));
+      const text = `SELECT ${key} FROM ${table} WHERE ${where} ORDER BY ${order} LIMIT ${PER_SCAN}`;
+      const rows = await this.#database.scan<Key>(text, ...where.parameters);
+      for (let start = 0; start < rows.length; start += PART) yield rows.slice(start, start + PART);
+      last = rows[PER_SCAN - 1];
+      if (!last) return;
+    }
   }
 
   #change<T>(body: (sql: Writer) => Promise<T>): Promise<T> {

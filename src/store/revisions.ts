@@ -1,5 +1,4 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { groupBy } from '../base/collections';
 import { UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type Address, addressOf, kindOf } from '../graph/address';
@@ -8,8 +7,9 @@ import type { RevisionRecord } from '../graph/records';
 import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import { bulk, type Database, type Reader, type Writer } from './database';
+import { beginHandovers, handOverPart } from './handovers';
 import { setTimers } from './turn';
-import { BEHIND, hastenWakes } from './wakes';
+import { hastenWakes } from './wakes';
 
 export interface StoredRevision extends Revision {
   /** The fingerprints of the values that it was applied, or last started, with. */
@@ -186,7 +186,7 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
   );
   await sql.bulk(LITERALS, Object.entries(sealedLiterals));
 
-  await followRoutes(sql, transition);
+  await handOverWakes(sql, transition);
   await forgetRemoved(sql, transition);
   await hastenWakes(sql, transition.changedActors);
   await reschedule(sql, transition.changedPolicies);
@@ -211,34 +211,32 @@ async function reschedule(sql: Writer, routes: readonly Uid[]): Promise<void> {
   await setTimers(sql, routes);
 }
 
-/** When a route names another actor, what it has queued goes there. */
-async function followRoutes(sql: Writer, { from, to, patch }: Transition): Promise<void> {
+/** When a route names another actor, what it has queued goes there. That of a removed route or actor is dead. */
+async function handOverWakes(sql: Writer, { from, to, patch }: Transition): Promise<void> {
+  while (await handOverPart(sql));
   const formerName = new Map(patch.moves.map((move) => [move.to, move.from]));
-  const redirected = patch.put.flatMap((spec) => {
+  const successors = new Map<Uid, Uid>();
+  for (const spec of patch.put) {
     const address = formerName.get(addressOf(spec)) ?? addressOf(spec);
     const before = spec.kind === 'route' && findNode(from.graph, 'route', address.slice('route.'.length));
-    if (!before) return [];
+    if (!before) continue;
     const actor = uidOf(to, `actor.${spec.then.actor}`);
-    return actor === uidOf(from, `actor.${before.then.actor}`) ? [] : [{ route: uidOf(to, addressOf(spec)), actor }];
-  });
-  for (const [actor, group] of groupBy(redirected, (each) => each.actor)) {
-    await sql.run(
-      `UPDATE wakes SET actor = ?, due_at = CASE WHEN due_at = ${BEHIND} THEN due_at ELSE 0 END
-       WHERE state = 'queued' AND route IN ?`,
-      actor,
-      group.map(({ route }) => route),
-    );
+    if (actor !== uidOf(from, `actor.${before.then.actor}`)) successors.set(uidOf(to, addressOf(spec)), actor);
   }
+  const removed = new Set(patch.remove.map((address) => uidOf(from, address)));
+  if (successors.size + removed.size === 0) return;
+  await beginHandovers(sql, ({ route, actor }) => {
+    const successor = successors.get(route);
+    if (successor !== undefined) return successor === actor ? undefined : { successor };
+    if (removed.has(route)) return { reason: 'its route was removed' };
+    return removed.has(actor) ? { reason: 'its actor was removed' } : undefined;
+  });
 }
 
 async function forgetRemoved(sql: Writer, { from, patch }: Transition): Promise<void> {
   if (patch.remove.length === 0) return;
   const removed = (...kinds: string[]): Uid[] =>
     patch.remove.filter((address) => kinds.includes(kindOf(address))).map((address) => uidOf(from, address));
-  for (const kind of ['route', 'actor']) {
-    const text = `UPDATE wakes SET state = 'dead', reason = 'its ${kind} was removed' WHERE state = 'queued' AND ${kind} IN ?`;
-    if (removed(kind).length > 0) await sql.run(text, removed(kind));
-  }
   // These have not been through its transforms, so they must not become wakes that could be sent.
   const hold =
     "UPDATE outcomes SET state = 'held', reason = 'its route was removed' WHERE state = 'pending' AND route IN ?";

@@ -84,11 +84,13 @@ export class Wakes {
       `SELECT seq, id, route, serial, lane, batched, bytes, attempts, first_try_at,
          CASE WHEN notice IS NULL THEN 0 ELSE 1 END AS is_notice FROM wakes
        WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at <= ? AND seq NOT IN ?
+         AND NOT EXISTS (SELECT 1 FROM handovers WHERE handovers.actor = ?)
        ORDER BY due_at, seq LIMIT ?`,
       actor,
       siding,
       now,
       except,
+      actor,
       room.count,
     );
     const wakes = withinBytes(rows, room.bytes);

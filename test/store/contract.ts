@@ -223,6 +223,34 @@ export function storeContract(locate) {
     expect((await store.records.history({ limit: 9 })).map(({ serial }) => serial)).toEqual([2, 1]);
   });
 
+  test('a backlog too large for one transaction follows its route, across a restart, and none goes astray', async () => {
+    const { store, revision, location } = await wired();
+    await store.events.append(range(5000).map((n) => aNewEvent({ n })));
+    for (const _ of range(5)) await route(store);
+    const relief = { ...NODES[1], name: 'relief' };
+    const moved = await apply(store, revision, { put: [relief, { ...NODES[2], then: { actor: 'relief' } }] });
+    await store.close();
+
+    const reopened = await open(location);
+    const queuedFor = async (actor) =>
+      (await reopened.records.queue({ actor, states: ['queued'], limit: 9999 })).length;
+    expect([await queuedFor('agent'), await queuedFor('relief'), await due(reopened)]).toEqual([3000, 2000, []]);
+    await apply(reopened, moved, { remove: ['route.main'] });
+    expect([await queuedFor('agent'), await queuedFor('relief')]).toEqual([0, 3000]);
+    await reopened.operator.finishHandovers();
+    expect((await reopened.records.backlog()).routes).toMatchObject([{ actor: 'relief', queued: 0, dead: 5000 }]);
+  });
+
+  test('a store too large to scan between requests gives the same answers', async () => {
+    const { store } = await wired();
+    await store.events.append(range(40).map((n) => aNewEvent({ n, text: 'x'.repeat(2 ** 20) })));
+    while ((await store.records.backlog()).unrouted > 0) await route(store);
+    expect((await store.records.backlog()).routes).toMatchObject([{ route: 'main', queued: 40, oldestAt: 1000 }]);
+    expect(await store.records.queue({ route: 'main', limit: 3 })).toHaveLength(3);
+    expect(await store.records.events({ route: 'main', limit: 1 })).toMatchObject([{ event: { payload: { n: 39 } } }]);
+    await expect(store.database.scan('SELECT * FROM nowhere')).rejects.toThrow('nowhere');
+  });
+
   test('history is found by every filter, and retention takes only what is finished', async () => {
     const { store } = await wired();
     await store.events.append(range(3).map((n) => aNewEvent({ n }, { at: 1000 + n })));

@@ -54,6 +54,8 @@ export class PostgresDatabase implements Database {
     return (await query(this.#connections.reads, text, parameters)).rows;
   }
 
+  readonly scan = this.all;
+
   readonly transaction: Transaction = (body) =>
     this.#inSession(this.#connections.writes, (session) => this.#commit(session, body));
 

@@ -11,16 +11,17 @@ export class Connection {
   readonly #statements = new Map<string | Bulk, StatementSyncInstance>();
 
   /** Brings the file to the current format. One that is damaged or newer is refused before anything is written. */
-  constructor(path: string) {
+  constructor(path: string, { readOnly = false } = {}) {
     // SQLite would make it readable by all, and gives its journal the same mode.
-    if (!existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
-    this.native = new DatabaseSync(path, { timeout: 5000 });
+    if (!readOnly && !existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
+    this.native = new DatabaseSync(path, { timeout: 5000, readOnly });
+    if (readOnly) return;
     try {
       const format = this.#inspect(path);
       // The first only takes effect on a new file; it is what lets retention give space back.
       if (format === 0) this.native.exec('PRAGMA auto_vacuum = INCREMENTAL');
       this.native.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-        PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`);
+        PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`);
       for (const [index, migration] of MIGRATIONS.entries()) {
         if (index >= format)
           this.native.exec(`BEGIN IMMEDIATE; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);

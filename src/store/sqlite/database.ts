@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import type { Clock } from '../../base/clock';
 import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '../database';
 import { Connection } from './connection';
+import { Scanner } from './scanner';
 
 interface Queued {
   body(sql: Writer): Promise<unknown>;
@@ -10,6 +11,8 @@ interface Queued {
 }
 
 const PAGES_PER_COMPACTION = 256;
+/** 32 MB. Reading all of a smaller file takes less time than starting a thread. */
+const PAGES_WORTH_A_THREAD = 8192;
 
 const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
 
@@ -18,6 +21,7 @@ export class SqliteDatabase implements Database {
   readonly kind = 'sqlite';
   readonly clock: Clock;
   readonly #connection: Connection;
+  readonly #scanner: Scanner;
   readonly #writer: Writer;
   readonly #isInPlace: () => boolean;
   readonly #listeners: ((signal: Signal) => void)[] = [];
@@ -29,6 +33,7 @@ export class SqliteDatabase implements Database {
     const connection = new Connection(path);
     this.clock = clock;
     this.#connection = connection;
+    this.#scanner = new Scanner(path);
     const inode = inodeOf(path);
     this.#isInPlace = () => inodeOf(path) === inode;
     this.#writer = {
@@ -50,6 +55,12 @@ export class SqliteDatabase implements Database {
 
   async all<Row>(text: string, ...parameters: Parameter[]): Promise<Row[]> {
     return this.#connection.all(text, parameters);
+  }
+
+  async scan<Row>(text: string, ...parameters: Parameter[]): Promise<Row[]> {
+    const [size] = this.#connection.all<{ page_count: number }>('PRAGMA page_count', []);
+    const isLarge = (size?.page_count ?? 0) > PAGES_WORTH_A_THREAD;
+    return isLarge ? this.#scanner.all({ text, parameters }) : this.#connection.all(text, parameters);
   }
 
   /** All that are asked for in one pass of the event loop share one commit, and so one sync. */
@@ -88,6 +99,7 @@ export class SqliteDatabase implements Database {
     await this.transaction(async () => {})
       .then(() => this.all('PRAGMA wal_checkpoint(TRUNCATE)'))
       .catch(() => {});
+    await this.#scanner.close();
     this.#connection.native.close();
   }
 

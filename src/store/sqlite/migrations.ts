@@ -63,9 +63,15 @@ CREATE TABLE wakes (
   ms INTEGER, reason TEXT, events TEXT NOT NULL, notice TEXT, output TEXT
 );
 CREATE INDEX wakes_by_id ON wakes (id);
-CREATE INDEX wakes_queued ON wakes (actor, siding, due_at, seq, route, created_at) WHERE state = 'queued';
+CREATE INDEX wakes_queued ON wakes (actor, siding, due_at, seq, route) WHERE state = 'queued';
+CREATE INDEX wakes_queued_by_route ON wakes (route, actor, seq) WHERE state = 'queued';
 CREATE INDEX wakes_in_lane ON wakes (lane, due_at, seq) WHERE state = 'queued' AND lane IS NOT NULL;
 CREATE INDEX wakes_dead ON wakes (seq, route, actor) WHERE state = 'dead';
+CREATE INDEX wakes_dead_by_route ON wakes (route, actor, seq) WHERE state = 'dead';
+-- Queued wakes that an apply has taken from their actor, and that are still to go to a successor or to become dead.
+CREATE TABLE handovers (
+  actor INTEGER NOT NULL, route INTEGER NOT NULL, successor INTEGER, reason TEXT, PRIMARY KEY (actor, route)
+) WITHOUT ROWID;
 CREATE TABLE failures (
   wake INTEGER NOT NULL, slot INTEGER NOT NULL, at INTEGER NOT NULL, ms INTEGER NOT NULL, reply TEXT NOT NULL,
   PRIMARY KEY (wake, slot)

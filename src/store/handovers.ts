@@ -1,0 +1,68 @@
+// When an apply gives a route another actor, or removes either, the wakes that are queued must follow. To change a
+// million of them takes seconds, so the apply records what is to be done and does only the first part. Until the rest
+// is done, nothing is delivered to the actor that they are leaving.
+import type { Uid } from '../graph/revision';
+import { bulk, type Reader, type Value, type Writer } from './database';
+import { BEHIND } from './wakes';
+
+/** The actor that takes the wakes, or why they become dead letters. */
+export type Fate = { successor: Uid } | { reason: string };
+
+interface Line {
+  route: Uid;
+  actor: Uid;
+}
+
+const PART = 2000;
+const HANDOVERS = bulk('insert', 'handovers', 'actor, route, successor, reason', 2);
+
+/** `fateOf` is asked about each route and actor that have queued wakes together. */
+export async function beginHandovers(sql: Writer, fateOf: (line: Line) => Fate | undefined): Promise<void> {
+  const rows = (await queuedLines(sql)).flatMap((line): Value[][] => {
+    const fate = fateOf(line);
+    if (!fate) return [];
+    return [[line.actor, line.route, ...('reason' in fate ? [null, fate.reason] : [fate.successor, null])]];
+  });
+  await sql.bulk(HANDOVERS, rows);
+  await handOverPart(sql);
+}
+
+export async function hasHandovers(sql: Reader): Promise<boolean> {
+  return (await sql.all('SELECT route FROM handovers LIMIT 1')).length > 0;
+}
+
+/** Call it as a turn's commit. Says whether there may be more. */
+export async function handOverPart(sql: Writer): Promise<boolean> {
+  const handovers = await sql.all<Line & { successor: Uid | null; reason: string }>(
+    `SELECT * FROM handovers LIMIT ${PART}`,
+  );
+  const oldest = "SELECT seq FROM wakes WHERE state = 'queued' AND route = ? AND actor = ? ORDER BY seq LIMIT ?";
+  let room = PART;
+  for (const { route, actor, successor, reason } of handovers) {
+    const change =
+      successor === null
+        ? "state = 'dead', reason = ?"
+        : `actor = ?, due_at = CASE WHEN due_at = ${BEHIND} THEN due_at ELSE 0 END`;
+    // A delivery may finish meanwhile, so the state is tested again, in a form that no index invites a scan for.
+    const text = `UPDATE wakes SET ${change} WHERE seq IN (${oldest}) AND state || '' = 'queued'`;
+    room -= await sql.run(text, successor ?? reason, route, actor, room);
+    if ((await sql.all(oldest, route, actor, 1)).length > 0) return true;
+    await sql.run('DELETE FROM handovers WHERE actor = ? AND route = ?', actor, route);
+  }
+  return handovers.length === PART;
+}
+
+/** Hops through the index, rather than reading every queued wake. */
+function queuedLines(sql: Reader): Promise<Line[]> {
+  const queued = "FROM wakes WHERE state = 'queued'";
+  return sql.all(`
+    WITH RECURSIVE routes (route) AS (
+      SELECT min(route) ${queued}
+      UNION ALL SELECT (SELECT min(route) ${queued} AND route > routes.route) FROM routes WHERE route IS NOT NULL
+    ), lines (route, actor) AS (
+      SELECT route, (SELECT min(actor) ${queued} AND route = routes.route) FROM routes
+      UNION ALL SELECT route, (SELECT min(actor) ${queued} AND route = lines.route AND actor > lines.actor)
+      FROM lines WHERE actor IS NOT NULL
+    )
+    SELECT route, actor FROM lines WHERE actor IS NOT NULL`);
+}
