@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'dotenv';
 import { UserError } from '../base/errors';
 import { writeAtomically } from '../base/files';
 import { decodeText } from '../base/text';
@@ -70,15 +71,19 @@ export function withValue(before: Buffer, name: string, value: string): Buffer |
     `\`${value}\``,
     value,
   ];
-  return spellings
-    .map((spelling) =>
-      Buffer.concat([
-        Buffer.from(head, 'latin1'),
-        Buffer.from(spelling.replaceAll('\n', end)),
-        Buffer.from(tail, 'latin1'),
-      ]),
-    )
-    .find((bytes) => isDeepStrictEqual(read(bytes), wanted));
+  return (
+    spellings
+      .map((spelling) =>
+        Buffer.concat([
+          Buffer.from(head, 'latin1'),
+          Buffer.from(spelling.replaceAll('\n', end)),
+          Buffer.from(tail, 'latin1'),
+        ]),
+      )
+
+      // Other programs read the file too, mostly with dotenv itself.
+      .find((bytes) => isDeepStrictEqual(read(bytes), wanted) && parse(decodeText(bytes))[name] === value)
+  );
 }
 
 function bytesOf(file: string): Buffer {

@@ -10,6 +10,7 @@ import type { View } from './view';
 type Failure = TestResult['failures'][number];
 
 export const testRunView: View<TestRun> = {
+  folds: true,
   text({ passed, failed, tests }, style) {
     if (tests.length === 0) return 'There are no route tests. Write some in tests/*.yaml.';
     const lines = [...groupBy(tests, ({ file }) => file)].flatMap(([file, own]) => [

@@ -8,6 +8,7 @@ const STEP_WORDS = { pass: 'passed', drop: 'dropped', hold: 'held', defer: 'defe
 
 export function trialView(dryRun: boolean): View<Trial> {
   return {
+    folds: true,
     text({ event, declared, routes }, style) {
       const { id, source, type, provenance } = event;
       const kind = provenance.platform_event === undefined ? '' : `, ${provenance.platform_event}`;

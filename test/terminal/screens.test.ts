@@ -92,7 +92,12 @@ test('text from events and actors stays text in every command, and wide characte
     for (const part of [`${ESC}]0`, '\u0007', `${ESC}[5m`, '\u009b']) expect(screen.raw(), line).not.toContain(part);
   };
 
+  const event = { source: 'github', provenance: { platform_event: HOSTILE }, payload: { action: HOSTILE } };
+  project.manifest.routes[1].when.filter['payload.title'] = 'other';
+  project.write({ 'orgloop.yaml': project.manifest, 'event.json': JSON.stringify(event) });
   const folding = [
+    'plan --replay 1h',
+    'test event.json',
     'status',
     `why ${id}`,
     'events',
