@@ -9,7 +9,7 @@ const builtIn = (name, plugin, config) => ({ name, type: 'package', package: plu
 const transforms = [
   builtIn('once', 'dedup', { key: ['payload.key', 'payload.size'], window: '4m' }),
   builtIn('large', 'filter', { jq: '.payload.size > 0' }),
-  builtIn('paced', 'rate-limit', { rate: '3/2m', action: 'defer' }),
+  builtIn('paced', 'rate-limit', { rate: '3/3m', action: 'defer' }),
   { name: 'odd', type: 'script', script: 'odd.sh' },
 ];
 const SCRIPT = '#!/bin/sh\nsed -n \'/"key":1/!s/"key":0/"key":2/p\'\n';
@@ -19,7 +19,7 @@ const common = { key: optional('{{payload.key}}'), budget: optional(undefined, '
 const route = fc.record({
   when: fc.record({ source: fc.constant('in'), kinds: optional(['x']), filter: optional({ 'payload.key': [0, 1] }) }),
   transforms: fc
-    .shuffledSubarray(['once', 'large', 'paced'], { maxLength: 2 })
+    .shuffledSubarray(['once', 'large', 'paced'], { maxLength: 3 })
     .map((all) => all.map((ref) => ({ ref }))),
   wake: fc.oneof(
     fc.record(common),

@@ -1,12 +1,12 @@
 import type { Changes, StoredEvent } from '../../graph/ledger';
 import type { Uid } from '../../graph/revision';
-import { type Job, jobFor, jobsFor, runTransforms } from '../pipeline';
-import { isSlow, type Routing } from '../routing';
+import { type Job, jobsFor, runTransforms } from '../pipeline';
+import type { Routing } from '../routing';
 import { takeTurn } from '../turn';
+import { Deferrals } from './deferrals';
 import { unknowable } from './fate';
 import { MemoryLedger } from './ledger';
 import type { Stage } from './stage';
-import { Timetable } from './timetable';
 
 export interface Audience {
   /** May give a job other steps, before its transforms first run. */
@@ -14,9 +14,6 @@ export interface Audience {
   /** Told of all that each turn decided. The `events` of an inbox's notice are those that its actor then drained. */
   observe(changes: Changes): void;
 }
-
-/** Outside code could defer an event for ever, and simulated time would not end. Past this, it stays pending. */
-const MOST_SLOW_DEFERRALS = 100;
 
 /**
  * Drives the engine as the daemon does, on a time that jumps from one event or timer to the next.
@@ -27,10 +24,7 @@ export class Simulator {
   readonly #routing: Routing;
   readonly #unresolved: Stage['unresolved'];
   readonly #audience: Audience;
-  /** By a number that keeps them in the order of their events. */
-  readonly #deferred = new Map<number, { job: Job; deferrals: number }>();
-  readonly #deferredTimes = new Timetable<number>();
-  #jobsDeferred = 0;
+  readonly #deferrals = new Deferrals();
   #now = Number.NEGATIVE_INFINITY;
 
   constructor({ routing, unresolved }: Stage, audience: Audience) {
@@ -62,10 +56,9 @@ export class Simulator {
   async advance(until: number = Number.MAX_SAFE_INTEGER): Promise<void> {
     for (let at = this.#nextAt; at <= until; at = this.#nextAt) {
       const now = Math.max(at, this.#now);
-      const numbers = this.#deferredTimes.due(now, Number.POSITIVE_INFINITY);
-      const jobs = numbers.map((number) => this.#resume(number));
+      const jobs = this.#deferrals.takeDue(now);
       if (jobs.length > 0) await runTransforms(jobs, this.#ledger);
-      await this.#turn(now, jobs, numbers);
+      await this.#turn(now, jobs);
     }
   }
 
@@ -81,40 +74,22 @@ export class Simulator {
   backlog(): Map<Uid, number> {
     const counts = new Map<Uid, number>();
     const add = (route: Uid, count: number): unknown => counts.set(route, (counts.get(route) ?? 0) + count);
-    for (const { job } of this.#deferred.values()) add(job.route.uid, 1);
+    for (const { route } of this.#deferrals.jobs) add(route.uid, 1);
     for (const { route, waiting } of this.#ledger.occupied) add(route, waiting);
     return counts;
   }
 
   get #nextAt(): number {
-    const never = Number.POSITIVE_INFINITY;
-    return Math.min(this.#ledger.nextAt ?? never, this.#deferredTimes.nextAt ?? never);
+    return Math.min(this.#ledger.nextAt ?? Number.POSITIVE_INFINITY, this.#deferrals.nextAt);
   }
 
-  #resume(number: number): Job {
-    this.#deferredTimes.set(number, undefined);
-    const { stored, route, serial, steps, now } = (this.#deferred.get(number) as { job: Job }).job;
-    return { ...jobFor(stored, route, serial), steps, now };
-  }
-
-  /** `numbers` are those of the jobs, if they have been deferred before. */
-  async #turn(at: number, jobs: readonly Job[], numbers: readonly number[] = []): Promise<void> {
+  async #turn(at: number, jobs: readonly Job[]): Promise<void> {
     this.#now = Math.max(this.#now, at);
     const changes = await takeTurn(this.#routing, this.#ledger, this.#now, jobs);
     this.#ledger.commit(changes, this.#now);
-    for (const [index, { dueAt }] of changes.outcomes.entries()) {
-      const number = numbers[index];
-      if (dueAt !== undefined) this.#defer(number ?? this.#jobsDeferred++, jobs[index] as Job, dueAt);
-      else if (number !== undefined) this.#deferred.delete(number);
-    }
+    this.#deferrals.remembered(changes.memories.keys());
+    for (const [index, { dueAt }] of changes.outcomes.entries()) this.#deferrals.settle(jobs[index] as Job, dueAt);
     for (const wake of changes.wakes) if (wake.notice) wake.events = this.#ledger.drain(wake.route, wake.key ?? '');
     this.#audience.observe(changes);
-  }
-
-  #defer(number: number, job: Job, dueAt: number): void {
-    const deferrals = (this.#deferred.get(number)?.deferrals ?? 0) + Number(isSlow(job.steps) && dueAt > 0);
-    job.now = Math.max(job.now, dueAt);
-    this.#deferred.set(number, { job, deferrals });
-    if (deferrals <= MOST_SLOW_DEFERRALS) this.#deferredTimes.set(number, job.now);
   }
 }
