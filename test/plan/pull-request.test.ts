@@ -118,3 +118,14 @@ test('a plan against a ref needs no variable, notes risks in every format, and g
     stdout: expect.stringContaining('::error file=org/orgloop.yaml,line='),
   });
 });
+
+test('a comment leaves out nothing that fits', async () => {
+  const prompt = (ending) => ({ 'sop.md': `${'A long paragraph. '.repeat(300)}${ending}\n` });
+  const routes = [route('all', 'agent', { with: { prompt_file: 'sop.md' } })];
+  const project = await createProject({ 'orgloop.yaml': manifest(URL, { routes }), ...prompt('Never merge.') });
+  commitAll(project);
+  project.write(prompt('Always merge.'));
+  const { stdout } = await project.ok('plan', '--base', 'HEAD', '--format', 'markdown');
+  expect(stdout).toMatch(/Never merge\.\n.*Always merge\.\n/);
+  expect(stdout).not.toContain('Left out');
+});

@@ -19,7 +19,19 @@ import { replayHeadline, replayLines } from './replay';
 /** A GitHub comment takes 65,536 characters. The difference is for headings, fences and what a workflow adds. */
 const CONTENT_BYTES = 58_000;
 const MAX_LINE = 400;
-const MAX_BLOCK_LINES = 300;
+
+interface Size {
+  lines: number;
+  width: number;
+}
+
+/** Wide first, since a paragraph of a prompt is one line, and its change may be at the end. */
+const SIZES: Size[] = [
+  { lines: CONTENT_BYTES, width: CONTENT_BYTES },
+  { lines: 300, width: 4000 },
+  ...[300, 60, 20, 6].map((lines) => ({ lines, width: MAX_LINE })),
+];
+const ONE_LINE: Size = { lines: 1, width: MAX_LINE };
 
 /** Sections claim room in the order of their importance, and each leaves some for those after it. */
 export function planMarkdown(plan: Plan): string {
@@ -38,17 +50,15 @@ export function planMarkdown(plan: Plan): string {
   const bullet = (text: string): string => `- ${prose(shorten(text, MAX_LINE))}`;
   /** In full if they all fit; else with shorter and shorter diffs, down to one line each. */
   const blocks = (all: Line[][], share: number, noun: string): string[] => {
-    const lengths = [MAX_BLOCK_LINES, 60, 20, 6];
-    const length =
-      lengths.find((each) =>
-        room.fits(
-          all.map((lines) => blockOf(lines, each)),
-          share,
-        ),
-      ) ?? 1;
-    const cut = all.filter((lines) => lines.length > length || lines.some(({ text }) => text.length > MAX_LINE));
+    const fits = (size: Size): boolean =>
+      room.fits(
+        all.map((lines) => blockOf(lines, size)),
+        share,
+      );
+    const size = SIZES.find(fits) ?? ONE_LINE;
+    const cut = all.filter((lines) => lines.length > size.lines || lines.some(({ text }) => text.length > size.width));
     if (cut.length > 0) omissions.push(`details of ${counted(cut.length, noun)}`);
-    return take(all, share, noun, (lines) => blockOf(lines, length));
+    return take(all, share, noun, (lines) => blockOf(lines, size));
   };
   const having = (...actions: string[]): Change[] => plan.changes.filter(({ action }) => actions.includes(action));
 
@@ -72,7 +82,7 @@ export function planMarkdown(plan: Plan): string {
   const additions = blocks(detailed.map(changeLines), crowd.length > 0 ? 0.75 : 1, 'addition');
   if (crowd.length > 0) omissions.push(`the fields of ${counted(crowd.length, 'added route')}`);
   const routes = take(crowd, 1, 'added route', (change) =>
-    blockOf([{ mark: '+', depth: 0, text: headline(change) }], 1),
+    blockOf([{ mark: '+', depth: 0, text: headline(change) }], ONE_LINE),
   );
 
   const section = (items: string[], ...parts: string[]): string[] => (items.length > 0 ? parts : []);
@@ -99,10 +109,10 @@ export function planMarkdown(plan: Plan): string {
 }
 
 /** A node's lines for a `diff` block, which colours a line by its first character. */
-function blockOf(lines: readonly Line[], length: number): string {
+function blockOf(lines: readonly Line[], { lines: length, width }: Size): string {
   const shown = lines.slice(0, length).map(({ mark, depth, text }) => {
     const indent = ['', '    ', '      │ '][depth];
-    return `${mark === '~' || mark === '>' ? '!' : mark} ${indent}${shorten(text, MAX_LINE)}`;
+    return `${mark === '~' || mark === '>' ? '!' : mark} ${indent}${shorten(text, width)}`;
   });
   if (lines.length > length && length > 1) shown.push(`      … ${counted(lines.length - length, 'more line')}`);
   return shown.join('\n');
