@@ -37,8 +37,10 @@ test('the GitHub workflows give a fork nothing, write the plan, and keep one com
   expect(text('comment')).not.toMatch(/actions\/checkout| run:/);
 
   const cwd = join(project.dir, plan.jobs.plan.defaults.run['working-directory']);
-  const { run } = plan.jobs.plan.steps.find(({ name }) => name === 'Plan');
-  await shell(run, { cwd, env: { ...env, RUNNER_TEMP: temp, GITHUB_STEP_SUMMARY: join(temp, 'summary') } });
+  for (const step of ['Validate', 'Plan', 'Test']) {
+    const { run } = plan.jobs.plan.steps.find(({ name }) => name === step);
+    await shell(run, { cwd, env: { ...env, RUNNER_TEMP: temp, GITHUB_STEP_SUMMARY: join(temp, 'summary') } });
+  }
   const markdown = readFileSync(join(temp, 'summary'), 'utf8');
   expect(markdown).toMatch(/1 to add.*\+ route\.more/s);
   await expect(shell(apply.jobs.apply.steps.at(-1).run, { cwd, env })).rejects.toThrow('ORGLOOP_URL');
@@ -74,23 +76,26 @@ test('the GitHub workflows give a fork nothing, write the plan, and keep one com
   ]);
 });
 
-test('the GitLab pipeline keeps one note', async () => {
-  const { project, env } = await repository('gitlab');
+test('the GitLab pipeline validates, plans and tests, and keeps one note', async () => {
+  const { project, temp, env } = await repository('gitlab');
   const notes = [{ id: 1, author: { id: 5 }, body: MARKER }];
   const api = await startServer((request) => {
     if (request.method === 'POST') notes.push({ id: 2, author: { id: 9 }, ...request.json });
     return { body: request.url === '/user' ? { id: 9 } : notes };
   });
-  project.write({
-    'orgloop-plan.md': (await project.ok('plan', '-c', 'org', '--base', 'HEAD^', '--format', 'markdown')).stdout,
-  });
+  const pipeline = parse(project.read('.gitlab-ci.yml'));
+  const request = { CI_PROJECT_DIR: project.dir, CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD^' };
+  for (const command of pipeline['orgloop-plan'].script) {
+    await shell(command.replace('/tmp/', `${temp}/`), { cwd: join(project.dir, 'org'), env: { ...env, ...request } });
+  }
+  expect(project.read('orgloop-tests.xml')).toContain('<testcase');
   const variables = {
     CI_API_V4_URL: api.url,
     CI_MERGE_REQUEST_PROJECT_ID: '3',
     CI_MERGE_REQUEST_IID: '4',
     ORGLOOP_COMMENT_TOKEN: 't',
   };
-  const [script] = parse(project.read('.gitlab-ci.yml'))['orgloop-comment'].script;
+  const [script] = pipeline['orgloop-comment'].script;
   for (const _push of [1, 2]) await shell(script, { cwd: project.dir, env: { ...env, ...variables } });
   expect(api.requests.filter(({ method }) => method !== 'GET').map(({ method, url }) => `${method} ${url}`)).toEqual([
     'POST /projects/3/merge_requests/4/notes',

@@ -38,7 +38,7 @@ jobs:
       - name: Install
         run: |
           npm install --global "${ORGLOOP_PACKAGE:?Set it at the top of this workflow}"
-          if [ -f package-lock.json ]; then npm ci --ignore-scripts; fi
+          if [ -f "$(npm prefix)/package-lock.json" ]; then npm ci --ignore-scripts; fi
       - name: Apply
         env:
           ORGLOOP_URL: ${{ secrets.ORGLOOP_URL }}

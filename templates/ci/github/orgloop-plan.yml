@@ -35,7 +35,7 @@ jobs:
         id: install
         run: |
           npm install --global "${ORGLOOP_PACKAGE:?Set it at the top of this workflow}"
-          if [ -f package-lock.json ]; then npm ci --ignore-scripts; fi
+          if [ -f "$(npm prefix)/package-lock.json" ]; then npm ci --ignore-scripts; fi
       - name: Validate
         run: orgloop validate --format github
       - name: Plan

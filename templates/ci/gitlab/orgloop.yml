@@ -1,6 +1,7 @@
 # Set these under Settings > CI/CD > Variables:
 #   ORGLOOP_URL, ORGLOOP_TOKEN   protected, masked, and scoped to the "orgloop" environment
-#   ORGLOOP_COMMENT_TOKEN        masked: a project access token with the api scope and the Reporter role
+#   ORGLOOP_COMMENT_TOKEN        masked, and scoped to the "orgloop-comment" environment, away from the job that runs the
+#                                change's scripts: a project access token with the api scope and the Reporter role
 # A merge request from a fork runs in the fork, which has none of them. Its plan is an artifact of the job.
 
 .orgloop:
@@ -12,7 +13,7 @@
   before_script:
     - npm install --global "${ORGLOOP_PACKAGE:?Set it at the top of this file}"
     - cd "$ORGLOOP_DIRECTORY"
-    - if [ -f package-lock.json ]; then npm ci --ignore-scripts; fi
+    - if [ -f "$(npm prefix)/package-lock.json" ]; then npm ci --ignore-scripts; fi
 
 orgloop-plan:
   extends: .orgloop
@@ -22,12 +23,13 @@ orgloop-plan:
   variables:
     GIT_DEPTH: "0"
   script:
+    # One command each: of a block, GitLab may report only the last one's failure.
     - |
       printf '## OrgLoop plan: failed\n\nThe log of the job says why.\n' > "$CI_PROJECT_DIR/orgloop-plan.md"
-      orgloop validate
-      orgloop plan --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" --out /tmp/change.plan
-      orgloop show /tmp/change.plan --format markdown > "$CI_PROJECT_DIR/orgloop-plan.md"
-      orgloop test --format junit > "$CI_PROJECT_DIR/orgloop-tests.xml"
+    - orgloop validate
+    - orgloop plan --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" --out /tmp/change.plan
+    - orgloop show /tmp/change.plan --format markdown > "$CI_PROJECT_DIR/orgloop-plan.md"
+    - orgloop test --format junit > "$CI_PROJECT_DIR/orgloop-tests.xml"
   artifacts:
     when: always
     expose_as: OrgLoop plan
@@ -39,8 +41,9 @@ orgloop-comment:
   image: node:22
   stage: test
   needs: [orgloop-plan]
+  environment: { name: orgloop-comment, action: access }
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID && $ORGLOOP_COMMENT_TOKEN
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
       when: always
   variables:
     GIT_STRATEGY: none
@@ -49,6 +52,7 @@ orgloop-comment:
       node --input-type=module <<'SCRIPT'
       import { readFileSync } from 'node:fs';
       const { env } = process;
+      if (!env.ORGLOOP_COMMENT_TOKEN) process.exit(0);
       async function call(method, path, body) {
         const headers = { 'private-token': env.ORGLOOP_COMMENT_TOKEN, 'content-type': 'application/json' };
         const response = await fetch(env.CI_API_V4_URL + path, { method, headers, body: body && JSON.stringify({ body }) });
@@ -79,4 +83,4 @@ orgloop-apply:
   script:
     - |
       : "${ORGLOOP_URL:?Without it, apply would start a daemon on this runner}"
-      orgloop apply --auto-approve
+    - orgloop apply --auto-approve
