@@ -15,6 +15,12 @@ interface Reply {
 /** Longer than any wait that the daemon makes on purpose. */
 const SILENCE_MS = 120_000;
 
+/** By the code of a failed connection. */
+const HINTS: [RegExp, string][] = [
+  [/SELF_SIGNED|^UNABLE_TO_/, 'For a private certificate authority, set NODE_EXTRA_CA_CERTS to its certificate.'],
+  [/^EPROTO$/, 'It does not speak TLS. Check the port in ORGLOOP_URL.'],
+];
+
 /** The API of the daemon at `endpoint`. A refusal is thrown as a `UserError` with the daemon's code. */
 export function controlClient(endpoint: Endpoint): ControlApi {
   const methods = Object.keys(METHOD_ROLES).map((method) => [
@@ -28,7 +34,8 @@ async function call(endpoint: Endpoint, method: string, argument: unknown): Prom
   const { origin } = new URL(endpoint.url);
   const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
     const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
-    throw new UserError(code, `Cannot reach the daemon at ${origin}: ${messageOf(error)}`);
+    const help = HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
+    throw new UserError(code, `Cannot reach the daemon at ${origin}: ${messageOf(error)}`, help);
   });
   if (!text.startsWith('{"result"') && !text.startsWith('{"error":{') && text !== '{}') {
     throw new UserError(

@@ -9,8 +9,9 @@ import type { Graph } from '../graph/graph';
 import { type VariableUse, variableUses } from '../graph/variable-uses';
 import { secretNames } from '../sdk/config';
 import type { VariableHelp } from '../sdk/plugin';
-import { compileHere, type LocalCompilation } from './compile';
+import { compileHere } from './compile';
 import { findDaemon, remoteEndpoint } from './connect';
+import { type CurrentGraph, currentGraph } from './current-graph';
 import type { Host } from './host';
 
 /**
@@ -51,10 +52,10 @@ interface DaemonSide {
 const MAX_PLACES = 5;
 
 export async function describeVariables(host: Host): Promise<EnvReport> {
-  return describeVariablesOf(host, await compileHere(host));
+  return describeVariablesOf(host, await currentGraph(host));
 }
 
-export async function describeVariablesOf(host: Host, compilation: LocalCompilation): Promise<EnvReport> {
+export async function describeVariablesOf(host: Host, compilation: CurrentGraph): Promise<EnvReport> {
   const { graph, place } = compilation;
   const uses = variableUses(graph);
   const here = new Variables(host.env, place.dir);
@@ -113,7 +114,7 @@ function aboutVariable(
   return { secret, ...help };
 }
 
-async function daemonSide(host: Host, { place }: LocalCompilation, names: string[]): Promise<DaemonSide | undefined> {
+async function daemonSide(host: Host, { place }: CurrentGraph, names: string[]): Promise<DaemonSide | undefined> {
   const api = await findDaemon(host);
   if (!api) return undefined;
   const [outlook, { variables: running }] = await Promise.all([api.variables({ names }), api.state()]);

@@ -3,7 +3,7 @@ import { didYouMean } from '../base/suggest';
 import { type Address, addressOf, nameOf } from '../graph/address';
 import { fileOf, nodesOf } from '../graph/graph';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
-import { compileHere } from './compile';
+import { currentGraph } from './current-graph';
 import type { Host } from './host';
 
 export interface Inspection {
@@ -19,7 +19,7 @@ export interface Inspection {
 
 /** `words` is a kind and a name, an address, or a name alone. */
 export async function inspectNode(host: Host, words: string[]): Promise<Inspection> {
-  const { graph, locate } = await compileHere(host);
+  const { graph, locate } = await currentGraph(host);
   const typed = words.join('.');
   const found = Object.values(graph.nodes).filter((spec) => addressOf(spec) === typed || spec.name === typed);
   const [spec] = found;

@@ -6,7 +6,7 @@ import { SYSTEM_SOURCE } from '../graph/address';
 import { type Cycle, findCycles } from '../graph/cycles';
 import { type Graph, nodesOf } from '../graph/graph';
 import type { RouteSpec } from '../graph/specs';
-import { compileHere } from './compile';
+import { currentGraph } from './current-graph';
 import type { Host } from './host';
 
 export interface TopologyFilter {
@@ -28,7 +28,7 @@ export interface Topology {
 }
 
 export async function topologyOf(host: Host, { source, actor }: TopologyFilter = {}): Promise<Topology> {
-  const { graph, diagnostics, place } = await compileHere(host);
+  const { graph, diagnostics, place } = await currentGraph(host);
   const declared = (kind: 'source' | 'actor' | 'transform'): string[] => nodesOf(graph, kind).map(({ name }) => name);
   requireKnown('source', source, [...declared('source'), SYSTEM_SOURCE]);
   requireKnown('actor', actor, declared('actor'));

@@ -13,6 +13,7 @@ const DAEMON_WORDS: Record<DaemonValue, string> = {
 
 export function placesOf({ places, useCount }: VariableFacts): string {
   const shown = [...new Set(places.map(({ file, line }) => `${oneLine(file)}:${line}`))].join(', ');
+  if (places.length === 0) return counted(useCount, 'place');
   return useCount > places.length ? `${shown} and ${useCount - places.length} more` : shown;
 }
 

@@ -187,4 +187,11 @@ test('a daemon with no checkout is planned, applied and rolled back from another
   expect(await wake(server, actor)).toMatchObject({ url: '/', headers: { authorization: 'Bearer on-the-server' } });
   expect((await checkout.json('history')).revisions).toHaveLength(3);
   expect(existsSync(join(checkout.dir, '.orgloop'))).toBe(false);
+
+  const elsewhere = await createProject({}, { ORGLOOP_URL: `http://${address}`, ORGLOOP_TOKEN: read });
+  for (const place of [elsewhere, server]) {
+    expect((await place.ok('routes')).stdout).toMatch(/inbound.*agent/);
+    expect((await place.ok('inspect', 'agent')).stdout).toContain(actor.url);
+    expect((await place.ok('env', 'check')).stdout).toContain('TOKEN');
+  }
 });
