@@ -1,8 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
+import { fitFrames } from './frames';
 import { widthOf } from './table';
 
-/** A line of a code frame, whose marks must stay under the code. */
-const FRAME = /^ +\d* \| /;
 /** What a line may begin with, and hangs under when it is folded: an indent, a gutter, a mark or a label. */
 const LEAD = /^ *(│ )?([-+~>?!✓✗●○→] |(?:Risk|Warning|Loop): )?/;
 /** A table's last column goes on lines of its own, rather than be folded narrower than this. */
@@ -13,11 +12,9 @@ const LEAST_COLUMN = 32;
  * With `keepWords` a long path or URL stays whole, so that it can be copied.
  */
 export function wrap(text: string, width: number, { keepWords = false } = {}): string {
-  const lines = text.split('\n');
-  const overruns = lines.map(
-    (line) => line.length > width / 2 && widthOf(line) > width && !FRAME.test(stripVTControlCharacters(line)),
-  );
-  if (!overruns.includes(true)) return text;
+  const lines = fitFrames(text, width).split('\n');
+  const overruns = lines.map((line) => line.length > width / 2 && widthOf(line) > width);
+  if (!overruns.includes(true)) return lines.join('\n');
   const parts = lines.map(takeApart);
   const isCramped = parts.map((part, at) => overruns[at] && lacksRoom(part, width));
   // The other rows of such a table follow suit, so that it stays regular.

@@ -78,21 +78,28 @@ test('of 10,000 routes one screenful is drawn, whose top line still names its en
   expect(screen.done).not.toHaveBeenCalled();
 });
 
-test('long lines hang under their column, gutter or indent, and code frames stay whole', () => {
+test('long lines hang under their column, gutter or indent, and code frames slide', () => {
   const { red } = styleFor(true);
   const words = 'one two three four five six seven eight nine ten';
   const lines = [
     `  name  ${red(words)}`,
     '',
     `  │ + ${words}`,
-    `  12 | ${words}`,
+    `  12 | 漢${words}`,
+    `     | ${' '.repeat(42)}${red('^^^^')}`,
     '',
     `a rather long first column  ${words}`,
     'short'.padEnd(28) + words.slice(0, 3),
   ];
   expect(plain(wrap(lines.join('\n'), 44)).split('\n')).toEqual([
     ...['  name  one two three four five six seven', '        eight nine ten', ''],
-    ...['  │ + one two three four five six seven', '  │   eight nine ten', `  12 | ${words}`, ''],
+    ...[
+      '  │ + one two three four five six seven',
+      '  │   eight nine ten',
+      '  12 | …ive six seven eight nine ten',
+      `     | ${' '.repeat(21)}^^^^`,
+      '',
+    ],
     ...['a rather long first column', '  one two three four five six seven eight', '  nine ten', 'short', '  one'],
   ]);
   expect([clip(red('漢字漢字'), 6), widthOf(clip('👩‍💻👩‍💻👩‍💻', 5))]).toEqual([red('漢字…'), 5]);
