@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
-import { codeOf } from './errors';
+import { codeOf, UserError } from './errors';
 import { decodeText } from './text';
 
 export function readTextIfPresent(path: string): string | undefined {
@@ -8,6 +8,7 @@ export function readTextIfPresent(path: string): string | undefined {
     return decodeText(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
+    if (codeOf(error) === 'EISDIR') throw new UserError('unreadable-file', `${path} is a folder, not a file`);
     throw error;
   }
 }

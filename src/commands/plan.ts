@@ -48,6 +48,10 @@ export default class PlanCommand extends PlanningCommand {
     const plan = await planning
       .finally(() => replay && draw(CLEAR_LINE))
       .catch(async (error: unknown) => {
+        if (locate && error instanceof UserError && !(error instanceof InvalidProject)) {
+          const { code, message, help } = error;
+          await this.write(annotationLine(annotationOf({ severity: 'error', code, summary: message, help })));
+        }
         if (!locate || !(error instanceof InvalidProject)) throw error;
         const folder = folderInRepository(this.host);
         await this.write(error.diagnostics.map((each) => annotationLine(annotationOf(each), folder)).join('\n'));

@@ -7,7 +7,7 @@ import { type GraphDiff, type NodeDiff, patchOf } from './diff';
 import { Effects } from './effects';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
-import { likelyMoves } from './moves';
+import { likelyMoves, moveEntry } from './moves';
 import type { Baseline, Change, Plan, Summary } from './plan';
 import { findRisks } from './risks';
 import { TextDiffs } from './text-diffs';
@@ -108,7 +108,7 @@ function refuseProtectedRemovals({ nodes }: GraphDiff, suggestions: readonly Mov
     'prevent-destroy',
     `This would remove what has prevent_destroy: ${kept.map(({ address }) => address).join(', ')}`,
     renamed
-      ? `If it was renamed, add { from: ${renamed.from}, to: ${renamed.to} } under "moved".`
+      ? `If it was renamed, add ${moveEntry(renamed)} under "moved".`
       : 'To remove it, first apply it without prevent_destroy. If it was renamed, add a "moved" entry.',
   );
 }

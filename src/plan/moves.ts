@@ -64,3 +64,9 @@ function pairByEnding(from: Address[], to: Address[], parts = 1): Move[] {
     part ? pairByEnding(group, targets.get(part) ?? [], parts + 1) : [],
   );
 }
+
+/** As YAML that can be pasted under `moved`. */
+export function moveEntry({ from, to }: Move): string {
+  const scalar = (address: string): string => (/^[\w./-]+$/.test(address) ? address : JSON.stringify(address));
+  return `{ from: ${scalar(from)}, to: ${scalar(to)} }`;
+}

@@ -1,4 +1,5 @@
 import { groupBy } from '../base/collections';
+import { UserError } from '../base/errors';
 import type { AppliedState } from '../control/api';
 import { Variables } from '../control/environment';
 import { compare } from '../engine/simulation/comparison';
@@ -10,10 +11,11 @@ import type { Replay } from '../graph/replay';
 import { nextRevision, type Revision } from '../graph/revision';
 import { variableUses } from '../graph/variable-uses';
 import type { Plan } from '../plan/plan';
-import { remoteEndpoint } from './connect';
+import { findDaemon, remoteEndpoint } from './connect';
 import type { Host } from './host';
 import { findPlace } from './place';
 import { exportedRecordings, type Progress, storedRecordings } from './recordings';
+import { hasStore } from './records';
 import { offlineContext } from './simulation';
 
 export interface ReplayOptions {
@@ -34,6 +36,10 @@ export async function replayPlan(
   moved: readonly Move[],
   { sinceMs, file, onProgress }: ReplayOptions,
 ): Promise<Replay> {
+  if (file === undefined && !hasStore(host) && !(await findDaemon(host))) {
+    const help = 'Set ORGLOOP_URL and ORGLOOP_TOKEN, or give --replay-file what "orgloop events export" wrote.';
+    throw new UserError('nothing-applied', 'There are no recorded events here to replay', help);
+  }
   const earlier = revisionOf(applied.graph);
   const later = nextRevision(earlier, plan.patch);
   const destinations = new Map(moved.map(({ from, to }) => [from, to]));

@@ -78,3 +78,34 @@ test('a change cannot have a private file printed, or a program run', async () =
   });
   expect([(await plan([route('all')], '--out', 'change.plan')).code, existsSync(ran)]).toEqual([0, false]);
 });
+
+test('a protected node cannot go with its flag, and the entry that is suggested for it can be pasted', async () => {
+  const named = (name, more) => ({ 'orgloop.yaml': manifest(URL, { routes: [route(name, 'agent', more)] }) });
+  const project = await createProject(named('a: [b], #c', { prevent_destroy: true }));
+  commitAll(project);
+  project.write(named('other'));
+  expect(await project.run('plan', '--base', 'HEAD', '--format', 'github')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^::error title=prevent-destroy::/),
+  });
+  project.write(named('other', { prevent_destroy: true }));
+  const [entry] = /\{ from.*\}/.exec((await project.run('plan', '--base', 'HEAD')).stderr);
+  project.write({ 'routes/moved.yaml': `moved: [${entry}]` });
+  expect((await project.json('plan', '--base', 'HEAD')).summary).toMatchObject({ move: 1, remove: 0 });
+});
+
+test('a replay in which the same events make fewer wakes does not say that nothing differs', async () => {
+  const cooling = (cooldown) => ({
+    'orgloop.yaml': manifest(URL, { routes: [route('all', 'agent', { wake: { mode: 'batch', cooldown } })] }),
+  });
+  const project = await createProject(cooling('5m'));
+  commitAll(project);
+  const lines = Array.from({ length: 60 }, (_, n) => {
+    const event = { id: `evt_${n}`, source: 'inbound', type: 'resource.changed', provenance: {}, payload: {} };
+    return JSON.stringify({ at: 7000 * n, exported_at: 7_200_000, bytes: 1, hops: 0, source: 'inbound', event });
+  });
+  project.write({ ...cooling('1h'), 'events.jsonl': lines.join('\n') });
+  const { stdout } = await project.ok('plan', '--base', 'HEAD', '--replay-file', 'events.jsonl');
+  expect(stdout).toMatch(/but in another number of wakes.*agent {2}3 → 2/s);
+  expect((await project.run('plan', '--base', 'HEAD', '--replay', '1d')).stderr).toContain('--replay-file');
+});

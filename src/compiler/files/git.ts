@@ -154,7 +154,7 @@ function commitOf(dir: string, ref: string): string {
   }
   const branch = /^(?:origin\/)?([\w./-]+)$/.exec(ref)?.[1];
   const fetch =
-    branch && !/^[\da-f]{7,}$/.test(branch)
+    branch && !/^[\da-f]{7,}$|\.\./.test(branch)
       ? `"git fetch --depth=1 origin ${branch}:refs/remotes/origin/${branch}" and use origin/${branch}`
       : '"git fetch --unshallow"';
   throw new UserError(

@@ -1,6 +1,7 @@
 // The wording of a plan, which its text, Markdown and annotations share.
 import { stringifyJson } from '../../base/json';
 import { counted, shorten, visible } from '../../base/text';
+import { moveEntry } from '../../plan/moves';
 import type { Action, Baseline, Change, Field, Plan, Risk, Summary } from '../../plan/plan';
 
 export type Mark = '+' | '-' | '~' | '>' | ' ';
@@ -103,7 +104,7 @@ export const SUGGESTION =
   'These are removed, and added again under another name. To keep their queues and cursors, add:';
 
 export function suggestionLines({ suggestions }: Plan): string[] {
-  return suggestions.map(({ from, to }) => inert(`  - { from: ${from}, to: ${to} }`));
+  return suggestions.map((move) => inert(`  - ${moveEntry(move)}`));
 }
 
 export function warningText({ summary, help, range }: Plan['warnings'][number]): string {

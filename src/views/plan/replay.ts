@@ -8,10 +8,21 @@ import { inert } from './lines';
 
 const MOST_ROWS = 20;
 
-export function replayHeadline({ events, from = 0, until = 0, changed }: Replay): string {
+export function replayHeadline(replay: Replay): string {
+  const { events, from = 0, until = 0 } = replay;
   if (events === 0) return 'There are no recorded events in that time.';
-  const verdict = changed === 0 ? 'none fares' : counted(changed, 'fares', 'fare');
-  return `Of ${counted(events, 'event')} over ${describeDuration(until - from)}, ${verdict} differently.`;
+  return `Of ${counted(events, 'event')} over ${describeDuration(until - from)}, ${verdictOn(replay)}.`;
+}
+
+/** `changed` goes by each event's first fate, and one that waits on both sides may still end in another wake. */
+function verdictOn({ changed, routes, unknown }: Replay): string {
+  if (changed > 0) return `${counted(changed, 'fares', 'fare')} differently`;
+  if (routes.some(({ before, after }) => (before?.wakes ?? 0) !== (after?.wakes ?? 0))) {
+    return 'the same ones get through, but in another number of wakes';
+  }
+  return unknown.length > 0
+    ? 'none is known to fare differently, but some cannot be followed'
+    : 'none fares differently';
 }
 
 /** Safe to print, with a blank line between its parts. */
