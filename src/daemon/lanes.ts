@@ -1,6 +1,6 @@
 import { sleep } from '../base/clock';
 import { StepMaker } from '../engine/assemble';
-import { type Job, jobFor, runTransforms } from '../engine/pipeline';
+import { type Job, jobFor, runTransforms, waivedIn } from '../engine/pipeline';
 import { isSlow, type Route, type Step } from '../engine/routing';
 import { Workshop } from '../engine/workshop';
 import type { Uid } from '../graph/revision';
@@ -92,10 +92,11 @@ export class Lanes {
   async #jobsOf(pending: readonly Pending[], route: Route, earlier: Workshop): Promise<Job[]> {
     const chains = new Map<number, Step[]>();
     const jobs: Job[] = [];
-    for (const { stored, serial, dueAt, released } of pending) {
+    for (const { stored, serial, dueAt, released, steps } of pending) {
       if (serial < route.since && !chains.has(serial))
         chains.set(serial, await this.#stepsAt(route.uid, serial, earlier));
       const job = { ...jobFor(stored, route, serial), now: Math.max(stored.at, dueAt), released };
+      job.waived = waivedIn(steps);
       job.judgedAt = this.#runtime.clock.now();
       job.steps = chains.get(serial) ?? route.steps;
       const [fault] = chains.has(serial) ? earlier.faults : [];

@@ -25,6 +25,8 @@ export interface Job {
   judgedAt?: number;
   /** An operator let it go, so its hops no longer hold it. */
   released?: boolean;
+  /** The transforms whose hold an operator has released it from. */
+  waived?: readonly string[];
   /** The event as the steps so far have left it. */
   view: OrgEvent;
   trace: StepRecord[];
@@ -44,6 +46,13 @@ export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
     if (reason) job.refusal = { action: 'drop', reason };
     return job;
   });
+}
+
+/** Of a pending event's last steps, the holds that were released. A transform that failed must still have its say. */
+export function waivedIn(steps: readonly StepRecord[]): string[] {
+  return steps
+    .filter(({ action, failed, waived }) => waived || (action === 'hold' && !failed))
+    .map(({ transform }) => transform);
 }
 
 export async function runTransforms(jobs: readonly Job[], ledger: Pick<Ledger, 'recall'>): Promise<void> {
@@ -106,6 +115,7 @@ export function confirm(job: Job, memories: ReadonlyMap<string, Memory>): [strin
       if (verdict.remember) remember.push([key, verdict.remember]);
       continue;
     }
+    if (isWaived(job, step, verdict)) continue;
     job.trace.length = position;
     record(job, step, verdict);
     break;
@@ -158,14 +168,23 @@ function runStep(job: Job, position: number, memory: Memory | undefined): Promis
     const verdict = step.transform.apply(job.view, contextOf(job, memory));
     if (verdict instanceof Promise) {
       return verdict
-        .then((settled) => record(job, step, settled, began))
+        .then((settled) => recordVerdict(job, step, settled, began))
         .catch((error) => recordFailure(job, step, error, began));
     }
-    record(job, step, verdict, began);
+    recordVerdict(job, step, verdict, began);
   } catch (error) {
     recordFailure(job, step, error, began);
   }
   return undefined;
+}
+
+function isWaived({ waived }: Job, { name }: Step, { action }: Verdict): boolean {
+  return action === 'hold' && waived?.includes(name) === true;
+}
+
+function recordVerdict(job: Job, step: Step, verdict: Verdict, began?: number): void {
+  if (!isWaived(job, step, verdict)) record(job, step, verdict, began);
+  else record(job, step, { action: 'pass', reason: `released from a hold: ${verdict.reason}` }, began).waived = true;
 }
 
 function record(job: Job, step: Step, verdict: Verdict, began?: number): StepRecord {

@@ -10,6 +10,8 @@ export interface StepRecord {
   reason?: string;
   /** The transform failed with `reason`, and `action` is what `on_error` made of that. */
   failed?: true;
+  /** The transform would have held it, but an operator has released it from that hold. */
+  waived?: true;
   /** How long it took, for transforms that run outside code. */
   ms?: number;
   /** What such a transform made of the event, if it changed it; replay reuses this. */

@@ -1,5 +1,5 @@
 import { withinBytes } from '../base/collections';
-import { stringifyJson } from '../base/json';
+import { parseOwnJson, stringifyJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import {
   type Changes,
@@ -10,6 +10,7 @@ import {
   type Spending,
   type StoredEvent,
 } from '../graph/ledger';
+import type { StepRecord } from '../graph/records';
 import type { Uid } from '../graph/revision';
 import { bulk, type Reader, type Transaction, type Writer } from './database';
 import type { Events } from './events';
@@ -23,6 +24,8 @@ export interface Pending {
   /** When its deferral ended or it was released; 0 if it has simply not been looked at yet. */
   dueAt: number;
   released: boolean;
+  /** What the route's transforms last said of it. */
+  steps: StepRecord[];
 }
 
 /** What the router should come back for. */
@@ -106,8 +109,9 @@ export class RoutingReader extends SqlLedger {
       bytes: number;
       due_at: number;
       released: number | null;
+      steps: string | null;
     }>(
-      `SELECT event, serial, bytes, due_at, released FROM outcomes
+      `SELECT event, serial, bytes, due_at, released, steps FROM outcomes
        WHERE state = 'pending' AND route = ? AND due_at <= ? ORDER BY due_at, event LIMIT ?`,
       route,
       now,
@@ -118,11 +122,12 @@ export class RoutingReader extends SqlLedger {
       this.sql,
       taken.map(({ event }) => event),
     );
-    return taken.map(({ serial, due_at, released }, index) => ({
+    return taken.map(({ serial, due_at, released, steps }, index) => ({
       stored: events[index] as StoredEvent,
       serial,
       dueAt: due_at,
       released: released === 1,
+      steps: steps === null ? [] : parseOwnJson<StepRecord[]>(steps),
     }));
   }
 

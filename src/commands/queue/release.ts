@@ -4,7 +4,7 @@ import { BaseCommand } from '../base';
 import { selection } from '../flags';
 
 export default class QueueReleaseCommand extends BaseCommand {
-  static override summary = 'Send held events through their route again, as it is now';
+  static override summary = 'Lift the hold on events, and send them through their route as it is now';
   static override examples = ['orgloop queue release --route review'];
   static override args = selection.args;
   static override flags = { ...selection.flags, all: selection.all };
