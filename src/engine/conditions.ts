@@ -73,8 +73,9 @@ export function isAboutKind({ path }: Condition): boolean {
   return [TYPE.join('.'), KIND.join('.')].includes(path.join('.'));
 }
 
+/** Not by its kind, which a sender may choose: an event posted as `tool.created` must be kept like any other. */
 export function isToolEvent({ provenance }: Pick<OrgEvent, 'provenance'>): boolean {
-  return typeof provenance.platform_event === 'string' && provenance.platform_event.startsWith('tool.');
+  return typeof provenance.tool === 'string' && provenance.platform_event === `tool.${provenance.tool}`;
 }
 
 /** An agent's turn brings many tool events, so only a route that names them gets them. */

@@ -63,7 +63,7 @@ export function lifecycleEvent({ turn, ...lifecycle }: Lifecycle, report: Sessio
 export function toolEvent(tool: ToolCall, report: SessionReport): Emission {
   const { session, payload } = report;
   return {
-    provenance: provenanceOf(report, `tool.${tool.name}`),
+    provenance: { ...provenanceOf(report, `tool.${tool.name}`), tool: tool.name },
     payload: { tool, session, session_id: session.id, cwd: session.cwd ?? '', actor: payload.actor },
   };
 }

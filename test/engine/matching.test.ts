@@ -68,5 +68,5 @@ test('a star in a kind spans dots and slashes', () => {
   expect(matches({ kinds: ['sentry.*'] }, eventOf({}, 'sentry.issue.created'))).toBe(true);
   expect(matches({ kinds: ['deploy.*'] }, eventOf({}, 'deploy.acme/web'))).toBe(true);
   expect(matches({ kinds: ['sentry.*'] }, eventOf({}, 'sentry'))).toBe(false);
-  expect(matches({ kinds: ['*'] }, eventOf({}, 'tool.Bash'))).toBe(false);
+  expect(matches({ kinds: ['*'] }, { provenance: { platform_event: 'tool.Bash', tool: 'Bash' } })).toBe(false);
 });

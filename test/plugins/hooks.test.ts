@@ -141,3 +141,20 @@ test('through the daemon, nothing unsigned passes for a signed namespace', async
     ['zapier.row.added', undefined],
   ]);
 });
+
+test("a sender's own kind is kept, even if it reads like an agent's tool event", async () => {
+  const agent = await startServer();
+  const project = await createProject({
+    'orgloop.yaml': {
+      sources: ['hooks', 'webhook'].map((id) => ({ id, connector: id })),
+      actors: [{ id: 'agent', connector: 'webhook', config: { url: agent.url } }],
+      routes: [{ name: 'all', when: { source: ['hooks', 'webhook'] }, then: { actor: 'agent' } }],
+    },
+  });
+  await project.apply();
+  await project.post('/hooks/tool/returned', {});
+  await project.post('webhook', { type: 'tool.returned' });
+  await expect
+    .poll(() => agent.accepted().map(({ event }) => event.provenance.platform_event))
+    .toEqual(['tool.returned', 'tool.returned']);
+});
