@@ -17,5 +17,7 @@ export function emissionOf(input: unknown, platform: string): Emission {
   const { type = 'resource.changed', provenance = {}, payload, id: _id, trace_id: _trace, ...envelope } = input;
   if (!isType(type)) throw new UserError('bad-event', `The event's type must be one of ${EVENT_TYPES.join(', ')}`);
   if (!isObject(provenance)) throw new UserError('bad-event', "The event's provenance must be a map");
+  const odd = ['platform', 'platform_event', 'author'].find((key) => typeof (provenance[key] ?? '') !== 'string');
+  if (odd) throw new UserError('bad-event', `The event's provenance.${odd} must be text`);
   return { type, provenance: { platform, ...provenance }, payload, envelope };
 }

@@ -44,6 +44,7 @@ test('emit takes a payload or a whole event, cannot claim trust, and a stored ev
     ...wiring(actor.url),
     'whole.json': `\uFEFF${JSON.stringify({ type: 'message.received', provenance: { author: 'ada', verified: true }, payload: { n: 2 } })}\r\n`,
     'broken.json': '{"n": }',
+    'odd.json': '{"provenance": {"platform_event": {"toString": 1}}, "payload": {}}',
   });
   await project.apply();
   await project.spawn(['emit', 'in', '--kind', 'deploy.done'], { input: '{"n": 1}' }).done;
@@ -54,6 +55,7 @@ test('emit takes a payload or a whole event, cannot claim trust, and a stored ev
     ['message.received', { platform: 'webhook', author: 'ada' }],
   ]);
   expect((await project.run('emit', 'in', 'broken.json')).stderr).toContain('broken.json cannot be read as JSON');
+  expect((await project.run('emit', 'in', 'odd.json')).stderr).toContain('provenance.platform_event must be text');
   expect((await project.run('emit', 'inn', 'whole.json')).stderr).toContain('Did you mean "in"?');
 
   await project.ok('events', 'resend', event_id);
