@@ -11,6 +11,8 @@ import { processHost } from './host';
 
 /** Runs one command line and leaves the result in `process.exitCode`. */
 export async function main(argv: readonly string[], installDir: string): Promise<void> {
+  // A full disk or a reader that has left must not end a daemon, least of all as it reports that trouble.
+  process.stderr.on('error', () => {});
   try {
     await dispatch(readInvocation(argv), installDir);
   } catch (error) {

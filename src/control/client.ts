@@ -34,7 +34,10 @@ async function call(endpoint: Endpoint, method: string, argument: unknown): Prom
   const { origin } = new URL(endpoint.url);
   const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
     const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
-    const help = HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
+    const help =
+      method === 'apply'
+        ? 'The apply took effect whole, or not at all: "orgloop plan" shows which.'
+        : HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
     throw new UserError(code, `Cannot reach the daemon at ${origin}: ${messageOf(error)}`, help);
   });
   if (!text.startsWith('{"result"') && !text.startsWith('{"error":{') && text !== '{}') {

@@ -1,6 +1,7 @@
+import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { freePort, startServer } from '../support/http';
-import { createProject } from '../support/project';
+import { BIN, createProject } from '../support/project';
 import { numbersAt, range, startTraffic, wiring } from '../support/wiring';
 
 const never = () => new Promise(() => {});
@@ -104,6 +105,23 @@ test.each([
   await expect.poll(() => numbersAt(good)).toEqual(range(80));
 });
 
+test('a full disk, which takes no log either, gets senders a 503 and loses nothing', async () => {
+  const actor = await startServer();
+  const project = await createProject({ ...wiring(actor.url), 'full.log': Buffer.alloc(1024 * 1024) });
+  // No file of this process can pass 1 MB, or half that where the shell counts in blocks of 512 bytes.
+  const limited = 'ulimit -f 1024; exec "$0" "$1" start --force 2>>full.log';
+  spawn('sh', ['-c', limited, process.execPath, BIN], { cwd: project.dir, env: project.env, stdio: 'ignore' });
+  await expect.poll(() => project.daemon()?.hookUrl).toBeDefined();
+
+  const statuses = [];
+  for (const n of range(30)) statuses.push((await project.post('in', { n, padding: 'x'.repeat(50_000) })).status);
+  expect(new Set(statuses)).toEqual(new Set([200, 503]));
+
+  await project.crash();
+  await project.ok('start', '--resume', '--daemon');
+  await expect.poll(() => numbersAt(actor)).toEqual(range(30).filter((n) => statuses[n] === 200));
+});
+
 test('a refused apply changes nothing', async () => {
   const [actor, other] = [await startServer(), await startServer()];
   const project = await createProject(wiring(actor.url));
@@ -113,14 +131,16 @@ test('a refused apply changes nothing', async () => {
   project.write({
     ...wiring(other.url, {
       source: { config: { secret: '${EMPTY}' } },
+      route: { when: { source: 'in', events: ['${TYPE}'] } },
       actor: { config: { headers: { 'X-Team': '${ABSENT}' } } },
     }),
-    '.env': 'EMPTY=\n',
+    '.env': 'EMPTY=\nTYPE=resource.change\n',
   });
   const { code, stderr } = await project.run('apply', '--auto-approve');
   expect(code).toBe(1);
   expect(stderr).toMatch(/ABSENT/);
   expect(stderr).toMatch(/EMPTY/);
+  expect(stderr).toContain('must be resource.changed, actor.stopped or message.received (from TYPE)');
 
   expect(project.read('.orgloop/state.json')).toBe(before);
   expect((await project.post('in', { n: 1 })).status).toBe(200);

@@ -5,9 +5,6 @@ import type { Logger } from '../../sdk/logger';
 import type { PluginContext } from '../../sdk/plugin';
 import { lineFormat } from './line';
 
-// A reader that goes away must not end the daemon. The write's own callback reports it.
-process.stderr.on('error', () => {});
-
 export function createConsoleLogger(config: ConsoleLoggerConfig, context: PluginContext): Logger {
   const hidden = new Set(LOG_LEVELS.slice(0, LOG_LEVELS.indexOf(config.level)));
   const color = config.color ?? (process.stderr.isTTY === true && !context.env().NO_COLOR);

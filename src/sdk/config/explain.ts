@@ -72,7 +72,8 @@ export function explain(fault: Fault, root: JsonSchema): Problem | undefined {
     case 'enum':
     case 'const': {
       const allowed = ((params.allowedValues ?? [params.allowedValue]) as unknown[]).map(String);
-      return must(`be ${alternatives(allowed)}`, typeof value === 'string' ? didYouMean(value, allowed) : undefined);
+      const help = typeof value === 'string' ? didYouMean(value, allowed) : undefined;
+      return { ...must(`be ${alternatives(allowed)}`, help), code: 'not-a-choice' };
     }
     case 'minimum':
     case 'maximum':

@@ -145,7 +145,9 @@ function withoutValues(problem: Problem, written: unknown, lookup: Lookup): Prob
   const own = names.flatMap((name) => lookup(name) || []);
   const scrub = (text: string): string => {
     let clean = text;
-    for (const value of values) if (value.length >= 4) clean = clean.replaceAll(value, '…');
+    // A list of choices comes from the schema, and a misspelt value is often a part of one of them.
+    if (problem.code !== 'not-a-choice')
+      for (const value of values) if (value.length >= 4) clean = clean.replaceAll(value, '…');
     // A message may also quote a short value, or just a part of one, such as a member of a list.
     const reveals = (inner: string): boolean =>
       inner === '…' ||
