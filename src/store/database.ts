@@ -38,8 +38,8 @@ export interface Writer extends Reader {
   bulk(shape: Bulk, rows: readonly Value[][]): Promise<void>;
   /** Numbers that no committed row has had, in rising order. */
   allocate(sequence: 'events' | 'wakes' | 'views', count: number): Promise<number[]>;
-  /** Keeps other daemons' turns out until this transaction ends. */
-  excludeTurns(): Promise<void>;
+  /** Waits for any other transaction that has called this to end, so that what follows sees its changes. */
+  lockLanes(): Promise<void>;
   /** Fails the transaction with `LeaseLost` unless this daemon holds `task`, and will until it ends. */
   fence(task: string): Promise<void>;
   announce(signal: Signal): void;

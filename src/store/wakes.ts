@@ -193,6 +193,8 @@ export async function hastenWakes(sql: Writer, actors: Uid[]): Promise<void> {
 export async function advanceLanes(sql: Writer, lanes: readonly (string | null)[]): Promise<void> {
   const names = distinct(lanes.filter((lane) => lane !== null));
   if (names.length === 0) return;
+  // One transaction may add to a lane while another finishes its last wake, and the later must see the earlier.
+  await sql.lockLanes();
   const inLane = "FROM wakes WHERE state = 'queued' AND lane = value AND lane IS NOT NULL";
   await sql.run(
     `UPDATE wakes SET due_at = 0 WHERE seq IN (
@@ -214,8 +216,6 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
       failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);
     if (state !== 'queued' && wake.lane !== null) lanes.push(wake.lane);
   }
-  // A turn may be adding to one of these lanes, and each must see what the other did.
-  if (lanes.length > 0) await sql.excludeTurns();
   await sql.fence(deliveryTask(actor));
   await sql.bulk(FINISHED, finished);
   await sql.bulk(POSTPONED, postponed);

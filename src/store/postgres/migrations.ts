@@ -4,7 +4,7 @@ import type { ColumnType, ColumnTypes } from './dialect';
 import type { Session } from './session';
 
 /** Keys of advisory locks. The first number is "orgl" in ASCII. */
-export const LOCKS = { migration: '1869768556, 1', turn: '1869768556, 2' };
+export const LOCKS = { migration: '1869768556, 1', turn: '1869768556, 2', lanes: '1869768556, 3' };
 /** The SQLSTATE that `fence` raises. */
 export const LEASE_LOST = 'OL001';
 
@@ -39,6 +39,8 @@ END $$`,
 
 /** Brings the schema to the current format, all at once or not at all. Of nodes that start together, one does it. */
 export async function migrate(sql: Session, where: string): Promise<ColumnTypes> {
+  // Running nodes end the long transactions of nodes that have no heartbeat, and this one has none yet.
+  sql.send("SET LOCAL application_name = 'orgloop migration'");
   sql.send(`SELECT pg_advisory_xact_lock(${LOCKS.migration})`);
   const [{ encoding, present, ours }] = (await sql.all(`SELECT current_setting('server_encoding') AS encoding,
     EXISTS (SELECT FROM pg_namespace WHERE nspname = 'orgloop') AS present,

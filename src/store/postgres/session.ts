@@ -61,8 +61,8 @@ export class Session implements Writer {
     return (await this.all<{ numbers: number[] }>(text, count))[0]?.numbers ?? [];
   }
 
-  async excludeTurns(): Promise<void> {
-    this.send(`SELECT pg_advisory_xact_lock_shared(${LOCKS.turn})`);
+  async lockLanes(): Promise<void> {
+    this.send(`SELECT pg_advisory_xact_lock(${LOCKS.lanes})`);
   }
 
   async fence(task: string): Promise<void> {
