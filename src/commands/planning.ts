@@ -78,7 +78,7 @@ function warnOfInterruption(): void {
   process.stderr.write('Interrupted. The daemon may still finish this apply, whole: see "orgloop history".\n');
 }
 
-async function confirm(question: string): Promise<boolean> {
+export async function confirm(question: string): Promise<boolean> {
   const { createInterface } = await import('node:readline');
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   // Ctrl-C and Ctrl-D close it without an answer.

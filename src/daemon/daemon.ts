@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
@@ -11,6 +12,7 @@ import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Signal } from '../store/database';
 import type { StoredRevision } from '../store/revisions';
+import { adoptStaged, refuseIfDamaged } from '../store/sqlite/files';
 import { lockFile } from '../store/sqlite/lock';
 import { openStore } from '../store/store';
 import { Access } from './access';
@@ -87,6 +89,10 @@ async function openRuntime(
   folder: StateFolder,
 ): Promise<Runtime> {
   const settings = readSettings(new Variables(env, projectDir).lookup);
+  if (settings.storeUrl === undefined) {
+    adoptStaged(folder.database);
+    refuseIfDamaged(folder.database, existsSync(folder.path('state.json')));
+  }
   const store = await openStore({ path: folder.database, url: settings.storeUrl, leaseMs: settings.leaseMs }, ownClock);
   const { clock } = store.database;
   const secrets = new Secrets();

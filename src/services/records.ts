@@ -19,11 +19,10 @@ export function hasStore(host: Host): boolean {
   return url !== undefined || existsSync(path);
 }
 
-/** The revision that a stopped daemon left. `state.json` is only a copy, so the database beside it has the last word. */
+/** The revision that a stopped daemon left. `state.json` is only a copy, so the database has the last word. */
 export async function storedState(host: Host): Promise<AppliedState | undefined> {
-  const location = storeLocation(host);
-  if (location.url !== undefined || !existsSync(location.path)) return findPlace(host).state.readState();
-  const { revisions, database } = await (await import('../store/store')).openStore(location, host.clock);
+  if (!hasStore(host)) return findPlace(host).state.readState();
+  const { revisions, database } = await (await import('../store/store')).openStore(storeLocation(host), host.clock);
   try {
     const { serial, graph, variables } = await database.turn(() => revisions.latest());
     if (serial === 0) return undefined;

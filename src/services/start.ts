@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { codeOf } from '../base/errors';
 import type { ControlApi } from '../control/api';
 import { Variables } from '../control/environment';
@@ -84,12 +85,26 @@ async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDa
   const { dir, state } = findPlace(host);
   const run = (resume: boolean): Promise<LocalDaemon> =>
     host.runDaemon({ projectDir: dir, stateDir: state.dir, resume });
-  const { api, stopped } = await run(resume).catch((error: unknown) => {
+  let daemon = await run(resume).catch((error: unknown) => {
     // A machine with no checkout gets its first revision from another one, so there it waits for that.
     const takesRemoteApplies = new Variables(host.env, dir).lookup('ORGLOOP_CONTROL_ADDR');
     if (codeOf(error) === 'nothing-applied' && takesRemoteApplies) return run(false);
     throw error;
   });
-  // A failure to stop also rejects `stopped`, which is where it is reported.
-  return { api, stopped, stop: () => void api.stop().catch(() => {}) };
+  let isStopping = false;
+  const stop = (): void => {
+    isStopping = true;
+    // A failure to stop also rejects `stopped`, which is where it is reported.
+    daemon.api.stop().catch(() => {});
+  };
+  // `state restore` stages a backup and stops the daemon, which then carries on from that backup.
+  const serve = async (): Promise<void> => {
+    await daemon.stopped;
+    const { stagedPath } = await import('../store/sqlite/files');
+    if (isStopping || !existsSync(stagedPath(state.database))) return;
+    daemon = await run(true);
+    if (isStopping) stop();
+    return serve();
+  };
+  return { api: daemon.api, stopped: serve(), stop };
 }

@@ -54,7 +54,7 @@ export async function isLocked(state: StateFolder): Promise<boolean> {
   return unlock === undefined;
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch {

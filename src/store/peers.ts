@@ -28,8 +28,6 @@ export interface Peers {
   join(member: Member): Promise<void>;
   /** Has the member's answers read again at once. */
   poke(): void;
-  /** The daemons that are alive. */
-  list(): Promise<NodeRecord[]>;
   /** Asks every other daemon, and waits for each until it answers, dies or `patienceMs` are over. */
   ask<Answer>(question: unknown, patienceMs: number): Promise<Reply<Answer>[]>;
 }

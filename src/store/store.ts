@@ -1,7 +1,8 @@
 import type { Clock } from '../base/clock';
+import { UserError } from '../base/errors';
 import type { Records } from '../graph/records';
 import { countBacklog, listQueue } from './backlog';
-import { bulk, type Database } from './database';
+import { bulk, type Database, type Reader } from './database';
 import { Events } from './events';
 import { findEvents } from './history';
 import { Inboxes } from './inboxes';
@@ -72,5 +73,16 @@ export async function openStore({ path, url, leaseMs }: StoreLocation, clock: Cl
     return new Store(await PostgresDatabase.open(url, leaseMs));
   }
   const { SqliteDatabase } = await import('./sqlite/database');
-  return new Store(new SqliteDatabase(path, clock));
+  const database = new SqliteDatabase(path, clock);
+  await refuseIfMoved(database, path).catch(async (error: unknown) => {
+    await database.close();
+    throw error;
+  });
+  return new Store(database);
+}
+
+export async function refuseIfMoved(sql: Reader, path: string): Promise<void> {
+  const [moved] = await sql.all<{ value: string }>("SELECT value FROM meta WHERE name = 'moved_to'");
+  if (moved)
+    throw new UserError('moved', `${path} has been moved to ${moved.value}`, 'Set ORGLOOP_STORE to that database.');
 }

@@ -16,6 +16,8 @@ const MOST_TRIES = 5;
 /** The database that several daemons share. Until it has joined its `peers`, a process holds no lease. */
 export class PostgresDatabase implements Database {
   readonly kind = 'postgres';
+  /** Its URL without the credentials. */
+  readonly name: string;
   readonly clock = new ServerClock();
   readonly peers: Membership;
   readonly #id = randomBytes(8).toString('hex');
@@ -25,10 +27,9 @@ export class PostgresDatabase implements Database {
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   static async open(url: string, leaseMs = DEFAULT_LEASE_MS): Promise<PostgresDatabase> {
-    const where = describeUrl(url);
     const database = new PostgresDatabase(url, leaseMs);
     try {
-      database.#types = await database.transaction((sql) => migrate(sql as Session, where));
+      database.#types = await database.transaction((sql) => migrate(sql as Session, database.name));
       await database.clock.sync(
         async () => (await database.all<{ time: number }>(`SELECT ${SERVER_TIME} AS time`))[0]?.time as number,
       );
@@ -38,13 +39,14 @@ export class PostgresDatabase implements Database {
       if (error instanceof UserError) throw error;
       throw new UserError(
         'store-unreachable',
-        `Cannot use the database ${where}: ${messageOf(error)}`,
+        `Cannot use the database ${database.name}: ${messageOf(error)}`,
         'Check that the server runs and has that database, and that the user may create a schema in it.',
       );
     }
   }
 
   private constructor(url: string, leaseMs: number) {
+    this.name = describeUrl(url);
     const [id, connections] = [this.#id, new Connections(url, this.#id, leaseMs)];
     this.#connections = connections;
     this.peers = new Membership({ id, leaseMs, connections, sql: this, clock: this.clock, emit: this.#emit });

@@ -1,6 +1,5 @@
 import { systemClock } from '../../base/clock';
 import { Pump } from '../../base/pump';
-import type { NodeRecord } from '../../graph/records';
 import type { Reader, Signal } from '../database';
 import type { Member, Peers, Reply } from '../peers';
 import { SERVER_TIME, type ServerClock } from './clock';
@@ -64,11 +63,6 @@ export class Membership implements Peers {
 
   poke(): void {
     if (this.#member) this.#pump.poke();
-  }
-
-  async list(): Promise<NodeRecord[]> {
-    const text = 'SELECT record FROM members WHERE expires_at > now() ORDER BY id';
-    return (await this.#around.sql.all<{ record: string }>(text)).map(({ record }) => JSON.parse(record));
   }
 
   ask<Answer>(question: unknown, patienceMs: number): Promise<Reply<Answer>[]> {
@@ -184,7 +178,7 @@ export class Membership implements Peers {
         AND starts_with(application_name, '${SESSION_PREFIX}') AND pid <> pg_backend_pid()
         AND ${isGone(`substr(application_name, ${SESSION_PREFIX.length + 1})`)}
         AND EXISTS (SELECT FROM pg_locks WHERE pg_locks.pid = pg_stat_activity.pid
-          AND (locktype = 'transactionid' OR (locktype = 'advisory' AND objid = 2)) AND granted)
+          AND locktype IN ('transactionid', 'advisory') AND granted)
         AND xact_start < now() - ? * interval '1 ms'`,
         this.#around.leaseMs / 2,
       ),

@@ -1,0 +1,32 @@
+import * as Args from '@oclif/core/args';
+import * as Flags from '@oclif/core/flags';
+import { UserError } from '../../base/errors';
+import { describeContents, restoredView } from '../../views/state';
+import { BaseCommand } from '../base';
+import { confirm } from '../planning';
+
+export default class StateRestoreCommand extends BaseCommand {
+  static override summary = 'Replace the store with a backup';
+  static override description =
+    'A daemon on SQLite carries on from the backup, and the database that it had is kept. On PostgreSQL, stop every node first.';
+  static override examples = ['orgloop state restore orgloop-backup.db'];
+  static override args = { file: Args.string({ description: 'What "orgloop state backup" wrote', required: true }) };
+  static override flags = { 'auto-approve': Flags.boolean({ summary: 'Restore without asking' }) };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(StateRestoreCommand);
+    const { restoreState } = await import('../../services/state');
+    const restored = await restoreState(this.host, args.file, async (contents) => {
+      if (flags['auto-approve']) return;
+      if (!process.stdin.isTTY || !process.stdout.isTTY || this.globals.json)
+        throw new UserError(
+          'needs-approval',
+          'Nothing was restored, since there is no terminal to ask on',
+          'Pass --auto-approve.',
+        );
+      await this.write(`The backup holds ${describeContents(contents)}. All that has happened since is undone.`);
+      if (!(await confirm('Restore it? [y/N] '))) throw new UserError('declined', 'Nothing was restored');
+    });
+    await this.show(restored, restoredView);
+  }
+}

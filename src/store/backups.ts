@@ -1,0 +1,134 @@
+// A backup is one SQLite file, whichever database it came from or goes to.
+import { randomUUID } from 'node:crypto';
+import { rmSync, writeFileSync } from 'node:fs';
+import { systemClock } from '../base/clock';
+import { codeOf, messageOf, UserError } from '../base/errors';
+import type { Reader } from './database';
+import { PostgresDatabase } from './postgres/database';
+import { SqliteDatabase } from './sqlite/database';
+import { copyFile, findDamage, publish, stagedPath } from './sqlite/files';
+import { refuseIfMoved, type StoreLocation } from './store';
+import { copyFromPostgres, copyToPostgres } from './transfer';
+
+export interface Contents {
+  serial: number;
+  events: number;
+  /** Unrouted and waiting events, queued wakes, and all that rests for an operator. */
+  unfinished: number;
+  /** Secrets written in the YAML, which only the state folder's `literals.key` opens. */
+  literals: number;
+}
+
+export async function writeBackup({ path, url }: StoreLocation, file: string): Promise<Contents> {
+  return withDraft(file, async (draft) => {
+    if (url === undefined) copyFile(path, draft);
+    const contents = await withSqlite(draft, async (copy) => {
+      if (url !== undefined) await withPostgres(url, (database) => copyFromPostgres(database, copy));
+      await finish(copy);
+      return contentsOf(copy);
+    });
+    publish(draft, file);
+    return contents;
+  });
+}
+
+/**
+ * Checks a backup, asks `approve`, and then replaces what PostgreSQL holds, or stages it for `adoptStaged`.
+ * It gets a new lineage: its serials will be used again, and plans saved for the history that it undoes must be stale.
+ */
+export function restoreBackup(
+  { path, url }: StoreLocation,
+  file: string,
+  approve: (contents: Contents) => Promise<void>,
+): Promise<Contents> {
+  const unusable = (why: string): UserError =>
+    new UserError('bad-backup', `${file} is not a usable backup: ${why}`, 'Nothing was changed.');
+  const damage = findDamage(file);
+  if (damage !== undefined) throw unusable(damage);
+  return withDraft(stagedPath(path), async (draft) => {
+    copyFile(file, draft);
+    const contents = await withSqlite(draft, async (copy) => {
+      const found = await contentsOf(copy);
+      if (found.serial === 0) throw unusable('it holds no revision');
+      await approve(found);
+      await copy.transaction((sql) => sql.run("UPDATE meta SET value = ? WHERE name = 'lineage'", randomUUID()));
+      await finish(copy);
+      if (url !== undefined) await withPostgres(url, (database) => copyToPostgres(copy, database, refuseLiveNodes));
+      return found;
+    }).catch((error: unknown) => {
+      const isAboutFile = codeOf(error)?.endsWith('-store') && messageOf(error).includes(draft);
+      throw isAboutFile ? unusable(messageOf(error).split(draft)[1]?.replace(/^:? /, '') ?? '') : error;
+    });
+    if (url === undefined) publish(draft, stagedPath(path));
+    return contents;
+  });
+}
+
+/** Call it with the state folder's lock held. The file stays, marked so that no daemon delivers its queue again. */
+export function moveToPostgres(path: string, url: string): Promise<Contents & { to: string }> {
+  return withSqlite(path, (from) =>
+    withPostgres(url, async (to) => {
+      await refuseIfMoved(from, path);
+      await copyToPostgres(from, to, async (sql) => {
+        await refuseLiveNodes(sql);
+        if ((await sql.all('SELECT serial FROM revisions LIMIT 1')).length === 0) return;
+        throw new UserError(
+          'store-in-use',
+          `${to.name} already holds a project`,
+          'Nothing was changed. Name an empty database.',
+        );
+      });
+      await from.transaction((sql) => sql.run("INSERT INTO meta VALUES ('moved_to', ?)", to.name));
+      return { ...(await contentsOf(from)), to: to.name };
+    }),
+  );
+}
+
+async function refuseLiveNodes(sql: Reader): Promise<void> {
+  const rows = await sql.all<{ record: string }>('SELECT record FROM members WHERE expires_at > now()');
+  if (rows.length === 0) return;
+  throw new UserError(
+    'nodes-running',
+    `Nodes are running on that database: ${rows.map(({ record }) => JSON.parse(record).id).join(', ')}`,
+    'Nothing was changed. Stop them all first.',
+  );
+}
+
+/** Leaves a copy as one file, which can be renamed, and read where nothing can be written. */
+async function finish(copy: SqliteDatabase): Promise<void> {
+  await copy.transaction((sql) => sql.run("DELETE FROM meta WHERE name = 'moved_to'"));
+  await copy.all('PRAGMA journal_mode = DELETE');
+}
+
+async function contentsOf(sql: Reader): Promise<Contents> {
+  const count = (rows: string): string => `(SELECT count(*) FROM ${rows})`;
+  const open = [
+    'unrouted',
+    ...['queued', 'dead'].map((state) => `wakes WHERE state = '${state}'`),
+    ...['pending', 'held', 'waiting'].map((state) => `outcomes WHERE state = '${state}'`),
+  ];
+  const [row] = await sql.all<Contents>(`SELECT coalesce((SELECT max(serial) FROM revisions), 0) AS serial,
+    ${count('events')} AS events, ${open.map(count).join(' + ')} AS unfinished, ${count('literals')} AS literals`);
+  return { ...(row as Contents) };
+}
+
+/** A private file beside `path`, which is gone afterwards unless `use` has published it. */
+async function withDraft<T>(path: string, use: (draft: string) => Promise<T>): Promise<T> {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, '', { mode: 0o600 });
+    return await use(draft);
+  } finally {
+    for (const suffix of ['', '-wal', '-shm']) rmSync(draft + suffix, { force: true });
+  }
+}
+
+async function withSqlite<T>(path: string, use: (database: SqliteDatabase) => Promise<T>): Promise<T> {
+  const database = new SqliteDatabase(path, systemClock);
+  return use(database).finally(() => database.close());
+}
+
+async function withPostgres<T>(url: string, use: (database: PostgresDatabase) => Promise<T>): Promise<T> {
+  const database = await PostgresDatabase.open(url);
+  return use(database).finally(() => database.close());
+}

@@ -1,0 +1,44 @@
+import { counted } from '../base/text';
+import type { BackedUp, Migrated, Restored } from '../services/state';
+import type { Contents } from '../store/backups';
+import type { View } from './view';
+
+export function describeContents({ serial, events, unfinished }: Contents): string {
+  return `revision ${serial}, ${counted(events, 'event')} and ${counted(unfinished, 'unfinished item')}`;
+}
+
+const lines = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join('\n');
+
+export const backedUpView: View<BackedUp> = {
+  text: (result, style) =>
+    lines(
+      `Saved ${describeContents(result)} to ${result.file}.`,
+      result.literals > 0 &&
+        style.yellow(
+          'Secrets written in the YAML are encrypted in it. Keep literals.key, from the state folder, apart from it.',
+        ),
+    ),
+};
+
+export const restoredView: View<Restored> = {
+  text: (result, style) =>
+    lines(
+      `Restored ${describeContents(result)}.`,
+      result.resumed ? 'The daemon is running it.' : '"orgloop start --resume" runs it.',
+      result.replaced && style.dim(`The database that it replaced is kept as ${result.replaced}`),
+      result.lacksKey &&
+        style.yellow(
+          'It has secrets that were written in the YAML. Put literals.key back in the state folder, or apply from a checkout.',
+        ),
+    ),
+};
+
+export const migratedView: View<Migrated> = {
+  text: (result, style) =>
+    lines(
+      `Moved ${describeContents(result)} to ${result.to}.`,
+      'Set ORGLOOP_STORE to its URL on each node, and run "orgloop start --resume".',
+      result.literals > 0 &&
+        style.yellow("Secrets are written in the YAML, so each node needs a copy of this state folder's literals.key."),
+    ),
+};
