@@ -1,19 +1,10 @@
-import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { createServer as createSocketServer } from 'node:net';
 import { onTestFinished } from 'vitest';
 
 const listen = (server, port = 0) =>
   new Promise<number>((resolve) => server.listen(port, '127.0.0.1', () => resolve(server.address().port)));
 
-/** From below the range that the system hands out, where any other socket could take it before it is used. */
-export async function freePort(): Promise<number> {
-  const [server, port] = [createSocketServer(), randomInt(20_000, 32_000)];
-  const isFree = await Promise.race([listen(server, port), once(server, 'error').then(() => false)]);
-  await new Promise((resolve) => server.close(resolve));
-  return isFree ? port : freePort();
-}
+export { freePort } from '../../scripts/lib/ports.mjs';
 
 /**
  * A loopback server that records what it is sent, and is closed with the test.
