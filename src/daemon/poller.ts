@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
-import { stringifyJson } from '../base/json';
+import { type JsonObject, stringifyJson } from '../base/json';
 import { Pump } from '../base/pump';
 import { oneLine } from '../base/text';
 import type { Uid } from '../graph/revision';
@@ -115,8 +115,8 @@ class Poller {
     if (!instance.adopt || store === 'memory') return undefined;
     const file = resolve(projectDir, dir, 'checkpoints', `${name}.json`);
     try {
-      const { checkpoint } = JSON.parse(readTextIfPresent(file) || '{}') as { checkpoint?: unknown };
-      return typeof checkpoint === 'string' ? instance.adopt(checkpoint) : undefined;
+      const { checkpoint, updated_at } = JSON.parse(readTextIfPresent(file) || '{}') as JsonObject;
+      return typeof checkpoint === 'string' ? instance.adopt(checkpoint, String(updated_at)) : undefined;
     } catch (error) {
       throw new Error(`Cannot take over ${file}: ${messageOf(error)}. Repair it, or delete it to start from now.`);
     }

@@ -70,7 +70,7 @@ export interface Source extends Instance {
   /** One poll runs at a time. `cursor` is undefined at first. A throw counts against health, and is tried again. */
   poll?(cursor: unknown, signal: AbortSignal): Promise<PollResult>;
   /** Turns the checkpoint that OrgLoop 0.7.9 left for this source into a first cursor. */
-  adopt?(checkpoint: string): unknown;
+  adopt?(checkpoint: string, savedAt?: string): unknown;
   receive?(request: HookRequest): HookResult | Promise<HookResult>;
 }
 

@@ -58,6 +58,7 @@ const FEEDS: Record<string, { read: GithubFeed; kinds: Kind[]; frugal?: true }> 
 
 /** GitHub waits ten seconds for our answer, and never tries again by itself. */
 const LOOKUP_TIMEOUT_MS = 4000;
+const FORMER_LOOKBACK_MS = 7 * 86_400_000;
 const UNFINISHED = /^(workflow_run|check_suite)\.(?!completed$)/;
 
 export function createPolled(config: GithubConfig, context: PluginContext): Source {
@@ -80,7 +81,6 @@ export function createPushed(config: GithubWebhookConfig, context: PluginContext
 }
 
 class GithubSource implements Source {
-  readonly adopt = adoptTime;
   readonly #config: GithubConfig | GithubWebhookConfig;
   readonly #context: PluginContext;
   readonly #settings: Settings;
@@ -96,6 +96,14 @@ class GithubSource implements Source {
     this.#connection = connect(config.base_url, createToken(config.token, config, context), context);
     this.#poller = new Poller({ clock, lookbackMs: settings.lookbackMs ?? 0, overlapMs: settings.overlapMs });
     this.#sender = new Sender({ preset: 'github', secret: config.secret }, clock);
+  }
+
+  /** With no `events`, OrgLoop 0.7.9 polled nothing: its checkpoint stayed where its first lookback had begun. */
+  adopt(checkpoint: string, savedAt = ''): unknown {
+    const behindMs = Date.parse(savedAt) - Date.parse(checkpoint);
+    const neverMoved =
+      this.#config.events.length === 0 && behindMs >= (this.#settings.lookbackMs || FORMER_LOOKBACK_MS);
+    return adoptTime(neverMoved ? savedAt : checkpoint);
   }
 
   async poll(cursor: unknown, signal: AbortSignal): Promise<PollResult> {
