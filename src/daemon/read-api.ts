@@ -165,5 +165,7 @@ function countIn(query: URLSearchParams, fallback: number): number {
 function timeIn(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
   if (text !== null && Number.isNaN(Date.parse(text))) throw new UserError('bad-request', `${name} must be a date`);
-  return text === null ? undefined : Date.parse(text);
+  if (text === null) return undefined;
+  // `to` is inclusive, so a day with no time reaches to its end.
+  return Date.parse(name === 'to' && /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T23:59:59.999Z` : text);
 }

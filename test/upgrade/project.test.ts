@@ -2,6 +2,7 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { startGithub } from '../fakes/github';
 import { startServer } from '../support/http';
 import { startGateway } from '../support/openclaw';
 import { createProject, scratchDir } from '../support/project';
@@ -117,4 +118,52 @@ test("an inbox's notice goes to the inbox's session, and the agent drains it fro
   await other.crash();
   expect((await elsewhere('shutdown')).stdout).toContain('Stopped the daemon');
   await expect.poll(() => readdirSync(join(project.home, '.orgloop/daemons'))).toHaveLength(1);
+});
+
+test('a GitHub source that listed no events, and so never moved its checkpoint, replays no history', async () => {
+  const ago = (days) => new Date(Date.now() - days * 86_400_000);
+  let time = ago(30);
+  const [github, receiver] = [await startGithub({ clock: { now: () => +time } }), await startServer()];
+  github.openIssue('bob', { title: 'history' });
+  time = ago(0);
+  github.openIssue('bob', { title: 'during the move' });
+  const config = { base_url: github.url, repo: 'acme/widgets', token: '${TOKEN}' };
+  const files = legacyFiles({
+    sources: [{ id: 'github', connector: '@orgloop/connector-github', config }],
+    actors: [{ id: 'hook', connector: 'webhook', config: { url: receiver.url } }],
+    routes: [{ name: 'all', when: { source: 'github' }, then: { actor: 'hook' } }],
+  });
+  const project = await createProject(files, { TOKEN: github.token });
+  const saved = JSON.stringify({ checkpoint: ago(60), updated_at: ago(1) });
+  await project.apply({ '.orgloop/checkpoints/checkpoints/github.json': saved });
+  await expect.poll(() => receiver.requests).not.toEqual([]);
+
+  const headers = { authorization: `Bearer ${project.daemon().api_token}` };
+  const day = receiver.requests[0].json.event.timestamp.slice(0, 10);
+  expect(await (await fetch(`${project.url}/api/events?from=${day}&to=${day}`, { headers })).json()).toHaveLength(1);
+  expect(receiver.requests[0].json.event.payload.issue_title).toBe('during the move');
+});
+
+test('validate names the routes whose every wake an actor would refuse', async () => {
+  const route = (name, actor, config) => ({ name, then: { actor, config } });
+  const project = await createProject(
+    legacyFiles({
+      actors: [
+        { id: 'docker', connector: '@orgloop/connector-docker', config: {} },
+        { id: 'slack', connector: 'slack', config: { webhook_url: '${URL}' } },
+      ],
+      routes: [
+        route('payload-chose', 'docker'),
+        route('unbounded', 'docker', { action: '{{payload.action}}' }),
+        route('bounded', 'docker', { action: '{{payload.action}}', allow: { action: ['cluster.*'] } }),
+        route('elsewhere', 'slack', { channel: 'ops' }),
+      ],
+    }),
+  );
+  const { diagnostics } = await project.json('validate');
+  expect(diagnostics.map(({ address, severity }) => `${address} ${severity}`)).toEqual([
+    'route.elsewhere error',
+    'route.payload-chose warning',
+    'route.unbounded warning',
+  ]);
 });
