@@ -128,7 +128,7 @@ test('validate names a route whose every wake would be refused', async () => {
     'choose "action" only from a list',
     'choose "config_path" only from a list',
     'sets "container_name"',
-    'With no "action"',
+    'sets no "action"',
     '"channel" needs a bot token',
     '"thread_key" needs a bot token',
   ]) {
