@@ -5,6 +5,7 @@ import { distinct } from '../base/collections';
 import { UserError } from '../base/errors';
 import type { ControlApi, DaemonStatus, SourceHealth } from '../control/api';
 import { findNode, type Graph, nodesOf } from '../graph/graph';
+import type { Catalog } from '../sdk/catalog';
 import type { Access } from './access';
 import { send, sendJson } from './http';
 import type { Runtime } from './runtime';
@@ -27,11 +28,11 @@ export function readApi(
   };
 
   const endpoints: Record<string, Endpoint | undefined> = {
-    '/api/status': async () => statusReply(await api.status()),
+    '/api/status': async () => statusReply(await api.status(), runtime.plugins),
     '/api/sources': async () => {
       const { sources, project } = await api.status();
       return sources.map((source) => ({
-        ...sourceReply(source),
+        ...sourceReply(source, runtime.plugins),
         module: project,
         type: source.polled ? 'polling' : 'webhook',
         poll_interval: source.pollInterval,
@@ -109,17 +110,10 @@ export function readApi(
   };
 }
 
-function statusReply({
-  sources,
-  actors,
-  counts,
-  project,
-  pid,
-  now,
-  startedAt,
-  hookUrl,
-  storeError,
-}: DaemonStatus): unknown {
+function statusReply(
+  { sources, actors, counts, project, pid, now, startedAt, hookUrl, storeError }: DaemonStatus,
+  plugins: Catalog,
+): unknown {
   const isFailing = storeError !== undefined || sources.some(({ status }) => status === 'unhealthy');
   const isDegraded =
     sources.some(({ status }) => status === 'degraded') || actors.some(({ breakerOpen }) => breakerOpen);
@@ -140,12 +134,13 @@ function statusReply({
         uptime_ms,
       },
     ],
-    sources: sources.map(sourceReply),
+    sources: sources.map((source) => sourceReply(source, plugins)),
   };
 }
 
-function sourceReply({ name, plugin, status, events, lastEventAt }: SourceHealth): object {
-  return { id: name, connector: plugin, status, event_count: events, last_event: isoOrNull(lastEventAt) };
+function sourceReply({ name, plugin, status, events, lastEventAt }: SourceHealth, plugins: Catalog): object {
+  const [connector = plugin] = plugins.find('source', plugin)?.aliases ?? [];
+  return { id: name, connector, status, event_count: events, last_event: isoOrNull(lastEventAt) };
 }
 
 function withKey(answer: (key: string, query: URLSearchParams) => Promise<unknown>): Endpoint {

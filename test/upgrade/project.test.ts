@@ -139,6 +139,8 @@ test('a GitHub source that listed no events, and so never moved its checkpoint, 
   await expect.poll(() => receiver.requests).not.toEqual([]);
 
   const headers = { authorization: `Bearer ${project.daemon().api_token}` };
+  const [source] = await (await fetch(`${project.url}/api/sources`, { headers })).json();
+  expect(source).toMatchObject({ id: 'github', connector: '@orgloop/connector-github', poll_interval: '5m' });
   const day = receiver.requests[0].json.event.timestamp.slice(0, 10);
   expect(await (await fetch(`${project.url}/api/events?from=${day}&to=${day}`, { headers })).json()).toHaveLength(1);
   expect(receiver.requests[0].json.event.payload.issue_title).toBe('during the move');
