@@ -41,6 +41,7 @@ export class Brief {
     }
     const { prompt: written, promptFile, frontMatter } = this.#prompt;
     const prompt = written ?? (typeof config.launch_prompt === 'string' ? config.launch_prompt : undefined);
-    return { id, route: this.#route, events, event, batched, key, prompt, promptFile, frontMatter, config, rawConfig };
+    const [route, notice] = [this.#route, subject && true];
+    return { id, route, events, event, batched, notice, key, prompt, promptFile, frontMatter, config, rawConfig };
   }
 }

@@ -30,6 +30,8 @@ export interface Wake {
   event: OrgEvent;
   /** It comes from a batch or a digest, even if that holds one event. */
   batched: boolean;
+  /** Its one event is the daemon's own notice that an inbox has something in it. */
+  notice?: boolean;
   key?: string;
   /** The route's prompt without its front matter, else `then.config.launch_prompt`. */
   prompt?: string;

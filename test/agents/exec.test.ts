@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { exec } from '../../src/plugins/exec';
 import { anEvent, createPlugin, problemsOf } from '../support/plugin';
-import { createProject, isAlive, writeFiles } from '../support/project';
+import { BIN, createProject, isAlive, scratchDir, writeFiles } from '../support/project';
 import { anAttempt, aWake, fencedEvents } from '../support/wake';
 
 async function setUp(script, config = {}) {
@@ -137,4 +137,29 @@ test('the codex preset does the same, and forgives an error that the run recover
 test('a command must be given, and cannot name the event', async () => {
   expect(await problemsOf(exec, {})).toMatchObject([{ path: [] }]);
   expect(await problemsOf(exec, { command: ['echo', '{{payload.title}}'] })).toMatchObject([{ path: ['command', 1] }]);
+});
+
+test("a run's own orgloop commands find its daemon, wherever the run works and the state is kept", async () => {
+  const [elsewhere, orgloop] = [scratchDir(), `"${process.execPath}" "${BIN}"`];
+  const script = `cat > message; ${orgloop} inbox drain --key k > drained; echo {} | ${orgloop} emit in`;
+  const config = { inbox: true, session_key: 'k' };
+  const project = await createProject(
+    {
+      'orgloop.yaml': {
+        sources: [{ id: 'in', connector: 'webhook' }],
+        actors: [{ id: 'worker', connector: 'exec', config: { command: ['sh', '-c', script], cwd: elsewhere } }],
+        routes: [{ name: 'work', when: { source: 'in' }, then: { actor: 'worker', config } }],
+      },
+    },
+    { ORGLOOP_STATE_DIR: scratchDir() },
+  );
+  await project.apply();
+  await project.post('in', { n: 7 });
+  await expect
+    .poll(() => project.json('events', 'list'))
+    .toMatchObject([{ hops: 1, outcomes: [{ state: 'dropped' }] }, { hops: 0 }]);
+  const read = (name) => readFileSync(join(elsewhere, name), 'utf8');
+  expect(JSON.parse(read('drained')).events).toMatchObject([{ payload: { n: 7 } }]);
+  // Inside the fence, a model is told to ignore it.
+  expect(read('message').split('\n<event-data')[0]).toContain('Run its "drain_command"');
 });
