@@ -130,6 +130,7 @@ function assemble(
     runtime,
     {
       rehearse: (proposal) => cluster.rehearse(proposal),
+      routeLeftovers: (prepareEarlier) => router.routeLeftovers(prepareEarlier),
       async prepare() {
         if (stopping) throw new UserError('unavailable', 'The daemon is stopping');
         if (runtime.topology) return store.operator.finishHandovers().then(() => router.catchUp());

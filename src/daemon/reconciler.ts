@@ -23,6 +23,8 @@ export interface Proposal extends Pick<ApplyRequest, 'patch' | 'variables'> {
 export interface Machinery {
   /** Throws unless every other daemon could run it. */
   rehearse(proposal: Proposal): Promise<void>;
+  /** Routes what was acknowledged just before a stop, with the revision that was live then. */
+  routeLeftovers(prepareEarlier: () => Promise<Topology>): Promise<void>;
   /** The last step that can fail. */
   prepare(): Promise<void>;
   /** Starts and stops what differs. Cannot fail. */
@@ -124,6 +126,7 @@ export class Reconciler {
         const to = { ...revision, variables: topology.variables };
         if (isChange) {
           await this.#machinery.rehearse({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
+          if (!running) await this.#machinery.routeLeftovers(() => this.#prepareApplied());
           const effects = consequences(patch.put, Object.keys(request.variables).length > 0, running, topology);
           transition = { from, to, patch, record, sealedLiterals, ...effects };
         }
@@ -158,7 +161,11 @@ export class Reconciler {
   }
 
   async #runApplied(): Promise<void> {
-    await this.#switchTo(await prepareTopology(this.#runtime, this.#applied, await this.#knownLiterals()));
+    await this.#switchTo(await this.#prepareApplied());
+  }
+
+  async #prepareApplied(): Promise<Topology> {
+    return prepareTopology(this.#runtime, this.#applied, await this.#knownLiterals());
   }
 
   /** A start that finds other values has the effects of a reload, and later plans compare with those values. */

@@ -7,6 +7,7 @@ import type { Turn } from '../store/turn';
 import { concludeTurn } from './conclude';
 import { Lanes } from './lanes';
 import type { Runtime } from './runtime';
+import type { Topology } from './topology';
 
 /** Bounds on one turn, so that requests never wait long behind it. */
 const PER_TURN = { events: 256, jobs: 2000 };
@@ -32,10 +33,21 @@ export class Router {
   }
 
   /** Routes the events that are stored by now, so that each meets the revision that was live when it came. */
-  async catchUp(): Promise<void> {
+  async catchUp(topology?: Topology): Promise<void> {
     const { routing } = this.#runtime.store;
     const last = (await routing.unroutedRange())?.last ?? 0;
-    await this.#turnWhile(async () => ((await routing.unroutedRange())?.first ?? last + 1) <= last);
+    await this.#turnWhile(async () => ((await routing.unroutedRange())?.first ?? last + 1) <= last, topology);
+  }
+
+  /** The same for an apply that finds the daemon stopped. The earlier revision only routes; it delivers nothing. */
+  async routeLeftovers(prepareEarlier: () => Promise<Topology>): Promise<void> {
+    const { store, journal, usage } = this.#runtime;
+    if (!(await store.routing.unroutedRange())) return;
+    // The apply may be the very cure for that revision, so it goes ahead.
+    const earlier = await prepareEarlier().catch((error) =>
+      journal.trouble('system.warning', 'Events from before the stop are left to the new revision', error),
+    );
+    if (earlier) await this.catchUp(earlier).finally(() => usage.retire(earlier.workshop.instancesNotIn(undefined)));
   }
 
   /** Returns once the route has nothing left that is due. */
@@ -49,18 +61,18 @@ export class Router {
     await Promise.all([this.#pump.stop(), this.#lanes.stop()]);
   }
 
-  async #turnWhile(isNeeded: () => Promise<boolean>): Promise<void> {
-    while ((await isNeeded()) && (await this.#runtime.store.turn((turn) => this.#route(turn))) === 0);
+  async #turnWhile(isNeeded: () => Promise<boolean>, topology?: Topology): Promise<void> {
+    while ((await isNeeded()) && (await this.#runtime.store.turn((turn) => this.#route(turn, topology))) === 0);
     this.poke();
   }
 
   /** Returns when to take the next turn. */
-  async #route(turn: Turn): Promise<number | undefined> {
-    const { topology, clock } = this.#runtime;
+  async #route(turn: Turn, topology = this.#runtime.topology): Promise<number | undefined> {
+    const { topology: live, clock } = this.#runtime;
     const agenda = await turn.agenda();
     // Another daemon may have applied a revision that this one is still loading.
     if (topology?.routing.serial !== agenda.serial) return undefined;
-    const laneAt = this.#lanes.start(agenda.lanes);
+    const laneAt = live ? this.#lanes.start(agenda.lanes) : Number.POSITIVE_INFINITY;
     const unrouted = await turn.unrouted(PER_TURN.events);
     const dueAt = agenda.dueAt ?? Number.POSITIVE_INFINITY;
     const now = clock.now();

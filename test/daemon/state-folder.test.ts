@@ -1,6 +1,9 @@
 import { copyFileSync, cpSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { systemClock } from '../../src/base/clock';
+import { envelop } from '../../src/engine/envelope';
+import { openStore } from '../../src/store/store';
 import { startServer } from '../support/http';
 import { createProject, isAlive, scratchDir } from '../support/project';
 import { numbersAt, wiring } from '../support/wiring';
@@ -76,4 +79,21 @@ test('a new value found at a start drains the backlog, and later plans compare w
   await project.ok('stop');
   await project.ok('plan', '--detailed-exitcode');
   expect((await project.apply()).stdout).toContain('Nothing to apply');
+});
+
+test('an event that a crash left unrouted meets the revision that acknowledged it, and the actor as it is now', async () => {
+  const [before, after] = [await startServer(), await startServer()];
+  const project = await createProject(wiring(before.url));
+  await project.apply();
+  await project.crash();
+  const store = await openStore({ path: join(project.dir, '.orgloop/orgloop.db') }, systemClock);
+  const [at, { uids }] = [Date.now(), await store.revisions.latest()];
+  const event = envelop({ provenance: { platform: 'webhook' }, payload: { n: 1 } }, 'in', at);
+  await store.events.append([{ at, source: uids.get('source.in'), event }]);
+  await store.database.close();
+
+  await project.apply(wiring(after.url, { route: { when: { source: 'in', filter: { 'payload.n': 2 } } } }));
+  await project.post('in', { n: 2 });
+  await expect.poll(() => numbersAt(after)).toEqual([1, 2]);
+  expect(before.requests).toEqual([]);
 });
