@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { certificateFor } from '../support/certificate';
 import { freePort, startServer } from '../support/http';
 import { createProject } from '../support/project';
 import { numbersAt, wiring } from '../support/wiring';
@@ -100,9 +100,7 @@ test('another machine plans, applies and looks over TLS, as far as its token all
     ORGLOOP_TLS_CERT: 'cert.pem',
     ORGLOOP_TLS_KEY: 'key.pem',
   });
-  const certificate =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-  execFileSync('openssl', certificate.split(' '), { cwd: server.dir, stdio: 'ignore' });
+  server.write(await certificateFor('127.0.0.1'));
   await server.apply();
   const [reader, applier] = [
     await server.json('token', 'create', 'look'),

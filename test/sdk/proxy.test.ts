@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
@@ -7,6 +6,7 @@ import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
 import { HttpClient } from '../../src/sdk/http';
 import { proxyFor } from '../../src/sdk/http-proxy';
+import { certificateFor } from '../support/certificate';
 import { startServer } from '../support/http';
 import { createProject } from '../support/project';
 
@@ -40,8 +40,7 @@ async function listen(server) {
 
 test('the daemon tunnels https, relays http, and reaches loopback directly', async () => {
   const project = await createProject({}, { NODE_EXTRA_CA_CERTS: 'cert.pem' });
-  const certificate = '-x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=secure.test';
-  execFileSync('openssl', ['req', ...certificate.split(' ')], { cwd: project.dir, stdio: 'ignore' });
+  project.write(await certificateFor('secure.test'));
   const seen = [];
   const note = (who, { method, url, headers }) =>
     seen.push(

@@ -1,8 +1,9 @@
-import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { spawn } from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import { expect, onTestFinished } from 'vitest';
-import { BIN } from './project';
+import { BIN, isAlive, scratchDir } from './project';
 
 export const ESC = '\u001b';
 export const KEYS = {
@@ -13,32 +14,48 @@ export const KEYS = {
   tab: '\t',
   backspace: '\x7f',
   ctrlC: '\x03',
+  ctrlZ: '\x1a',
 };
 export const pasted = (text) => `${ESC}[200~${text}${ESC}[201~`;
 
-/** Runs the built CLI in a real pseudo-terminal, which Python opens since Node cannot, and reads it as xterm would. */
+const ENDED = `${ESC}]777;ended\u0007`;
+// A shell with job control. Like a user's, it takes the terminal back from a stopped command; a line then brings `fg`.
+// It notes the terminal's settings whenever it has the terminal.
+const SHELL = `
+  set -m; notes=$1; shift; trap : INT
+  stty -g > "$notes/settings"
+  sh -c 'echo $$ > "$0/pid"; exec "$@"' "$notes" "$@"; code=$?
+  while stty -g >> "$notes/settings"; kill -0 "$(cat "$notes/pid")" 2>/dev/null; do
+    echo '[stopped]'; read -r line; fg > /dev/null; code=$?
+  done
+  echo $code > "$notes/code"; printf %s '${ENDED}'; read -r line`;
+
+/** Runs the built CLI in a real pseudo-terminal, and reads it as xterm would. */
 export function openTerminal(project, args, { columns = 80, rows = 24, env = {} } = {}) {
   const terminal = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
-  const command = [join(import.meta.dirname, 'terminal.py'), columns, rows, process.execPath, BIN, ...args];
-  const bridge = spawn('python3', command.map(String), {
-    cwd: project.dir,
-    env: { ...project.env, TERM: 'xterm-256color', ...env },
-    stdio: ['pipe', 'pipe', 'inherit', 'pipe'],
+  const notes = scratchDir();
+  const note = (name) => readFileSync(join(notes, name), 'utf8').trim();
+  const shell = spawn('sh', ['-c', SHELL, 'sh', notes, process.execPath, BIN, ...args], {
+    ...{ name: env.TERM ?? 'xterm-256color', cols: columns, rows, cwd: project.dir },
+    env: { ...project.env, ...env },
   });
-  let [raw, report] = ['', ''];
-  bridge.stdout.setEncoding('utf8').on('data', (text) => {
+  let [raw, hasEnded] = ['', false];
+  shell.onData((text) => {
     raw += text;
     terminal.write(text);
   });
-  bridge.stdio[3].on('data', (text) => {
-    report += text;
-  });
-  const closed = new Promise((resolve, reject) =>
-    bridge.on('close', () => terminal.write('', resolve)).on('error', reject),
+  // The shell outlives the command and says when that has ended, since output is lost once the terminal closes.
+  const closed = new Promise((resolve) =>
+    terminal.parser.registerOscHandler(777, () => {
+      hasEnded = true;
+      resolve(undefined);
+      return true;
+    }),
   );
+  const signal = (name) => void process.kill(Number(note('pid')), name);
   onTestFinished(() => {
-    bridge.stdin.on('error', () => {}).end();
-    return closed;
+    if (!hasEnded && isAlive(Number(note('pid')))) signal('SIGKILL');
+    shell.kill('SIGKILL');
   });
 
   const lines = () => {
@@ -47,7 +64,7 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
   };
   const session = {
     /** Every byte that the command has written. */
-    raw: () => raw,
+    raw: () => raw.replace(ENDED, ''),
     /** The screen, and what has scrolled off it. */
     text: () =>
       lines()
@@ -65,7 +82,7 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
     /** Whether any line was too long for the terminal. */
     overflows: () => lines().some(({ isWrapped }) => isWrapped),
     sees: (wanted) => expect.poll(session.text).toMatch(wanted),
-    type: (keys) => void bridge.stdin.write(keys),
+    type: (keys) => void shell.write(keys),
     /** Waits for `wanted` to show, and then types. */
     async answer(wanted, keys) {
       await session.sees(wanted);
@@ -73,13 +90,13 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
     },
     resize(newColumns, newRows) {
       terminal.resize(newColumns, newRows);
-      bridge.stdio[3].write(`${newColumns} ${newRows}\n`);
+      shell.resize(newColumns, newRows);
     },
-    signal: (name) => void bridge.stdio[3].write(`${name}\n`),
+    signal,
     /** Gives the exit code, having checked that the terminal is as a shell expects it. */
     async ended() {
       await closed;
-      const { code, settingsKept } = JSON.parse(report);
+      const settingsKept = new Set(note('settings').split('\n')).size === 1;
       const { bracketedPasteMode, wraparoundMode } = terminal.modes;
       const cursorShows = raw.lastIndexOf(`${ESC}[?25h`) >= raw.lastIndexOf(`${ESC}[?25l`);
       expect({
@@ -93,7 +110,7 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
       });
       // This one would erase the scrollback.
       expect(raw).not.toContain(`${ESC}[3J`);
-      return code;
+      return Number(note('code'));
     },
   };
   return session;

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse as parsePlist } from 'plist';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { BIN, createProject, isAlive, writeFiles } from '../support/project';
@@ -21,8 +22,7 @@ test('units carry awkward paths and no secrets, and replace no other file unaske
   expect(unit).not.toContain('hunter2');
   expect(await project.json('install-service', '--systemd')).toMatchObject({ code: 'file-exists' });
 
-  const read = 'import json, plistlib, sys; print(json.dumps(plistlib.load(open(sys.argv[1], "rb"))))';
-  expect(JSON.parse(String(execFileSync('python3', ['-c', read, await install('--launchd')])))).toMatchObject({
+  expect(parsePlist(readFileSync(await install('--launchd'), 'utf8'))).toMatchObject({
     ProgramArguments: [process.execPath, BIN, 'start', '--resume', '--config', join(project.dir, folder)],
     KeepAlive: { SuccessfulExit: false },
   });
