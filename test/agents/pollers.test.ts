@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { agentCtl } from '../../src/plugins/agent-ctl';
 import { gog } from '../../src/plugins/gog';
@@ -10,10 +11,11 @@ function poller(definition, config, files) {
   const env = () => ({ PATH: `${projectDir}:${process.env.PATH}`, HOME: projectDir });
   writeFiles(projectDir, files);
   let cursor: unknown;
-  return async (world) => {
+  return async (world, { crashes = false } = {}) => {
     writeFiles(projectDir, { 'world.json': JSON.stringify(world) });
     const { plugin } = await createPlugin(definition, config, { projectDir, env });
     const result = await plugin.poll(cursor, new AbortController().signal);
+    if (crashes) return { events: [] };
     cursor = JSON.parse(JSON.stringify(result.cursor));
     return result;
   };
@@ -92,4 +94,71 @@ test('gog with no query emits new mail and changes of label', async () => {
   expect((await poll({ mail: messages('a', { labels: ['STARRED'] }) })).events).toMatchObject([
     { payload: { message_id: 'a', labels_added: ['STARRED'], labels_removed: ['INBOX'] } },
   ]);
+});
+
+const FAULTS = fc.constantFrom('none', 'none', 'failure', 'crash');
+
+test('under random changes, failures and crashes, agent-ctl starts and ends each session once', async () => {
+  const step = fc.record({
+    starts: fc.nat(2),
+    idles: fc.boolean(),
+    end: fc.constantFrom('', 'stopped', 'error', 'gone'),
+    fault: FAULTS,
+  });
+  const property = fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 12 }), async (steps) => {
+    const poll = poller(agentCtl, {}, { 'agent-ctl': '#!/bin/sh\ncat world.json\n' });
+    const [sessions, events] = [[], []];
+    const live = () => sessions.filter(({ status }) => status === 'running' || status === 'idle');
+    const look = async (fault) => {
+      if (fault === 'failure') return expect(poll({ error: 'locked' })).rejects.toThrow();
+      const listed = sessions.filter(({ status }) => status !== 'gone');
+      events.push(...(await poll(listed, { crashes: fault === 'crash' })).events);
+      if (fault === 'none') for (const session of live()) session.seen = true;
+    };
+    await look('none');
+    for (const { starts, idles, end, fault } of steps) {
+      // A listing cannot tell of a session that came and went between two of them.
+      const oldest = live().find(({ seen }) => seen);
+      if (oldest && end) oldest.status = end;
+      for (const session of live()) session.status = idles ? 'idle' : 'running';
+      for (let n = 0; n < starts; n++) sessions.push({ id: `s${sessions.length}`, status: 'running' });
+      await look(fault);
+    }
+    await look('none');
+    for (const { id, status } of sessions) {
+      const phases = events.flatMap(({ payload }) => (payload.session_id === id ? payload.lifecycle.phase : []));
+      const ending = { stopped: ['stopped'], gone: ['stopped'], error: ['failed'] }[status] ?? [];
+      expect(phases.filter((phase) => phase !== 'active')).toEqual(['started', ...ending]);
+    }
+  });
+  await fc.assert(property, { numRuns: 10 });
+});
+
+test('under random bursts, page sizes, failures and crashes, gog emits each message once', async () => {
+  const steps = fc.array(fc.record({ arrive: fc.nat(4), fault: FAULTS, whileFetching: fc.boolean() }), {
+    minLength: 3,
+    maxLength: 4,
+  });
+  const property = fc.asyncProperty(fc.integer({ min: 1, max: 4 }), steps, async (max_per_poll, steps) => {
+    const poll = poller(
+      gog,
+      { account: 'me@x.org', query: 'is:unread', max_per_poll, cache_dir: 'cache' },
+      { gog: GOG },
+    );
+    const [mail, emitted] = [[], []];
+    const look = async (broken?, crashes = false) => {
+      const result = await poll({ mail, broken }, { crashes });
+      emitted.push(...result.events.map(({ payload }) => payload.message_id));
+      return result;
+    };
+    await look();
+    for (const { arrive, fault, whileFetching } of steps) {
+      for (let n = 0; n < arrive; n++) mail.push(...messages(`m${mail.length}`));
+      if (fault === 'failure' && !whileFetching) await expect(look('search')).rejects.toThrow();
+      else await look(fault === 'failure' ? mail.at(-1)?.id : undefined, fault === 'crash');
+    }
+    while ((await look()).nextAt);
+    expect(emitted).toEqual(mail.map(({ id }) => id));
+  });
+  await fc.assert(property, { numRuns: 3 });
 });
