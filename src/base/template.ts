@@ -1,6 +1,6 @@
 import { type Path, readPath, splitPath } from './dot-path';
 import { UserError } from './errors';
-import { textOf } from './json';
+import { isObject, textOf } from './json';
 
 /** Literal text and `{{dot.path}}` placeholders, in order. */
 export type Template = readonly (string | Path)[];
@@ -28,7 +28,14 @@ export function renderTemplate(template: Template, root: unknown, encode?: (text
   let text = '';
   for (const part of template) {
     if (typeof part === 'string') text += part;
-    else text += encode ? encode(textOf(readPath(root, part))) : textOf(readPath(root, part));
+    else text += encode ? encode(textAt(root, part)) : textAt(root, part);
   }
   return text;
+}
+
+/** What a placeholder stands for. A list of plain values reads `bug,urgent`, as in OrgLoop 0.7.9; a map is JSON. */
+export function textAt(root: unknown, path: Path): string {
+  const value = readPath(root, path);
+  const isPlainList = Array.isArray(value) && !value.some((each) => isObject(each) || Array.isArray(each));
+  return isPlainList ? value.map(textOf).join(',') : textOf(value);
 }

@@ -89,7 +89,7 @@ test('a blank secret is still refused, and a broken checkpoint is named', async 
 test("an inbox's notice goes to the inbox's session, and the agent drains it from a folder of its own", async () => {
   const gateway = await startGateway({ allowRequestSessionKey: true, allowedSessionKeyPrefixes: ['pr:'] });
   const config = { base_url: gateway.url, auth_token_env: '${TOKEN}', default_channel: 'telegram', default_to: 4711 };
-  const inbox = { inbox: true, session_key: 'pr:{{payload.pr}}', model: '{{payload.model}}' };
+  const inbox = { inbox: true, session_key: 'pr:{{payload.pr}}', model: '{{payload.models}}' };
   const files = legacyFiles({
     actors: [{ id: 'agent', connector: '@orgloop/connector-openclaw', config }],
     routes: [{ name: 'reviews', then: { actor: 'agent', config: inbox } }],
@@ -97,8 +97,8 @@ test("an inbox's notice goes to the inbox's session, and the agent drains it fro
   const project = await createProject(files, { TOKEN: gateway.token });
   const other = await createProject(files, { TOKEN: gateway.token, HOME: project.home });
   await project.apply();
-  await project.post('webhook', { pr: 7, model: 'small' });
-  await expect.poll(() => gateway.runs).toMatchObject([{ sessionKey: 'pr:7', model: 'small', to: '4711' }]);
+  await project.post('webhook', { pr: 7, models: ['small', 2] });
+  await expect.poll(() => gateway.runs).toMatchObject([{ sessionKey: 'pr:7', model: 'small,2', to: '4711' }]);
   await expect
     .poll(() => readFileSync(join(project.home, '.orgloop/logs/orgloop.log'), 'utf8').match(/.*inbox\.notify.*/g))
     .toEqual([expect.stringMatching(/"session_key":"pr:7","pending_count":1.*"result":"delivered"/)]);

@@ -1,7 +1,7 @@
 // A wake as the text of a message. What comes from an event can mention nobody, and cannot label a link.
 import { readPath, splitPath } from '../../base/dot-path';
 import { textOf } from '../../base/json';
-import { parseTemplate, type Template } from '../../base/template';
+import { parseTemplate, type Template, textAt } from '../../base/template';
 import { counted, oneLine, shorten, visible } from '../../base/text';
 import type { OrgEvent } from '../../graph/event';
 import type { Wake } from '../../sdk/actor';
@@ -48,7 +48,7 @@ function fill(template: Template, event: OrgEvent): string {
       text += part;
       continue;
     }
-    let value = escapeText(visible(shorten(textOf(readPath(event, part)).replaceAll('\r\n', '\n'), LONGEST_VALUE)));
+    let value = escapeText(visible(shorten(textAt(event, part).replaceAll('\r\n', '\n'), LONGEST_VALUE)));
     // In `<{{url}}|label>`, a value of `!channel` would make a mention, and one with a bar would supply the label.
     if (/<[^>|]*$/.test(text)) value = value.replace(/^\s*[!@#]|\|/g, (mark) => mark.replace(/[!@#|]/, percentEncode));
     text += value;
