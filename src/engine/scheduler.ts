@@ -150,6 +150,11 @@ export class Scheduler {
     const budget = this.#budgets.get(group.route) as Budget;
     const now = this.#now;
     while (group.waiting > 0 && (dueAt(policy, group) ?? Number.POSITIVE_INFINITY) <= now && budget.freeAt <= now) {
+      // A slow, paused or failing actor would otherwise owe one run for every cooldown that has gone by.
+      if (policy.cooldownMs > 0 && group.runAt === undefined && (await this.#ledger.isBackedUp(groupId(group)))) {
+        group.wokeAt = now;
+        return;
+      }
       const limit = mode === 'each' ? 1 : policy.maxEvents;
       group.stored ??= await this.#ledger.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
       const allRead = group.stored.length + group.fresh.length === group.waiting;

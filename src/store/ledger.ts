@@ -2,6 +2,7 @@ import { parseOwnJson } from '../base/json';
 import type { Group, Ledger, Memory, Spending, WaitingEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
 import type { Reader } from './database';
+import { BEHIND } from './wakes';
 
 interface GroupRow {
   route: Uid;
@@ -58,6 +59,11 @@ export class SqlLedger implements Ledger {
     const text = `SELECT count(*) AS count FROM
       (SELECT 1 FROM wakes WHERE state = 'queued' AND actor = ? AND route = ? LIMIT ?) AS some_wakes`;
     return (await this.sql.all<{ count: number }>(text, actor, route, upTo))[0]?.count ?? 0;
+  }
+
+  async isBackedUp(group: string): Promise<boolean> {
+    const text = `SELECT seq FROM wakes WHERE state = 'queued' AND lane = ? AND due_at = ${BEHIND} LIMIT 1`;
+    return (await this.sql.all(text, group)).length > 0;
   }
 }
 

@@ -147,3 +147,16 @@ test('an inbox tells its actor once, survives a restart, and is drained with its
   await project.settle();
   expect(notices()).toEqual([1, 1, 4, 1]);
 });
+
+test('a batch behind an actor that cannot keep up goes on collecting, rather than owing a wake for each cooldown', async () => {
+  const [project, receiver] = await clocked({ storm: { wake: { mode: 'batch', cooldown: '5m' } } });
+  await project.ok('pause', 'actor', 'storm');
+  for (const n of range(6)) {
+    await postAll(project, 'storm', [n]);
+    await pass(project, 5 * MINUTE);
+  }
+  await project.ok('resume', 'actor', 'storm');
+  await project.settle();
+  await pass(project, 5 * MINUTE);
+  expect(receiver.wakes('storm')).toEqual([[0], [1], [2, 3, 4, 5]]);
+});

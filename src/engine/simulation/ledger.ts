@@ -64,6 +64,10 @@ export class MemoryLedger implements Ledger {
     return 0;
   }
 
+  async isBackedUp(): Promise<boolean> {
+    return false;
+  }
+
   /** When a group is next due. */
   get nextAt(): number | undefined {
     return this.#routeTimes.nextAt;
