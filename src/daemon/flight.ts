@@ -1,10 +1,11 @@
 import { sleep } from '../base/clock';
 import { messageOf } from '../base/errors';
-import { type JsonObject, parseOwnJson, stringifyJson } from '../base/json';
+import type { JsonObject } from '../base/json';
 import { oneLine, visible } from '../base/text';
 import { attemptEntry, entryFor, type Subject } from '../engine/log-entries';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { Delivery, Wake } from '../sdk/actor';
+import { mapMembers } from '../sdk/config/shape';
 import { LeaseLost } from '../store/database';
 import type { DueWake, Settlement } from '../store/wakes';
 import { RunningAttempt } from './attempt';
@@ -124,16 +125,16 @@ export class Flight {
 
   #emissionsOf({ events = [] }: Delivery, { state, reason }: Settlement): Emission[] {
     const { id } = this.due;
-    // A run may have printed a secret that it was given.
-    const redacted = (emission: Emission): Emission =>
-      parseOwnJson(stringifyJson(emission).replace(/"(?:[^"\\]|\\.)*"/g, this.#redactString));
-    const emissions = events.map((emission): Emission => ({ ...redacted(emission), cause: id }));
+    // A run may have printed a secret that it was given. Keys and our own names stay, since routes match on them.
+    const own = Object.values(this.#names());
+    const redacted = (value: unknown): unknown => {
+      if (typeof value !== 'string') return mapMembers(value, redacted);
+      return own.includes(value) ? value : this.#runtime.secrets.redact(value);
+    };
+    const emissions = events.map((each): Emission => ({ ...each, payload: redacted(each.payload), cause: id }));
     if (state === 'dead') emissions.push(systemEmission('delivery.dead', { ...this.#names(), reason }, { cause: id }));
     return emissions;
   }
-
-  readonly #redactString = (literal: string): string =>
-    JSON.stringify(this.#runtime.secrets.redact(JSON.parse(literal) as string));
 
   #report({ state, reason, startedAt, ms }: Settlement): void {
     const { activity, journal } = this.#runtime;

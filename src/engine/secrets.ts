@@ -1,42 +1,63 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { oneLine } from '../base/text';
+
 /** A shorter value would be found in ordinary words. */
 const SHORTEST = 4;
+/** The same for a piece of a secret, or of its base64. */
+const SHORTEST_PIECE = 12;
 /** Tokens that are renewed every hour must not make memory grow with uptime. */
-const MOST_KEPT = 2000;
+const MOST_KEPT = 4000;
+const RENEWED = '[secret]';
 
 /** Takes known secrets out of text that came from elsewhere: an error, an actor's reply, a script's output. */
 export class Secrets {
   readonly #labels = new Map<string, string>();
-  #longestFirst: string[] = [];
+  #longestFirst: [secret: string, label: string][] = [];
 
-  add(value: string, label = '[secret]'): void {
+  add(value: string, label = RENEWED): void {
     if (value.length < SHORTEST || this.#labels.has(value)) return;
-    const wellFormed = value.replace(/\p{Cs}/gu, '');
-    const encoded = [
-      JSON.stringify(value).slice(1, -1),
-      encodeURIComponent(wellFormed),
-      Buffer.from(value).toString('base64'),
-    ];
-    for (const form of [value, ...encoded]) this.#labels.set(form, label);
-    for (const oldest of this.#labels.keys()) {
-      if (this.#labels.size <= MOST_KEPT) break;
-      if (this.#labels.get(oldest) === '[secret]') this.#labels.delete(oldest);
+    for (const form of formsOf(value)) if (form.length >= SHORTEST) this.#labels.set(form, label);
+    for (const oldest of label === RENEWED ? this.#labels.keys() : []) {
+      if (this.#labels.size <= MOST_KEPT || oldest === value) break;
+      if (this.#labels.get(oldest) === RENEWED) this.#labels.delete(oldest);
     }
     this.#longestFirst = [];
   }
 
   readonly redact = (text: string): string => {
-    if (this.#longestFirst.length === 0)
-      this.#longestFirst = [...this.#labels.keys()].sort((a, b) => b.length - a.length);
+    if (this.#longestFirst.length === 0) this.#longestFirst = [...this.#labels].sort(([a], [b]) => b.length - a.length);
     let clean = text;
-    for (const secret of this.#longestFirst) {
-      const label = (): string => this.#labels.get(secret) as string;
-      clean = clean.replaceAll(secret, label);
-      // Text may have been shortened in the middle of one.
-      const start = clean.includes('…') ? clean.lastIndexOf(secret.slice(0, SHORTEST), clean.lastIndexOf('…')) : -1;
-      const end = clean.indexOf('…', start);
-      if (start !== -1 && secret.startsWith(clean.slice(start, end)))
-        clean = clean.slice(0, start) + label() + clean.slice(end);
-    }
-    return clean;
+    for (const [secret, label] of this.#longestFirst)
+      if (clean.includes(secret)) clean = clean.replaceAll(secret, () => label);
+    return clean.includes('…') ? clean.replace(/[^…]*…|[^…]+$/g, this.#redactCut) : clean;
   };
+
+  /** Text may have been shortened in the middle of a secret. */
+  readonly #redactCut = (piece: string): string => {
+    if (!piece.endsWith('…')) return piece;
+    const text = piece.slice(0, -1);
+    for (const [secret, label] of this.#longestFirst) {
+      const opening = secret.slice(0, SHORTEST);
+      for (let at = text.indexOf(opening, text.length - secret.length); at !== -1; at = text.indexOf(opening, at + 1))
+        if (secret.startsWith(text.slice(at))) return `${text.slice(0, at)}${label}…`;
+    }
+    return piece;
+  };
+}
+
+/** How a secret may come back: without its scheme, a line at a time, escaped, decoded, or inside some base64. */
+function formsOf(value: string): string[] {
+  const bare = value.trim().replace(/^(?:Bearer|Basic|Token|Bot) +/i, '');
+  const lines = bare.split(/\r?\n/).map((line) => line.trim());
+  const bytes = Buffer.from(bare);
+  // Base64 works on three bytes at a time, so there are three ways to spell what lies amid other text.
+  const amid = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));
+  return [
+    value,
+    ...[bare, percentDecode(bare)].flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]),
+    oneLine(bare, Number.POSITIVE_INFINITY),
+    encodeURIComponent(bare.replace(/\p{Cs}/gu, '')),
+    bytes.toString('base64'),
+    ...[...lines.filter((line) => !line.startsWith('-----')), ...amid].filter(({ length }) => length >= SHORTEST_PIECE),
+  ];
 }
