@@ -35,9 +35,13 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 }
 
-/** `JSON.parse` that keeps long numbers exact, and refuses deep nesting before building any of it. */
-export function parseJson(text: string, maxDepth: number = LIMITS.jsonDepth): unknown {
-  const inexact = scan(text, maxDepth);
+/** `JSON.parse` that keeps long numbers exact, and refuses what is past a limit before building any of it. */
+export function parseJson(
+  text: string,
+  maxDepth: number = LIMITS.jsonDepth,
+  maxValues: number = LIMITS.jsonValues,
+): unknown {
+  const inexact = scan(text, maxDepth, maxValues);
   const value: unknown = JSON.parse(text);
   if (inexact.length === 0) return value;
   let marked = '';
@@ -53,7 +57,7 @@ export function parseJson(text: string, maxDepth: number = LIMITS.jsonDepth): un
 
 /** For text that we wrote ourselves, where an envelope around a payload may pass the depth limit. */
 export function parseOwnJson<T>(text: string): T {
-  return parseJson(text, Number.POSITIVE_INFINITY) as T;
+  return parseJson(text, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY) as T;
 }
 
 /** `JSON.stringify` that writes exact numbers as they came. Anything that may hold a payload goes through here. */
@@ -82,20 +86,23 @@ export function textOf(value: unknown): string {
 }
 
 const QUOTE = 34;
+const COMMA = 44;
 const BACKSLASH = 92;
 const NUMBER = /-?\d[\d.eE+-]*/y;
 /** Every decimal of up to this many characters survives a trip through a double. */
 const SAFE_LENGTH = 15;
 
-/** Checks the depth, and finds the numbers that a double would change. Syntax is left to `JSON.parse`. */
-function scan(text: string, maxDepth: number): [start: number, end: number][] {
+/** Checks the limits, and finds the numbers that a double would change. Syntax is left to `JSON.parse`. */
+function scan(text: string, maxDepth: number, maxValues: number): [start: number, end: number][] {
   const inexact: [number, number][] = [];
-  let depth = 0;
+  let [depth, values] = [0, 1];
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === COMMA) values++;
     else if (code === 91 || code === 123) {
       if (++depth > maxDepth) throw new UserError('too-deep', `JSON is nested deeper than the limit of ${maxDepth}`);
+      values++;
     } else if (code === 93 || code === 125) depth--;
     else if (code === 45 || (code >= 48 && code <= 57)) {
       NUMBER.lastIndex = at;
@@ -105,6 +112,7 @@ function scan(text: string, maxDepth: number): [start: number, end: number][] {
       if (risky && changedByDouble(token)) inexact.push([at, at + token.length]);
       at += token.length - 1;
     }
+    if (values > maxValues) throw new UserError('too-large', `JSON holds more than the limit of ${maxValues} values`);
   }
   return inexact;
 }

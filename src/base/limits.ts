@@ -4,6 +4,8 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   bodyBytes: 25 * MB,
   jsonDepth: 128,
+  /** Once parsed, a value as short as `{}` takes twenty times its bytes. */
+  jsonValues: 1_000_000,
   yamlFileBytes: 10 * MB,
   /** Values in one YAML file once its aliases are expanded. */
   yamlValues: 2_000_000,

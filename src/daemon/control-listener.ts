@@ -13,7 +13,7 @@ import { NotStored } from './intake';
 import type { Runtime } from './runtime';
 
 /** A first apply carries a whole graph, and `emit` wraps a payload of the greatest size and depth. */
-const BODY = { bytes: 8 * LIMITS.bodyBytes, depth: LIMITS.jsonDepth + 8 };
+const BODY = { bytes: 8 * LIMITS.bodyBytes, depth: LIMITS.jsonDepth + 8, values: 16 * LIMITS.jsonValues };
 const STATUS: Record<string, number> = {
   unauthorized: 401,
   forbidden: 403,
@@ -100,7 +100,7 @@ export class ControlListener {
         'Use a token with the role "apply".',
       );
     }
-    const argument = parseJson((await readBody(request, BODY.bytes)).toString() || '{}', BODY.depth);
+    const argument = parseJson((await readBody(request, BODY.bytes)).toString() || '{}', BODY.depth, BODY.values);
     if (!isObject(argument)) throw new UserError('bad-request', 'The body must be a JSON object');
     if (method === 'apply' && caller.name) argument.who = `${argument.who} (token ${caller.name})`;
     return (this.#api[method] as (argument: unknown) => Promise<unknown>)(argument);

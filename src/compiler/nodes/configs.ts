@@ -36,7 +36,7 @@ export class Configs {
   /** Notes the secrets in a config that has mistakes, so that no code frame shows them. */
   conceal(schema: JsonSchema | undefined, config: unknown): void {
     mapSecrets(schema, config, true, (secret) => {
-      const written = secret.replace(/\$\{[\w.-]+(?::-([^}]*))?\}/g, '$1').replace(SCHEME, '');
+      const written = secret.replace(/\$\{[\w.-]+(?::-([^{}]*))?\}/g, '$1').replace(SCHEME, '');
       if (written.trim() !== '') this.#report.secrets.add(written);
       return secret;
     });

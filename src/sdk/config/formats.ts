@@ -1,5 +1,6 @@
 import { Cron } from 'croner';
 import { messageOf, UserError } from '../../base/errors';
+import { LIMITS } from '../../base/limits';
 import { parseTemplate } from '../../base/template';
 import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../base/units';
 
@@ -32,10 +33,10 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
       return text;
     },
     'dot-path': matching(
-      /^[^.]+(?:\.[^.]+)*$/,
+      new RegExp(`^[^.]+(?:\\.[^.]+){0,${LIMITS.jsonDepth - 1}}$`),
       'bad-path',
       'a dot path',
-      'Join keys with single dots, as in payload.author.login.',
+      `Join up to ${LIMITS.jsonDepth} keys with single dots, as in payload.author.login.`,
     ),
     cron,
     schedule: canonicalSchedule,

@@ -9,10 +9,10 @@ const SECRET_ENDING =
 const HARMLESS_KEY =
   /(?:session|thread|team|project|idempotency|cache|dedupe?|partition|public|sort|group|issue|primary)_key$/;
 // Each stops at a reference's braces only as a whole, so that `${A:-b}` is neither split nor taken for a password.
-const URL_PASSWORD = /(\/\/(?:\$\{[^}]*\}|[^\s/?#@:$]|\$(?!\{))*:)((?:\$\{[^}]*\}|[^\s/?#$]|\$(?!\{))+)(?=@)/g;
+const URL_PASSWORD = /(\/\/(?:\$\{[^{}]*\}|[^\s/?#@:$]|\$(?!\{))*:)((?:\$\{[^{}]*\}|[^\s/?#$]|\$(?!\{))+)(?=@)/g;
 /** Git hosts take a token in place of the user, and no user's name is this long. */
 export const TOKEN_AS_USER = /(?<=^https?:\/\/)[\w.%-]{20,}(?=@)/i;
-const URL_PARAMETER = /([?&]([\w.-]+)=)((?:\$\{[^}]*\}|[^\s&#])+)/g;
+const URL_PARAMETER = /([?&]([\w.-]+)=)((?:\$\{[^{}]*\}|[^\s&#])+)/g;
 
 /** Whether a key, header or variable is named like a credential: `Authorization`, `apiKey`, `GITHUB_TOKEN`. */
 export function looksSecret(name: string): boolean {
