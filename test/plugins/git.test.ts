@@ -1,7 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { git } from '../../src/plugins/git';
 import { startServer } from '../support/http';
@@ -196,4 +197,46 @@ test("a branch that a wake's commit creates or rewrites is caused by that wake",
   expect(await causes()).toEqual(['branch.force_pushed wak_2', 'commit wak_2']);
   repository.git('branch copy');
   expect(await causes()).toEqual(['branch.created undefined']);
+});
+
+test('under random commits, merges, rewrites, outages and crashes, each commit that is seen lands once', async () => {
+  const step = fc.constantFrom('commit', 'commit', 'merge', 'rewrite', 'poll', 'crash', 'outage', 'lose mirror');
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 14 }), async (steps) => {
+      const repo = createRepository();
+      const start = repo.commit('history');
+      const source = await driveSource(git, { repo: `file://${repo.dir}`, branches: ['main'] });
+      const seen = new Set();
+      const poll = async () => {
+        await news(source);
+        for (const sha of repo.git(`rev-list --first-parent ${start}..main`).split('\n')) if (sha) seen.add(sha);
+      };
+      await poll();
+      for (const [n, name] of steps.entries()) {
+        if (name === 'commit') repo.commit(`commit ${n}`);
+        else if (name === 'rewrite' && repo.git('rev-parse HEAD') !== start) {
+          repo.git('reset --hard HEAD~1');
+          repo.commit(`rewritten ${n}`);
+        } else if (name === 'merge') {
+          repo.git(`checkout -b topic-${n}`);
+          repo.commit(`topic ${n}`);
+          repo.git('checkout main');
+          repo.git(`merge --no-ff --no-edit topic-${n}`);
+        } else if (name === 'outage') {
+          renameSync(join(repo.dir, '.git'), join(repo.dir, 'away'));
+          await expect(source.poll()).rejects.toThrow();
+          renameSync(join(repo.dir, 'away'), join(repo.dir, '.git'));
+        } else if (name === 'lose mirror') {
+          await poll();
+          rmSync(source.context.dataDir, { recursive: true, force: true });
+          await poll();
+        } else await (name === 'crash' ? source.crash() : poll());
+      }
+      await poll();
+      const landed = source.taken.filter(({ provenance }) => ['commit', 'merge'].includes(provenance.platform_event));
+      const onMain = landed.filter(({ payload }) => !payload.subject.startsWith('topic'));
+      expect(onMain.map(({ payload }) => payload.sha).sort()).toEqual([...seen].sort());
+    }),
+    { numRuns: 8 },
+  );
 });
