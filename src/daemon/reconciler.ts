@@ -222,6 +222,7 @@ export class Reconciler {
       const [kept, dropped] = runtime.topology === topology ? [topology, running] : [running, topology];
       runtime.usage.retire(dropped?.workshop.instancesNotIn(kept?.workshop) ?? []);
     }
+    for (const task of topology.whenLive.splice(0)) task();
     runtime.journal.note('module.active', { result: `revision ${topology.revision.serial}` });
     this.#stateIsSaved = false;
     await this.#saveState();

@@ -57,6 +57,8 @@ export interface Topology {
   variables: Fingerprints;
   /** What scripts and plugins see, as of this apply. */
   env: Environment;
+  /** What its new plugins have asked to do once it runs. */
+  whenLive: (() => void)[];
   workshop: Workshop;
   routing: Routing;
   sources: Map<string, LiveSource>;
@@ -76,7 +78,8 @@ export async function prepareTopology(
   const { graph } = revision;
   const previous = runtime.topology;
   const variables = new Variables(runtime.env, runtime.projectDir);
-  const workshop = new Workshop(suppliesFor(runtime, revision, variables, literals), previous?.workshop);
+  const whenLive: Topology['whenLive'] = [];
+  const workshop = new Workshop(suppliesFor(runtime, revision, variables, literals, whenLive), previous?.workshop);
   runtime.activity.preparation = () => workshop.progress;
   try {
     await concealSecrets(runtime.secrets, graph, workshop.supplies, variables.all());
@@ -97,6 +100,7 @@ export async function prepareTopology(
       retentionMs: parseDuration(settings.event_retention ?? DEFAULTS.event_retention),
       variables: Object.fromEntries(Object.entries(outlook).map(([name, each]) => [name, each.fingerprint])),
       env: withoutDaemonTokens(variables.all()),
+      whenLive,
       workshop,
       routing,
       sources: new Map(liveSources.map((source) => [source.name, source])),
@@ -125,6 +129,7 @@ function suppliesFor(
   revision: Revision,
   variables: Variables,
   literals: Record<string, string>,
+  whenLive: Topology['whenLive'],
 ): Supplies {
   const { projectDir, plugins } = runtime;
   const thirdParties = new Map<string, Promise<AnyDefinition>>();
@@ -133,12 +138,17 @@ function suppliesFor(
     definitionOf: ({ kind, plugin }) =>
       plugins.find(kind, plugin) ??
       obtain(thirdParties, `${kind} ${plugin}`, () => loadThirdParty(kind, plugin, projectDir)),
-    contextFor: (spec) => contextFor(runtime, spec, uidOf(revision, addressOf(spec))),
+    contextFor: (spec) => contextFor(runtime, spec, uidOf(revision, addressOf(spec)), whenLive),
   };
 }
 
 /** Apart from `suppliesFor`, so that a long-lived plugin does not keep the revision that made it in memory. */
-function contextFor(runtime: Runtime, spec: PluginSpec, uid: Uid): ReturnType<Supplies['contextFor']> {
+function contextFor(
+  runtime: Runtime,
+  spec: PluginSpec,
+  uid: Uid,
+  whenLive: Topology['whenLive'],
+): ReturnType<Supplies['contextFor']> {
   const address = addressOf(spec);
   return {
     name: spec.name,
@@ -148,6 +158,7 @@ function contextFor(runtime: Runtime, spec: PluginSpec, uid: Uid): ReturnType<Su
     pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,
     clock: runtime.clock,
     env: () => runtime.topology?.env ?? withoutDaemonTokens(new Variables(runtime.env, runtime.projectDir).all()),
+    whenLive: (task) => void whenLive.push(task),
     warn: (message) => runtime.journal.trouble('system.warning', address, message),
     conceal: (secret) => runtime.secrets.add(secret),
   };

@@ -45,6 +45,8 @@ export interface PluginContext {
   clock: Clock;
   /** The daemon's environment over the project's `.env`, less the daemon's own tokens. */
   env(): Environment;
+  /** For the factory: runs `task` once the apply has gone through. Absent where nothing goes live, as in `doctor`. */
+  whenLive?(task: () => void): void;
   /** Tells the operator, through the loggers. */
   warn(message: string): void;
   /** Keeps a secret that was obtained at run time out of every log, record and reply. */

@@ -1,4 +1,5 @@
 // A credential that is either written in the config or printed by `token_command`.
+import { messageOf } from '../base/errors';
 import { isObject } from '../base/json';
 import { oneLine } from '../base/text';
 import { parseDuration } from '../base/units';
@@ -41,7 +42,7 @@ export function checkToken<Config extends TokenConfig>(
   return required && !fixed && !command ? [{ path: [], message: `"${key}" or "token_command" is required` }] : [];
 }
 
-/** With neither a fixed token nor a command, the token is the empty string. Nothing runs until it is first needed. */
+/** With neither a fixed token nor a command, the token is the empty string. */
 export function createToken(fixed: string | undefined, config: TokenConfig, context: PluginContext): Token {
   const command = config.token_command;
   if (command === undefined) return { get: async () => fixed ?? '', use: (send) => send(fixed ?? '') };
@@ -57,6 +58,9 @@ export function createToken(fixed: string | undefined, config: TokenConfig, cont
       .finally(() => (running = undefined));
     return running;
   };
+
+  // So that a command that fails is heard of at the start, not at the first wake.
+  context.whenLive?.(() => void obtain().catch((error) => context.warn(messageOf(error))));
 
   return {
     get: async () => (await obtain()).value,

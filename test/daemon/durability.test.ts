@@ -194,3 +194,17 @@ test("a removed route's queue becomes dead letters that can still be sent", asyn
   expect(await project.json('queue', 'retry', '--route', 'main')).toMatchObject({ count: 3 });
   await expect.poll(() => numbersAt(actor)).toEqual(range(3));
 });
+
+test("an actor's token_command runs as soon as the actor is live, and not for an apply that is refused", async () => {
+  const actor = await startServer();
+  const auth = { type: 'bearer', token_command: 'echo ran >> runs; echo "not logged in" >&2; exit 1' };
+  const project = await createProject({
+    ...wiring(actor.url, { actor: { config: { auth } }, source: { config: { secret: '${SECRET}' } } }),
+    runs: '',
+  });
+  expect((await project.run('apply', '--auto-approve')).code).toBe(1);
+
+  await project.apply({ '.env': 'SECRET=long-enough' });
+  await expect.poll(() => project.read('.orgloop/daemon.log')).toMatch(/actor\.agent: token_command .*not logged in/);
+  expect(project.read('runs')).toBe('ran\n');
+});
