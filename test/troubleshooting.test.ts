@@ -1,23 +1,10 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { findings, naming } from './support/doctor';
 import { freePort, startServer } from './support/http';
 import { createProject } from './support/project';
 import { range, wiring } from './support/wiring';
-
-/** The checks that did not pass, as text by name. */
-async function findings(project) {
-  const { checks } = await project.json('doctor');
-  const found = {};
-  for (const { name, status, detail, fix } of checks) {
-    if (status === 'ok') continue;
-    expect(fix, `${name} has no fix`).toBeTruthy();
-    found[name] = `${found[name] ?? ''}${status}: ${detail} -> ${fix}\n`;
-  }
-  return found;
-}
-const naming = (causes) =>
-  Object.fromEntries(Object.entries(causes).map(([name, cause]) => [name, expect.stringMatching(cause)]));
 
 test('a healthy project passes, and doctor wakes nobody', async () => {
   const actor = await startServer();

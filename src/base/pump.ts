@@ -12,15 +12,23 @@ export class Pump {
   readonly #clock: Clock;
   readonly #step: () => Promise<number | undefined>;
   readonly #onError: (error: unknown) => void;
+  readonly #onRelief: (() => void) | undefined;
   #running: Promise<void> | undefined;
   #poked = false;
   #stopped = false;
   #cancelTimer: Cancel | undefined;
 
-  constructor(clock: Clock, step: () => Promise<number | undefined>, onError: (error: unknown) => void) {
+  /** `onRelief` is called after each step that did not throw, and when it has stopped. */
+  constructor(
+    clock: Clock,
+    step: () => Promise<number | undefined>,
+    onError: (error: unknown) => void,
+    onRelief?: () => void,
+  ) {
     this.#clock = clock;
     this.#step = step;
     this.#onError = onError;
+    this.#onRelief = onRelief;
   }
 
   readonly poke = (): void => {
@@ -32,6 +40,7 @@ export class Pump {
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#running;
+    this.#onRelief?.();
     this.#cancelTimer?.();
   }
 
@@ -44,6 +53,7 @@ export class Pump {
       this.#poked = false;
       try {
         nextAt = await this.#step();
+        this.#onRelief?.();
         if (nextAt !== undefined && nextAt <= this.#clock.now()) this.#poked = true;
       } catch (error) {
         this.#onError(error);

@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
 import { withRunningProject } from '../services/elsewhere';
-import { readLog } from '../services/logs';
+import { RESULTS, readLog } from '../services/logs';
 import { logLine } from '../views/log';
 import { BaseCommand, jsonText } from './base';
 import { countFlag, durationFlag, nameFlag } from './flags';
@@ -25,7 +25,7 @@ export default class LogsCommand extends BaseCommand {
     actor: nameFlag({ summary: 'Only this actor' }),
     'event-type': Flags.string({ summary: 'Only events of this type', helpValue: '<type>' }),
     result: Flags.string({
-      summary: 'pass, drop, hold, defer, error, waiting, no_match, delivered, skipped, retry or dead',
+      summary: `${RESULTS.slice(0, -1).join(', ')} or ${RESULTS.at(-1)}`,
       helpValue: '<result>',
     }),
     since: durationFlag({ summary: 'Only events from this long ago or later' }),
@@ -45,7 +45,9 @@ export default class LogsCommand extends BaseCommand {
     const asArray = this.globals.json && !follow;
     const asJson = this.globals.json || format === 'json';
     let count = 0;
+    let isEmpty = true;
     for await (const entries of pages) {
+      isEmpty &&= entries.length === 0;
       const now = this.onTerminal ? this.host.clock.now() : undefined;
       const lines = entries.map((entry) =>
         asJson ? jsonText(entry, 0) : this.folded(logLine(entry, this.style, now)),
@@ -53,5 +55,6 @@ export default class LogsCommand extends BaseCommand {
       await this.write(lines.map((line) => (asArray ? `${count++ === 0 ? '[' : ','}${line}` : line)).join('\n'));
     }
     if (asArray) await this.write(count === 0 ? '[]' : ']');
+    else if (isEmpty && this.onTerminal && !asJson) await this.write('No entries.');
   }
 }

@@ -47,6 +47,8 @@ export interface SourceHealth {
   name: string;
   plugin: string;
   polled: boolean;
+  /** Where it takes requests, if it does. */
+  paths: string[];
   pollInterval?: string;
   status: 'healthy' | 'degraded' | 'unhealthy';
   /** Counts are since this daemon started. */
@@ -87,12 +89,30 @@ export interface RouteActivity {
   lastMatchAt?: number;
 }
 
+/** Work of the daemon's own that failed when it was last tried. It is tried again every second. */
+export interface Fault {
+  /** Such as "Cannot route events". */
+  what: string;
+  error: string;
+  since: number;
+  /** Stored events do not reach their actors meanwhile. */
+  stalls: boolean;
+}
+
+/** Requests to a `/webhook` or `/hooks` path that no source has: how many, and the latest. */
+export interface Misdirected {
+  count: number;
+  at: number;
+  reason: string;
+}
+
 /** One daemon's part. With SQLite there is one. */
 export interface NodeStatus extends NodeRecord {
   /** Why its store cannot be written, while that is so. */
   storeError?: string;
   /** Why it does no work, on PostgreSQL: it cannot run the latest revision, or does not answer. */
   problem?: string;
+  faults?: Fault[];
 }
 
 /** How far the daemon has come with the plugins of a revision that is not live yet. */
@@ -113,6 +133,7 @@ export interface DaemonStatus extends NodeStatus {
   /** Only the routes that have matched since the start. */
   routes: RouteActivity[];
   nodes: NodeStatus[];
+  misdirected?: Misdirected;
   preparing?: Preparation;
 }
 

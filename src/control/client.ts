@@ -14,10 +14,16 @@ interface Reply {
 
 /** Longer than any wait that the daemon makes on purpose. */
 const SILENCE_MS = 120_000;
+/** These are answered from memory, so a daemon that takes this long over one is frozen. */
+const PROMPT = { methods: ['variables', 'status'], ms: 10_000 };
 
 /** By the code of a failed connection. */
 const HINTS: [RegExp, string][] = [
   [/SELF_SIGNED|^UNABLE_TO_/, 'For a private certificate authority, set NODE_EXTRA_CA_CERTS to its certificate.'],
+  [
+    /^SILENT$/,
+    'If it is frozen, run "orgloop stop --force" on its machine, then "orgloop start --resume --daemon". No event is lost.',
+  ],
   [/^EPROTO$/, 'It does not speak TLS. Check the port in ORGLOOP_URL.'],
 ];
 
@@ -55,14 +61,17 @@ async function call(endpoint: Endpoint, method: string, argument: unknown): Prom
 async function post({ url, token }: Endpoint, method: string, body: string): Promise<{ status: number; text: string }> {
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const timeout = PROMPT.methods.includes(method) ? PROMPT.ms : SILENCE_MS;
   return new Promise((resolve, reject) => {
     const target = `${url.replace(/\/+$/, '')}/v1/${method}`;
-    const outgoing = request(target, { method: 'POST', headers, agent: false, timeout: SILENCE_MS }, (response) => {
+    const outgoing = request(target, { method: 'POST', headers, agent: false, timeout }, (response) => {
       const chunks: Buffer[] = [];
       response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
       response.on('end', () => resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
     });
-    outgoing.on('timeout', () => outgoing.destroy(new Error('no answer in 2 minutes')));
+    outgoing.on('timeout', () =>
+      outgoing.destroy(Object.assign(new Error(`no answer in ${timeout / 1000}s`), { code: 'SILENT' })),
+    );
     outgoing.on('error', reject).end(body);
   });
 }

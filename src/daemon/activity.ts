@@ -1,8 +1,8 @@
 import { obtain } from '../base/collections';
-import type { ActorHealth, Preparation, RouteActivity, SourceHealth } from '../control/api';
+import type { ActorHealth, Misdirected, Preparation, RouteActivity, SourceHealth } from '../control/api';
 import type { Uid } from '../graph/revision';
 
-type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'pollInterval' | 'status'>;
+type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'paths' | 'pollInterval' | 'status'>;
 type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError'>;
 
 /** Counts since this daemon started. */
@@ -16,6 +16,7 @@ export class Activity {
   storeError: string | undefined;
   /** Why it cannot run the revision that another daemon has applied, if it cannot. It does no work meanwhile. */
   problem: string | undefined;
+  misdirected: Misdirected | undefined;
   /** Set while a revision is being prepared. */
   preparation: (() => Preparation) | undefined;
 

@@ -1,6 +1,6 @@
 import { distinct, obtain } from '../base/collections';
 import { canonicalJson } from '../base/json';
-import { Pump } from '../base/pump';
+import type { Pump } from '../base/pump';
 import { parseRate } from '../base/units';
 import { Budget } from '../engine/budget';
 import type { OrgEvent } from '../graph/event';
@@ -54,16 +54,13 @@ export class ActorQueue {
   #pokeSoon = false;
 
   constructor(yard: Yard, actor: LiveActor) {
-    const { clock, journal } = yard.runtime;
     this.#yard = yard;
     this.#actor = actor;
-    this.#pump = new Pump(
-      clock,
-      () => this.#dispatch(),
-      (error) => {
+    this.#pump = yard.runtime.faults.pump(`Cannot read the queue of ${actor.name}`, () =>
+      this.#dispatch().catch((error) => {
         this.#rescan = true;
-        journal.trouble('system.error', `Cannot read the queue of ${this.#actor.name}`, error);
-      },
+        throw error;
+      }),
     );
   }
 

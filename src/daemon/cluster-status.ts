@@ -28,6 +28,7 @@ export function mergeStatus(own: NodeReport, replies: readonly Reply<NodeReport>
     sources: byName(all.flatMap(({ sources }) => sources)).map(mergeSource),
     actors: byName(all.flatMap(({ actors }) => actors)).map((parts) => mergeActor(parts, serving.get(parts[0].name))),
     routes: byName(all.flatMap(({ routes }) => routes)).map(mergeRoute),
+    misdirected: latest(all as Parts<DaemonStatus>, ({ misdirected }) => misdirected?.at).misdirected,
     nodes: [...own.status.nodes, ...others].sort((a, b) => a.startedAt - b.startedAt),
   };
 }

@@ -20,6 +20,7 @@ import { Activity } from './activity';
 import { Cluster } from './cluster';
 import { ControlListener } from './control-listener';
 import { Dispatcher } from './dispatcher';
+import { Faults } from './faults';
 import { HookListener } from './hook-listener';
 import { startJanitor } from './janitor';
 import { Journal } from './journal';
@@ -99,7 +100,15 @@ async function openRuntime(
   const journal = new Journal(clock, secrets);
   const usage = new Usage((error) => journal.trouble('system.warning', 'A plugin did not close cleanly', error));
   const identity = await store.revisions.identity();
-  const services = { clock, store, secrets, journal, usage, activity: new Activity() };
+  const services = {
+    clock,
+    store,
+    secrets,
+    journal,
+    usage,
+    activity: new Activity(),
+    faults: new Faults(clock, secrets, journal),
+  };
   return { projectDir, folder, env, settings, plugins, version, identity, ...services, topology: undefined };
 }
 

@@ -4,12 +4,14 @@ import type { JsonObject } from '../base/json';
 import { oneLine, visible } from '../base/text';
 import { attemptEntry, entryFor, type Subject } from '../engine/log-entries';
 import type { Emission, OrgEvent } from '../graph/event';
+import { isFailedRun, RUN_FAILED } from '../graph/records';
 import type { Delivery, Wake } from '../sdk/actor';
 import { mapMembers } from '../sdk/config/shape';
 import { LeaseLost } from '../store/database';
 import type { DueWake, Settlement } from '../store/wakes';
 import { RunningAttempt } from './attempt';
 import type { Briefs } from './briefs';
+import type { Duty } from './faults';
 import { announce, eventsFrom, SYSTEM, systemEmission } from './intake';
 import { nextTryAt } from './retry';
 import type { Runtime } from './runtime';
@@ -80,27 +82,32 @@ export class Flight {
 
   /** Records the result, trying until the store takes it. If `stopping` ends that, the wake is simply sent again. */
   async settle(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
-    const { store, clock, journal } = this.#runtime;
+    const { store, clock, faults } = this.#runtime;
     const settlement = this.#settlementOf(delivery);
     const emissions = this.#emissionsOf(delivery, settlement);
     this.#report(settlement);
+    let duty: Duty | undefined;
     for (;;) {
       try {
         if (emissions.length > 0) settlement.events = await eventsFrom(this.#runtime, SYSTEM, emissions);
         await store.wakes.settle(settlement);
-        return settlement;
+        break;
       } catch (error) {
-        if (error instanceof LeaseLost || stopping.aborted) return settlement;
-        journal.trouble('system.error', 'Cannot record a delivery', error);
+        if (error instanceof LeaseLost || stopping.aborted) break;
+        duty ??= faults.duty('Cannot record a delivery');
+        duty.failed(error);
         await sleep(clock, SETTLE_AGAIN_MS, stopping);
       }
     }
+    duty?.over();
+    return settlement;
   }
 
   #settlementOf(delivery: Delivery): Settlement {
     const { clock, secrets, topology } = this.#runtime;
     const { due, actor } = this;
     const [startedAt, now] = [this.#startedAt, clock.now()];
+    const reason = delivery.status === 'delivered' && delivery.failed ? RUN_FAILED + delivery.reason : delivery.reason;
     const settlement: Settlement = {
       wake: due,
       actor: actor.uid,
@@ -108,7 +115,7 @@ export class Flight {
       startedAt,
       ms: Math.max(0, now - startedAt),
       dueAt: 0,
-      reason: delivery.reason && oneLine(secrets.redact(delivery.reason), LONGEST.reason),
+      reason: reason && oneLine(secrets.redact(reason), LONGEST.reason),
       output: delivery.output && visible(secrets.redact(delivery.output)).slice(-LONGEST.output),
     };
     if (delivery.status !== 'retry' || this.isOutdated) return settlement;
@@ -141,7 +148,7 @@ export class Flight {
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
     counts[wentWell ? 'delivered' : 'failed']++;
-    counts.lastError = wentWell ? undefined : reason;
+    counts.lastError = wentWell && !isFailedRun(reason) ? undefined : reason;
     const wake = this.#wake;
     if (!wake) return;
     activity.onAttempt?.(wake.route, this.actor.name, ms);

@@ -92,6 +92,7 @@ export class HookListener {
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url = '/', method, headers } = request;
+    let isReceived = false;
     try {
       if (headers.origin !== undefined)
         throw new HookRefusal(403, 'Requests from web pages are refused: this one has an Origin header');
@@ -106,11 +107,13 @@ export class HookListener {
         throw new HookRefusal(405, 'Use POST');
       }
       const body = await readBody(request, LIMITS.bodyBytes);
+      isReceived = true;
       const reply = await this.receive(url, { headers, body }, this.#access.isOwnHook(request));
       if (typeof reply === 'string') send(response, 200, 'text/plain; charset=utf-8', reply);
       else sendJson(response, 200, reply);
     } catch (error) {
       const status = statusOf(error);
+      if (method !== 'GET' && method !== 'HEAD') this.#noteTurnedAway(url, error, isReceived);
       if (status === 503) response.setHeader('retry-after', '5');
       sendJson(response, status, { error: status === 500 ? 'The source failed; see the log' : this.#describe(error) });
     }
@@ -118,6 +121,22 @@ export class HookListener {
 
   #describe(error: unknown): string {
     return oneLine(this.#runtime.secrets.redact(messageOf(error)));
+  }
+
+  /** A sender that is turned away before any source sees its request must still leave a trace for `doctor`. */
+  #noteTurnedAway(target: string, error: unknown, isReceived: boolean): void {
+    const { activity, clock, topology } = this.#runtime;
+    if (target.startsWith('/api/')) return;
+    try {
+      const { source } = locate(topology as Topology, target);
+      if (!isReceived)
+        this.#noteRefusal(source, error instanceof HookRefusal ? error : new HookRefusal(400, messageOf(error)));
+    } catch (missing) {
+      const count = (activity.misdirected?.count ?? 0) + 1;
+      // Other paths are what scanners try.
+      if (/^\/(webhook|hook)/.test(target))
+        activity.misdirected = { count, at: clock.now(), reason: this.#describe(missing) };
+    }
   }
 
   #noteRefusal({ uid, name }: LiveSource, error: unknown): void {
@@ -146,7 +165,7 @@ function locate(
   if (area === 'hooks') {
     const source = namespaces.get(name) ?? namespaces.get(name.toLowerCase()) ?? namespaces.get('*');
     if (source) return { source, path: [name, ...rest].filter(Boolean), query };
-    throw new HookRefusal(404, 'No hooks source takes this namespace');
+    throw new HookRefusal(404, `No hooks source takes the namespace "${name.slice(0, 100)}"`);
   }
   if (area !== 'webhook') throw new HookRefusal(404, 'Post to /webhook/<source> or /hooks/<namespace>');
   const source = sources.get(name);

@@ -79,12 +79,13 @@ export async function accept(
 }
 
 /** Why senders should go elsewhere, if they should. They then bring nothing that would show the store to be back. */
-export async function unfitness({ activity, store, clock }: Runtime): Promise<string | undefined> {
+export async function unfitness({ activity, faults, store, clock }: Runtime): Promise<string | undefined> {
   if (activity.problem) return 'cannot run the latest revision';
-  if (activity.storeError === undefined) return undefined;
-  if (!(await store.canWrite(clock.now()))) return 'cannot store events';
-  activity.storeError = undefined;
-  return undefined;
+  if (activity.storeError !== undefined) {
+    if (!(await store.canWrite(clock.now()))) return 'cannot store events';
+    activity.storeError = undefined;
+  }
+  return faults.current.find(({ stalls }) => stalls)?.what.replace(/^C/, 'c');
 }
 
 export function countReceived({ activity }: Runtime, origin: Origin, receipts: readonly Receipt[]): void {

@@ -1,4 +1,4 @@
-import { Pump } from '../base/pump';
+import type { Pump } from '../base/pump';
 import { prune } from '../store/retention';
 import type { Runtime } from './runtime';
 
@@ -9,7 +9,7 @@ const SWEEP_EVERY_MS = { most: 10 * 60_000, least: 1000 };
  * enough that ingest never notices.
  */
 export function startJanitor(runtime: Runtime): Pump {
-  const { store, clock, journal } = runtime;
+  const { store, clock, faults } = runtime;
   let sweep: AsyncGenerator<void> | undefined;
   let sweptAt = Number.NEGATIVE_INFINITY;
   const step = async (): Promise<number | undefined> => {
@@ -22,5 +22,5 @@ export function startJanitor(runtime: Runtime): Pump {
     if ((await sweep.next()).done) [sweep, sweptAt] = [undefined, clock.now()];
     return 0;
   };
-  return new Pump(clock, step, (error) => journal.trouble('system.error', 'Cannot tidy the store', error));
+  return faults.pump('Cannot tidy the store', step, { stalls: false });
 }

@@ -1,4 +1,5 @@
 import { sleep } from '../base/clock';
+import { obtain } from '../base/collections';
 import { StepMaker } from '../engine/assemble';
 import { type Job, jobFor, runTransforms, waivedIn } from '../engine/pipeline';
 import { isSlow, type Route, type Step } from '../engine/routing';
@@ -6,6 +7,7 @@ import { Workshop } from '../engine/workshop';
 import type { Uid } from '../graph/revision';
 import { laneTask, type Pending } from '../store/turn';
 import { concludeTurn } from './conclude';
+import type { Duty } from './faults';
 import type { Runtime } from './runtime';
 import type { Topology } from './topology';
 
@@ -21,6 +23,7 @@ export class Lanes {
   readonly #runtime: Runtime;
   readonly #onProgress: () => void;
   readonly #running = new Map<Uid, Promise<void>>();
+  readonly #duties = new Map<Uid, Duty>();
   readonly #stopping = new AbortController();
   #offered = new Set<Uid>();
   #stopped = false;
@@ -32,16 +35,24 @@ export class Lanes {
 
   /** Starts the lanes that are due, and returns when the next of the others is. */
   start(lanes: ReadonlyMap<Uid, number>): number {
-    const { clock, store, journal } = this.#runtime;
-    for (const route of this.#offered) if (!lanes.has(route)) store.database.release(laneTask(route));
+    const { clock, store, faults, topology } = this.#runtime;
+    for (const route of this.#offered) {
+      if (lanes.has(route)) continue;
+      store.database.release(laneTask(route));
+      this.#duties.get(route)?.over();
+      this.#duties.delete(route);
+    }
     if (this.#offered.size + lanes.size > 0) this.#offered = new Set(lanes.keys());
     let nextAt = Number.POSITIVE_INFINITY;
     for (const [route, dueAt] of lanes) {
       if (this.#running.has(route) || this.#stopping.signal.aborted) continue;
       if (dueAt > clock.now()) nextAt = Math.min(nextAt, dueAt);
       else if (store.database.holds(laneTask(route))) {
-        const run = this.#advance(route).catch((error) => {
-          journal.trouble('system.error', "Cannot run a route's transforms", error);
+        const duty = obtain(this.#duties, route, () =>
+          faults.duty(`Cannot run the transforms of ${topology?.routing.routes.get(route)?.name}`),
+        );
+        const run = this.#advance(route).then(duty.over, (error) => {
+          duty.failed(error);
           return sleep(clock, AFTER_FAILURE_MS, this.#stopping.signal);
         });
         this.#running.set(route, run.then(() => void this.#running.delete(route)).then(this.#onProgress));

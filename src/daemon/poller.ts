@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { messageOf } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
 import { type JsonObject, stringifyJson } from '../base/json';
-import { Pump } from '../base/pump';
+import type { Pump } from '../base/pump';
 import { oneLine } from '../base/text';
 import type { Uid } from '../graph/revision';
 import type { PollResult } from '../sdk/source';
@@ -27,11 +27,7 @@ class Poller {
   constructor(runtime: Runtime, source: LiveSource) {
     this.#runtime = runtime;
     this.#source = source;
-    this.#pump = new Pump(
-      runtime.clock,
-      () => this.#step(),
-      (error) => runtime.journal.trouble('system.error', `source.${source.name}`, error),
-    );
+    this.#pump = runtime.faults.pump(`Cannot poll ${source.name}`, () => this.#step(), { stalls: false });
   }
 
   /** An untouched source keeps its timer; a changed one is polled at once. */

@@ -111,12 +111,17 @@ export function readApi(
 }
 
 function statusReply(
-  { sources, actors, counts, project, pid, now, startedAt, hookUrl, storeError }: DaemonStatus,
+  { sources, actors, counts, project, pid, now, startedAt, hookUrl, storeError, faults = [] }: DaemonStatus,
   plugins: Catalog,
 ): unknown {
-  const isFailing = storeError !== undefined || sources.some(({ status }) => status === 'unhealthy');
+  const isFailing =
+    storeError !== undefined ||
+    faults.some(({ stalls }) => stalls) ||
+    sources.some(({ status }) => status === 'unhealthy');
   const isDegraded =
-    sources.some(({ status }) => status === 'degraded') || actors.some(({ breakerOpen }) => breakerOpen);
+    faults.length > 0 ||
+    sources.some(({ status }) => status === 'degraded') ||
+    actors.some(({ breakerOpen }) => breakerOpen);
   const uptime_ms = now - startedAt;
   return {
     health: isFailing ? 'error' : isDegraded ? 'degraded' : 'ok',

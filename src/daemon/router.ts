@@ -1,4 +1,4 @@
-import { Pump } from '../base/pump';
+import type { Pump } from '../base/pump';
 import { type Job, jobsFor, runTransforms } from '../engine/pipeline';
 import { isSlow } from '../engine/routing';
 import type { StoredEvent } from '../graph/ledger';
@@ -20,11 +20,7 @@ export class Router {
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.#pump = new Pump(
-      runtime.clock,
-      () => runtime.store.turn((turn) => this.#route(turn)),
-      (error) => runtime.journal.trouble('system.error', 'Cannot route events', error),
-    );
+    this.#pump = runtime.faults.pump('Cannot route events', () => runtime.store.turn((turn) => this.#route(turn)));
     this.#lanes = new Lanes(runtime, this.#pump.poke);
   }
 

@@ -5,6 +5,7 @@ import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Store } from '../store/store';
 import type { Activity } from './activity';
+import type { Faults } from './faults';
 import type { Journal } from './journal';
 import type { DaemonSettings } from './settings';
 import type { Topology } from './topology';
@@ -24,6 +25,7 @@ export interface Runtime {
   readonly store: Store;
   readonly secrets: Secrets;
   readonly journal: Journal;
+  readonly faults: Faults;
   readonly activity: Activity;
   readonly usage: Usage;
   /** What runs now; nothing until a revision is live. An apply replaces it whole, between two turns. */

@@ -1,7 +1,7 @@
 import { readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '../base/errors';
-import { Pump } from '../base/pump';
+import type { Pump } from '../base/pump';
 import { portSpool, projectSpool, type SpooledRequest, spooledFiles } from '../control/spool';
 import { type HookListener, statusOf } from './hook-listener';
 import type { Runtime } from './runtime';
@@ -20,11 +20,9 @@ export class Spool {
   constructor(runtime: Runtime, hooks: HookListener) {
     this.#runtime = runtime;
     this.#hooks = hooks;
-    this.#pump = new Pump(
-      runtime.clock,
-      () => this.#drain(),
-      (error) => runtime.journal.trouble('system.error', 'Cannot take in the reports that were kept', error),
-    );
+    this.#pump = runtime.faults.pump('Cannot take in the reports that were kept', () => this.#drain(), {
+      stalls: false,
+    });
   }
 
   /** A revision has gone live. */

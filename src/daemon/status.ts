@@ -8,8 +8,13 @@ import type { Runtime } from './runtime';
 import type { LiveSource } from './topology';
 
 export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRecord): DaemonStatus {
-  const { topology, activity, clock, store, projectDir, identity } = runtime;
-  const node: NodeStatus = { ...self, storeError: activity.storeError, problem: activity.problem };
+  const { topology, activity, faults, clock, store, projectDir, identity } = runtime;
+  const node: NodeStatus = {
+    ...self,
+    storeError: activity.storeError,
+    problem: activity.problem,
+    faults: faults.current,
+  };
   const sources = [...(topology?.sources.values() ?? [])].map((source) => healthOf(runtime, source));
   const actors = [...(topology?.actors.values() ?? [])].map(({ uid, name, spec, concurrency }) => ({
     name,
@@ -34,6 +39,7 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRec
     },
     sources,
     actors,
+    misdirected: activity.misdirected,
     preparing: activity.preparation?.(),
     routes: [...activity.routes].flatMap(([uid, counts]) => {
       const name = topology?.routing.routes.get(uid)?.name;
@@ -48,5 +54,7 @@ function healthOf({ activity }: Runtime, { uid, name, spec, intake, intervalMs }
   const status =
     counts.failures >= FAILURES_UNTIL_UNHEALTHY ? 'unhealthy' : counts.failures > 0 ? 'degraded' : 'healthy';
   const pollInterval = intervalMs === undefined ? undefined : spec.poll?.interval;
-  return { name, plugin: spec.plugin, polled: intake.poll !== undefined, pollInterval, status, ...counts };
+  const hookPaths = (intake.namespaces ?? []).map((each) => `/hooks/${each === '*' ? 'NAMESPACE' : each}`);
+  const paths = hookPaths.length === 0 && intake.push ? [`/webhook/${name}`] : hookPaths;
+  return { name, plugin: spec.plugin, polled: intake.poll !== undefined, paths, pollInterval, status, ...counts };
 }

@@ -34,6 +34,13 @@ export type OutcomeState =
 
 export type WakeState = 'queued' | 'delivered' | 'skipped' | 'dead' | 'discarded';
 
+/** How the reason starts when a wake was delivered, and the run that it started was seen to fail. */
+export const RUN_FAILED = 'the run failed: ';
+
+export function isFailedRun(reason: string | undefined): boolean {
+  return reason?.startsWith(RUN_FAILED) ?? false;
+}
+
 export interface AttemptRecord {
   at: number;
   ms: number;

@@ -46,7 +46,9 @@ export interface Wake {
 }
 
 export type Delivery = (
-  | { status: 'delivered'; reason?: string }
+  | { status: 'delivered'; reason?: string; failed?: false }
+  /** The actor took it, and was seen to fail at the work. It is not tried again, but the operator is told. */
+  | { status: 'delivered'; reason: string; failed: boolean }
   /** It was right to send nothing. */
   | { status: 'skipped'; reason: string }
   /** Another try may work. A throw means the same. */

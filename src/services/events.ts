@@ -3,6 +3,7 @@ import type { EventQuery, EventRecord, Records } from '../graph/records';
 import { requireDaemon } from './connect';
 import type { Emitted } from './emit';
 import type { Host } from './host';
+import { refuseMistyped } from './known-names';
 import { withRecords } from './records';
 
 export interface EventList {
@@ -38,6 +39,7 @@ export function listEvents(
     const events: EventRecord[] = [];
     for await (const page of eventPages(records, query, Math.min(limit, PAGE)))
       if (events.push(...page) >= limit) break;
+    if (events.length === 0) await refuseMistyped(records, filter);
     return { now, events: events.slice(0, limit) };
   });
 }

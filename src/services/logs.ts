@@ -1,11 +1,13 @@
-import { codeOf } from '../base/errors';
+import { codeOf, UserError } from '../base/errors';
+import { didYouMean } from '../base/suggest';
 import type { ControlApi } from '../control/api';
 import { logRecord } from '../engine/log-entries';
-import type { LogEntry } from '../graph/log-entry';
+import { type LogEntry, PHASES } from '../graph/log-entry';
 import type { EventRecord, Records } from '../graph/records';
 import { findDaemon } from './connect';
 import { type EventFilter, eventPages } from './events';
 import type { Host } from './host';
+import { refuseMistyped } from './known-names';
 import { hasStore, openRecords } from './records';
 
 export interface LogQuery extends EventFilter {
@@ -17,10 +19,12 @@ export interface LogQuery extends EventFilter {
   follow: boolean;
 }
 
+export const RESULTS = 'pass drop hold defer error waiting no_match delivered skipped retry dead'.split(' ');
 const BEFORE_FOLLOWING = 50;
 
 /** Entries in batches, oldest first. With `follow` it ends only when the daemon does. */
 export async function* readLog(host: Host, query: LogQuery): AsyncGenerator<LogEntry[]> {
+  refuseUnknownResult(query);
   const daemon = await findDaemon(host);
   if (!daemon && !hasStore(host)) return;
   const follow = query.follow ? daemon : undefined;
@@ -30,11 +34,14 @@ export async function* readLog(host: Host, query: LogQuery): AsyncGenerator<LogE
   const shown = new Set<string>();
   try {
     const limit = query.limit ?? (query.follow && query.sinceMs === undefined ? BEFORE_FOLLOWING : undefined);
+    let isEmpty = true;
     for await (const entries of storedEntries(host, records, query, limit)) {
+      isEmpty &&= entries.length === 0;
       if (shown.size > 10_000) shown.clear();
       if (follow) for (const entry of entries) shown.add(identity(entry));
       yield entries;
     }
+    if (isEmpty) await refuseMistyped(records, query);
   } finally {
     await close();
   }
@@ -98,11 +105,24 @@ async function* liveEntries(daemon: ControlApi, start: number | undefined): Asyn
   }
 }
 
+function refuseUnknownResult({ result }: LogQuery): void {
+  if (result === undefined || RESULTS.includes(result) || Object.keys(PHASES).some((phase) => endsIn(phase, result)))
+    return;
+  throw new UserError(
+    'usage',
+    `No entry has the result "${result}"`,
+    didYouMean(result, RESULTS) ?? `Use one of: ${RESULTS.join(', ')}.`,
+  );
+}
+
+function endsIn(phase: string, word: string | undefined): boolean {
+  return phase.endsWith(`.${word}`) || phase.endsWith(`_${word}`);
+}
+
 function selects({ source, route, actor, type, result }: LogQuery, entry: LogEntry): boolean {
   const is = (wanted: string | undefined, actual: string | undefined): boolean =>
     wanted === undefined || wanted === actual;
-  const hasResult =
-    is(result, entry.result) || entry.phase.endsWith(`.${result}`) || entry.phase.endsWith(`_${result}`);
+  const hasResult = is(result, entry.result) || endsIn(entry.phase, result);
   return (
     is(source, entry.source) &&
     is(route, entry.route) &&

@@ -1,4 +1,5 @@
 // How near an event came to a route that did not take it.
+import { distance } from 'fastest-levenshtein';
 import { readPath, splitPath } from '../base/dot-path';
 import { isObject } from '../base/json';
 import { closestName } from '../base/suggest';
@@ -42,6 +43,10 @@ export function placeIn(compilation: Compilation | undefined, route: string, rul
 
 function hintFor({ field, wanted, actual }: Mismatch, event: OrgEvent): string | undefined {
   if (actual === undefined) return misspeltStep(field, event);
+  if (field === 'type' && event.provenance.platform === 'webhook')
+    return `Every event from a webhook source has the type ${event.type}; tell them apart with when.kinds.`;
+  if (field === 'provenance.platform_event' && actual === 'unknown')
+    return "The sender named no kind: set the source's event_type_field to the field that holds it.";
   if (Array.isArray(actual)) return "A route's filter cannot look inside a list; a filter transform with jq can.";
   if (isObject(actual)) return undefined;
   const texts = wanted.map(String);
@@ -53,7 +58,21 @@ function hintFor({ field, wanted, actual }: Mismatch, event: OrgEvent): string |
   if (texts.some((text) => text.toLowerCase() === String(actual).toLowerCase())) return 'Only the letter case differs.';
   if (texts.some((text) => /^\/.+\/\w*$|,/.test(text)))
     return "A route's filter takes no regex or comma list; write a YAML list, or use a filter transform.";
-  return undefined;
+  const typo = typeof actual === 'string' && texts.find((text) => isTypoOf(text, actual));
+  return typo ? `One letter differs: "${oneLine(typo)}" may be misspelt.` : undefined;
+}
+
+/** One letter is off in one word of a value or a dotted kind. Short words and numbers differ that little on purpose. */
+function isTypoOf(wanted: string, actual: string): boolean {
+  const actualWords = actual.slice(0, 200).split('.');
+  const words = wanted.split('.');
+  if (words.at(-1) === '*' ? actualWords.length < words.length : actualWords.length !== words.length) return false;
+  const [only, ...others] = words
+    .map((word, index) => [word, actualWords[index] ?? ''] as const)
+    .filter(([word, other]) => word !== '*' && word !== other);
+  return (
+    only !== undefined && others.length === 0 && only.every((word) => /^\D{5,}$/.test(word)) && distance(...only) === 1
+  );
 }
 
 function misspeltStep(field: string, event: OrgEvent): string | undefined {

@@ -5,6 +5,7 @@ import type { Address } from '../graph/address';
 import type { QueueItem, QueueSelector } from '../graph/records';
 import { requireDaemon } from './connect';
 import type { Host } from './host';
+import { refuseMistyped } from './known-names';
 import { withRecords } from './records';
 
 export interface QueueList {
@@ -35,7 +36,11 @@ export async function listQueue(
   host: Host,
   { limit, ...selector }: QueueSelector & { limit: number },
 ): Promise<QueueList> {
-  const items = await withRecords(host, (records) => records.queue({ ...withoutEmptyIds(selector), limit: limit + 1 }));
+  const items = await withRecords(host, async (records) => {
+    const found = await records.queue({ ...withoutEmptyIds(selector), limit: limit + 1 });
+    if (found.length === 0) await refuseMistyped(records, selector);
+    return found;
+  });
   return { now: host.clock.now(), items: items.slice(0, limit), more: items.length > limit };
 }
 
@@ -48,7 +53,9 @@ export async function changeQueue(
   if (!all && Object.values(selector).every((value) => value === undefined)) {
     throw new UserError('usage', `Say what to ${action}`, 'Give ids, --actor, --route or --all.');
   }
-  const { count } = await (await requireDaemon(host))[action](selector);
+  const daemon = await requireDaemon(host);
+  const { count } = await daemon[action](selector);
+  if (count === 0) await refuseMistyped(daemon, selector);
   if (count > 0 || !selector.ids) return { action, count };
   throw new UserError(
     'nothing-selected',

@@ -1,3 +1,4 @@
+import { codeOf } from '../base/errors';
 import type { DaemonStatus } from '../control/api';
 import type { Backlog, EventRecord, QueueItem, Records } from '../graph/records';
 import { findDaemon } from './connect';
@@ -26,15 +27,23 @@ export async function projectStatus(host: Host): Promise<StatusResult> {
   if (!api)
     return { now: host.clock.now(), stored: hasStore(host) ? await withRecords(host, storedStatus) : undefined };
   const daemon = await api.status();
-  // A daemon whose database is away still has something to say.
-  const stored = await storedStatus(api).catch((error: Error) => {
+  return { now: daemon.now, daemon, stored: await storedOrBlamed(api, daemon) };
+}
+
+/** A daemon whose database is away still has something to say, so the failure goes into its status. */
+export function storedOrBlamed(
+  api: Records,
+  daemon: DaemonStatus,
+  recentEvents?: number,
+): Promise<StoredStatus | undefined> {
+  return storedStatus(api, recentEvents).catch((error: Error) => {
+    if (codeOf(error)?.startsWith('daemon-')) throw error;
     daemon.storeError ??= error.message;
     return undefined;
   });
-  return { now: daemon.now, daemon, stored };
 }
 
-export async function storedStatus(records: Records, recentEvents = 5): Promise<StoredStatus> {
+async function storedStatus(records: Records, recentEvents = 5): Promise<StoredStatus> {
   const [backlog, recent, [latest]] = await Promise.all([
     records.backlog(),
     records.events({ limit: recentEvents, brief: true }),

@@ -4,7 +4,7 @@ import type { AppliedState, DaemonStatus } from '../control/api';
 import type { Graph } from '../graph/graph';
 import { requireDaemon } from './connect';
 import type { Host } from './host';
-import { type StoredStatus, storedStatus } from './status';
+import { type StoredStatus, storedOrBlamed } from './status';
 
 /** What the daemon is doing at one moment. Rates are per second, since the frame before. */
 export interface TopFrame {
@@ -13,6 +13,12 @@ export interface TopFrame {
   rates: { sources: Record<string, number>; routes: Record<string, number>; actors: Record<string, number> };
 }
 
+const NOTHING_STORED: StoredStatus = {
+  serial: 0,
+  backlog: { unrouted: 0, routes: [], cursors: [], paused: [] },
+  stuck: [],
+  recent: [],
+};
 const FRAME_MS = 1000;
 const RECENT_EVENTS = 30;
 /** Counting a large backlog takes the daemon a while, so it is asked to at most this share of the time. */
@@ -23,15 +29,16 @@ export async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenera
   const { clock } = host;
   const api = await requireDaemon(host);
   let before: DaemonStatus | undefined;
-  let stored: StoredStatus | undefined;
+  let stored = NOTHING_STORED;
   let countAgainAt = 0;
   while (!signal.aborted) {
     const began = clock.now();
-    if (!stored || began >= countAgainAt) {
-      stored = await storedStatus(api, RECENT_EVENTS);
-      countAgainAt = began + (clock.now() - began) / COUNTING_SHARE;
-    }
     const daemon = await api.status();
+    if (began >= countAgainAt) {
+      const asked = clock.now();
+      stored = (await storedOrBlamed(api, daemon, RECENT_EVENTS)) ?? NOTHING_STORED;
+      countAgainAt = stored === NOTHING_STORED ? 0 : asked + (clock.now() - asked) / COUNTING_SHARE;
+    }
     const seconds = before ? Math.max(daemon.now - before.now, 1) / 1000 : Number.POSITIVE_INFINITY;
     const rates = <T extends { name: string }>(
       pick: (status: DaemonStatus) => T[],

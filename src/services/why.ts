@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors';
-import { didYouMean } from '../base/suggest';
 import type { Compilation } from '../compiler/compile';
 import type { DaemonStatus } from '../control/api';
 import { Variables } from '../control/environment';
@@ -11,9 +10,11 @@ import { examineHere } from './compile';
 import { findDaemon } from './connect';
 import { findEvent } from './events';
 import type { Host } from './host';
+import { appliedGraph, refuseUnknown } from './known-names';
 import { distanceOf, type Miss, missFinder, placeIn } from './misses';
 import { findPlace } from './place';
 import { withRecords } from './records';
+import { describeWait, troubleSince } from './source-clues';
 
 export interface RouteStory {
   route: string;
@@ -36,6 +37,12 @@ export interface Story {
   routes: RouteStory[];
   /** Further routes on its source that did not match. */
   omitted: number;
+  /** Routes that the YAML has on its source, and that revision had not. */
+  newer: string[];
+  /** The latest event that the route asked about did match, if this is not it. */
+  lastMatch?: EventRecord;
+  /** What keeps this event from going on, or later ones from coming in. */
+  clues: string[];
   /** The events of its trace, oldest first, if it is not the only one. */
   trace: EventRecord[];
   running: boolean;
@@ -49,24 +56,37 @@ export interface WhyQuery {
 
 const MISSES_SHOWN = 10;
 const TRACE_SHOWN = 50;
+const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
 
 export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> {
   const daemon = await (await findDaemon(host))?.status();
   return withRecords(host, async (records) => {
+    const applied =
+      query.route === undefined || query.id !== undefined ? undefined : await appliedRoute(records, query.route);
+    const sources = applied?.when.source;
     const record =
-      query.id === undefined ? await latestEvent(records, query.route, daemon) : await findEvent(records, query.id);
+      query.id === undefined ? await latestEvent(records, sources, daemon) : await findEvent(records, query.id);
     const graph = record.serial === undefined ? undefined : await records.graphAt({ serial: record.serial });
     const all = graph ? storiesOf(host, record, graph) : [];
-    const chosen = query.route === undefined ? all : [storyOf(all, query.route, record)];
+    const chosen = query.route === undefined || !graph ? all : [await storyOf(records, all, query.route, record)];
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
-    if (graph && routes.length > 0 && findPlace(host).manifest) addPlaces(await examineHere(host), graph, routes);
+    const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
+    if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
+    const [lastMatch] =
+      applied && !routes[0]?.outcome ? await records.events({ route: applied.name, limit: 1, brief: true }) : [];
+    const stalls = record.serial === undefined || record.outcomes.some(isUnfinished) ? stallsOf(daemon) : [];
+    // Whoever asks for the latest event may be looking for a later one that never got in.
+    const later = query.id !== undefined ? [] : daemon ? troubleSince(daemon, record.at, sources) : [STOPPED];
     return {
       now: daemon?.now ?? host.clock.now(),
       record: { ...record, event: { ...record.event, payload: undefined } },
       routes,
       omitted: chosen.length - routes.length,
+      newer: graph && compilation && query.route === undefined ? newerRoutes(compilation.graph, record, all) : [],
+      lastMatch: lastMatch?.seq === record.seq ? undefined : lastMatch,
+      clues: [...stalls, ...later],
       trace: trace.length > 1 ? trace.reverse() : [],
       running: daemon !== undefined,
     };
@@ -75,41 +95,41 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> 
 
 async function latestEvent(
   records: Records,
-  route: string | undefined,
+  sources: string[] | undefined,
   daemon: DaemonStatus | undefined,
 ): Promise<EventRecord> {
-  const sources = route === undefined ? undefined : (await appliedRoute(records, route)).when.source;
   const latest = await Promise.all((sources ?? [undefined]).map((source) => records.events({ source, limit: 1 })));
   const [record] = latest.flat().sort((a, b) => b.seq - a.seq);
   if (record) return record;
-  const clues = (daemon?.sources ?? []).flatMap(({ name, lastRefusal, lastError }) => {
-    if (sources && !sources.includes(name)) return [];
-    return lastError
-      ? `${name} is failing: ${lastError}`
-      : lastRefusal
-        ? `${name} refused a request: ${lastRefusal.reason}`
-        : [];
+  const waits = (daemon?.sources ?? []).flatMap((source) => {
+    const wait = daemon && (sources?.includes(source.name) ?? true) && describeWait(daemon, source);
+    return wait ? `${source.name} ${wait}` : [];
   });
-  const help = daemon ? [...clues, 'Run "orgloop doctor".'].join('\n') : 'The daemon is not running.';
-  throw new UserError('no-events', `No event has been stored${sources ? ` from ${sources.join(' or ')}` : ''}`, help);
+  const clues = daemon ? [...troubleSince(daemon, 0, sources), ...waits].slice(0, MISSES_SHOWN) : [STOPPED];
+  const message = `No event has been stored${sources ? ` from ${sources.join(' or ')}` : ''}`;
+  throw new UserError('no-events', message, clues.join('\n') || undefined);
 }
 
-async function appliedRoute(records: Records, name: string): Promise<RouteSpec> {
-  const [latest] = await records.history({ limit: 1 });
-  const graph = latest && (await records.graphAt(latest));
-  const route = graph && findNode(graph, 'route', name);
-  if (route) return route;
-  const guess =
-    graph &&
-    didYouMean(
-      name,
-      nodesOf(graph, 'route').map((each) => each.name),
-    );
-  throw new UserError(
-    'unknown-route',
-    `The applied revision has no route named "${name}"`,
-    guess ?? 'If it is new, apply it first.',
+async function appliedRoute(records: Records, route: string): Promise<RouteSpec> {
+  const graph = await appliedGraph(records);
+  refuseUnknown(graph, { route });
+  return findNode(graph as Graph, 'route', route) as RouteSpec;
+}
+
+function newerRoutes(yaml: Graph, { source }: EventRecord, stories: RouteStory[]): string[] {
+  const told = new Set(stories.map(({ route }) => route));
+  return nodesOf(yaml, 'route').flatMap(({ name, when }) =>
+    when.source.includes(source) && !told.has(name) ? name : [],
   );
+}
+
+function isUnfinished({ state, wake }: OutcomeRecord): boolean {
+  return state === 'pending' || state === 'waiting' || wake?.state === 'queued';
+}
+
+function stallsOf(daemon: DaemonStatus | undefined): string[] {
+  const faults = (daemon?.nodes ?? []).flatMap(({ faults = [] }) => faults.filter(({ stalls }) => stalls));
+  return faults.slice(0, MISSES_SHOWN).map(({ what, error }) => `The daemon is failing. ${what}: ${error}`);
 }
 
 function storiesOf(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteStory[] {
@@ -138,18 +158,21 @@ function storiesOf(host: Host, { event, outcomes }: EventRecord, graph: Graph): 
   ];
 }
 
-function storyOf(all: RouteStory[], route: string, { event, serial }: EventRecord): RouteStory {
+async function storyOf(
+  records: Records,
+  all: RouteStory[],
+  route: string,
+  { event, serial }: EventRecord,
+): Promise<RouteStory> {
   const story = all.find((each) => each.route === route);
   if (story) return story;
-  const when = serial === undefined ? 'It has not been routed yet.' : `It was routed by revision ${serial}.`;
-  const guess = didYouMean(
-    route,
-    all.map((each) => each.route),
-  );
+  const { source } = (await appliedRoute(records, route)).when;
   throw new UserError(
     'unknown-route',
-    `No route named "${route}" listened to ${event.source} when ${event.id} came`,
-    guess ?? when,
+    `${route} did not listen to ${event.source} in revision ${serial}, which routed ${event.id}`,
+    source.includes(event.source)
+      ? `It does now. "orgloop events resend ${event.id}" sends that event through every route again.`
+      : `It listens to ${source.join(' and ')}.`,
   );
 }
 
@@ -179,7 +202,7 @@ async function addObstacles(
       else
         story.obstacle = dueAt
           ? { reason: 'its batch, digest or inbox is not due', until: dueAt }
-          : { reason: `it waits for "orgloop run ${route}"` };
+          : { reason: `no wake is due, so it stays until "orgloop run ${route}" or an inbox drain takes it` };
     } else if (pause) story.obstacle = { reason: `${pause} is paused; "orgloop resume ${pause}" ends that` };
     else if (outcome?.wake?.dueAt === undefined)
       story.obstacle = { reason: 'an earlier wake with its key has not finished' };
@@ -189,7 +212,9 @@ async function addObstacles(
         until: health.blockedUntil,
       };
     } else if (health && health.inFlight >= health.concurrency)
-      story.obstacle = { reason: `${actor} is busy with ${health.inFlight} at once, this one perhaps among them` };
+      story.obstacle = {
+        reason: `${actor} is at its concurrency of ${health.concurrency}; this wake is running, or is in line`,
+      };
   }
 }
 

@@ -19,11 +19,13 @@ export const doctorView: View<Diagnosis & { report?: string }> = {
       errors > 0 && style.red(counted(errors, 'error')),
       warnings > 0 && style.yellow(counted(warnings, 'warning')),
     ].filter(Boolean);
+    const notes = all.filter(({ note }) => note).length;
+    const noted = notes > 0 ? `, ${notes} with a note (○)` : '';
     return [
       ...sections.flatMap(({ title, checks }) => [style.bold(title), ...sectionLines(checks, style), '']),
       counts.length === 0
-        ? style.green(`All ${counted(passed, 'check')} passed.`)
-        : `${counts.join(', ')}; ${counted(passed, 'check')} passed.`,
+        ? style.green(`All ${counted(passed, 'check')} passed${noted}.`)
+        : `${counts.join(', ')}; ${counted(passed, 'check')} passed${noted}.`,
       ...(report ? [`Wrote ${report}, which holds no secret and no payload.`] : []),
     ].join('\n');
   },
@@ -37,9 +39,9 @@ export const doctorView: View<Diagnosis & { report?: string }> = {
 
 function sectionLines(checks: readonly Check[], style: Style): string[] {
   const marks = { ok: style.green('✓'), missing: style.yellow('!'), warning: style.yellow('!'), error: style.red('✗') };
-  const passed = checks.filter(({ status }) => status === 'ok');
+  const passed = checks.filter(({ status, note }) => status === 'ok' && !note);
   const isFolded = passed.length > PASSED_SHOWN;
-  const rows = checks.flatMap(({ name, status, detail, fix, identity, scopes, description, help_url }) => {
+  const rows = checks.flatMap(({ name, status, note, detail, fix, identity, scopes, description, help_url }) => {
     const facts = oneLine(
       [
         detail,
@@ -50,10 +52,10 @@ function sectionLines(checks: readonly Check[], style: Style): string[] {
         .join(', '),
       1000,
     );
-    if (status === 'ok') return isFolded ? [] : [[`${marks.ok} ${oneLine(name)}`, style.dim(facts)]];
+    if (status === 'ok' && !note) return isFolded ? [] : [[`${marks.ok} ${oneLine(name)}`, style.dim(facts)]];
     const about = [description, help_url].filter(Boolean).join(' ');
     return [
-      [`${marks[status]} ${oneLine(name)}`, facts],
+      [`${note ? style.cyan('○') : marks[status]} ${oneLine(name)}`, facts],
       ...(about ? [['', style.dim(oneLine(about))]] : []),
       ...(fix ? [['', style.cyan(`→ ${oneLine(fix, 1000)}`)]] : []),
     ];

@@ -1,6 +1,6 @@
 import { stringifyJson } from '../base/json';
 import { counted, oneLine, visible } from '../base/text';
-import type { EventRecord, OutcomeRecord } from '../graph/records';
+import { type EventRecord, isFailedRun, type OutcomeRecord } from '../graph/records';
 import type { Emitted } from '../services/emit';
 import type { EventList } from '../services/events';
 import { table } from './table';
@@ -9,18 +9,20 @@ import type { Style, View } from './view';
 
 /** Where the event stands on that route, in one word. */
 export function fateOf({ state, wake }: OutcomeRecord): string {
-  return wake?.state ?? state;
+  return wake?.state === 'delivered' && isFailedRun(wake.reason) ? 'run failed' : (wake?.state ?? state);
 }
 
 /** Colours a word such as `delivered` or `dead` by how much it should worry the reader. */
 export function paintFate(fate: string, style: Style): string {
   if (fate === 'delivered' || fate === 'drained' || fate === 'healthy') return style.green(fate);
-  if (fate === 'dead' || fate === 'held' || fate === 'unhealthy') return style.red(fate);
+  if (['dead', 'held', 'unhealthy', 'run failed'].includes(fate)) return style.red(fate);
   return ['queued', 'waiting', 'pending', 'degraded', 'paused'].includes(fate) ? style.yellow(fate) : fate;
 }
 
 export function kindOfEvent({ event }: EventRecord): string {
-  return oneLine(String(event.provenance.platform_event ?? event.type), 40);
+  const { platform_event: kind = 'unknown' } = event.provenance;
+  // "unknown" is the kind of a webhook's event whose sender named none.
+  return oneLine(String(kind === 'unknown' ? event.type : kind), 40);
 }
 
 export function eventRow(record: EventRecord, now: number, style: Style): string[] {

@@ -10,6 +10,7 @@ import { relative } from './time';
 import type { Style, View } from './view';
 
 const ROWS_SHOWN = 20;
+const ALARMS_SHOWN = 3;
 
 export const statusView: View<StatusResult> = {
   folds: true,
@@ -28,7 +29,9 @@ export const statusView: View<StatusResult> = {
       ),
       ...section(
         'Sources',
-        troubledFirst(daemon?.sources, ({ failures }) => failures > 0).map((each) => sourceRow(each, now, style)),
+        troubledFirst(daemon?.sources, ({ failures, refused }) => failures + refused > 0).map((each) =>
+          sourceRow(each, now, style),
+        ),
       ),
       ...section(
         'Actors',
@@ -36,10 +39,10 @@ export const statusView: View<StatusResult> = {
           actorRow(each, paused, now, style),
         ),
       ),
-      ...section(
-        'Unfinished',
-        (stored?.backlog.routes ?? []).map((each) => backlogRow(each, paused, now, style)),
-      ),
+      ...section('Unfinished', [
+        ...(stored?.backlog.unrouted ? [['not routed yet', counted(stored.backlog.unrouted, 'event')]] : []),
+        ...(stored?.backlog.routes ?? []).map((each) => backlogRow(each, paused, now, style)),
+      ]),
       ...section('Needs you', stored ? attention(stored, style) : []),
       ...section(
         'Recent events',
@@ -87,14 +90,37 @@ function headline(
       : '"orgloop apply" starts it.';
     return [`${style.yellow('○')} The daemon is not running. ${next}`];
   }
-  const { project, serial, pid, startedAt, hookUrl, counts, storeError } = daemon;
+  const { project, serial, pid, startedAt, hookUrl, counts, misdirected } = daemon;
+  const alarms = alarmsOf(daemon, style);
   const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
   return [
-    `${style.green('●')} ${style.bold(oneLine(project))} is running revision ${serial} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
+    `${alarms.length > 0 ? style.red('●') : style.green('●')} ${style.bold(oneLine(project))} is running revision ${serial}${alarms.length > 0 ? ', but in trouble' : ''} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
     style.dim(`  ${nodes.join(', ')}`),
     style.dim(`  ${hookUrl ? `Listening on ${hookUrl}` : 'Waiting for an apply'}`),
-    ...(storeError ? [style.red(`  Events are being refused, since the store fails: ${oneLine(storeError)}`)] : []),
+    ...alarms.map((alarm) => `  ${alarm}`),
+    ...(misdirected
+      ? [
+          style.yellow(
+            `  ! ${counted(misdirected.count, 'request')} went astray, the last ${relative(misdirected.at, now)}: ${oneLine(misdirected.reason)}`,
+          ),
+        ]
+      : []),
   ];
+}
+
+/** What is wrong with the daemon itself, a line each. */
+export function alarmsOf({ storeError, nodes, now }: DaemonStatus, style: Style): string[] {
+  const faults = nodes.flatMap(({ id, faults = [] }) =>
+    faults.map(({ what, error, since }) => {
+      const where = nodes.length > 1 ? ` on ${id}` : '';
+      return `${what}${where}, for ${describeDuration(now - since)} now: ${error}`;
+    }),
+  );
+  const lines = [...(storeError ? [`Events are being refused, since the store fails: ${storeError}`] : []), ...faults];
+  const rest = lines.length - ALARMS_SHOWN;
+  return [...lines.slice(0, ALARMS_SHOWN), ...(rest > 0 ? [`and ${rest} more; see "orgloop doctor"`] : [])].map(
+    (line) => style.red(`✗ ${oneLine(line, 500)}`),
+  );
 }
 
 function troubledFirst<T>(items: readonly T[] | undefined, isTroubled: (item: T) => boolean): T[] {

@@ -2,7 +2,7 @@ import { oneLine } from '../base/text';
 import { describeDuration } from '../base/units';
 import type { TopFrame } from '../services/top';
 import { eventRow } from './events';
-import { actorRow, backlogRow, nodeRow, sourceRow } from './status';
+import { actorRow, alarmsOf, backlogRow, nodeRow, sourceRow } from './status';
 import { table } from './table';
 import type { Style, View } from './view';
 
@@ -22,8 +22,8 @@ export function perSecond(rate: number): string {
 }
 
 export function topHeadline({ daemon }: TopFrame, style: Style): string {
-  const { project, serial, now, startedAt, storeError } = daemon;
-  const trouble = storeError ? `  ${style.red(`store failing: ${oneLine(storeError)}`)}` : '';
+  const { project, serial, now, startedAt } = daemon;
+  const trouble = alarmsOf(daemon, style).length > 0 ? `  ${style.red('in trouble')}` : '';
   return `${style.bold(oneLine(project))}  revision ${serial}  ${style.dim(`up ${describeDuration(now - startedAt)}`)}${trouble}`;
 }
 
@@ -52,6 +52,7 @@ export function topPanels({ daemon, stored, rates }: TopFrame, style: Style): Pa
   };
   const routes = [...new Set([...backlogs.keys(), ...activity.keys()])].map((name) => ({ name }));
   return [
+    { title: 'Daemon', lines: alarmsOf(daemon, style).map((alarm) => `  ${alarm}`) },
     {
       title: 'Nodes',
       lines:

@@ -30,9 +30,31 @@ export const whyView: View<Story> = {
         ? ['', style.dim(`${counted(omitted, 'more route')} did not match; name one with --route.`)]
         : []),
       ...traceLines(story, style),
+      ...afterwords(story, style),
     ].join('\n');
   },
 };
+
+function afterwords({ newer, lastMatch, clues, routes, record, now }: Story, style: Style): string[] {
+  const names = oneLine(newer.join(', '));
+  const fate = lastMatch?.outcomes.find(({ route }) => route === routes[0]?.route);
+  const lines = [
+    ...(lastMatch && fate
+      ? [
+          `It last matched ${oneLine(lastMatch.event.id)}, ${relative(lastMatch.at, now)}: ${paintFate(fateOf(fate), style)}`,
+        ]
+      : []),
+    ...(newer.length > 0
+      ? [
+          style.yellow(
+            `! The YAML has routes from this source that revision ${record.serial} lacks: ${names}. "orgloop plan" shows whether they are applied.`,
+          ),
+        ]
+      : []),
+    ...clues.map((clue) => style.yellow(`! ${oneLine(clue, 1000)}`)),
+  ];
+  return lines.length > 0 ? ['', ...lines] : [];
+}
 
 function routeLines(story: RouteStory, now: number, style: Style): string[] {
   const { route, actor, place, outcome, editedSince, obstacle } = story;
@@ -71,6 +93,8 @@ function outcomeLines({ route, state, reason, steps, key, wake }: OutcomeRecord,
   const isTold = reason?.startsWith(`${steps.at(-1)?.transform}: `);
   if (reason !== undefined && !isTold) lines.push(oneLine(reason, 1000));
   if (state === 'waiting' && key !== undefined) lines.push(`In the group with the key ${oneLine(key)}`);
+  if (reason?.startsWith('own output'))
+    lines.push(style.cyan('A route takes its own output only with when.include_own.'));
   if (state === 'held') lines.push(style.cyan(`Send it on with: orgloop queue release --route ${route}`));
   return wake ? [...lines, ...wakeLines(wake, now, style)] : lines;
 }

@@ -53,6 +53,7 @@ export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginC
   const ending = run.timedOut ? 'was ended at its timeout' : result.summary;
   return {
     status: 'delivered',
+    failed: lifecycle.outcome !== 'success',
     reason: `${run.command} ${ending}${account?.error ? `: ${oneLine(account.error)}` : ''}`,
     output: [summary, stderr].filter(Boolean).join('\n'),
     events: [lifecycleEvent(lifecycle, report), ...(account?.tools ?? []).map((tool) => toolEvent(tool, report))],

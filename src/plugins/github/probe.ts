@@ -18,10 +18,12 @@ export async function probe(api: GithubApi, root: string): Promise<Finding[]> {
     ];
   } catch (error) {
     const hidden = error instanceof GithubError && error.status < 500;
+    const fix =
+      hidden && error.status === 404
+        ? `Check the spelling of repo (${api.repo}). If it is right: ${FIX.replace('C', 'c')}`
+        : FIX;
     return [
-      hidden
-        ? { category: 'credential', status: 'error', detail: messageOf(error), fix: FIX }
-        : failedProbe(error, FIX),
+      hidden ? { category: 'credential', status: 'error', detail: messageOf(error), fix } : failedProbe(error, FIX),
     ];
   }
 }

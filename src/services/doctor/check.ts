@@ -1,5 +1,8 @@
 import type { AppliedState, ControlApi, DaemonStatus } from '../../control/api';
 import type { Variables } from '../../control/environment';
+import type { Graph } from '../../graph/graph';
+import type { EventRecord } from '../../graph/records';
+import type { RouteSpec } from '../../graph/specs';
 import type { LocalCompilation } from '../compile';
 import type { Host } from '../host';
 import type { Place } from '../place';
@@ -9,6 +12,8 @@ export interface Check {
   category: 'dependency' | 'credential' | 'config' | 'route-graph' | 'service';
   name: string;
   status: 'ok' | 'missing' | 'warning' | 'error';
+  /** It passed, since it may well be meant, but it could be why nobody was woken. */
+  note?: true;
   detail: string;
   /** The command or edit that fixes it. */
   fix?: string;
@@ -36,6 +41,16 @@ export interface Patient {
   applied?: AppliedState;
 }
 
+/** Recent events, and the applied revision. */
+export interface Evidence {
+  graph: Graph;
+  routes: RouteSpec[];
+  /** Newest first. */
+  events: EventRecord[];
+  /** A test of whether an event met that part of the graph as it is now. */
+  unchanged(partOf: (graph: Graph) => unknown): (record: EventRecord) => boolean;
+}
+
 export interface Examination {
   title: string;
   run(patient: Patient): Promise<Check[]> | Check[];
@@ -45,6 +60,14 @@ export interface Examination {
 export function checksOf(
   category: Check['category'],
   name: string,
-): (status: Check['status'], detail: string, fix?: string) => Check {
-  return (status, detail, fix) => ({ category, name, status, detail, fix });
+): (status: Check['status'] | 'note', detail: string, fix?: string) => Check {
+  return (status, detail, fix) =>
+    status === 'note'
+      ? { category, name, status: 'ok', note: true, detail, fix }
+      : { category, name, status, detail, fix };
+}
+
+/** A check whose detail ends in text from outside. */
+export function quoting(check: Check, quoted: string | undefined): Check {
+  return quoted ? { ...check, detail: `${check.detail}: ${quoted}`, shareable: check.detail } : check;
 }

@@ -26,7 +26,7 @@ export interface Progress {
   state: 'running' | 'ok' | 'warning' | 'error';
 }
 
-const LIMIT_MS = { daemon: 10_000, examination: 30_000 };
+const LIMIT_MS = { daemon: 15_000, examination: 30_000 };
 
 const fromRecords =
   (check: (patient: Patient, records: Records) => Promise<Check[]>): Examination['run'] =>
@@ -115,7 +115,7 @@ async function admit(host: Host, offline: boolean): Promise<Patient> {
       Object.assign(patient, { daemon: api && { api, status }, applied: applied?.serial ? applied : undefined });
     });
   } catch (error) {
-    patient.silence = `It does not answer: ${messageOf(error)}`;
+    patient.silence = messageOf(error);
     // Checks that compare the project with the daemon would only wait for it in turn.
     patient.sound = undefined;
   }

@@ -89,11 +89,18 @@ export function checkDaemon({ host, place, daemon, silence, applied }: Patient):
     return [check('warning', how, 'orgloop start --resume --daemon')];
   }
   const { serial, now, nodes } = daemon.status;
-  return nodes.map(({ id, version, startedAt, storeError, problem, serial: own, hookUrl }) => {
+  return nodes.flatMap(({ id, version, startedAt, storeError, problem, faults = [], serial: own, hookUrl }) => {
     const node = nodes.length > 1 ? checksOf('service', `node ${id}`) : check;
     if (problem) return node('error', `It does no work: ${problem}`, "See that node's log.");
     if (storeError)
       return node('error', `It cannot store events: ${storeError}`, 'Free disk space, or bring the database back.');
+    if (faults.length > 0) {
+      const fix =
+        'Check the disk or the database; it tries again every second. If both are well, restart it and report this.';
+      return faults.map(({ what, error, since, stalls }) =>
+        node(stalls ? 'error' : 'warning', `${what}, for ${describeDuration(now - since)} now: ${error}`, fix),
+      );
+    }
     if (own < serial)
       return node('warning', `It runs revision ${own}, not ${serial}`, 'See its log for what it lacks.');
     if (version !== host.version)

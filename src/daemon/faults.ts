@@ -1,0 +1,50 @@
+import type { Clock } from '../base/clock';
+import { messageOf } from '../base/errors';
+import { Pump } from '../base/pump';
+import { oneLine } from '../base/text';
+import type { Fault } from '../control/api';
+import type { Secrets } from '../engine/secrets';
+import type { Journal } from './journal';
+
+/** Work that the daemon keeps trying. From a failure until it next succeeds or is given up, it is a fault. */
+export interface Duty {
+  failed(error: unknown): void;
+  over(): void;
+}
+
+/** What the daemon itself is failing at now. No source or actor is to blame, so their health would not show it. */
+export class Faults {
+  readonly #clock: Clock;
+  readonly #secrets: Secrets;
+  readonly #journal: Journal;
+  readonly #open = new Map<Duty, Fault>();
+
+  constructor(clock: Clock, secrets: Secrets, journal: Journal) {
+    this.#clock = clock;
+    this.#secrets = secrets;
+    this.#journal = journal;
+  }
+
+  /** Each once, though many deliveries may fail to be recorded; those that stall events come first. */
+  get current(): Fault[] {
+    const oldest = new Map([...this.#open.values()].reverse().map((fault) => [fault.what, fault]));
+    return [...oldest.values()].sort((a, b) => Number(b.stalls) - Number(a.stalls) || a.since - b.since);
+  }
+
+  duty(what: string, { stalls = true } = {}): Duty {
+    const duty: Duty = {
+      failed: (cause) => {
+        const since = this.#open.get(duty)?.since ?? this.#clock.now();
+        this.#open.set(duty, { what, error: oneLine(this.#secrets.redact(messageOf(cause))), since, stalls });
+        this.#journal.trouble('system.error', what, cause);
+      },
+      over: () => void this.#open.delete(duty),
+    };
+    return duty;
+  }
+
+  pump(what: string, step: () => Promise<number | undefined>, options?: { stalls: boolean }): Pump {
+    const { failed, over } = this.duty(what, options);
+    return new Pump(this.#clock, step, failed, over);
+  }
+}
