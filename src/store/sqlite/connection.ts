@@ -1,9 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
+import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
 import { obtain } from '../../base/collections';
 import { messageOf, UserError } from '../../base/errors';
 import { type Bulk, conflictClause, type Parameter, type Value } from '../database';
 import { MIGRATIONS } from './migrations';
+import { openFile } from './open';
 
 /** One SQLite file, with its statements prepared once. */
 export class Connection {
@@ -14,7 +15,7 @@ export class Connection {
   constructor(path: string, { readOnly = false } = {}) {
     // SQLite would make it readable by all, and gives its journal the same mode.
     if (!readOnly && !existsSync(path)) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
-    this.native = new DatabaseSync(path, { timeout: 5000, readOnly });
+    this.native = openFile(path, { timeout: 5000, readOnly });
     if (readOnly) return;
     try {
       const format = this.#inspect(path);

@@ -1,9 +1,11 @@
 // Whole SQLite files: checking one, copying one, and putting a restored one in place.
+
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
+import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { messageOf } from '../../base/errors';
 import { damaged } from './connection';
+import { openFile } from './open';
 
 /** Checking takes about a second for each 500 MB, and a restart should be quick. */
 const CHECKED_AT_START_BYTES = 64 * 1024 * 1024;
@@ -57,7 +59,7 @@ export function adoptStaged(path: string): void {
 }
 
 function reading<T>(path: string, read: (file: DatabaseSyncInstance) => T): T {
-  const file = new DatabaseSync(path, { readOnly: true, timeout: 5000 });
+  const file = openFile(path, { readOnly: true, timeout: 5000 });
   try {
     return read(file);
   } finally {

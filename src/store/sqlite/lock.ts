@@ -1,5 +1,5 @@
-import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/errors';
+import { openFile } from './open';
 
 /**
  * Takes the operating system's lock on a file, which Node cannot do but SQLite can. It ends with the process, however
@@ -7,7 +7,7 @@ import { messageOf } from '../../base/errors';
  */
 export function lockFile(path: string): (() => void) | undefined {
   // Long enough to outwait a command that only tests the lock.
-  const holder = new DatabaseSync(path, { timeout: 100 });
+  const holder = openFile(path, { timeout: 100 });
   // A write transaction that is never committed: only one process can have that.
   try {
     holder.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
