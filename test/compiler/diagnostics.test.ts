@@ -64,7 +64,7 @@ const laughs = Array.from({ length: 12 }, (_, n) => `x-${n + 1}: &a${n + 1} [${A
 test.each([
   ['an alias bomb', `x-0: &a0 lol\n${laughs}\n`, /more than the limit of 2000000 values/],
   ['an alias of itself', 'x-a: &a [*a]\n', /nested deeper than the limit/],
-  ['deep nesting', `x-a: ${'['.repeat(50_000)}${']'.repeat(50_000)}\n`, /Not valid YAML.*depth/i],
+  ['deep nesting', `x-a: ${'['.repeat(50_000)}${']'.repeat(50_000)}\n`, /nested deeper than the limit of 100/],
   ['a file past 10 MB', `# ${'x'.repeat(10 * 1024 * 1024)}\n`, /larger than the limit of 10MB/],
   ['UTF-16', Buffer.from('\ufeffroutes: []\n', 'utf16le'), /not UTF-8/],
   ['Latin-1', Buffer.from('# café\n', 'latin1'), /not UTF-8/],

@@ -53,8 +53,11 @@ export function syntaxFault(text: string, { mark, reason }: YAMLException): Yaml
       return { code: 'yaml-syntax', summary, help, span: [start + shift, end + shift] };
     }
   }
+  const depth = /maxDepth \((\d+)/.exec(reason)?.[1];
+  if (depth)
+    return { code: 'too-large', summary: `This is nested deeper than the limit of ${depth}`, span: [at, at + 1] };
   // What follows the reason's first words may be a value that was meant as a secret.
-  const plain = reason.replace(/^(unidentified alias|unknown tag|undeclared tag handle).*/s, '$1');
+  const plain = reason.replace(/^(unidentified alias|unknown tag|undeclared tag handle|tag [^:]*(?=:)).*/s, '$1');
   return { code: 'yaml-syntax', summary: `Not valid YAML: ${plain}`, help: syntaxHelp(plain), span: [at, at + 1] };
 }
 

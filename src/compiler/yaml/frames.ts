@@ -6,9 +6,9 @@ import type { Span, Tree } from './tree';
 const LINES_BEFORE = 2;
 const LINES_AFTER = 1;
 const WIDTH = 200;
-// Also matches in comments, and in a file that does not parse.
-const KEY_AND_VALUE = /(?<![\w.{-])([\w.-]+)(["']?\s*[:=]\s*)(?=(\S.*))/g;
-const NO_SECRET = /^(?:[|>][-+]?|\{.*|\[.*|true|false|null)$/;
+// Also matches in comments, in a file that does not parse, and where a line's first colon was forgotten.
+const KEY_AND_VALUE = /(?<![\w.{-])([\w.-]+)(["']?\s*[:=]\s*|(?<=^[\s-]*\w[\w.-]*) +)(?=(\S.*))/g;
+const NO_SECRET = /^(?:[|>][-+]?|true|false|null)$/;
 /** How far up to look for the key of a value that spans lines. */
 const LONGEST_VALUE = 200;
 
@@ -74,7 +74,7 @@ export class Frames {
     for (const { 1: key = '', 2: colon = '', 3: value = '', index: at } of line.matchAll(KEY_AND_VALUE)) {
       if (!hidesValue(key) || NO_SECRET.test(value)) continue;
       // In a line that parsed, what follows the value is no part of it.
-      if (!this.#blind && /^["']?[*$]/.test(value)) continue;
+      if (!this.#blind && /^(?:["']?[*$]|[[{])/.test(value)) continue;
       return line.slice(0, at + key.length + colon.length) + mask(value);
     }
     return line;

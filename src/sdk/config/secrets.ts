@@ -62,8 +62,9 @@ export function mapSecrets<T>(
     const byKey = named || schema?.['x-secret-keys'] === true;
     return mapMembers(value, (member, step) => {
       const child = childSchema(schema, step);
-      const isSecret =
-        typeof step === 'string' && typeof member !== 'object' && isSecretKey(step, schema, child, byKey);
+      // Among headers and variables a list or a map is a mistake, whose message must not show it.
+      const mayBe = typeof member !== 'object' || schema?.['x-secret-keys'] === true;
+      const isSecret = typeof step === 'string' && mayBe && isSecretKey(step, schema, child, byKey);
       return visit(child, member, [...path, step], byKey, whole || isSecret);
     });
   };
