@@ -91,6 +91,8 @@ const BACKSLASH = 92;
 const NUMBER = /-?\d[\d.eE+-]*/y;
 /** Every decimal of up to this many characters survives a trip through a double. */
 const SAFE_LENGTH = 15;
+/** An exact number takes the memory of this many other values while it is read. */
+const EXACT_WEIGHT = 10;
 
 /** Checks the limits, and finds the numbers that a double would change. Syntax is left to `JSON.parse`. */
 function scan(text: string, maxDepth: number, maxValues: number): [start: number, end: number][] {
@@ -110,6 +112,11 @@ function scan(text: string, maxDepth: number, maxValues: number): [start: number
       if (token === undefined) continue;
       const risky = token.length > SAFE_LENGTH || token.includes('e') || token.includes('E');
       if (risky && changedByDouble(token)) inexact.push([at, at + token.length]);
+      if (inexact.length > maxValues / EXACT_WEIGHT)
+        throw new UserError(
+          'too-large',
+          `JSON holds more than the limit of ${maxValues / EXACT_WEIGHT} numbers that must be kept as text`,
+        );
       at += token.length - 1;
     }
     if (values > maxValues) throw new UserError('too-large', `JSON holds more than the limit of ${maxValues} values`);

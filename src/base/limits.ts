@@ -9,6 +9,8 @@ export const LIMITS = {
   yamlFileBytes: 10 * MB,
   /** Values in one YAML file once its aliases are expanded. */
   yamlValues: 2_000_000,
+  /** Maps and lists in one YAML file. The parser takes over 200 bytes for the `{}` that took two. */
+  yamlCollections: 500_000,
   moduleDepth: 8,
   /** Declarations that all instances of all modules make together. */
   moduleEntries: 200_000,

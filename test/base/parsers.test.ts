@@ -73,6 +73,23 @@ test('a dot path reads back what was put there, and touches no prototype', () =>
   );
 });
 
+test('JSON with long numbers is refused exactly when the engine refuses it', () => {
+  const texts = madeOf('[', ']', '{', '}', '"', '\\', ',', ':', '-', '0', '1e1', '12345678901234567890', '.', ' ');
+  const outcome = (read) => {
+    try {
+      return JSON.stringify(read());
+    } catch (error) {
+      return error.name;
+    }
+  };
+  fc.assert(
+    fc.property(texts, (text) => {
+      expect(outcome(() => JSON.parse(stringifyJson(parseJson(text))))).toBe(outcome(() => JSON.parse(text)));
+    }),
+    { numRuns: 3000 },
+  );
+});
+
 test('JSON keeps every integer and every string exactly', () => {
   fc.assert(
     fc.property(fc.array(fc.oneof(fc.bigInt().map(String), fc.json({ maxDepth: 2 }))), (members) => {

@@ -30,10 +30,28 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 
 /** The documents in `text`. Throws js-yaml's error, or a `UserError` past a limit. */
 export function readDocuments(text: string, allowDuplicates = false, listener?: LoadOptions['listener']): unknown[] {
-  const options = { schema: SCHEMA, json: allowDuplicates, listener, maxTotalMergeKeys: LIMITS.yamlValues };
+  // A map or a list takes at least three characters, so most files need no count.
+  const watcher = listener ?? (text.length > 3 * LIMITS.yamlCollections ? collectionCounter() : undefined);
+  const options = { schema: SCHEMA, json: allowDuplicates, listener: watcher, maxTotalMergeKeys: LIMITS.yamlValues };
   const documents = loadAll(text, undefined, options);
   if (text.includes('&')) checkExpansion(documents, 'With its aliases expanded, this file');
   return documents;
+}
+
+/** Stops the parser at the limit, before the rest is built. */
+function collectionCounter(): LoadOptions['listener'] {
+  let count = 0;
+  let last: unknown;
+  return (event, { result }) => {
+    // The same node may close twice.
+    if (event !== 'close' || typeof result !== 'object' || result === null || result === last) return;
+    last = result;
+    if (++count > LIMITS.yamlCollections)
+      throw new UserError(
+        'too-large',
+        `This file holds more than the limit of ${LIMITS.yamlCollections} maps and lists`,
+      );
+  };
 }
 
 /** Refuses a value whose shared parts would be too many if each use were a copy, without visiting any twice. */

@@ -1,0 +1,127 @@
+import { request } from 'node:http';
+import { expect, test } from 'vitest';
+import { startServer } from '../support/http';
+import { createProject } from '../support/project';
+import { range, wiring } from '../support/wiring';
+
+const MB = 1024 * 1024;
+/** A process that builds what it should have refused dies of this, and prints no refusal. */
+const CAPPED = { NODE_OPTIONS: '--max-old-space-size=256' };
+const listOf = (value, count) => `[${`${value},`.repeat(count - 1)}${value}]`;
+
+const PAST_A_LIMIT = [
+  [`"${'a'.repeat(25 * MB)}"`, 'limit of 25MB'],
+  ['['.repeat(20 * MB), 'limit of 128'],
+  [listOf('{}', 8_000_000), 'limit of 1000000 values'],
+  [listOf('1e1', 6_000_000), 'limit of 100000 numbers'],
+];
+
+/** Sends chunks, with no length, until there is an answer. */
+function postEndlessly(url) {
+  return new Promise((resolve, reject) => {
+    const chunk = Buffer.alloc(MB, ' ');
+    const outgoing = request(url, { method: 'POST', agent: false, headers: { connection: 'keep-alive' } });
+    outgoing.on('drain', () => outgoing.write(chunk)).on('error', reject);
+    outgoing.on('response', ({ statusCode }) => {
+      resolve(statusCode);
+      outgoing.destroy();
+    });
+    outgoing.write(chunk);
+  });
+}
+
+test('the listener and the commands refuse JSON past a limit, and the largest that is within them arrives', async () => {
+  const actor = await startServer();
+  const sources = [
+    { id: 'in', connector: 'webhook' },
+    { id: 'hooks', connector: 'hooks' },
+  ];
+  const project = await createProject(wiring(actor.url, { sources }), CAPPED);
+  await project.apply();
+  const { pid } = project.daemon();
+
+  for (const [input, limit] of PAST_A_LIMIT) {
+    expect((await project.post('in', input)).body.error).toContain(limit);
+    const runs = ['emit in -', 'test -', 'hook report'].map((line) => project.spawn(line.split(' '), { input }).done);
+    for (const { all } of await Promise.all(runs)) expect(all).toContain(limit);
+  }
+  const form = await project.post('/hooks/a', 'a=&'.repeat(8_000_000), {
+    'content-type': 'application/x-www-form-urlencoded',
+  });
+  expect(form.body.error).toContain('at most 10000 fields');
+  expect(await postEndlessly(`${project.url}/webhook/in`)).toBe(413);
+  const crowd = await Promise.all(range(16).map(() => postEndlessly(`${project.url}/webhook/in`)));
+  expect(crowd.filter((status) => status !== 413 && status !== 503)).toEqual([]);
+
+  const largest = [listOf('{}', 490_000), listOf('1e1', 100_000)].map((list) => `{"list":${list}}`);
+  for (const body of largest) expect((await project.post('in', body)).status).toBe(200);
+  await expect.poll(() => actor.requests.length).toBe(2);
+  expect(largest.map((body) => actor.requests.some(({ text }) => text.includes(body)))).toEqual([true, true]);
+  expect(project.daemon().pid).toBe(pid);
+});
+
+test('the compiler refuses what would explode before it takes the memory', async () => {
+  const aliases = range(30).map((n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
+  const fanOut = (source) => ({
+    modules: [{ name: 'm', source, for_each: Object.fromEntries(range(100).map((n) => [`k${n}`, {}])) }],
+  });
+  const chain = (module, depth) =>
+    Object.fromEntries(range(depth).map((n) => [`m${n}/module.yaml`, module(`../m${n + 1}`)]));
+  const enrich = (set) => ({ transforms: [{ name: 'e', type: 'package', package: 'enrich', config: { set } }] });
+  const cases = [
+    [{ 'orgloop.yaml': ['x-0: &a0 [a]', ...aliases].join('\n') }, 'limit of 2000000 values'],
+    [{ 'orgloop.yaml': `x-many: ${listOf('{}', 3_000_000)}` }, 'limit of 500000 maps and lists'],
+    [
+      { 'orgloop.yaml': fanOut('./m0'), 'm0/module.yaml': fanOut('../m1'), 'm1/module.yaml': fanOut('../m0') },
+      'calls itself',
+    ],
+    [{ 'orgloop.yaml': fanOut('./m0'), ...chain(fanOut, 5), 'm5/module.yaml': {} }, 'limit of 200000 entries'],
+    [{ 'orgloop.yaml': enrich({ [`${'a.'.repeat(20_000)}a`]: 1 }) }, 'up to 128 keys'],
+  ];
+  for (const [files, refusal] of cases) {
+    const { all } = await (await createProject(files, CAPPED)).run('validate');
+    expect(all).toContain(refusal);
+  }
+});
+
+test.each(['__proto__', 'constructor'])('%s is a name and a key like any other', async (name) => {
+  const actor = await startServer();
+  const project = await createProject(
+    {
+      'orgloop.yaml': `
+      sources:
+        - { id: NAME, connector: webhook }
+        - { id: hooks, connector: hooks, config: { namespaces: { constructor: {} } } }
+      actors:
+        - id: NAME
+          connector: webhook
+          config: { url: "\${NAME}", headers: { NAME: sent }, body_template: { NAME: "{{event.payload.NAME}}", key: "{{wake.key}}" } }
+      transforms:
+        - { name: NAME, type: package, package: dedup, config: { key: [payload.NAME] } }
+      routes:
+        - name: NAME
+          when: { source: [NAME, hooks], filter: { payload.NAME: [json, form] } }
+          transforms: [{ ref: NAME }]
+          then: { actor: NAME }
+          wake: { key: NAME }
+      modules:
+        - { name: NAME, source: ./module, for_each: { NAME: { id: NAME } } }`.replaceAll('NAME', name),
+      'module/module.yaml': `inputs: { id: { type: string } }\nactors: [{ id: "\${inputs.id}", connector: exec, config: { command: [cat] } }]`,
+    },
+    { [name]: actor.url },
+  );
+  await project.apply();
+  await project.post(name, '{"other": 1}');
+  const { body } = await project.post(name, `{"${name}": "json"}`);
+  await project.post('/hooks/constructor', `${name}=form`, { 'content-type': 'application/x-www-form-urlencoded' });
+  await expect
+    .poll(() => actor.requests.map(({ text }) => text))
+    .toEqual(['json', 'form'].map((value) => `{"${name}":"${value}","key":"${name}"}`));
+  expect((await project.post('/webhook/toString', {})).status).toBe(404);
+
+  const lines = ['status', 'routes', 'env', 'events', `why ${body.event_id}`, `inspect route.${name}`, 'logs'];
+  for (const { stdout } of await Promise.all(lines.map((line) => project.ok(...line.split(' ')))))
+    expect(stdout).toContain(name);
+  expect((await project.json('status')).routes.map((route) => route.name)).toEqual([name]);
+  await project.ok('plan', '--detailed-exitcode');
+});
