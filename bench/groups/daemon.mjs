@@ -1,7 +1,8 @@
+import { startPostgres } from '../../scripts/lib/postgres.mjs';
 import { editOf, PIPELINE, tickets } from '../lib/inputs.mjs';
-import { againstBareNode, startRelay } from '../lib/programs.mjs';
+import { againstBareNode, childrenOf, cpuMsOf, startRelay } from '../lib/programs.mjs';
 import { percentile, sized } from '../lib/size.mjs';
-import { DAEMON_MB, startWired, throughput, usualRelay } from '../lib/traffic.mjs';
+import { DAEMON_MB, daemonRate, startWired, throughput, usualRelay } from '../lib/traffic.mjs';
 import { longestWaitDuring, paced, post, Sink } from '../lib/wire.mjs';
 
 const FILE_LOGGER = [{ name: 'audit', type: 'file', config: { path: '~/audit.log' } }];
@@ -53,6 +54,23 @@ async function applyLarge(scope) {
   ];
 }
 
+/** The server runs on the same cores. Its processes are its first one's children. */
+async function postgres(scope, group) {
+  const server = await startPostgres();
+  scope.defer(server.remove);
+  const cpuMs = () => [server.pid, ...childrenOf(server.pid)].reduce((sum, pid) => sum + cpuMsOf(pid), 0);
+  const baseline = await group.once(usualRelay);
+  const { rate, cpuUs, otherUs, peakMb } = await daemonRate(scope, {
+    env: { ORGLOOP_STORE: server.url },
+    other: cpuMs,
+  });
+  const cost = { cpuUs, peakMb, mostMb: DAEMON_MB };
+  return [
+    { what: '1 route, on PostgreSQL', value: rate, unit: 'events/s', baseline, target: { leastRatio: 0.2 }, ...cost },
+    { what: "The database's CPU time for each event", value: otherUs, unit: 'µs', baseline: ['daemon', cpuUs] },
+  ];
+}
+
 export const daemon = {
   title: 'The daemon',
   workloads: {
@@ -67,6 +85,7 @@ export const daemon = {
     ),
     'payload-1kb': throughput('Payloads of 1 KB', { bytes: 1024, events: 20_000 }),
     'payload-1mb': throughput('Payloads of 1 MB', { bytes: 1024 * 1024, events: 200, window: 8 }),
+    postgres,
     drain,
     latency,
     'apply-large': applyLarge,

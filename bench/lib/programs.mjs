@@ -1,5 +1,5 @@
 // Runs the built CLI, its daemon and their baselines. Memory and CPU time come from /proc, so this needs Linux.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -43,6 +43,10 @@ export async function againstBareNode(run, rounds = 7) {
 export function cpuMsOf(pid) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
   return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * TICK_MS, 0);
+}
+
+export function childrenOf(pid) {
+  return execFileSync('ps', ['-o', 'pid=', '--ppid', pid], { encoding: 'utf8' }).match(/\d+/g);
 }
 
 /** A Node program that runs until its scope ends. */

@@ -17,7 +17,7 @@ export class Scope {
     open.add(this);
   }
 
-  /** `cleanup` must be synchronous, since it may run as the process exits. */
+  /** `cleanup` is not waited for, since it may run as the process exits. */
   defer(cleanup) {
     this.#cleanups.push(cleanup);
   }

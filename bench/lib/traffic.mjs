@@ -13,8 +13,11 @@ const ON_THEIR_WAY = 512;
 /** A fifth as many again go first, unmeasured, while the code is compiled. */
 const withWarmUp = (events) => Math.ceil(events * 1.2);
 
-/** With `collect`, events gather until they are all posted, and it then makes them arrive. */
-async function flow(server, sink, request, { events, window = ON_THEIR_WAY, collect, cpuMs = () => server.cpuMs }) {
+/**
+ * With `collect`, events gather until they are all posted, and it then makes them arrive. `other` reads the CPU time of
+ * some program besides the server.
+ */
+async function flow(server, sink, request, { events, window = ON_THEIR_WAY, collect, other = () => 0 }) {
   const isEarly = (n) => !collect && n - sink.count > window;
   const move = async (from, to) => {
     await post(server.port, request, { from, to, isEarly, connections: Math.min(64, window) });
@@ -23,9 +26,10 @@ async function flow(server, sink, request, { events, window = ON_THEIR_WAY, coll
   };
   const total = withWarmUp(events);
   await move(0, total - events);
-  const [began, cpuBefore] = [performance.now(), cpuMs()];
+  const [began, cpuBefore, otherBefore] = [performance.now(), server.cpuMs, other()];
   const ended = await move(total - events, total);
-  return { rate: (events * 1000) / (ended - began), cpuUs: ((cpuMs() - cpuBefore) * 1000) / events };
+  const [cpuUs, otherUs] = [server.cpuMs - cpuBefore, other() - otherBefore].map((ms) => (ms * 1000) / events);
+  return { rate: (events * 1000) / (ended - began), cpuUs, otherUs };
 }
 
 /** The relay's events a second. */
@@ -54,11 +58,11 @@ export async function startWired(scope, events, { files, env, ...shape }) {
 
 /** The daemon's events a second and CPU time an event. The rest of `options` shapes the project. */
 export async function daemonRate(scope, options) {
-  const { events: full = EVENTS, bytes, window, request, collect, cpuMs, ...shape } = options;
+  const { events: full = EVENTS, bytes, window, request, collect, other, ...shape } = options;
   const events = sized(full, 10);
   const { sink, daemon, routes } = await startWired(scope, withWarmUp(events), shape);
   const requests = request ?? tickets({ routes, bytes });
-  return { ...(await flow(daemon, sink, requests, { events, window, collect, cpuMs })), peakMb: daemon.peakMb };
+  return { ...(await flow(daemon, sink, requests, { events, window, collect, other })), peakMb: daemon.peakMb };
 }
 
 /** A workload. `options` are those of `daemonRate`, or make them from the scope. `least` is a share of the relay. */

@@ -31,7 +31,7 @@ export async function runSql(url, text, values) {
   }
 }
 
-/** Gives `url`; `crash` and `start`, which keep the data; and `remove`. `settings` are `name=value`. */
+/** Gives `url` and `pid`; `crash` and `start`, which keep the data; and `remove`. `settings` are `name=value`. */
 export async function startPostgres(settings = []) {
   const [programs, port, password] = [programsDir(), await freePort(), randomBytes(12).toString('hex')];
   const dir = mkdtempSync(join(tmpdir(), 'orgloop-postgres-'));
@@ -44,6 +44,9 @@ export async function startPostgres(settings = []) {
   let running;
   const server = {
     url: `postgres://orgloop:${password}@127.0.0.1:${port}/postgres`,
+    get pid() {
+      return running.child.pid;
+    },
     async start() {
       const all = [`port=${port}`, 'listen_addresses=127.0.0.1', 'unix_socket_directories=', ...settings];
       const args = ['-D', 'data', ...all.flatMap((setting) => ['-c', setting])];
