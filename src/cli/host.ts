@@ -29,10 +29,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
         ]);
         return doctorView.json?.(await diagnose(this, false));
       };
-      const { env, clock, plugins } = this;
-      const daemon = await startDaemon({ ...options, env, clock, plugins, version, doctor });
-      (await import('./heap')).keepHeapSmallUntil(daemon.stopped);
-      return daemon;
+      return startDaemon({ ...options, env: this.env, clock: this.clock, plugins: this.plugins, version, doctor });
     },
   };
 }

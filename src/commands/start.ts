@@ -1,4 +1,5 @@
 import * as Flags from '@oclif/core/flags';
+import { keepHeapSmallUntil } from '../base/heap';
 import { visible } from '../base/text';
 import { type StartOptions, serveLaunched, startProject } from '../services/start';
 import { startedView } from '../views/apply';
@@ -28,7 +29,7 @@ export default class StartCommand extends BaseCommand {
     };
     const { stopped } = flags.launched ? { stopped: serveLaunched(this.host, options) } : await this.#start(options);
     if (!stopped) return;
-    await stopped;
+    await keepHeapSmallUntil(stopped);
     // A third party's plugin may have left a timer or a socket open.
     process.stdout.write('', () => process.exit(0));
   }

@@ -1,5 +1,6 @@
 // Everything that one revision runs. Preparing it does all that can fail, and starts nothing.
 import { basename } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { distinct, obtain } from '../base/collections';
 import { UserError } from '../base/errors';
 import { canonicalJson } from '../base/json';
@@ -83,7 +84,10 @@ export async function prepareTopology(
   runtime.activity.preparation = () => workshop.progress;
   try {
     await concealSecrets(runtime.secrets, graph, workshop.supplies, variables.all());
+    // Each of these steps reads the whole graph, and the old revision is serving requests meanwhile.
+    await breathe();
     const routing = await assembleRouting(revision, workshop, previous?.routing);
+    await breathe();
     const sources = await buildAll<SourceSpec, Source>(workshop, nodesOf(graph, 'source'));
     const actors = await buildAll<ActorSpec, Actor>(workshop, nodesOf(graph, 'actor'));
     const loggers = await buildAll<PluginSpec, Logger>(workshop, nodesOf(graph, 'logger'));
@@ -91,6 +95,7 @@ export async function prepareTopology(
     workshop.faults.push(...exposedSources(runtime, liveSources));
     if (workshop.faults.length > 0) throw refusal(workshop.faults, runtime);
 
+    await breathe();
     const { settings } = resolveSettings(graph.settings, workshop.supplies.lookup);
     const names = distinct(referencesIn([graph.settings, graph.nodes]).map(({ name }) => name));
     const outlook = variables.outlook(names.sort(), runtime.identity.fingerprintKey);
