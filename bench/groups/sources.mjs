@@ -147,8 +147,8 @@ export const sources = {
     }),
     'linear-webhook': pushed('Signed comments', 'linear-webhook', linearDelivery),
     'coding-agent': pushed("The ends of an agent's turns", 'claude-code', agentTurn, {}),
-    github: polled('A poll that finds 2,000 issues', 'github', 2000, github),
-    linear: polled('A poll that finds 2,000 comments', 'linear', 2000, linear),
+    github: polled('A poll that finds 1,000 issues', 'github', 1000, github),
+    linear: polled('A poll that finds 1,000 comments', 'linear', 1000, linear),
     git: polled('A poll that finds 2,000 commits', 'git', 2000, git),
     'agent-ctl': polled(
       'A poll that finds 2,000 sessions',
