@@ -195,12 +195,11 @@ export async function advanceLanes(sql: Writer, lanes: readonly (string | null)[
   if (names.length === 0) return;
   // One transaction may add to a lane while another finishes its last wake, and the later must see the earlier.
   await sql.lockLanes();
-  const inLane = "FROM wakes WHERE state = 'queued' AND lane = value AND lane IS NOT NULL";
+  // A wake that is under way sorts first in its lane.
+  const first =
+    "SELECT seq FROM wakes WHERE state = 'queued' AND lane = value AND lane IS NOT NULL ORDER BY due_at, seq LIMIT 1";
   await sql.run(
-    `UPDATE wakes SET due_at = 0 WHERE seq IN (
-       SELECT (SELECT seq ${inLane} AND due_at = ${BEHIND} ORDER BY seq LIMIT 1) FROM TEXTS(?)
-       WHERE NOT EXISTS (SELECT 1 ${inLane} AND due_at < ${BEHIND})
-     )`,
+    `UPDATE wakes SET due_at = 0 WHERE seq IN (SELECT (${first}) FROM TEXTS(?)) AND due_at = ${BEHIND}`,
     names,
   );
 }
