@@ -38,10 +38,10 @@ export class Cluster {
   }
 
   async join(): Promise<void> {
-    const { store, folder, activity, journal, secrets } = this.#runtime;
+    const { store, folder, settings, activity, journal, secrets } = this.#runtime;
     const { dispatcher, record, isStopping } = this.#parts;
     await store.database.peers?.join({
-      seat: digest(`${hostname()} ${folder.dir}`),
+      seat: digest(`${hostname()} ${folder.dir} ${settings.hooks.port}`),
       describe: record,
       isAble: () => !isStopping() && activity.problem === undefined,
       isBusy: (task) => dispatcher.isBusyWith(task),

@@ -118,6 +118,9 @@ async function withDraft<T>(path: string, use: (draft: string) => Promise<T>): P
   try {
     writeFileSync(draft, '', { mode: 0o600 });
     return await use(draft);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError('copy-failed', `Cannot copy the store: ${messageOf(error)}`, 'Nothing was changed.');
   } finally {
     for (const suffix of ['', '-wal', '-shm']) rmSync(draft + suffix, { force: true });
   }

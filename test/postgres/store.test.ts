@@ -76,6 +76,35 @@ test('tasks spread over the members, move only when idle, and a lost lease canno
   expect(lost).toContain(kept);
 });
 
+test('a member that falls silent in a turn is evicted, and cannot commit it', async () => {
+  const { url, stores } = await openMany(2);
+  const [a, b] = stores.map(({ database }) => database);
+  await a.peers.join(aMember('a'));
+  await b.peers.join(aMember('b'));
+  let thaw: () => void;
+  const frozen = a.turn(async (_sql, commit) => {
+    await new Promise<void>((resolve) => {
+      thaw = resolve;
+    });
+    await commit((sql) => sql.run('INSERT INTO pauses VALUES (1)'));
+  });
+  await expect.poll(() => thaw).toBeDefined();
+  let hadTurn = false;
+  const waiting = b.turn(async () => {
+    hadTurn = true;
+  });
+  await expect
+    .poll(async () => {
+      await runSql(url, "UPDATE orgloop.members SET expires_at = '2000-01-01' WHERE seat = 'a'");
+      b.peers.poke();
+      return hadTurn;
+    })
+    .toBe(true);
+  thaw();
+  await Promise.all([waiting, expect(frozen).rejects.toThrow()]);
+  expect(await b.all('SELECT * FROM pauses')).toEqual([]);
+});
+
 test('signals and questions reach the others, also after the connections were lost', async () => {
   const { url, stores } = await openMany(2);
   const [a, b] = stores.map(({ database }) => database);

@@ -42,6 +42,7 @@ export class Connections {
       keepAlive: true,
       types,
     };
+    // The idle timeout is for a process that freezes in a transaction before it has joined, which nobody evicts.
     // The queues go from empty to huge and back faster than statistics follow, so every statement is held to its index.
     this.#settings = `SET search_path = orgloop; SET application_name = '${SESSION_PREFIX}${id}';
       SET default_transaction_isolation = 'read committed';

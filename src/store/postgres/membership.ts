@@ -55,7 +55,7 @@ export class Membership implements Peers {
   }
 
   async join(member: Member): Promise<void> {
-    await this.#around.sql.all('DELETE FROM members WHERE seat = ?', member.seat);
+    await this.#around.sql.all(evict('seat = ?'), member.seat);
     await this.#beat(member);
     this.#member = member;
     this.poke();
@@ -170,18 +170,7 @@ export class Membership implements Peers {
     const link = this.#link;
     const isGone = (column: string): string => `NOT EXISTS (SELECT FROM members WHERE members.id = ${column})`;
     await Promise.all([
-      performance.now() >= this.#judgesFrom && link.query('DELETE FROM members WHERE expires_at < now()'),
-      // Its open transactions would keep the turn, and its leases, from everyone else.
-      link.query(
-        `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-        WHERE datname = current_database() AND usename = current_user AND xact_start IS NOT NULL
-        AND starts_with(application_name, '${SESSION_PREFIX}') AND pid <> pg_backend_pid()
-        AND ${isGone(`substr(application_name, ${SESSION_PREFIX.length + 1})`)}
-        AND EXISTS (SELECT FROM pg_locks WHERE pg_locks.pid = pg_stat_activity.pid
-          AND locktype IN ('transactionid', 'advisory') AND granted)
-        AND xact_start < now() - ? * interval '1 ms'`,
-        this.#around.leaseMs / 2,
-      ),
+      performance.now() >= this.#judgesFrom && link.query(evict('expires_at < now()')),
       link.query(
         `DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE ${isGone('member')} FOR UPDATE SKIP LOCKED)`,
       ),
@@ -207,6 +196,13 @@ export class Membership implements Peers {
     this.#leases.gain(gained);
     return resumed || gained.length + giveUp.length > 0;
   }
+}
+
+/** Ends their open transactions too, which would keep the turn, and their leases, from everyone else. */
+function evict(which: string): string {
+  return `WITH gone AS (DELETE FROM members WHERE ${which} RETURNING id)
+    SELECT pg_terminate_backend(pid) FROM gone JOIN pg_stat_activity ON application_name = '${SESSION_PREFIX}' || id
+    WHERE usename = current_user AND xact_start IS NOT NULL`;
 }
 
 function tasksOf({ rows }: { rows: { task: string }[] }): string[] {

@@ -39,8 +39,6 @@ END $$`,
 
 /** Brings the schema to the current format, all at once or not at all. Of nodes that start together, one does it. */
 export async function migrate(sql: Session, where: string): Promise<ColumnTypes> {
-  // Running nodes end the long transactions of nodes that have no heartbeat, and this one has none yet.
-  sql.send("SET LOCAL application_name = 'orgloop migration'");
   sql.send(`SELECT pg_advisory_xact_lock(${LOCKS.migration})`);
   const [{ encoding, present, ours }] = (await sql.all(`SELECT current_setting('server_encoding') AS encoding,
     EXISTS (SELECT FROM pg_namespace WHERE nspname = 'orgloop') AS present,
