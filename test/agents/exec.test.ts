@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { exec } from '../../src/plugins/exec';
 import { anEvent, createPlugin, problemsOf } from '../support/plugin';
 import { BIN, createProject, isAlive, scratchDir, writeFiles } from '../support/project';
@@ -59,7 +59,7 @@ const fs = require('node:fs');
 fs.readFileSync(0);
 if (fs.existsSync('pids')) process.exit(fs.writeFileSync('again', ''));
 process.on('SIGTERM', () => {});
-const children = [false, true].map((detached) => require('node:child_process').spawn('sleep', ['60'], { detached }));
+const children = [false, true].map((detached) => require('node:child_process').spawn('sleep', ['600'], { detached }));
 fs.writeFileSync('pids', JSON.stringify([process, ...children].map(({ pid }) => pid)));`;
   const project = await createProject({
     agent,
@@ -73,6 +73,7 @@ fs.writeFileSync('pids', JSON.stringify([process, ...children].map(({ pid }) => 
   await project.post('in', {});
   const living = () => JSON.parse(project.read('pids')).filter(isAlive);
   await expect.poll(living).toHaveLength(3);
+  onTestFinished(() => void living().map((pid) => process.kill(pid, 'SIGKILL')));
   await project.crash();
   // Only /proc shows a child that has left the group.
   await expect.poll(living).toHaveLength(existsSync('/proc/self') ? 0 : 1);
