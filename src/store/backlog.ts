@@ -21,10 +21,12 @@ export function selectedStates<S extends QueueState>(selector: QueueSelector, ..
 export function selectWakes({ ids, route, actor }: QueueSelector, state: 'queued' | 'dead'): Where {
   const named = `seq IN (SELECT seq FROM wakes WHERE id IN ?
     UNION SELECT wake FROM outcomes WHERE event IN (SELECT seq FROM events WHERE id IN ?))`;
+  // Dead letters are gone through in the order of their seqs, which the index by route would have to sort for each part.
+  const routeColumn = state === 'dead' ? 'route + 0' : 'route';
   return new Where()
     .and(`state = '${state}'`)
     .and(named, ids, ids)
-    .node('route', 'route', route)
+    .node(routeColumn, 'route', route)
     .node('actor', 'actor', actor);
 }
 

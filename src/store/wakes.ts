@@ -105,14 +105,8 @@ export class Wakes {
   }
 
   /** The actor's queues that have any wakes. */
-  async sidings(actor: Uid): Promise<Uid[]> {
-    const text = "SELECT min(siding) AS siding FROM wakes WHERE state = 'queued' AND actor = ? AND siding > ?";
-    const sidings: Uid[] = [];
-    for (;;) {
-      const [row] = await this.#database.all<{ siding: Uid | null }>(text, actor, sidings.at(-1) ?? MAIN_LINE - 1);
-      if (typeof row?.siding !== 'number') return sidings;
-      sidings.push(row.siding);
-    }
+  sidings(actor: Uid): Promise<Uid[]> {
+    return sidingsOf(this.#database, actor);
   }
 
   /** Moves the next wakes of these routes to their sidings, out of the way of the actor's other wakes. */
@@ -185,8 +179,23 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
 
 /** Makes the wakes of these actors that wait for another try due now. */
 export async function hastenWakes(sql: Writer, actors: Uid[]): Promise<void> {
-  const waiting = `state = 'queued' AND actor IN ? AND due_at > 0 AND due_at < ${BEHIND}`;
-  if ((await sql.run(`UPDATE wakes SET due_at = 0 WHERE ${waiting}`, actors)) > 0) sql.announce({ topic: 'wakes' });
+  // A siding at a time, so that the index leads straight past a backlog of wakes that are due already.
+  const text = `UPDATE wakes SET due_at = 0
+    WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at > 0 AND due_at < ${BEHIND}`;
+  let hastened = 0;
+  for (const actor of actors)
+    for (const siding of await sidingsOf(sql, actor)) hastened += await sql.run(text, actor, siding);
+  if (hastened > 0) sql.announce({ topic: 'wakes' });
+}
+
+async function sidingsOf(sql: Reader, actor: Uid): Promise<Uid[]> {
+  const text = "SELECT min(siding) AS siding FROM wakes WHERE state = 'queued' AND actor = ? AND siding > ?";
+  const sidings: Uid[] = [];
+  for (;;) {
+    const [row] = await sql.all<{ siding: Uid | null }>(text, actor, sidings.at(-1) ?? MAIN_LINE - 1);
+    if (typeof row?.siding !== 'number') return sidings;
+    sidings.push(row.siding);
+  }
 }
 
 /** In each of these lanes where no wake is under way, makes the oldest due. */
