@@ -6,7 +6,7 @@ import { oneLine } from '../base/text';
 import { CAUSE } from '../graph/event';
 import { HookRefusal, type HookRequest } from '../sdk/source';
 import type { Access } from './access';
-import { close, listen, readBody, SERVER_TIMEOUTS, send, sendJson } from './http';
+import { close, listen, readBody, SERVER_TIMEOUTS, send, sendJson, whenThereIsRoom } from './http';
 import { accept, NotStored, unfitness } from './intake';
 import type { Runtime } from './runtime';
 import type { LiveSource, Topology } from './topology';
@@ -108,7 +108,9 @@ export class HookListener {
       }
       const body = await readBody(request, LIMITS.bodyBytes);
       isReceived = true;
-      const reply = await this.receive(url, { headers, body }, this.#access.isOwnHook(request));
+      const reply = await whenThereIsRoom(body, () =>
+        this.receive(url, { headers, body }, this.#access.isOwnHook(request)),
+      );
       if (typeof reply === 'string') send(response, 200, 'text/plain; charset=utf-8', reply);
       else sendJson(response, 200, reply);
     } catch (error) {

@@ -79,3 +79,32 @@ export function readBody(request: IncomingMessage, limit: number): Promise<Buffe
     request.on('error', () => end(new HookRefusal(400, 'The request was cut short')));
   });
 }
+
+/** Parsed, a body takes up to twenty times its bytes, so large ones wait for each other as bytes. */
+const PARSING = { freeBelow: 64 * 1024, atOnce: 4 * 1024 * 1024 };
+let bytesParsed = 0;
+const waiting: (() => void)[] = [];
+
+/** Runs `handle`, which parses and stores `body`, once there is room for that. */
+export function whenThereIsRoom<T>(body: Buffer, handle: () => Promise<T>): Promise<T> {
+  if (body.length < PARSING.freeBelow) return handle();
+  bytesHeld += body.length;
+  return new Promise<void>((resolve) => {
+    waiting.push(() => {
+      bytesParsed += body.length;
+      resolve();
+    });
+    admit();
+  })
+    .then(handle)
+    .finally(() => {
+      bytesHeld -= body.length;
+      bytesParsed -= body.length;
+      // Storing may never yield, and routing has to get its turn.
+      setImmediate(admit);
+    });
+}
+
+function admit(): void {
+  while (waiting.length > 0 && bytesParsed < PARSING.atOnce) waiting.shift()?.();
+}

@@ -57,6 +57,10 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
   for (const body of largest) expect((await project.post('in', body)).status).toBe(200);
   await expect.poll(() => actor.requests.length).toBe(2);
   expect(largest.map((body) => actor.requests.some(({ text }) => text.includes(body)))).toEqual([true, true]);
+
+  // Parsed all at once, these would take four times the cap. They are routed one by one, and to nobody.
+  const statuses = await Promise.all(range(30).map(async () => (await project.post('/hooks/a', largest[0])).status));
+  expect(new Set(statuses)).toEqual(new Set([200]));
   expect(project.daemon().pid).toBe(pid);
 });
 
