@@ -1,7 +1,7 @@
 // Reads route tests, and checks them against the graph.
 import type { Diagnostic } from '../base/diagnostic';
-import { messageOf, UserError } from '../base/errors';
-import { isObject, parseJson } from '../base/json';
+import { isObject } from '../base/json';
+import { parseJsonFile } from '../base/json-file';
 import { LIMITS } from '../base/limits';
 import { didYouMean } from '../base/suggest';
 import { parseDuration } from '../base/units';
@@ -109,11 +109,7 @@ class TestReader {
 
   #json(written: string, { file }: Site): unknown {
     const text = readText(this.#files, findPath(this.#files, HOME, file, written), LIMITS.bodyBytes);
-    try {
-      return parseJson(text);
-    } catch (error) {
-      throw new UserError('bad-input', `${written} cannot be read as JSON: ${messageOf(error)}`);
-    }
+    return parseJsonFile(text, written);
   }
 
   #expectation({ at, ...written }: Written['expect'][number], site: Site): Expectation {

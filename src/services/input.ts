@@ -1,7 +1,8 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../base/errors';
-import { parseJson } from '../base/json';
+import { parseJsonFile } from '../base/json-file';
 import { LIMITS } from '../base/limits';
 import { decodeText, oneLine } from '../base/text';
 import { formatSize } from '../base/units';
@@ -14,6 +15,7 @@ export async function readInput({ cwd }: Host, file: string | undefined): Promis
   const name = isStdin ? 'Standard input' : file;
   const chunks: Buffer[] = [];
   let size = 0;
+  let text: string;
   try {
     for await (const chunk of (isStdin
       ? process.stdin
@@ -22,11 +24,12 @@ export async function readInput({ cwd }: Host, file: string | undefined): Promis
       if (size > LIMITS.bodyBytes) throw new Error(`it is larger than the limit of ${formatSize(LIMITS.bodyBytes)}`);
       chunks.push(chunk);
     }
-    const text = decodeText(Buffer.concat(chunks));
-    if (text.includes('\0')) throw new Error('it is not UTF-8 text; if it was saved as UTF-16, save it as UTF-8');
-    return text.trim() === '' && isStdin ? undefined : parseJson(text);
+    const bytes = Buffer.concat(chunks);
+    if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('it is not UTF-8 text; save it with the encoding UTF-8');
+    text = decodeText(bytes);
   } catch (error) {
     const why = codeOf(error) === 'ENOENT' ? 'there is no such file' : oneLine(messageOf(error));
     throw new UserError('bad-input', `${name} cannot be read as JSON: ${why}`);
   }
+  return text.trim() === '' && isStdin ? undefined : parseJsonFile(text, name);
 }

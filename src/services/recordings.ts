@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import { codeOf, UserError } from '../base/errors';
 import { isObject, parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
+import { formatSize } from '../base/units';
 import { chainsOf, type Decision, type Recording } from '../engine/simulation/recording';
 import { type Graph, nodesOf } from '../graph/graph';
 import type { EventQuery, EventRecord, Records } from '../graph/records';
@@ -26,6 +27,8 @@ export interface Selection {
 }
 
 const PAGE = 500;
+/** An event, and what scripts made of it. */
+const LONGEST_LINE = 4 * LIMITS.bodyBytes;
 
 /** Oldest first, a page at a time, whether or not the daemon runs. */
 export async function* storedRecordings(host: Host, selection: Selection): AsyncGenerator<Recording[]> {
@@ -111,7 +114,12 @@ export async function* exportedRecordings(
   if (stats.isDirectory()) throw refusal(`${file} is a folder`);
   const input = createReadStream(path, { highWaterMark: 1024 * 1024 });
   let page: Recording[] = [];
-  let [number, characters] = [0, 0];
+  let [number, characters, unended] = [0, 0, 0];
+  input.on('data', (chunk) => {
+    unended = chunk.includes('\n') ? 0 : unended + chunk.length;
+    if (unended > LONGEST_LINE)
+      input.destroy(refusal(`${file} has a line past the limit of ${formatSize(LONGEST_LINE)}`));
+  });
   try {
     for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
       number++;
@@ -135,6 +143,7 @@ export async function* exportedRecordings(
 }
 
 function recordingIn(line: string): Recording | undefined {
+  if (!line.startsWith('{')) return undefined;
   let value: unknown;
   try {
     value = parseOwnJson(line);

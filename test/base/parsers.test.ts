@@ -3,9 +3,13 @@ import { expect, test } from 'vitest';
 import { readPath, splitPath, withPath } from '../../src/base/dot-path';
 import { UserError } from '../../src/base/errors';
 import { parseJson, stringifyJson } from '../../src/base/json';
+import { parseJsonFile } from '../../src/base/json-file';
 import { parseTemplate, renderTemplate } from '../../src/base/template';
 import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../src/base/units';
 import { hasReference, parseReferences, substitute } from '../../src/graph/variables';
+import { parseComparison } from '../../src/plugins/enrich/comparison';
+import { FORMATS } from '../../src/sdk/config/formats';
+import { mapUrlSecrets } from '../../src/sdk/config/secrets';
 
 const madeOf = (...pieces) => fc.string({ unit: fc.constantFrom(...pieces), maxLength: 8 });
 
@@ -98,4 +102,25 @@ test('JSON keeps every integer and every string exactly', () => {
     }),
     { numRuns: 500 },
   );
+});
+
+// At this length a parser that is not linear would run for minutes, and one that recurses would overflow.
+test.each([
+  ['durations', parseDuration],
+  ['sizes', parseSize],
+  ['rates', parseRate],
+  ['templates', parseTemplate],
+  ['references', parseReferences],
+  ['comparisons', (text) => parseComparison(`a > ${text}`)],
+  ['dot paths', (text) => withPath({}, splitPath(FORMATS.get('dot-path')(text)), 1)],
+  ['URLs', (text) => mapUrlSecrets(text, () => '')],
+  ['JSON files', (text) => parseJsonFile(`[${text}`, 'a.json')],
+])('very long %s are read or refused', (_name, parse) => {
+  for (const piece of ['1', ' ', 'a.', '{{', '{{a}}', '$${', '//${', '?a=${', '\\"', '1e1,']) {
+    try {
+      parse(`${piece.repeat(400_000 / piece.length)}\n!`);
+    } catch (error) {
+      expect(error).toBeInstanceOf(UserError);
+    }
+  }
 });

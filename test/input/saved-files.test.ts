@@ -49,7 +49,7 @@ test('a project under a long path with spaces and accents runs, from files that 
       transforms: [{ name: 'script', type: 'script', script: 'mes règles/laisse passer.sh' }],
       loggers: [{ name: 'file', type: 'file', config: { path: 'journal d’été.log' } }],
     }),
-    'mes règles/à lire.md': windows('Lisez\nceci.\n'),
+    ['mes règles/à lire.md'.normalize('NFD')]: windows('Lisez\nceci.\n'),
     'mes règles/laisse passer.sh': '#!/bin/sh\nsed s/avant/après/\n',
     '.env': windows(`URL=“${actor.url}”\n`),
     'événement.JSON': windows('{\n"source": "in", "payload": {"text": "avant"}\n}\n'),
@@ -77,4 +77,21 @@ test('a project under a long path with spaces and accents runs, from files that 
   const env = { ORGLOOP_STATE_DIR: join(cwd, 'a'.repeat(200)) };
   const { all } = await project.spawn(['apply', '--auto-approve'], { cwd, env }).done;
   expect(all).toContain('SQLite cannot open a path of more than 504 bytes');
+});
+
+test('an event, a plan or a recording that cannot be read says why', async () => {
+  const cases = [
+    ['test', '```json\n{"a": 1}\n```', 'line 1 has a Markdown code fence'],
+    ['test', '{"a": "“fine”",\n“b”: 1}', 'line 2 has curly quotes'],
+    ['test', '{"a":\u00a01}', 'line 1 has a no-break or invisible space'],
+    ['test', '{"a": "http://b\\"",\r\n}', 'line 1 has a comma after the last member'],
+    ['test', Buffer.from('{"source": "in", "payload": "café"}', 'latin1'), 'not UTF-8'],
+    ['show', Buffer.from('\ufeff{"orgloop_plan": 1}', 'utf16le'), 'not UTF-8'],
+    ['plan --replay-file', Buffer.alloc(102 * 1024 * 1024, 'a'), 'a line past the limit of 100MB'],
+  ];
+  const project = await createProject(wiring('${URL}'));
+  for (const [command, content, cause] of cases) {
+    project.write({ file: content });
+    expect((await project.run(...command.split(' '), 'file')).stderr).toContain(cause);
+  }
 });

@@ -84,7 +84,10 @@ export function refusalOf(files: ProjectFiles, home: Home, { path, real }: FileI
 /** The file or folder that `written` names: beside the file that declares it, else from the root of its home. */
 export function findPath(files: ProjectFiles, home: Home, declaring: string, written: string): FileInfo {
   const paths = [...new Set([posix.dirname(declaring), home.root].map((folder) => pathTo(files, folder, written)))];
-  const found = paths.flatMap((path) => files.stat(path) ?? []);
+  // An accent has two spellings, which look alike and which macOS takes for the same name.
+  const found = paths.flatMap(
+    (path) => files.stat(path) ?? files.stat(path.normalize('NFC')) ?? files.stat(path.normalize('NFD')) ?? [],
+  );
   const [first, second] = found.filter((file) => !refusalOf(files, home, file));
   if (first && second && first.real !== second.real) {
     const help = 'Rename or remove one of them.';
