@@ -158,3 +158,40 @@ test('Ink is loaded on a terminal, and never in a pipe, in CI, with NO_COLOR or 
     }
   }
 });
+
+test('Ctrl-Z gives the shell its terminal, and fg brings the screen or question back', async () => {
+  const project = await runningProject();
+  const top = openTerminal(project, ['top']);
+  await top.answer('Sources', KEYS.ctrlZ);
+  await top.sees(/^\[stopped\]$/m);
+  expect(top.text()).not.toContain('Sources');
+  top.resize(60, 14);
+  top.type(KEYS.enter);
+  await top.answer(/^acme +revision 1.*(\n.*){12}\nq quit/, 'q');
+  expect(await top.ended()).toBe(0);
+
+  const wizard = openTerminal(await createProject(), ['init']);
+  await wizard.answer('›', 'half');
+  await wizard.answer('› half', KEYS.ctrlZ);
+  await wizard.answer('[stopped]', KEYS.enter);
+  await wizard.answer(/\[stopped\].*› half/s, 'way');
+  await wizard.answer(/\[stopped\].*› halfway/s, KEYS.ctrlC);
+  expect(await wizard.ended()).toBe(130);
+});
+
+test('on a tiny terminal the screens still show something of use, and take keys', async () => {
+  const project = await runningProject();
+  await project.post('github', {});
+  for (const [command, wanted] of [
+    ['top', /acme/],
+    ['routes', /page/],
+  ]) {
+    const screen = openTerminal(project, [command], { columns: 30, rows: 5 });
+    await screen.sees(wanted);
+    screen.resize(2, 1);
+    screen.type(`${KEYS.tab}${KEYS.down}${KEYS.enter}G`);
+    screen.resize(80, 24);
+    await screen.answer('q quit', 'q');
+    expect(await screen.ended()).toBe(0);
+  }
+});

@@ -59,6 +59,8 @@ function pressesIn(input: string, key: Key): Press[] {
   if (name !== undefined || key.meta) return [{ name: name ?? 'other', text: '' }];
   // Ink sees a Ctrl-C only when it comes alone.
   if (input.includes('\x03')) process.kill(process.pid, 'SIGINT');
+  // To the whole job, as the terminal itself would send it.
+  if (charactersOf(input, key).includes('\x1a')) process.kill(0, 'SIGTSTP');
   return [...charactersOf(input, key)].map((each) => ({
     name: CONTROLS[each] ?? each,
     text: each < ' ' || each === '\x7f' ? '' : each,
