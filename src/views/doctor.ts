@@ -41,27 +41,32 @@ function sectionLines(checks: readonly Check[], style: Style): string[] {
   const marks = { ok: style.green('✓'), missing: style.yellow('!'), warning: style.yellow('!'), error: style.red('✗') };
   const passed = checks.filter(({ status, note }) => status === 'ok' && !note);
   const isFolded = passed.length > PASSED_SHOWN;
-  const rows = checks.flatMap(({ name, status, note, detail, fix, identity, scopes, description, help_url }) => {
-    const facts = oneLine(
-      [
-        detail,
-        identity && !detail.includes(identity) && `as ${identity}`,
-        scopes?.length && `scopes ${scopes.join(', ')}`,
-      ]
-        .filter(Boolean)
-        .join(', '),
-      1000,
-    );
-    if (status === 'ok' && !note) return isFolded ? [] : [[`${marks.ok} ${oneLine(name)}`, style.dim(facts)]];
+  const lines = table(
+    passed.map((check) => [`${marks.ok} ${oneLine(check.name)}`, style.dim(factsOf(check))]),
+    '  ',
+  );
+  // These are sentences, which a column beside the names would leave too little room.
+  const findings = checks.flatMap((check) => {
+    const { name, status, note, fix, description, help_url } = check;
+    if (status === 'ok' && !note) return [];
     const about = [description, help_url].filter(Boolean).join(' ');
     return [
-      [`${note ? style.cyan('○') : marks[status]} ${oneLine(name)}`, facts],
-      ...(about ? [['', style.dim(oneLine(about))]] : []),
-      ...(fix ? [['', style.cyan(`→ ${oneLine(fix, 1000)}`)]] : []),
+      `  ${note ? style.cyan('○') : marks[status]} ${style.bold(oneLine(name))}: ${factsOf(check)}`,
+      ...(about ? [`    ${style.dim(oneLine(about))}`] : []),
+      ...(fix ? [`    ${style.cyan(`→ ${oneLine(fix, 1000)}`)}`] : []),
     ];
   });
   return [
-    ...table(rows, '  '),
-    ...(isFolded ? [`  ${marks.ok} ${style.dim(`${counted(passed.length, 'check')} passed`)}`] : []),
+    ...(isFolded ? [`  ${marks.ok} ${style.dim(`${counted(passed.length, 'check')} passed`)}`] : lines),
+    ...findings,
   ];
+}
+
+function factsOf({ detail, identity, scopes }: Check): string {
+  const facts = [
+    detail,
+    identity && !detail.includes(identity) && `as ${identity}`,
+    scopes?.length && `scopes ${scopes.join(', ')}`,
+  ];
+  return oneLine(facts.filter(Boolean).join(', '), 1000);
 }

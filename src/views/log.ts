@@ -1,5 +1,6 @@
 import { oneLine } from '../base/text';
 import { type LogEntry, PHASES } from '../graph/log-entry';
+import { isFailedRun } from '../graph/records';
 import { localTime } from './time';
 import type { Style } from './view';
 
@@ -8,7 +9,7 @@ export function logLine(entry: LogEntry, style: Style, now?: number): string {
   const { timestamp, event_id, phase, source, route, transform, target, reason, error, result, duration_ms } = entry;
   const colour = {
     debug: style.dim,
-    info: phase === 'deliver.success' ? style.green : String,
+    info: phase !== 'deliver.success' ? String : isFailedRun(error ?? reason) ? style.yellow : style.green,
     warn: style.yellow,
     error: style.red,
   };
@@ -21,8 +22,7 @@ export function logLine(entry: LogEntry, style: Style, now?: number): string {
     event_id && style.dim(oneLine(event_id)),
     colour[PHASES[phase]](phase.padEnd(16)),
     where && oneLine(where),
-    why && oneLine(why, 1000),
-    duration_ms ? style.dim(`${duration_ms}ms`) : '',
+    [why && oneLine(why, 1000), duration_ms && style.dim(`${duration_ms}ms`)].filter(Boolean).join(' '),
   ]
     .filter(Boolean)
     .join('  ');

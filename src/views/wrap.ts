@@ -4,18 +4,23 @@ import { widthOf } from './table';
 
 /** What a line may begin with, and hangs under when it is folded: an indent, a gutter, a mark or a label. */
 const LEAD = /^ *(│ )?([-+~>?!✓✗●○→] |(?:Risk|Warning|Loop): )?/;
+const COMMAND = /"orgloop [^"]*"|orgloop queue \w+ --route \S+/g;
+/** Stands for a space at which a line may not be folded. It is one column wide, and for private use. */
+const BOND = '\uf8f0';
 /** A table's last column goes on lines of its own, rather than be folded narrower than this. */
 const LEAST_COLUMN = 32;
 
 /**
  * Folds the lines that are wider than the terminal. What runs over hangs under its own column, or its indent.
- * With `keepWords` a long path or URL stays whole, so that it can be copied.
+ * With `keepWords` a long path, URL or command stays whole, so that it can be copied.
  */
 export function wrap(text: string, width: number, { keepWords = false } = {}): string {
   const lines = fitFrames(text, width).split('\n');
   const overruns = lines.map((line) => line.length > width / 2 && widthOf(line) > width);
   if (!overruns.includes(true)) return lines.join('\n');
-  const parts = lines.map(takeApart);
+  const parts = lines.map((line) =>
+    takeApart(keepWords ? line.replace(COMMAND, (command) => bound(command, width)) : line),
+  );
   const isCramped = parts.map((part, at) => overruns[at] && lacksRoom(part, width));
   // The other rows of such a table follow suit, so that it stays regular.
   for (const step of [1, -1])
@@ -33,7 +38,11 @@ export function wrap(text: string, width: number, { keepWords = false } = {}): s
     );
     return isCramped[at] ? `${wrap(head.trimEnd(), width, { keepWords })}\n${hang}${folded}` : head + folded;
   };
-  return parts.map(fold).join('\n');
+  return parts.map(fold).join('\n').replaceAll(BOND, ' ');
+}
+
+function bound(command: string, width: number): string {
+  return command.length > width - 8 ? command : command.replaceAll(' ', BOND);
 }
 
 /** A line is its `head`, which begins with `lead`, and the `rest` that may be folded: its last column, if it has any. */

@@ -104,3 +104,11 @@ test('long lines hang under their column, gutter or indent, and code frames slid
   ]);
   expect([clip(red('漢字漢字'), 6), widthOf(clip('👩‍💻👩‍💻👩‍💻', 5))]).toEqual([red('漢字…'), 5]);
 });
+
+test('a command in a folded report stays on one line, so that it can be copied', () => {
+  const text = '  → Correct it and apply. See "orgloop why evt_3f2a9c01d4000007 --route review".';
+  expect(wrap(text, 66, { keepWords: true }).split('\n')).toEqual([
+    '  → Correct it and apply. See',
+    '    "orgloop why evt_3f2a9c01d4000007 --route review".',
+  ]);
+});

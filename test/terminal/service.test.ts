@@ -57,3 +57,24 @@ test('service start takes over from a background daemon, but only once systemd i
     'stop orgloop\n',
   ]);
 });
+
+test("service status and logs show the manager's own words and exit code, and only for this project", async () => {
+  const project = await createProject({ 'orgloop.yaml': MANIFEST, 'other/orgloop.yaml': MANIFEST });
+  project.env.PATH = `${project.home}/bin:${project.env.PATH}`;
+  const standIn = (code) => `#!/bin/sh\necho "\${0##*/} $*"\nexit ${code}\n`;
+  writeFiles(project.home, { 'bin/systemctl': standIn(3), 'bin/journalctl': standIn(0), 'bin/launchctl': standIn(0) });
+  const service = async (...words) => {
+    const { code, all } = await project.run('service', ...words);
+    return `${code} ${all.trim()}`;
+  };
+
+  await project.ok('install-service', '--systemd');
+  expect(await service('status')).toBe('3 systemctl --user status --no-pager orgloop');
+  expect(await service('logs')).toBe('0 journalctl --no-pager --user-unit orgloop --lines 100');
+  expect(await service('stop', '-c', 'other')).toMatch(/^1 .*runs another project/);
+
+  await project.ok('install-service', '--launchd', '--name', 'mac');
+  project.write({ '.orgloop/daemon.log': 'the last words\n' });
+  expect(await service('status', '--name', 'mac')).toMatch(/^0 launchctl list com\.\S*mac/);
+  expect(await service('logs', '--name', 'mac')).toBe('0 the last words');
+});

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { messageOf, UserError } from '../../base/errors';
 import type { Host } from '../host';
 import { findPlace } from '../place';
 import { stopDaemon } from '../stop';
-import { defaultManager, launchdLabel, unitPath } from './units';
+import { defaultManager, isUnitOf, launchdLabel, unitPath } from './units';
 
 export const SERVICE_ACTIONS = ['start', 'stop', 'status', 'logs'] as const;
 type Action = (typeof SERVICE_ACTIONS)[number];
@@ -16,15 +16,29 @@ export async function manageService(host: Host, action: Action, name: string): P
   if (!manager)
     throw new UserError('no-service', `No service named ${name} is installed`, 'Run "orgloop install-service".');
   const path = unitPath(manager, name, host.env);
+  const place = findPlace(host);
+  // Every project's service has the same name by default, and stopping or reporting on another's would mislead.
+  if (place.manifest && !isUnitOf(readFileSync(path, 'utf8'), place.dir)) {
+    const help = 'Give this one its own with "orgloop install-service --name NAME", and pass the same --name here.';
+    throw new UserError('other-project', `The service ${name} runs another project: see ${path}`, help);
+  }
   const systemctl = (...words: string[]): string[] => ['systemctl', '--user', ...words];
   const commands: Record<Action, string[][]> =
     manager === 'systemd'
       ? {
           start: [systemctl('daemon-reload'), systemctl('enable', name), systemctl('restart', name)],
           stop: [systemctl('stop', name)],
-          status: [systemctl('status', name)],
+          status: [systemctl('status', '--no-pager', name)],
           logs: [
-            ['journalctl', '--user', '--unit', name, '--lines', '100', ...(process.stdout.isTTY ? ['--follow'] : [])],
+            [
+              'journalctl',
+              '--no-pager',
+              '--user-unit',
+              name,
+              '--lines',
+              '100',
+              ...(process.stdout.isTTY ? ['--follow'] : []),
+            ],
           ],
         }
       : {
@@ -34,7 +48,7 @@ export async function manageService(host: Host, action: Action, name: string): P
           ],
           stop: [['launchctl', 'unload', path]],
           status: [['launchctl', 'list', launchdLabel(name)]],
-          logs: [['tail', '-n', '100', ...(process.stdout.isTTY ? ['-f'] : []), findPlace(host).state.daemonLog]],
+          logs: [['tail', '-n', '100', ...(process.stdout.isTTY ? ['-f'] : []), place.state.daemonLog]],
         };
 
   for (const [index, [program = '', ...args]] of commands[action].entries()) {

@@ -27,8 +27,14 @@ export function unitPath(manager: Manager, name: string, env: Environment): stri
   return join(env.XDG_CONFIG_HOME || join(home, '.config'), 'systemd/user', `${name}.service`);
 }
 
+const literal = (text: string): string => text.replaceAll('%', '%%');
+const text = (value: string): string => `<string>${value.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</string>`;
+
+export function isUnitOf(unit: string, projectDir: string): boolean {
+  return unit.includes(`\nWorkingDirectory=${literal(projectDir)}\n`) || unit.includes(text(projectDir));
+}
+
 export function systemdUnit({ command, projectDir, env }: Unit): string {
-  const literal = (text: string): string => text.replaceAll('%', '%%');
   const quoted = (text: string): string => literal(JSON.stringify(text));
   return `[Unit]
 Description=orgloop daemon for ${literal(projectDir)}
@@ -53,7 +59,6 @@ WantedBy=default.target
 }
 
 export function launchdUnit({ name, command, projectDir, logFile, env }: Unit): string {
-  const text = (value: string): string => `<string>${value.replaceAll('&', '&amp;').replaceAll('<', '&lt;')}</string>`;
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">
