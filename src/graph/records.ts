@@ -113,6 +113,8 @@ export interface EventQuery {
   after?: number;
   /** Newest first, from just before this `seq`. */
   before?: number;
+  /** Looks no further back than this `seq`, for a search that may well find nothing. */
+  floor?: number;
   /** A page of large events may be shorter: only an empty page means the end. */
   limit: number;
   /** Leaves `payload` and steps' `output` out. */

@@ -56,6 +56,8 @@ export interface WhyQuery {
 
 const MISSES_SHOWN = 10;
 const TRACE_SHOWN = 50;
+/** Outcomes have no index by route, so the search for its last match covers only this many events. */
+const LOOK_BACK = 20_000;
 const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
 
 export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> {
@@ -75,7 +77,9 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> 
     if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
     const [lastMatch] =
-      applied && !routes[0]?.outcome ? await records.events({ route: applied.name, limit: 1, brief: true }) : [];
+      applied && !routes[0]?.outcome
+        ? await records.events({ route: applied.name, floor: record.seq - LOOK_BACK, limit: 1, brief: true })
+        : [];
     const stalls = record.serial === undefined || record.outcomes.some(isUnfinished) ? stallsOf(daemon) : [];
     // Whoever asks for the latest event may be looking for a later one that never got in.
     const later = query.id !== undefined ? [] : daemon ? troubleSince(daemon, record.at, sources) : [STOPPED];

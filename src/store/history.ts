@@ -113,6 +113,7 @@ async function findSeqs(sql: Database, query: EventQuery): Promise<number[]> {
     .and(`${seq} IN ?`, query.id === undefined ? undefined : await seqsNamed(sql, query.id))
     .and(`${seq} > ?`, query.after)
     .and(`${seq} < ?`, query.before)
+    .and(`${seq} >= ?`, query.floor)
     // Lets the scan start or stop at the right place, without testing every event for its time.
     .and(
       `${seq} >= (SELECT min(seq) FROM (SELECT seq FROM events WHERE at >= ? ORDER BY at LIMIT 1000) AS earliest)`,

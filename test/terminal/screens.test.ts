@@ -183,10 +183,10 @@ test('on a tiny terminal the screens still show something of use, and take keys'
   const project = await runningProject();
   await project.post('github', {});
   for (const [command, wanted] of [
-    ['top', /acme/],
-    ['routes', /page/],
+    ['top', /Sources\n.*github/],
+    ['routes', /❯.*page/],
   ]) {
-    const screen = openTerminal(project, [command], { columns: 30, rows: 5 });
+    const screen = openTerminal(project, [command], { columns: 40, rows: 7 });
     await screen.sees(wanted);
     screen.resize(2, 1);
     screen.type(`${KEYS.tab}${KEYS.down}${KEYS.enter}G`);

@@ -33,6 +33,8 @@ interface Viewpoint {
 
 const HEADER_ROWS = 3;
 const LIVE_WIDTH = 13;
+/** With fewer rows than this, the graph needs them all. */
+const SHORT = 12;
 /** With this many rows there is room for the whole route below the graph. */
 const TALL = 36;
 
@@ -55,7 +57,11 @@ export function Routes({
     return { all: wires, search: searcher(wires), unwired: unwiredLines(topology, wires, style) };
   }, [topology]);
   const previewRows =
-    rows >= TALL ? Math.max(Math.floor(rows / 3), rows - all.length - HEADER_ROWS - unwired.length - 3) : 3;
+    rows >= TALL
+      ? Math.max(Math.floor(rows / 3), rows - all.length - HEADER_ROWS - unwired.length - 3)
+      : rows < SHORT
+        ? 0
+        : 3;
   const room = Math.max(1, rows - HEADER_ROWS - unwired.length - previewRows - 2);
   const detailOf = (wire: Wire | undefined): string[] =>
     wire ? routeDetail(wire.route, topology, live, style).flatMap((line) => wrap(line, width).split('\n')) : [];

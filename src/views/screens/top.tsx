@@ -87,7 +87,9 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
 }
 
 /** Deals the rows out to the panels in turn, so that a long one never pushes another off the screen. */
-function fit(panels: readonly Panel[], rows: number, scroll: number): string[] {
+function fit(all: readonly Panel[], rows: number, scroll: number): string[] {
+  // A title with no line under it says nothing. Tab still reaches the panels that are left out.
+  const panels = all.slice(0, Math.max(1, Math.floor(rows / 3)));
   const shares = panels.map(() => 0);
   for (let left = rows - 2 * panels.length, dealt = true; left > 0 && dealt; ) {
     dealt = false;
