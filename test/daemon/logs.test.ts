@@ -30,7 +30,7 @@ test('logs give each decision and its reason, stored or live, with no logger', a
     .poll(() => phases().slice(3))
     .toEqual(['route.match', 'transform.start', 'transform.pass', 'deliver.attempt', 'deliver.success']);
 
-  expect(await project.json('logs', '--source', 'other')).toEqual([]);
+  expect(await project.json('logs', '--source', 'system')).toEqual([]);
   expect(await project.json('logs', '--since', '1h', '--limit', '1')).toMatchObject([
     { phase: 'deliver.success', source: 'in', target: 'agent' },
   ]);
