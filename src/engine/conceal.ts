@@ -1,4 +1,4 @@
-import type { Graph } from '../graph/graph';
+import { allNodes, type Graph } from '../graph/graph';
 import type { PluginSpec } from '../graph/specs';
 import { isLiteralName, referencesIn } from '../graph/variables';
 import type { AnyDefinition } from '../sdk/catalog';
@@ -32,7 +32,7 @@ export async function concealSecrets(
     if (looksSecret(name) && !isSetting(name, value)) names.add(name);
     else if (/^[\w+.-]+:\/\/\S+$/.test(value)) concealUrl(secrets, value, `\${${name}}`);
   }
-  for (const spec of Object.values(graph.nodes)) {
+  for (const spec of allNodes(graph)) {
     const config = spec.kind === 'route' ? spec.then.config : spec.config;
     if (!config) continue;
     // A plugin that cannot be loaded is reported when its node is built.

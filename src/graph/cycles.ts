@@ -2,7 +2,7 @@
 import { textOf } from '../base/json';
 import { type Address, nameOf, SYSTEM_SOURCE } from './address';
 import { DEFAULTS } from './defaults';
-import { findNode, type Graph } from './graph';
+import { allNodes, findNode, type Graph } from './graph';
 import type { ActorSpec, RouteSpec, SourceSpec } from './specs';
 
 /** What `findCycles` needs to know about plugins. The catalog has this form. */
@@ -39,7 +39,7 @@ type Edges = Map<string, string[]>;
 export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
   const edges: Edges = new Map();
   const link = (from: string, to: string): void => void (edges.get(from)?.push(to) ?? edges.set(from, [to]));
-  const nodes = Object.values(graph.nodes);
+  const nodes = allNodes(graph);
   const actors = nodes.filter((spec) => spec.kind === 'actor');
   const sources = nodes.filter((spec) => spec.kind === 'source');
   const sessions = sources.filter(({ plugin }) => plugins.find('source', plugin)?.types?.includes('actor.stopped'));

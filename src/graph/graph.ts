@@ -1,10 +1,11 @@
+import { obtain } from '../base/collections';
 import type { Address, Kind } from './address';
 import type { FileRef, NodeSpec, Settings } from './specs';
 
 /** A whole project, compiled. It holds references to secrets, never their values, and no source positions. */
 export interface Graph {
   settings: Settings;
-  nodes: Record<Address, NodeSpec>;
+  nodes: Readonly<Record<Address, NodeSpec>>;
   /** The text of every prompt and script, by digest. */
   files: Record<string, string>;
 }
@@ -31,8 +32,15 @@ export function emptyGraph(): Graph {
   return { settings: {}, nodes: {}, files: {} };
 }
 
+/** Listing an object with thousands of keys takes milliseconds, and one plan or apply asks a dozen times. */
+const listed = new WeakMap<Graph['nodes'], readonly NodeSpec[]>();
+
+export function allNodes({ nodes }: Pick<Graph, 'nodes'>): readonly NodeSpec[] {
+  return obtain(listed, nodes, () => Object.keys(nodes).map((address) => nodes[address as Address] as NodeSpec));
+}
+
 export function nodesOf<K extends Kind>(graph: Graph, kind: K): SpecOf<K>[] {
-  return Object.values(graph.nodes).filter((spec): spec is SpecOf<K> => spec.kind === kind);
+  return allNodes(graph).filter((spec): spec is SpecOf<K> => spec.kind === kind);
 }
 
 export function findNode<K extends Kind>(graph: Graph, kind: K, name: string): SpecOf<K> | undefined {
@@ -60,5 +68,5 @@ export function patchGraph(graph: Graph, patch: GraphPatch): Graph {
   for (const address of patch.remove) delete nodes[address];
   for (const { from } of patch.moves) delete nodes[from];
   for (const spec of patch.put) nodes[`${spec.kind}.${spec.name}`] = spec;
-  return { settings: patch.settings, nodes, files: filesOf(Object.values(nodes), { ...graph.files, ...patch.files }) };
+  return { settings: patch.settings, nodes, files: filesOf(allNodes({ nodes }), { ...graph.files, ...patch.files }) };
 }

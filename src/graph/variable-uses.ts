@@ -1,5 +1,5 @@
 import { type Address, addressOf } from './address';
-import type { Graph } from './graph';
+import { allNodes, type Graph } from './graph';
 import { isLiteralName, mentionsVariable, referencesIn } from './variables';
 
 export interface VariableUse {
@@ -30,6 +30,6 @@ export function variableUses(graph: Graph): Map<string, VariableUse[]> {
   };
   const { name, description, ...defaults } = graph.settings;
   visit('settings', { metadata: { name, description }, defaults });
-  for (const spec of Object.values(graph.nodes)) if (mentionsVariable(spec)) visit(addressOf(spec), spec);
+  for (const spec of allNodes(graph)) if (mentionsVariable(spec)) visit(addressOf(spec), spec);
   return new Map([...uses].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

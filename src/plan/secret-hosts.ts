@@ -1,7 +1,7 @@
 // Finds secrets that were in use already and are now sent somewhere else.
 import { isObject } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
-import { findNode, type Graph } from '../graph/graph';
+import { allNodes, findNode, type Graph } from '../graph/graph';
 import { isLiteralName, referencesIn } from '../graph/variables';
 import type { GraphDiff } from './diff';
 import type { PluginFacts } from './facts';
@@ -21,9 +21,7 @@ interface Flow {
 }
 
 export function secretRisks({ applied, desired, redirected }: GraphDiff, facts: PluginFacts): Risk[] {
-  const secrets = new Set(
-    Object.values(applied.nodes).flatMap((spec) => (spec.kind === 'route' ? [] : facts.secrets(spec))),
-  );
+  const secrets = new Set(allNodes(applied).flatMap((spec) => (spec.kind === 'route' ? [] : facts.secrets(spec))));
   if (secrets.size === 0) return [];
   const flows = flowsOf(applied, secrets);
   const keyOf = ({ secret, host }: Flow): string => `${secret} ${host}`;
@@ -50,7 +48,7 @@ export function secretRisks({ applied, desired, redirected }: GraphDiff, facts: 
 function flowsOf(graph: Graph, secrets: ReadonlySet<string>): Flow[] {
   const secretsIn = (value: unknown): string[] =>
     referencesIn(value).flatMap(({ name }) => (secrets.has(name) ? [name] : []));
-  return Object.values(graph.nodes).flatMap((spec) => {
+  return allNodes(graph).flatMap((spec) => {
     const config = spec.kind === 'route' ? spec.then.config : spec.config;
     const used = secretsIn(config);
     if (used.length === 0) return [];

@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors';
 import { didYouMean } from '../base/suggest';
 import { type Address, addressOf, nameOf } from '../graph/address';
-import { fileOf, nodesOf } from '../graph/graph';
+import { allNodes, fileOf, nodesOf } from '../graph/graph';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import { currentGraph } from './current-graph';
 import type { Host } from './host';
@@ -21,7 +21,7 @@ export interface Inspection {
 export async function inspectNode(host: Host, words: string[]): Promise<Inspection> {
   const { graph, locate } = await currentGraph(host);
   const typed = words.join('.');
-  const found = Object.values(graph.nodes).filter((spec) => addressOf(spec) === typed || spec.name === typed);
+  const found = allNodes(graph).filter((spec) => addressOf(spec) === typed || spec.name === typed);
   const [spec] = found;
   if (found.length > 1)
     throw new UserError('usage', `"${typed}" could be ${found.map(addressOf).join(' or ')}`, 'Give its kind as well.');

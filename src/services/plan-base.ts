@@ -3,7 +3,7 @@ import { UserError } from '../base/errors';
 import { counted } from '../base/text';
 import { diskFiles } from '../compiler/files/disk';
 import { ignoredPaths } from '../compiler/files/git';
-import { fileOf, type Graph } from '../graph/graph';
+import { allNodes, fileOf, type Graph } from '../graph/graph';
 import type { Risk } from '../plan/plan';
 import { errorsIn, type LocalCompilation, type RefCompilation } from './compile';
 
@@ -25,7 +25,7 @@ export function blindSpots(base: RefCompilation, ref: string): Risk[] {
 
 /** Credentials in a checkout are files that git ignores, and a change could name one as its prompt to have it printed. */
 export function refuseIgnoredTexts({ graph, place }: LocalCompilation, base: Graph): void {
-  const printed = Object.values(graph.nodes).flatMap((spec) => {
+  const printed = allNodes(graph).flatMap((spec) => {
     const file = fileOf(spec);
     return file && base.files[file.digest] === undefined ? [file.path] : [];
   });

@@ -4,6 +4,7 @@ import type { Diagnostic } from '../base/diagnostic';
 import { pathFrom } from '../compiler/files/files';
 import { KINDS, type Kind } from '../graph/address';
 import { type Cycle, findCycles } from '../graph/cycles';
+import { allNodes } from '../graph/graph';
 import { variableUses } from '../graph/variable-uses';
 import { errorsIn, examineHere, type LocalCompilation } from './compile';
 import type { Host } from './host';
@@ -25,7 +26,7 @@ export async function validateProject(host: Host): Promise<Validation> {
   const { graph, diagnostics, files, place, repository } = compilation;
   const errors = errorsIn(compilation);
   const counts = Object.fromEntries(KINDS.map((kind) => [kind, 0])) as Validation['counts'];
-  for (const { kind } of Object.values(graph.nodes)) counts[kind]++;
+  for (const { kind } of allNodes(graph)) counts[kind]++;
   const dir = realpathSync(place.dir);
   return {
     ...{ errors, diagnostics, files, counts },

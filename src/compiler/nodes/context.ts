@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json';
 import type { Address } from '../../graph/address';
 import type { Graph } from '../../graph/graph';
-import type { PluginSpec } from '../../graph/specs';
+import type { NodeSpec, PluginSpec } from '../../graph/specs';
 import type { Catalog } from '../../sdk/catalog';
 import type { ProjectFiles } from '../files/files';
 import type { Names } from '../names';
@@ -19,7 +19,8 @@ export interface Context {
   finder: PluginFinder;
   configs: Configs;
   attachments: Attachments;
-  graph: Graph;
+  /** Nodes are added until the lints begin, and must not be listed before then. */
+  graph: Omit<Graph, 'nodes'> & { nodes: Record<Address, NodeSpec> };
   /** The nodes that compiled without a mistake, for the routes that refer to them. */
   plugged: Map<Address, Plugged>;
   pollInterval: string;
