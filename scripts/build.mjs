@@ -1,5 +1,6 @@
 // Bundles the CLI and all that it depends on into dist, so that the installed package has no dependencies.
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
@@ -43,7 +44,7 @@ await Promise.all([
     supported: { 'dynamic-import': false },
     banner: { js: '(function (require, __filename, __dirname, importModule) { "use strict"; const module = {};' },
     footer: { js: 'return module.exports; })' },
-    plugins: [asciiOnly()],
+    plugins: [lazyOclif(), asciiOnly()],
   }),
   build({
     ...shared,
@@ -74,6 +75,22 @@ await Promise.all([
 cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, 'prebuilds'), { recursive: true });
 cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq.wasm'));
 
+/**
+ * To parse flags, oclif loads a hundred modules that it then does not use. Its compiler only ever reads an import as
+ * `name_1.member`, so each can wait for its first such use.
+ */
+function lazyOclif() {
+  const IMPORT = /^((?:const|var) \w+_\d+ = )((?:__importDefault\()?require\("[^"]+"\)\)?);$/gm;
+  return {
+    name: 'lazy-oclif',
+    setup({ onLoad }) {
+      onLoad({ filter: /@oclif[\\/]core[\\/]lib[\\/].*\.js$/ }, async ({ path }) => ({
+        contents: (await readFile(path, 'utf8')).replace(IMPORT, '$1new Proxy({}, { get: (_, key) => $2[key] });'),
+      }));
+    },
+  };
+}
+
 /** esbuild escapes strings but not regular expressions; one-byte text is the fastest for V8 to read. */
 function asciiOnly() {
   return {
@@ -81,7 +98,6 @@ function asciiOnly() {
     setup({ initialOptions, onEnd }) {
       onEnd(async ({ errors }) => {
         if (errors.length > 0) return;
-        const { readFile, writeFile } = await import('node:fs/promises');
         const text = await readFile(initialOptions.outfile, 'utf8');
         const escaped = text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
         await writeFile(initialOptions.outfile, escaped);
