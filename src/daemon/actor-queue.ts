@@ -37,6 +37,9 @@ interface Line {
 
 const NEVER = Number.POSITIVE_INFINITY;
 const BYTES_IN_FLIGHT = 64 * 1024 * 1024;
+/** What events weigh is known only once they are parsed, so they are fetched a few at a time. */
+const BYTES_AT_ONCE = 4 * 1024 * 1024;
+const WEIGHED_FROM = 64 * 1024;
 const MOST_AT_ONCE = 512;
 
 /** Delivers one actor's wakes. Each actor has its own, so one that is stuck delays no other. */
@@ -154,9 +157,8 @@ export class ActorQueue {
     if (count === 0) return false;
     // Before the question, so that a poke during it is not lost.
     line.dueAt = NEVER;
-    const { wakes, more } = await queue.due(uid, line.siding, now, { count, bytes: BYTES_IN_FLIGHT - this.#bytes }, [
-      ...this.#taken,
-    ]);
+    const bytes = Math.min(BYTES_AT_ONCE, BYTES_IN_FLIGHT - this.#bytes);
+    const { wakes, more } = await queue.due(uid, line.siding, now, { count, bytes }, [...this.#taken]);
     const nextAt = more ? 0 : await queue.nextDue(uid, line.siding, now);
     line.dueAt = Math.min(line.dueAt, nextAt ?? NEVER);
 
@@ -192,10 +194,11 @@ export class ActorQueue {
   #launch(line: Line, wake: DueWake, events: OrgEvent[]): void {
     const { runtime, briefs, flights, stopping } = this.#yard;
     const flight = new Flight(runtime, this.#actor, wake);
+    const weight = wake.bytes < WEIGHED_FROM ? wake.bytes : Math.max(wake.bytes, structureBytes(events));
     const occupy = (sign: 1 | -1): void => {
       this.#inFlight += sign;
       line.inFlight += sign;
-      this.#bytes += sign * wake.bytes;
+      this.#bytes += sign * weight;
     };
     occupy(1);
     line.rate.spend(runtime.clock.now());
@@ -251,4 +254,12 @@ export class ActorQueue {
     const rate = new Budget(max_rate === undefined ? undefined : parseRate(max_rate));
     return Object.assign(line, { rules, rate, breaker: circuit_breaker && new Breaker(circuit_breaker) });
   }
+}
+
+/** Roughly what the maps and lists in `value` take in memory: for many tiny ones, twenty times their JSON. */
+function structureBytes(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 8;
+  let bytes = 64;
+  for (const member of Array.isArray(value) ? value : Object.values(value)) bytes += structureBytes(member);
+  return bytes;
 }

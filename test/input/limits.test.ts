@@ -37,7 +37,7 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
     { id: 'hooks', connector: 'hooks' },
   ];
   const project = await createProject(wiring(actor.url, { sources }), CAPPED);
-  await project.apply();
+  await project.spawn(['apply', '--auto-approve'], { env: { NODE_OPTIONS: '--max-old-space-size=512' } }).done;
   const { pid } = project.daemon();
 
   for (const [input, limit] of PAST_A_LIMIT) {
@@ -58,9 +58,11 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
   await expect.poll(() => actor.requests.length).toBe(2);
   expect(largest.map((body) => actor.requests.some(({ text }) => text.includes(body)))).toEqual([true, true]);
 
-  // Parsed all at once, these would take four times the cap. They are routed one by one, and to nobody.
-  const statuses = await Promise.all(range(30).map(async () => (await project.post('/hooks/a', largest[0])).status));
-  expect(new Set(statuses)).toEqual(new Set([200]));
+  // Parsed all at once, on their way in or while the actor keeps them waiting, these would pass the cap.
+  const crowded = Promise.all(range(24).map(async () => (await project.post('in', largest[0])).status));
+  actor.respond = () => crowded.then(() => 200);
+  expect(new Set(await crowded)).toEqual(new Set([200]));
+  await expect.poll(() => actor.requests.length).toBe(26);
   expect(project.daemon().pid).toBe(pid);
 });
 
