@@ -69,7 +69,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   try {
     runtime = await openRuntime(options, folder);
     const { store } = runtime;
-    const assembled = assemble(runtime, await store.turn(() => store.revisions.latest()), options, unlock);
+    const assembled = assemble(runtime, await store.revisions.latest(), options, unlock);
     daemon = assembled;
     await assembled.start();
     const unwatch = watchStateFolder(runtime, () => void assembled.api.stop());

@@ -88,7 +88,7 @@ export class Reconciler {
   /** Throws unless this daemon could run it. Not one at a time: two that apply at once would wait for each other. */
   async rehearse({ serial, patch, variables, sealedLiterals }: Proposal): Promise<void> {
     const { store, usage } = this.#runtime;
-    const from = this.#applied.serial === serial ? this.#applied : await store.turn(() => store.revisions.latest());
+    const from = this.#applied.serial === serial ? this.#applied : await store.revisions.latest();
     // Its own daemon will find it stale.
     if (from.serial !== serial) return;
     const literals = { ...(await this.#knownLiterals()), ...this.#vault.open(sealedLiterals) };
@@ -156,7 +156,7 @@ export class Reconciler {
   async #readLatest(): Promise<void> {
     const { store } = this.#runtime;
     if (!(await this.#isBehind())) return;
-    this.#applied = await store.turn(() => store.revisions.latest());
+    this.#applied = await store.revisions.latest();
     this.#stateIsSaved = false;
   }
 

@@ -24,7 +24,7 @@ export async function storedState(host: Host): Promise<AppliedState | undefined>
   if (!hasStore(host)) return findPlace(host).state.readState();
   const { revisions, database } = await (await import('../store/store')).openStore(storeLocation(host), host.clock);
   try {
-    const { serial, graph, variables } = await database.turn(() => revisions.latest());
+    const { serial, graph, variables } = await revisions.latest();
     if (serial === 0) return undefined;
     return { format_version: 1, lineage: (await revisions.identity()).lineage, serial, variables, graph };
   } finally {

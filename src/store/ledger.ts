@@ -62,7 +62,7 @@ export class SqlLedger implements Ledger {
   }
 
   async isBackedUp(group: string): Promise<boolean> {
-    const text = `SELECT seq FROM wakes WHERE state = 'queued' AND lane = ? AND due_at = ${BEHIND} LIMIT 1`;
+    const text = `SELECT seq FROM wakes WHERE state = 'queued' AND lane = ? AND due_at >= ${BEHIND} ORDER BY due_at LIMIT 1`;
     return (await this.sql.all(text, group)).length > 0;
   }
 }

@@ -66,13 +66,14 @@ export class Revisions {
     return latestSerial(this.#database);
   }
 
-  /** Call it in a turn, so that no apply comes between its reads. */
   async latest(): Promise<StoredRevision> {
     const text = 'SELECT serial, variables FROM revisions ORDER BY serial DESC LIMIT 1';
     const [row] = await this.#database.all<{ serial: number; variables: string }>(text);
     const graph = row && (await this.graphAt(row.serial));
     if (!graph) return { ...emptyRevision(), variables: {} };
     const uids = new Map((await this.#identities()).map(({ uid, address }) => [address, uid]));
+    // An apply between these reads may have moved a node.
+    if ((await this.serial()) !== row.serial) return this.latest();
     return { serial: row.serial, graph, uids, variables: JSON.parse(row.variables) as Record<string, string> };
   }
 

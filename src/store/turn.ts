@@ -45,6 +45,7 @@ const OUTCOMES = bulk(
   'event, route, actor, serial, state, at, bytes, key, due_at, wake, view_id, reason, steps',
   2,
 );
+const COLLECTED = bulk('update', 'outcomes', 'event, route, state, wake', 2);
 const VIEWS = bulk('insert', 'views', 'id, body');
 const MEMORIES = bulk('replace', 'memories', 'key, value, expires_at');
 const ROUTINGS = bulk('insert', 'routings', 'last_seq, first_seq, serial');
@@ -205,15 +206,10 @@ async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs
       steps.length > 0 ? stringifyJson(steps) : null,
     ]),
   );
-  for (const [{ collected, route }, seq] of wakeSeqs) {
-    if (collected.length === 0) continue;
-    await sql.run(
-      "UPDATE outcomes SET state = 'woken', wake = ? WHERE event IN ? AND route = ?",
-      seq,
-      collected,
-      route,
-    );
-  }
+  await sql.bulk(
+    COLLECTED,
+    [...wakeSeqs].flatMap(([{ collected, route }, seq]) => collected.map((event) => [event, route, 'woken', seq])),
+  );
 }
 
 async function writeGroups(sql: Writer, groups: readonly Group[], spending: readonly Spending[]): Promise<void> {
