@@ -56,6 +56,11 @@ test('runs from its own path until that file changes, then from the applied copy
   expect(await ranFrom()).toContain(context.dataDir);
 });
 
+test('what a script said while its file was being saved does not count', async () => {
+  const { run } = await createScript('case $0 in */transforms/*) : > "$0" ;; *) cat ;; esac');
+  expect((await run(anEvent())).action).toBe('pass');
+});
+
 test('a script saved with a byte order mark and CRLF runs', async () => {
   const { run } = await createScript('', {}, '\ufeff#!/bin/sh\r\ncat\r\n');
   expect((await run(anEvent())).action).toBe('pass');

@@ -18,16 +18,16 @@ const MB = 1024 * 1024;
 export function createScript(config: ScriptConfig, setup: TransformSetup): Transform {
   const { script } = setup;
   if (!script) throw new UserError('no-script', 'A script transform needs "script", the path of its file');
-  const locate = appliedFile(script, setup);
+  const withFile = appliedFile(script, setup);
   const slots = new Slots();
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
 
-  function run(event: OrgEvent, { route, actor }: TransformContext): Promise<ProgramResult> {
+  function run(command: string, event: OrgEvent, { route, actor }: TransformContext): Promise<ProgramResult> {
     const input = Buffer.from(stringifyJson(event));
     // No clock is passed: a script that hangs must also be stopped while a route test simulates time.
     return runProgram({
-      command: locate(),
+      command,
       input,
       cwd: setup.projectDir,
       env: {
@@ -48,7 +48,8 @@ export function createScript(config: ScriptConfig, setup: TransformSetup): Trans
   }
 
   return {
-    apply: async (event, context) => verdictOf(await slots.run(() => run(event, context)), event, script.path),
+    apply: async (event, context) =>
+      verdictOf(await slots.run(() => withFile((file) => run(file, event, context))), event, script.path),
     probe: async () => [probeProgram(interpreterOf(script.content), setup.env(), setup.projectDir)],
     close: () => closing.abort(),
   };
