@@ -10,6 +10,7 @@ interface Queued {
   reject(error: unknown): void;
 }
 
+const GATHERING = { passes: 3, ms: 5 };
 const PAGES_PER_COMPACTION = 256;
 /** 32 MB. Reading all of a smaller file takes less time than starting a thread. */
 const PAGES_WORTH_A_THREAD = 8192;
@@ -63,10 +64,10 @@ export class SqliteDatabase implements Database {
     return isLarge ? this.#scanner.all({ text, parameters }) : this.#connection.all(text, parameters);
   }
 
-  /** All that are asked for in one pass of the event loop share one commit, and so one sync. */
+  /** All that are asked for within a few passes of the event loop share one commit, and so one sync. */
   readonly transaction: Transaction = (body) =>
     new Promise((resolve, reject) => {
-      if (this.#queue.push({ body, resolve, reject } as Queued) === 1) setImmediate(() => void this.#flush());
+      if (this.#queue.push({ body, resolve, reject } as Queued) === 1) void this.#gather();
     });
 
   turn<T>(work: (sql: Reader, commit: Transaction) => Promise<T>): Promise<T> {
@@ -101,6 +102,15 @@ export class SqliteDatabase implements Database {
       .catch(() => {});
     await this.#scanner.close();
     this.#connection.native.close();
+  }
+
+  /** Senders answer while a pass runs, so a busy daemon doubles its groups by looking again. An idle one loses microseconds. */
+  async #gather(): Promise<void> {
+    const until = performance.now() + GATHERING.ms;
+    let passes = 0;
+    do await new Promise(setImmediate);
+    while (++passes < GATHERING.passes && performance.now() < until);
+    await this.#flush();
   }
 
   // The bodies wait only for the writer, which never really waits. So the whole transaction runs within one
