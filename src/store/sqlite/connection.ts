@@ -6,10 +6,17 @@ import { type Bulk, conflictClause, type Parameter, type Value } from '../databa
 import { MIGRATIONS } from './migrations';
 import { openFile } from './open';
 
+/** Several rows in one statement cost 40% less each. */
+const ROWS_IN_A_STATEMENT = [16, 4, 1];
+/** A statement keeps a copy of what it was last given, so these go one at a time. */
+const isLarge = (value: Value): boolean => typeof value === 'string' && value.length > 16_384;
+
 /** One SQLite file, with its statements prepared once. */
 export class Connection {
   readonly native: DatabaseSyncInstance;
-  readonly #statements = new Map<string | Bulk, StatementSyncInstance>();
+  readonly #statements = new Map<string, StatementSyncInstance>();
+  /** By the number of rows that each writes. */
+  readonly #bulkStatements = new Map<Bulk, StatementSyncInstance[]>();
 
   /** Brings the file to the current format. One that is damaged or newer is refused before anything is written. */
   constructor(path: string, { readOnly = false } = {}) {
@@ -22,7 +29,8 @@ export class Connection {
       // The first only takes effect on a new file; it is what lets retention give space back.
       if (format === 0) this.native.exec('PRAGMA auto_vacuum = INCREMENTAL');
       this.native.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-        PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`);
+        PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;
+        PRAGMA temp_store = MEMORY`);
       for (const [index, migration] of MIGRATIONS.entries()) {
         if (index >= format)
           this.native.exec(`BEGIN IMMEDIATE; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);
@@ -42,16 +50,19 @@ export class Connection {
   }
 
   bulk(shape: Bulk, rows: readonly Value[][]): void {
-    const statement = obtain(this.#statements, shape, () => this.native.prepare(bulkStatement(shape)));
-    for (const row of rows) statement.run(...row);
+    const inOne = shape.mode === 'update' || rows.some((row) => row.some(isLarge)) ? [1] : ROWS_IN_A_STATEMENT;
+    const statements = obtain(this.#bulkStatements, shape, () => []);
+    let next = 0;
+    for (const count of inOne) {
+      for (; next + count <= rows.length; next += count) {
+        statements[count] ??= this.native.prepare(bulkStatement(shape, count));
+        statements[count].run(...([] as Value[]).concat(...rows.slice(next, next + count)));
+      }
+    }
   }
 
   #prepare(text: string): StatementSyncInstance {
-    return obtain(this.#statements, text, () =>
-      this.native.prepare(
-        text.replaceAll('IN ?', 'IN (SELECT value FROM json_each(?))').replaceAll('TEXTS(?)', 'json_each(?)'),
-      ),
-    );
+    return obtain(this.#statements, text, () => this.native.prepare(translate(text)));
   }
 
   #inspect(path: string): number {
@@ -87,10 +98,18 @@ function bindable(parameter: Parameter): Value {
   return Array.isArray(parameter) ? JSON.stringify(parameter) : (parameter as Value);
 }
 
-function bulkStatement(shape: Bulk): string {
+function translate(text: string): string {
+  const lists = text.replaceAll('IN ?', 'IN (SELECT value FROM json_each(?))').replaceAll('TEXTS(?)', 'json_each(?)');
+  // With a bare parameter as its limit, a statement is planned anew every time that it runs.
+  return lists.replaceAll('LIMIT ?', 'LIMIT +?');
+}
+
+function bulkStatement(shape: Bulk, rows: number): string {
   const { table, columns, keyLength } = shape;
   if (shape.mode !== 'update') {
-    return `INSERT INTO ${table} (${columns.join(', ')}) VALUES (${columns.map(() => '?').join(', ')}) ${conflictClause(shape)}`;
+    const values = Array(rows).fill(`(${columns.map(() => '?')})`);
+    // An error rolls the whole transaction back, so OR FAIL spares SQLite a journal for undoing just the statement.
+    return `INSERT OR FAIL INTO ${table} (${columns}) VALUES ${values} ${conflictClause(shape)}`;
   }
   const pairs = columns.map((column, index) => `${column} = ?${index + 1}`);
   return `UPDATE ${table} SET ${pairs.slice(keyLength).join(', ')} WHERE ${pairs.slice(0, keyLength).join(' AND ')}`;
