@@ -140,7 +140,9 @@ export class Flight {
     };
     const emissions = events.map((each): Emission => ({ ...each, payload: redacted(each.payload), cause: id }));
     if (state === 'dead') emissions.push(systemEmission('delivery.dead', { ...this.#names(), reason }, { cause: id }));
-    return emissions;
+    // Recording is tried again after a failure, which may only have been the loss of the answer to its commit.
+    const attempt = `${id} ${this.#startedAt}`;
+    return emissions.map((each, index) => ({ deliveryId: `${attempt} ${index}`, ...each }));
   }
 
   #report({ state, reason, startedAt, ms }: Settlement): void {

@@ -40,6 +40,8 @@ export class Connections {
       connectionTimeoutMillis: CONNECT_MS,
       pipeline: true,
       keepAlive: true,
+      // The system's default is two hours, for which a turn would wait on a connection that a firewall has forgotten.
+      keepAliveInitialDelayMillis: 10_000,
       types,
     };
     // The idle timeout is for a process that freezes in a transaction before it has joined, which nobody evicts.

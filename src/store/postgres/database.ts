@@ -12,6 +12,8 @@ import { Session } from './session';
 const DEFAULT_LEASE_MS = 15_000;
 const DEADLOCK = '40P01';
 const MOST_TRIES = 5;
+/** Time for the server to finish a commit whose connection was lost. */
+const DOUBT_MS = 1000;
 
 /** The database that several daemons share. Until it has joined its `peers`, a process holds no lease. */
 export class PostgresDatabase implements Database {
@@ -124,11 +126,21 @@ export class PostgresDatabase implements Database {
 
   async #commit<T>(session: Session, body: (sql: Writer) => Promise<T>): Promise<T> {
     const result = await body(session);
-    await session.commit();
-    for (const signal of session.signals) {
+    try {
+      await session.commit();
+    } catch (error) {
+      // A signal for nothing costs a look, while wakes without one would wait for the next.
+      if (session.isInDoubt) this.clock.after(DOUBT_MS, () => this.#announce(session.signals));
+      throw error;
+    }
+    this.#announce(session.signals);
+    return result;
+  }
+
+  #announce(signals: readonly Signal[]): void {
+    for (const signal of signals) {
       this.#emit(signal);
       this.peers.tell(signal);
     }
-    return result;
   }
 }

@@ -17,6 +17,8 @@ export class Session implements Writer {
   readonly #client: PoolClient;
   readonly #types: ColumnTypes;
   readonly #member: string;
+  /** The commit was sent and not answered, so it may have happened. */
+  isInDoubt = false;
   #failure: unknown;
   #ended = false;
 
@@ -74,7 +76,9 @@ export class Session implements Writer {
   }
 
   async commit(): Promise<void> {
+    this.isInDoubt = true;
     await this.run('COMMIT');
+    this.isInDoubt = false;
     // After a failure, COMMIT itself succeeds, and rolls back.
     if (this.#failure) throw this.#failure;
     this.#release(false);
