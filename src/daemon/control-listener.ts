@@ -14,6 +14,8 @@ import type { Runtime } from './runtime';
 
 /** A first apply carries a whole graph, and `emit` wraps a payload of the greatest size and depth. */
 const BODY = { bytes: 8 * LIMITS.bodyBytes, depth: LIMITS.jsonDepth + 8, values: 16 * LIMITS.jsonValues };
+const STORE_FAILS = 'The daemon runs, but its database fails. See "orgloop status".';
+
 const STATUS: Record<string, number> = {
   unauthorized: 401,
   forbidden: 403,
@@ -62,7 +64,7 @@ export class ControlListener {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { secrets, journal } = this.#runtime;
+    const { secrets, journal, activity } = this.#runtime;
     try {
       if (request.url?.startsWith('/api/')) await this.#serveApi(request, response);
       else sendJson(response, 200, { result: await this.#call(request) });
@@ -71,7 +73,11 @@ export class ControlListener {
       if (!isExpected && !(error instanceof NotStored))
         journal.trouble('system.error', `Cannot answer ${request.url}`, error);
       const { code, help, faults }: Pick<UserError, 'code'> & Partial<UserError> =
-        error instanceof UserError ? error : { code: isExpected ? 'bad-request' : 'unavailable' };
+        error instanceof UserError
+          ? error
+          : isExpected
+            ? { code: 'bad-request' }
+            : { code: 'unavailable', help: activity.storeError && STORE_FAILS };
       sendJson(response, STATUS[code] ?? 400, {
         error: { code, message: secrets.redact(messageOf(error)), help, faults },
       });

@@ -38,6 +38,8 @@ export interface Patient {
   daemon?: { api: ControlApi; status: DaemonStatus };
   /** Why a daemon that should be there did not answer. */
   silence?: string;
+  /** It did answer, to say that it cannot read its store. */
+  storeFails?: boolean;
   applied?: AppliedState;
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { sleep } from '../../base/clock';
-import { messageOf, UserError } from '../../base/errors';
+import { codeOf, messageOf, UserError } from '../../base/errors';
 import { Variables } from '../../control/environment';
 import type { Records } from '../../graph/records';
 import { errorsIn, examineHere, type LocalCompilation } from '../compile';
@@ -116,6 +116,7 @@ async function admit(host: Host, offline: boolean): Promise<Patient> {
     });
   } catch (error) {
     patient.silence = messageOf(error);
+    patient.storeFails = codeOf(error) === 'unavailable';
     // Checks that compare the project with the daemon would only wait for it in turn.
     patient.sound = undefined;
   }

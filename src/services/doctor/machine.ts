@@ -69,8 +69,10 @@ export async function checkPort({ variables, daemon, silence }: Patient): Promis
   }
 }
 
-export function checkDaemon({ host, place, daemon, silence, applied }: Patient): Check[] {
+export function checkDaemon({ host, place, daemon, silence, storeFails, applied }: Patient): Check[] {
   const check = checksOf('service', 'daemon');
+  if (silence && storeFails)
+    return [check('error', silence, 'It runs, but cannot read its database. It resumes by itself once that works.')];
   if (silence)
     return [
       check(
