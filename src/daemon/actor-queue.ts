@@ -11,6 +11,7 @@ import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
 import { Flight } from './flight';
 import type { Runtime } from './runtime';
+import { type AskFlights, Strays } from './strays';
 import type { LiveActor } from './topology';
 
 /** What all of a daemon's actor queues share. */
@@ -19,6 +20,7 @@ export interface Yard {
   briefs: Briefs;
   /** By wake, on any actor: an apply can hand a wake to another actor while the first still has it. */
   flights: Map<number, { flight: Flight; landed: Promise<void> }>;
+  askFlights: AskFlights;
   paused: ReadonlySet<Uid>;
   stopping: AbortSignal;
 }
@@ -49,6 +51,7 @@ export class ActorQueue {
   readonly #lines = new Map<Uid, Line>();
   /** Wakes that are being delivered, or whose result is not on disk yet. */
   readonly #taken = new Set<number>();
+  readonly #strays: Strays;
   #actor: LiveActor;
   #breaker = new Breaker();
   #inFlight = 0;
@@ -59,6 +62,7 @@ export class ActorQueue {
   constructor(yard: Yard, actor: LiveActor) {
     this.#yard = yard;
     this.#actor = actor;
+    this.#strays = new Strays(yard.runtime, yard.askFlights);
     this.#pump = yard.runtime.faults.pump(`Cannot read the queue of ${actor.name}`, () =>
       this.#dispatch().catch((error) => {
         this.#rescan = true;
@@ -72,10 +76,6 @@ export class ActorQueue {
     const until = Math.max(...breakers.map(({ blockedUntil }) => blockedUntil));
     const blockedUntil = until > this.#yard.runtime.clock.now() ? until : undefined;
     return { inFlight: this.#inFlight, breakerOpen: breakers.some(({ isOpen }) => isOpen), blockedUntil };
-  }
-
-  get isBusy(): boolean {
-    return this.#taken.size > 0;
   }
 
   /** A new wake is always on the main line. */
@@ -117,6 +117,10 @@ export class ActorQueue {
     const { runtime, paused } = this.#yard;
     const { uid } = this.#actor;
     if (!runtime.store.database.holds(deliveryTask(uid)) || paused.has(uid)) return undefined;
+    if (this.#strays.lookAt <= runtime.clock.now()) {
+      await this.#strays.look();
+      this.#rescan = true;
+    }
     if (this.#rescan) {
       this.#rescan = false;
       for (const siding of await runtime.store.wakes.sidings(uid)) this.#line(siding).dueAt = 0;
@@ -134,7 +138,7 @@ export class ActorQueue {
       // A line that is ready but has no room waits for a flight to land instead.
       if (readyAt > runtime.clock.now() || this.#roomOn(line) > 0) nextAt = Math.min(nextAt, readyAt);
     }
-    return nextAt;
+    return Math.min(nextAt, this.#strays.lookAt);
   }
 
   #roomOn(line: Line): number {
@@ -158,7 +162,12 @@ export class ActorQueue {
     // Before the question, so that a poke during it is not lost.
     line.dueAt = NEVER;
     const bytes = Math.min(BYTES_AT_ONCE, BYTES_IN_FLIGHT - this.#bytes);
-    const { wakes, more } = await queue.due(uid, line.siding, now, { count, bytes }, [...this.#taken]);
+    const except = [...this.#taken, ...this.#strays.seqs];
+    const { wakes, more } = await queue.due(uid, line.siding, now, { count, bytes }, except);
+    if (await this.#strays.inquire(uid, wakes)) {
+      line.dueAt = 0;
+      return false;
+    }
     const nextAt = more ? 0 : await queue.nextDue(uid, line.siding, now);
     line.dueAt = Math.min(line.dueAt, nextAt ?? NEVER);
 

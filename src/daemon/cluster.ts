@@ -4,6 +4,7 @@ import { digest } from '../base/digest';
 import { messageOf, UserError } from '../base/errors';
 import type { DaemonStatus } from '../control/api';
 import type { NodeRecord } from '../graph/records';
+import type { Uid } from '../graph/revision';
 import type { Reply } from '../store/peers';
 import { deliveryTask } from '../store/wakes';
 import { LogRelay, type TailQuestion } from './cluster-log';
@@ -13,7 +14,10 @@ import type { Proposal, Reconciler } from './reconciler';
 import type { Runtime } from './runtime';
 
 type Question =
-  { topic: 'rehearse'; proposal: Proposal } | { topic: 'catch-up' | 'status' | 'close-breakers' } | TailQuestion;
+  | { topic: 'rehearse'; proposal: Proposal }
+  | { topic: 'flights'; routes: Uid[] }
+  | { topic: 'catch-up' | 'status' | 'close-breakers' }
+  | TailQuestion;
 
 /** Preparing a revision may load plugins; the rest is answered from memory. */
 const PATIENCE_MS = { prepare: 45_000, memory: 3000 };
@@ -79,6 +83,12 @@ export class Cluster {
     await this.#ask({ topic: 'close-breakers' }, PATIENCE_MS.memory);
   }
 
+  /** A daemon that does not answer is taken to have none. */
+  async flightsOn(routes: Uid[]): Promise<number[]> {
+    const replies = await this.#ask<number[]>({ topic: 'flights', routes }, PATIENCE_MS.memory);
+    return replies.flatMap(({ answer }) => answer ?? []);
+  }
+
   async status(): Promise<DaemonStatus> {
     const { activity, secrets } = this.#runtime;
     const replies = await this.#ask<NodeReport>({ topic: 'status' }, PATIENCE_MS.memory).catch((error) => {
@@ -96,6 +106,7 @@ export class Cluster {
     const { reconciler, dispatcher, record, isStopping } = this.#parts;
     if (question.topic === 'status') return this.#report();
     if (question.topic === 'tail') return this.log.ownEntries(question.after[record().id]);
+    if (question.topic === 'flights') return dispatcher.flightsOn(question.routes);
     if (isStopping()) return {};
     if (question.topic === 'close-breakers') dispatcher.closeBreakers();
     try {

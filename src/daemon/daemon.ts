@@ -124,7 +124,7 @@ function assemble(
   const access = new Access(runtime);
   const [router, dispatcher, pollers, janitor] = [
     new Router(runtime),
-    new Dispatcher(runtime),
+    new Dispatcher(runtime, (routes): Promise<number[]> => cluster.flightsOn(routes)),
     new Pollers(runtime),
     startJanitor(runtime),
   ];
@@ -163,7 +163,13 @@ function assemble(
     return { id: `${host}-${pid}`, host, pid, version: runtime.version, serial, startedAt, hookUrl: hooks.url };
   };
   const ownStatus = (): DaemonStatus => statusOf(runtime, dispatcher, record());
-  const cluster = new Cluster(runtime, { reconciler, dispatcher, record, ownStatus, isStopping: () => stopping });
+  const cluster: Cluster = new Cluster(runtime, {
+    reconciler,
+    dispatcher,
+    record,
+    ownStatus,
+    isStopping: () => stopping,
+  });
 
   function onSignal(signal: Signal): void {
     if (stopping || (!runtime.topology && signal.topic !== 'revision')) return;
@@ -171,7 +177,7 @@ function assemble(
       journal.trouble('system.error', `Cannot follow a change of ${signal.topic}`, error);
     if (signal.topic === 'routing') router.poke();
     else if (signal.topic === 'wakes') dispatcher.poke(signal.actors);
-    else if (signal.topic === 'pauses') dispatcher.readPauses().catch(failed);
+    else if (signal.topic === 'pauses') dispatcher.followPauses();
     else if (signal.topic === 'revision') reconciler.catchUp().catch(failed);
     else for (const part of [router, dispatcher, pollers, janitor]) part.poke();
   }

@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import type { Cancel } from '../base/clock';
+import type { Pump } from '../base/pump';
 import type { Uid } from '../graph/revision';
 import { deliveryTask } from '../store/wakes';
 import { ActorQueue, type Yard } from './actor-queue';
 import { Briefs } from './briefs';
 import type { Flight } from './flight';
 import type { Runtime } from './runtime';
+import type { AskFlights } from './strays';
 import type { Topology } from './topology';
 
 /** How long attempts in flight get to finish by themselves. A run may take an hour, so waiting for one is pointless. */
@@ -16,11 +18,15 @@ export class Dispatcher {
   readonly #yard: Yard;
   readonly #queues = new Map<Uid, ActorQueue>();
   readonly #stopping = new AbortController();
+  readonly #pauses: Pump;
+  #lastRead: Promise<unknown> = Promise.resolve();
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, askFlights: AskFlights) {
     const { signal } = this.#stopping;
     setMaxListeners(0, signal);
-    this.#yard = { runtime, briefs: new Briefs(runtime), flights: new Map(), paused: new Set(), stopping: signal };
+    const briefs = new Briefs(runtime);
+    this.#yard = { runtime, briefs, flights: new Map(), askFlights, paused: new Set(), stopping: signal };
+    this.#pauses = runtime.faults.pump('Cannot read what is paused', () => this.readPauses().then(() => undefined));
   }
 
   queueOf(actor: Uid): ActorQueue | undefined {
@@ -54,7 +60,13 @@ export class Dispatcher {
   }
 
   isBusyWith(task: string): boolean {
-    return [...this.#queues].some(([uid, queue]) => queue.isBusy && deliveryTask(uid) === task);
+    // Not the queues: a removed actor has none, and its last attempts are still to be recorded.
+    return [...this.#yard.flights.values()].some(({ flight }) => deliveryTask(flight.actor.uid) === task);
+  }
+
+  /** The seqs of these routes' wakes that are in flight here. */
+  flightsOn(routes: readonly Uid[]): number[] {
+    return [...this.#yard.flights].flatMap(([seq, { flight }]) => (routes.includes(flight.due.route) ? seq : []));
   }
 
   /** Another daemon is sending these actors' wakes again, and their limits count only its attempts. */
@@ -67,13 +79,23 @@ export class Dispatcher {
     for (const queue of this.#queues.values()) queue.closeBreakers();
   }
 
-  async readPauses(): Promise<void> {
-    this.#yard.paused = await this.#yard.runtime.store.operator.paused();
-    this.poke();
+  /** One read at a time, or an earlier answer could arrive last and stay. */
+  readPauses(): Promise<void> {
+    const read = this.#lastRead.then(async () => {
+      this.#yard.paused = await this.#yard.runtime.store.operator.paused();
+      this.poke();
+    });
+    this.#lastRead = read.catch(() => {});
+    return read;
+  }
+
+  /** Reads them until that succeeds. */
+  followPauses(): void {
+    this.#pauses.poke();
   }
 
   async stop(): Promise<void> {
-    await Promise.all([...this.#queues.values()].map((queue) => queue.stop()));
+    await Promise.all([this.#pauses, ...this.#queues.values()].map((part) => part.stop()));
     this.#stopping.abort();
     const flights = [...this.#yard.flights.values()];
     const graceOf = ({ actor }: Flight): number => (actor.definition.reportsStop ? GRACE_MS.stopRun : GRACE_MS.stop);

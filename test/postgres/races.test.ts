@@ -1,0 +1,124 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { runSql } from '../../scripts/lib/postgres.mjs';
+import { createCluster, createDatabase, createNode } from '../support/cluster';
+import { startServer } from '../support/http';
+import { numbersAt, range, wiring } from '../support/wiring';
+
+/** So that no heartbeat comes to the rescue. */
+const STEADY = { ORGLOOP_LEASE: '10m' };
+
+/** A way to the database. The first transaction that writes each of `marks` commits, and never hears that it has. */
+async function losingCommits(marks: Set<string>) {
+  const direct = new URL(await createDatabase());
+  const relay = createServer((near) => {
+    const far = connect(Number(direct.port || 5432), direct.hostname);
+    let doomed = false;
+    near.on('data', (bytes) => {
+      for (const mark of marks) if (!doomed && bytes.includes(mark)) doomed = marks.delete(mark);
+      far.write(bytes);
+    });
+    far.on('data', (bytes) => (doomed && bytes.includes('COMMIT\0') ? near.destroy() : near.write(bytes)));
+    near.on('error', () => {}).on('close', () => far.destroy());
+    far.on('error', () => {}).on('close', () => near.destroy());
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void relay.close());
+  return Object.assign(new URL(direct), { host: `127.0.0.1:${relay.address().port}` }).href;
+}
+
+test('a commit whose answer is lost strands no wake, and doubles no event', async () => {
+  const [actor, marks] = [await startServer(() => 400), new Set<string>()];
+  const routes = [
+    { name: 'main', when: { source: 'in' }, then: { actor: 'agent' } },
+    {
+      name: 'dead',
+      when: { source: 'system', kinds: ['delivery.dead'] },
+      then: { actor: 'agent' },
+      wake: { mode: 'digest' },
+    },
+  ];
+  const node = await createNode(wiring(actor.url, { routes }), {
+    ORGLOOP_STORE: await losingCommits(marks),
+    ...STEADY,
+  });
+  await node.start(['start']);
+  // Once this has arrived the node has its leases, whose coming would set it looking for wakes.
+  await node.post('in', { n: 0 });
+  await expect.poll(async () => (await node.api.backlog()).routes).toMatchObject([{ waiting: 1 }, { dead: 1 }]);
+  marks.add('wak_').add('delivery.dead');
+  await node.post('in', { n: 1 });
+  await expect.poll(() => node.process.output.all).toContain('Cannot record a delivery');
+  await expect.poll(async () => (await node.api.status()).nodes[0].faults ?? []).toEqual([]);
+  expect([marks.size, actor.requests.length]).toEqual([0, 2]);
+  expect(await node.api.events({ source: 'system', limit: 9 })).toHaveLength(2);
+});
+
+test('a resume that could not be read at first is read again, and doctor blames a failing store, not the daemon', async () => {
+  const actor = await startServer();
+  const { url, nodes } = await createCluster(1, wiring(actor.url), STEADY);
+  const [node] = nodes;
+  await node.start(['start']);
+  await node.ok('pause', 'actor.agent');
+  await node.post('in', { n: 0 });
+  await runSql(
+    url,
+    `ALTER TABLE orgloop.pauses RENAME TO away; DELETE FROM orgloop.away; NOTIFY orgloop, '[{"topic":"pauses"}]'`,
+  );
+  await expect.poll(() => node.process.output.all).toContain('"pauses" does not exist');
+  await runSql(url, 'ALTER TABLE orgloop.away RENAME TO pauses');
+  await expect.poll(() => numbersAt(actor)).toEqual([0]);
+
+  await runSql(url, 'ALTER TABLE orgloop.revisions RENAME TO away');
+  const { stdout } = await node.run('doctor');
+  expect(stdout).toMatch(/daemon: .*"revisions" does not exist\s+→ .*database/);
+  expect(stdout).not.toContain('stop --force');
+});
+
+test("a wake in flight is not sent to its route's new actor too, whichever node that is on", async () => {
+  let answer: () => void;
+  const answered = new Promise<void>((resolve) => {
+    answer = resolve;
+  });
+  const [former, successor] = [await startServer(() => answered), await startServer()];
+  // Enough of them that some pair is on two nodes.
+  const pairs = range(12);
+  const files = (to) => ({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: Object.entries({ former, successor }).flatMap(([name, { url }]) =>
+        pairs.map((n) => ({ id: `${name}-${n}`, connector: 'webhook', config: { url } })),
+      ),
+      routes: pairs.map((n) => ({
+        ...{ name: `route-${n}`, when: { source: 'in' }, then: { actor: `${to}-${n}` } },
+        wake: { key: '{{payload.key}}' },
+      })),
+    },
+  });
+  const { nodes } = await createCluster(2, files('former'), STEADY);
+  await nodes[1].start();
+  await nodes[0].start(['start']);
+  await nodes[0].post('in', { n: 0, key: 'a' });
+  await expect.poll(() => former.requests.length).toBe(pairs.length);
+  await nodes[0].apply(files('successor'));
+  await nodes[0].post('in', { n: 1, key: 'a' });
+  await nodes[0].post('in', { n: 2, key: 'b' });
+  const countOf = (n) => successor.accepted().filter(({ event }) => event.payload.n === n).length;
+  await expect.poll(() => countOf(2)).toBe(pairs.length);
+  expect(numbersAt(successor)).toEqual([2]);
+  answer();
+  await expect.poll(() => countOf(1)).toBe(pairs.length);
+  expect([numbersAt(successor), former.requests.length]).toEqual([[1, 2], pairs.length]);
+});
+
+test('a node keeps the lease of a removed actor until its attempts are recorded', async () => {
+  const actor = await startServer(() => new Promise(() => {}));
+  const { nodes } = await createCluster(1, wiring(actor.url), { ORGLOOP_LEASE: '3s' });
+  const [node] = nodes;
+  await node.start(['start']);
+  await node.post('in', { n: 0 });
+  await expect.poll(() => actor.requests.length).toBe(1);
+  await node.apply(wiring(actor.url, { actors: [], routes: [] }));
+  await expect.poll(() => node.api.queue({ limit: 9 })).toMatchObject([{ state: 'dead', attempts: 1 }]);
+});
