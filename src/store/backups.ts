@@ -68,17 +68,24 @@ export function restoreBackup(
 export function moveToPostgres(path: string, url: string): Promise<Contents & { to: string }> {
   return withSqlite(path, (from) =>
     withPostgres(url, async (to) => {
-      await refuseIfMoved(from, path);
-      await copyToPostgres(from, to, async (sql) => {
+      const isEmpty = async (sql: Reader): Promise<boolean> =>
+        (await sql.all('SELECT serial FROM revisions LIMIT 1')).length === 0;
+      const marks = await from.all("SELECT 1 FROM meta WHERE name = 'moved_to' AND value = ?", to.name);
+      const wasCutShort = marks.length > 0 && (await isEmpty(to));
+      if (!wasCutShort) await refuseIfMoved(from, path);
+      const check = async (sql: Reader): Promise<void> => {
         await refuseLiveNodes(sql);
-        if ((await sql.all('SELECT serial FROM revisions LIMIT 1')).length === 0) return;
+        if (await isEmpty(sql)) return;
         throw new UserError(
           'store-in-use',
           `${to.name} already holds a project`,
           'Nothing was changed. Name an empty database.',
         );
-      });
-      await from.transaction((sql) => sql.run("INSERT INTO meta VALUES ('moved_to', ?)", to.name));
+      };
+      // The mark comes first: a crash between the two must not leave two stores that would deliver the queue.
+      await copyToPostgres(from, to, check, () =>
+        from.transaction((sql) => sql.run("INSERT OR REPLACE INTO meta VALUES ('moved_to', ?)", to.name)),
+      );
       return { ...(await contentsOf(from)), to: to.name };
     }),
   );

@@ -84,5 +84,9 @@ export async function openStore({ path, url, leaseMs }: StoreLocation, clock: Cl
 export async function refuseIfMoved(sql: Reader, path: string): Promise<void> {
   const [moved] = await sql.all<{ value: string }>("SELECT value FROM meta WHERE name = 'moved_to'");
   if (moved)
-    throw new UserError('moved', `${path} has been moved to ${moved.value}`, 'Set ORGLOOP_STORE to that database.');
+    throw new UserError(
+      'moved',
+      `${path} has been moved to ${moved.value}`,
+      'Set ORGLOOP_STORE to that database. If the move was cut short, run "orgloop state migrate" again.',
+    );
 }

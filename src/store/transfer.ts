@@ -15,11 +15,15 @@ const PAGE_ROWS = 2000;
 const SEQUENCE_NAMES = ['events', 'wakes', 'views'];
 const SEQUENCES = bulk('update', 'sequences', 'name, latest');
 
-/** Replaces all that `to` holds, in one transaction. `check` runs once nobody else can write, and may refuse. */
+/**
+ * Replaces all that `to` holds, in one transaction. `check` runs once nobody else can write, and may refuse.
+ * `beforeCommit` runs once all has been copied.
+ */
 export async function copyToPostgres(
   from: SqliteDatabase,
   to: PostgresDatabase,
   check: (sql: Reader) => Promise<void>,
+  beforeCommit?: () => Promise<unknown>,
 ): Promise<void> {
   const tables = await tablesOf(from);
   await to.transaction(async (sql) => {
@@ -38,6 +42,7 @@ export async function copyToPostgres(
     for (const { name, latest } of await from.all<{ name: string; latest: number }>('SELECT * FROM sequences'))
       await sql.all(`SELECT setval('${name}_numbers', greatest(last_value, ?)) FROM ${name}_numbers`, latest);
     await sql.run(`ANALYZE ${names}`);
+    await beforeCommit?.();
   });
 }
 

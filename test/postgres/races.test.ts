@@ -55,6 +55,21 @@ test('a commit whose answer is lost strands no wake, and doubles no event', asyn
   expect(await node.api.events({ source: 'system', limit: 9 })).toHaveLength(2);
 });
 
+test('a move that is cut short at its commit leaves one store that delivers, and can be run again', async () => {
+  const [node, url] = [await createNode(wiring((await startServer()).url)), await losingCommits(new Set(['ANALYZE']))];
+  await node.start(['start']);
+  await node.end('SIGTERM');
+  expect((await node.run('state', 'migrate', '--to', url)).code).toBe(1);
+  for (const args of [
+    ['start', '--resume'],
+    ['state', 'migrate', '--to', url],
+  ])
+    expect((await node.run(...args)).stderr).toContain('has been moved');
+  // As if the commit had never reached the server.
+  await runSql(url, 'DROP SCHEMA orgloop CASCADE');
+  expect(await node.json('state', 'migrate', '--to', url)).toMatchObject({ serial: 1 });
+});
+
 test('a resume that could not be read at first is read again, and doctor blames a failing store, not the daemon', async () => {
   const actor = await startServer();
   const { url, nodes } = await createCluster(1, wiring(actor.url), STEADY);
