@@ -150,7 +150,7 @@ export const million = {
     'million-queue': asking('queue list'),
     'million-search': asking('events list --route route-1'),
     top: onStore(top),
-    'million-retry': acting('`queue retry` over a million queued wakes', ({ project }) =>
+    'million-retry': acting('`queue retry` over a million queued wakes, none failed', ({ project }) =>
       project.run('queue retry --route parked'),
     ),
     'million-apply': acting('An `apply` that hands a million queued wakes to another actor', redirect),
