@@ -3,11 +3,12 @@ import { expect } from 'vitest';
 import { groupBy } from '../../src/base/collections';
 
 const ALWAYS = ['batch', 'deduped', 'digest', 'each', 'keyed'];
-const FOR_RARE = ['budget', 'scripted'];
+const FOR_RARE = ['budget', 'inbox', 'scripted'];
 const isEdition = (route) => route.startsWith('edition-');
 
 /** Call it once the faults and the senders have stopped. */
 export async function checkLedger(api, traffic, sink) {
+  const drained = await drainInboxes(api, sink);
   await expect
     .poll(async () => {
       const { unrouted, routes } = await api.backlog();
@@ -27,6 +28,8 @@ export async function checkLedger(api, traffic, sink) {
 
   expect([...traffic.statuses].filter((status) => status !== 200 && status !== 503)).toEqual([]);
   expect(idsOf(events.map(({ event }) => event)), 'stored once each').toEqual(idsOf(traffic.acknowledged));
+  const rare = traffic.acknowledged.filter(({ payload }) => payload.rare);
+  expect(idsOf(drained), 'drained once each').toEqual(idsOf(rare));
   for (const [key, tries] of wakes) expect(new Set(tries.map(({ text }) => text)).size, `bodies of ${key}`).toBe(1);
   for (const record of events) checkEvent(record, wakes);
   checkNoWakeIsUnknown(records, wakes);
@@ -47,6 +50,22 @@ function eventsIn({ text }) {
   return events;
 }
 
+const isNotice = ({ payload }) => payload.kind === 'inbox.notification';
+
+/** As the actor would, once it has been told of each. */
+async function drainInboxes(api, sink) {
+  const drained = [];
+  for (const { key } of await api.inboxes()) {
+    const notices = () =>
+      sink.requests.flatMap((request) => (request.accepted ? eventsIn(request) : [])).filter(isNotice);
+    await expect.poll(() => notices().map(({ payload }) => payload.session_key)).toContain(key);
+    const { events, receipt } = await api.inboxRead({ key, limit: 10_000 });
+    await api.inboxAcknowledge({ receipt });
+    drained.push(...events);
+  }
+  return drained;
+}
+
 /** It met one revision's routes, and on each it was delivered or is visibly at rest. */
 function checkEvent({ event, serial, outcomes }, wakes) {
   const about = JSON.stringify({ event, serial, outcomes });
@@ -56,7 +75,7 @@ function checkEvent({ event, serial, outcomes }, wakes) {
   expect(routes.sort(), about).toEqual([...ALWAYS, ...editions, ...(event.payload.rare ? FOR_RARE : [])].sort());
   for (const { route, state, wake, serial: judgedBy } of outcomes) {
     expect(judgedBy, about).toBe(serial);
-    if (route === 'deduped' && state === 'dropped') continue;
+    if ((route === 'deduped' && state === 'dropped') || (route === 'inbox' && state === 'drained')) continue;
     if (isEdition(route) && wake.state === 'dead' && wake.reason) continue;
     expect(wake?.state, about).toBe('delivered');
     const arrival = wakes.get(wake.id)?.find(({ accepted }) => accepted);
@@ -75,8 +94,8 @@ function checkNoWakeIsUnknown(records, wakes) {
     ({ wake }) => wake,
   );
   for (const [key, [first]] of wakes) {
-    // The clock still ticks.
-    if (eventsIn(first)[0].source !== 'clock')
+    // The clock still ticks, and a notice carries no stored event.
+    if (eventsIn(first)[0].source !== 'clock' && !isNotice(eventsIn(first)[0]))
       expect(idsOf(eventsIn(first)), key).toEqual(idsOf(carried.get(key) ?? []));
   }
 }

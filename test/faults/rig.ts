@@ -47,6 +47,12 @@ export function projectFiles(sinkUrl, edition = 0) {
     route('digest', 'summary', { wake: { mode: 'digest', schedule: '* * * * * *' } }),
     route('budget', 'summary', { wake: { budget: '20/1s' } }, rare),
     route('scripted', 'plain', { transforms: [{ ref: 'echo' }] }, rare),
+    route(
+      'inbox',
+      'summary',
+      { then: { actor: 'summary', delivery, config: { inbox: true, session_key: key } } },
+      rare,
+    ),
     route('deduped', 'plain', { transforms: [{ ref: 'once' }] }),
     route(`edition-${edition}`, 'passing'),
     route('ticks', 'summary', { when: { source: 'clock' } }),
