@@ -11,7 +11,7 @@ interface Queued {
 }
 
 const GATHERING = { passes: 3, ms: 5 };
-const PAGES_PER_COMPACTION = 256;
+const PAGES_PER_COMPACTION = 512;
 /** 32 MB. Reading all of a smaller file takes less time than starting a thread. */
 const PAGES_WORTH_A_THREAD = 8192;
 
@@ -86,12 +86,14 @@ export class SqliteDatabase implements Database {
     this.#listeners.push(listener);
   }
 
-  compact(): Promise<boolean> {
-    return this.transaction(async (sql) => {
-      this.#connection.native.exec(`PRAGMA incremental_vacuum(${PAGES_PER_COMPACTION})`);
-      const [row] = await sql.all<{ freelist_count: number }>('PRAGMA freelist_count');
-      return (row?.freelist_count ?? 0) > 0;
-    });
+  async compact(): Promise<boolean> {
+    const [{ freelist_count: free = 0 } = {}] = await this.all<{ freelist_count: number }>('PRAGMA freelist_count');
+    if (free === 0) return false;
+    const { native } = this.#connection;
+    await this.transaction(async () => native.exec(`PRAGMA incremental_vacuum(${PAGES_PER_COMPACTION})`));
+    // The file shrinks at a checkpoint. Left to the next one, that is hundreds of megabytes at once, and a long stall.
+    native.exec('PRAGMA wal_checkpoint(PASSIVE)');
+    return free > PAGES_PER_COMPACTION;
   }
 
   async close(): Promise<void> {
