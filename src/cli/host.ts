@@ -19,7 +19,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
       plugins ??= new Catalog(builtIns());
       return plugins;
     },
-    loadThirdParty: async (...origin) => (await import('../daemon/third-party')).loadThirdParty(...origin),
+    loadThirdParty: async (...origin) => (await import('../daemon/third-party/load')).loadThirdParty(...origin),
     async runDaemon(options) {
       const { startDaemon } = await import('../daemon/daemon');
       const doctor = async (): Promise<unknown> => {

@@ -10,12 +10,12 @@ import { nodesOf } from '../graph/graph';
 import type { QueueSelector } from '../graph/records';
 import { type Uid, uidOf } from '../graph/revision';
 import type { InboxItem } from '../store/inboxes';
-import type { Cluster } from './cluster';
-import type { Dispatcher } from './dispatcher';
+import type { Topology } from './apply/topology';
+import type { Cluster } from './cluster/cluster';
+import type { Dispatcher } from './delivery/dispatcher';
 import { accept, SYSTEM } from './intake';
-import type { Router } from './router';
+import type { Router } from './routing/router';
 import type { Runtime } from './runtime';
-import type { Topology } from './topology';
 
 type Operations = Pick<
   ControlApi,

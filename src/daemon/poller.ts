@@ -8,9 +8,9 @@ import type { Uid } from '../graph/revision';
 import type { PollResult } from '../sdk/source';
 import { LeaseLost } from '../store/database';
 import { pollTask } from '../store/events';
+import type { LiveSource, Topology } from './apply/topology';
 import { announce, countReceived, eventsFrom, systemEmission } from './intake';
 import type { Runtime } from './runtime';
-import type { LiveSource, Topology } from './topology';
 
 export const FAILURES_UNTIL_UNHEALTHY = 5;
 const POLL_TIMEOUT_MS = 10 * 60_000;

@@ -1,9 +1,9 @@
-import { Brief } from '../engine/brief';
-import type { Route } from '../engine/routing';
-import { resolveSpec } from '../sdk/config/resolve';
-import type { DueWake } from '../store/wakes';
-import type { Runtime } from './runtime';
-import type { LiveActor, Topology } from './topology';
+import { Brief } from '../../engine/brief';
+import type { Route } from '../../engine/routing';
+import { resolveSpec } from '../../sdk/config/resolve';
+import type { DueWake } from '../../store/wakes';
+import type { LiveActor, Topology } from '../apply/topology';
+import type { Runtime } from '../runtime';
 
 const EARLIER_KEPT = 1000;
 

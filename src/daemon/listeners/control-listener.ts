@@ -1,16 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { resolve } from 'node:path';
-import { messageOf, UserError } from '../base/errors';
-import { isObject, parseJson } from '../base/json';
-import { LIMITS } from '../base/limits';
-import { type ControlApi, METHOD_ROLES, type Method } from '../control/api';
-import { HookRefusal } from '../sdk/source';
+import { messageOf, UserError } from '../../base/errors';
+import { isObject, parseJson } from '../../base/json';
+import { LIMITS } from '../../base/limits';
+import { type ControlApi, METHOD_ROLES, type Method } from '../../control/api';
+import { HookRefusal } from '../../sdk/source';
+import { NotStored } from '../intake';
+import type { Runtime } from '../runtime';
 import type { Access } from './access';
 import type { ApiHandler } from './hook-listener';
 import { close, listen, readBody, SERVER_TIMEOUTS, sendJson } from './http';
-import { NotStored } from './intake';
-import type { Runtime } from './runtime';
 
 /** A first apply carries a whole graph, and `emit` wraps a payload of the greatest size and depth. */
 const BODY = { bytes: 8 * LIMITS.bodyBytes, depth: LIMITS.jsonDepth + 8, values: 16 * LIMITS.jsonValues };

@@ -1,11 +1,11 @@
 // What the daemon's listeners share.
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { codeOf, messageOf, UserError } from '../base/errors';
-import { stringifyJson } from '../base/json';
-import { formatSize } from '../base/units';
-import { HookRefusal } from '../sdk/source';
-import type { Binding } from './settings';
+import { codeOf, messageOf, UserError } from '../../base/errors';
+import { stringifyJson } from '../../base/json';
+import { formatSize } from '../../base/units';
+import { HookRefusal } from '../../sdk/source';
+import type { Binding } from '../settings';
 
 /** Idle connections outlive a load balancer's minute; a sender that dawdles does not. */
 export const SERVER_TIMEOUTS = {

@@ -1,8 +1,8 @@
-import { Pump } from '../base/pump';
-import type { ControlApi } from '../control/api';
-import type { LogEntry } from '../graph/log-entry';
-import type { Reply } from '../store/peers';
-import type { Runtime } from './runtime';
+import { Pump } from '../../base/pump';
+import type { ControlApi } from '../../control/api';
+import type { LogEntry } from '../../graph/log-entry';
+import type { Reply } from '../../store/peers';
+import type { Runtime } from '../runtime';
 
 type Page = Awaited<ReturnType<ControlApi['tail']>>;
 

@@ -1,6 +1,6 @@
-import { parseDuration } from '../base/units';
-import { DEFAULTS } from '../graph/defaults';
-import type { DeliverySpec } from '../graph/specs';
+import { parseDuration } from '../../base/units';
+import { DEFAULTS } from '../../graph/defaults';
+import type { DeliverySpec } from '../../graph/specs';
 
 /** With no `cooldown` given, it starts short, so that a blip costs little, and doubles while the actor stays down. */
 const COOLDOWN_MS = { first: 1000, longest: 30_000 };

@@ -1,14 +1,14 @@
 // `/api/*`, in the shapes that OrgLoop 0.7.9's dashboards read.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { distinct } from '../base/collections';
-import { UserError } from '../base/errors';
-import type { ControlApi, DaemonStatus, SourceHealth } from '../control/api';
-import { findNode, type Graph, nodesOf } from '../graph/graph';
-import type { Catalog } from '../sdk/catalog';
+import { distinct } from '../../base/collections';
+import { UserError } from '../../base/errors';
+import type { ControlApi, DaemonStatus, SourceHealth } from '../../control/api';
+import { findNode, type Graph, nodesOf } from '../../graph/graph';
+import type { Catalog } from '../../sdk/catalog';
+import type { Runtime } from '../runtime';
 import type { Access } from './access';
 import { send, sendJson } from './http';
-import type { Runtime } from './runtime';
 
 type Endpoint = (query: URLSearchParams) => Promise<unknown>;
 

@@ -1,12 +1,12 @@
-import { oneLine } from '../base/text';
-import { attemptEntry, entryFor, logOutcome } from '../engine/log-entries';
-import { type Job, LOOP_REASON } from '../engine/pipeline';
-import { takeTurn } from '../engine/turn';
-import type { Changes, Outcome, StoredEvent } from '../graph/ledger';
-import type { Turn } from '../store/turn';
-import { announce, systemEmission } from './intake';
-import type { Runtime } from './runtime';
-import type { Topology } from './topology';
+import { oneLine } from '../../base/text';
+import { attemptEntry, entryFor, logOutcome } from '../../engine/log-entries';
+import { type Job, LOOP_REASON } from '../../engine/pipeline';
+import { takeTurn } from '../../engine/turn';
+import type { Changes, Outcome, StoredEvent } from '../../graph/ledger';
+import type { Turn } from '../../store/turn';
+import type { Topology } from '../apply/topology';
+import { announce, systemEmission } from '../intake';
+import type { Runtime } from '../runtime';
 
 const LONGEST_REASON = 1000;
 

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
-import { readTextIfPresent, writeAtomically } from '../base/files';
+import { readTextIfPresent, writeAtomically } from '../../base/files';
 
 /**
  * Secrets that were written into the YAML have to outlive it, for `start --resume`. The database gets them only

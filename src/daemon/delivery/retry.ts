@@ -1,6 +1,6 @@
-import { parseDuration } from '../base/units';
-import { DEFAULTS } from '../graph/defaults';
-import type { DeliverySpec } from '../graph/specs';
+import { parseDuration } from '../../base/units';
+import { DEFAULTS } from '../../graph/defaults';
+import type { DeliverySpec } from '../../graph/specs';
 
 export interface Failure {
   /** Including the one that has just failed. */

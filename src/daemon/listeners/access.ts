@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { UserError } from '../base/errors';
-import type { ControlApi, TokenRole } from '../control/api';
-import type { Runtime } from './runtime';
+import { UserError } from '../../base/errors';
+import type { ControlApi, TokenRole } from '../../control/api';
+import type { Runtime } from '../runtime';
 
 export interface Caller {
   role: TokenRole;

@@ -1,7 +1,7 @@
-import { distinct } from '../base/collections';
-import type { Uid } from '../graph/revision';
-import type { DueWake } from '../store/wakes';
-import type { Runtime } from './runtime';
+import { distinct } from '../../base/collections';
+import type { Uid } from '../../graph/revision';
+import type { DueWake } from '../../store/wakes';
+import type { Runtime } from '../runtime';
 
 /** The seqs of these routes' wakes that other daemons have in flight. */
 export type AskFlights = (routes: Uid[]) => Promise<number[]>;

@@ -1,17 +1,17 @@
 // What a daemon does with and for the others on its database. On SQLite there are none, and every question finds nobody.
 import { hostname } from 'node:os';
-import { digest } from '../base/digest';
-import { messageOf, UserError } from '../base/errors';
-import type { DaemonStatus } from '../control/api';
-import type { NodeRecord } from '../graph/records';
-import type { Uid } from '../graph/revision';
-import type { Reply } from '../store/peers';
-import { deliveryTask } from '../store/wakes';
-import { LogRelay, type TailQuestion } from './cluster-log';
-import { mergeStatus, type NodeReport } from './cluster-status';
-import type { Dispatcher } from './dispatcher';
-import type { Proposal, Reconciler } from './reconciler';
-import type { Runtime } from './runtime';
+import { digest } from '../../base/digest';
+import { messageOf, UserError } from '../../base/errors';
+import type { DaemonStatus } from '../../control/api';
+import type { NodeRecord } from '../../graph/records';
+import type { Uid } from '../../graph/revision';
+import type { Reply } from '../../store/peers';
+import { deliveryTask } from '../../store/wakes';
+import type { Proposal, Reconciler } from '../apply/reconciler';
+import type { Dispatcher } from '../delivery/dispatcher';
+import type { Runtime } from '../runtime';
+import { LogRelay, type TailQuestion } from './log';
+import { mergeStatus, type NodeReport } from './status';
 
 type Question =
   | { topic: 'rehearse'; proposal: Proposal }

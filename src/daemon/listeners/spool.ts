@@ -1,10 +1,10 @@
 import { readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf } from '../base/errors';
-import type { Pump } from '../base/pump';
-import { portSpool, projectSpool, type SpooledRequest, spooledFiles } from '../control/spool';
+import { codeOf } from '../../base/errors';
+import type { Pump } from '../../base/pump';
+import { portSpool, projectSpool, type SpooledRequest, spooledFiles } from '../../control/spool';
+import type { Runtime } from '../runtime';
 import { type HookListener, statusOf } from './hook-listener';
-import type { Runtime } from './runtime';
 
 /** While the daemon runs, few requests come this way. Looking is cheap, and also works before the folders exist. */
 const LOOK_EVERY_MS = 2000;

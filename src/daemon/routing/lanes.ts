@@ -1,15 +1,15 @@
-import { sleep } from '../base/clock';
-import { obtain } from '../base/collections';
-import { StepMaker } from '../engine/assemble';
-import { type Job, jobFor, runTransforms, waivedIn } from '../engine/pipeline';
-import { isSlow, type Route, type Step } from '../engine/routing';
-import { Workshop } from '../engine/workshop';
-import type { Uid } from '../graph/revision';
-import { laneTask, type Pending } from '../store/turn';
+import { sleep } from '../../base/clock';
+import { obtain } from '../../base/collections';
+import { StepMaker } from '../../engine/assemble';
+import { type Job, jobFor, runTransforms, waivedIn } from '../../engine/pipeline';
+import { isSlow, type Route, type Step } from '../../engine/routing';
+import { Workshop } from '../../engine/workshop';
+import type { Uid } from '../../graph/revision';
+import { laneTask, type Pending } from '../../store/turn';
+import type { Topology } from '../apply/topology';
+import type { Duty } from '../faults';
+import type { Runtime } from '../runtime';
 import { concludeTurn } from './conclude';
-import type { Duty } from './faults';
-import type { Runtime } from './runtime';
-import type { Topology } from './topology';
 
 const AT_ONCE = { slow: 8, quick: 256 };
 const STOP_GRACE_MS = 3000;

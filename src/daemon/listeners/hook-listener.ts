@@ -1,15 +1,15 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { messageOf, UserError } from '../base/errors';
-import { LIMITS } from '../base/limits';
-import { didYouMean } from '../base/suggest';
-import { oneLine } from '../base/text';
-import { CAUSE } from '../graph/event';
-import { HookRefusal, type HookRequest } from '../sdk/source';
+import { messageOf, UserError } from '../../base/errors';
+import { LIMITS } from '../../base/limits';
+import { didYouMean } from '../../base/suggest';
+import { oneLine } from '../../base/text';
+import { CAUSE } from '../../graph/event';
+import { HookRefusal, type HookRequest } from '../../sdk/source';
+import type { LiveSource, Topology } from '../apply/topology';
+import { accept, NotStored, unfitness } from '../intake';
+import type { Runtime } from '../runtime';
 import type { Access } from './access';
 import { close, listen, readBody, SERVER_TIMEOUTS, send, sendJson, whenThereIsRoom } from './http';
-import { accept, NotStored, unfitness } from './intake';
-import type { Runtime } from './runtime';
-import type { LiveSource, Topology } from './topology';
 
 /** Answers a request under `/api/`. */
 export type ApiHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

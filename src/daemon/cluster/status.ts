@@ -1,7 +1,7 @@
 // Joins what each daemon knows of itself into the status of them all.
-import { groupBy } from '../base/collections';
-import type { ActorHealth, DaemonStatus, NodeStatus, RouteActivity, SourceHealth } from '../control/api';
-import type { Reply } from '../store/peers';
+import { groupBy } from '../../base/collections';
+import type { ActorHealth, DaemonStatus, NodeStatus, RouteActivity, SourceHealth } from '../../control/api';
+import type { Reply } from '../../store/peers';
 
 export interface NodeReport {
   status: DaemonStatus;

@@ -1,10 +1,10 @@
 import { createServer } from 'node:http';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { ControlApi, DaemonStatus } from '../control/api';
-import { type Backlog, QUEUE_STATES } from '../graph/records';
+import type { ControlApi, DaemonStatus } from '../../control/api';
+import { type Backlog, QUEUE_STATES } from '../../graph/records';
+import type { Runtime } from '../runtime';
+import type { Binding } from '../settings';
 import { close, listen, send } from './http';
-import type { Runtime } from './runtime';
-import type { Binding } from './settings';
 
 export interface Metrics {
   text(): Promise<string>;

@@ -1,18 +1,18 @@
-import { distinct, obtain } from '../base/collections';
-import { canonicalJson } from '../base/json';
-import type { Pump } from '../base/pump';
-import { parseRate } from '../base/units';
-import { Budget } from '../engine/budget';
-import type { OrgEvent } from '../graph/event';
-import type { Uid } from '../graph/revision';
-import type { DeliverySpec } from '../graph/specs';
-import { type DueWake, deliveryTask, MAIN_LINE } from '../store/wakes';
+import { distinct, obtain } from '../../base/collections';
+import { canonicalJson } from '../../base/json';
+import type { Pump } from '../../base/pump';
+import { parseRate } from '../../base/units';
+import { Budget } from '../../engine/budget';
+import type { OrgEvent } from '../../graph/event';
+import type { Uid } from '../../graph/revision';
+import type { DeliverySpec } from '../../graph/specs';
+import { type DueWake, deliveryTask, MAIN_LINE } from '../../store/wakes';
+import type { LiveActor } from '../apply/topology';
+import { type AskFlights, Strays } from '../listeners/strays';
+import type { Runtime } from '../runtime';
 import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
 import { Flight } from './flight';
-import type { Runtime } from './runtime';
-import { type AskFlights, Strays } from './strays';
-import type { LiveActor } from './topology';
 
 /** What all of a daemon's actor queues share. */
 export interface Yard {

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, UserError } from '../base/errors';
-import { stringifyJson } from '../base/json';
-import { oneLine } from '../base/text';
-import type { AppliedState, ApplyRequest, Fingerprints } from '../control/api';
-import { addressOf } from '../graph/address';
-import { nextRevision, type Uid } from '../graph/revision';
-import { referencesIn } from '../graph/variables';
-import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../store/revisions';
-import { announce, systemEmission } from './intake';
+import { messageOf, UserError } from '../../base/errors';
+import { stringifyJson } from '../../base/json';
+import { oneLine } from '../../base/text';
+import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
+import { addressOf } from '../../graph/address';
+import { nextRevision, type Uid } from '../../graph/revision';
+import { referencesIn } from '../../graph/variables';
+import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../../store/revisions';
+import { announce, systemEmission } from '../intake';
+import type { Runtime } from '../runtime';
 import { LiteralVault } from './literal-vault';
-import type { Runtime } from './runtime';
 import { prepareTopology, type Topology } from './topology';
 
 /** An apply that is not committed yet, as other daemons hear of it. */

@@ -1,13 +1,13 @@
-import type { Pump } from '../base/pump';
-import { type Job, jobsFor, runTransforms } from '../engine/pipeline';
-import { isSlow } from '../engine/routing';
-import type { StoredEvent } from '../graph/ledger';
-import type { Uid } from '../graph/revision';
-import type { Turn } from '../store/turn';
+import type { Pump } from '../../base/pump';
+import { type Job, jobsFor, runTransforms } from '../../engine/pipeline';
+import { isSlow } from '../../engine/routing';
+import type { StoredEvent } from '../../graph/ledger';
+import type { Uid } from '../../graph/revision';
+import type { Turn } from '../../store/turn';
+import type { Topology } from '../apply/topology';
+import type { Runtime } from '../runtime';
 import { concludeTurn } from './conclude';
 import { Lanes } from './lanes';
-import type { Runtime } from './runtime';
-import type { Topology } from './topology';
 
 /** Bounds on one turn, so that requests never wait long behind it. */
 const PER_TURN = { events: 256, jobs: 2000 };
