@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm';
  * command, but would be most of a daemon's size.
  */
 export async function keepHeapSmallUntil(ended: Promise<void>): Promise<void> {
-  setFlagsFromString('--heap-growing-percent=20 --expose-gc');
+  setFlagsFromString('--heap-growing-percent=50 --expose-gc');
   // The rule only holds from the next collection on, and that would come late, with all of the compiler's garbage.
   runInNewContext('gc()');
   // The code cache is saved at exit, and V8 refuses one that was made under other flags.

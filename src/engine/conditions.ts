@@ -1,5 +1,6 @@
 // A route's `when`, apart from its source, as a list of tests on an event.
 import picomatch from 'picomatch';
+import { obtain } from '../base/collections';
 import { type Path, readPath, splitPath } from '../base/dot-path';
 import { ExactNumber } from '../base/json';
 import type { OrgEvent } from '../graph/event';
@@ -32,10 +33,7 @@ const LONGEST_KIND = 512;
 /** `when` has its variables resolved; `written` still has the references. */
 export function conditionsOf(when: RouteSpec['when'], written: RouteSpec['when'] = when): Condition[] {
   const conditions: Condition[] = [];
-  if (when.events) {
-    const wanted = written.events ?? [];
-    conditions.push({ rule: ['when', 'events'], path: TYPE, wanted, values: new Set(when.events), globs: [] });
-  }
+  if (when.events) conditions.push(typeCondition(when.events, written.events ?? []));
   if (when.kinds) {
     const values = new Set(when.kinds.filter((kind) => !isGlob(kind)));
     const globs = when.kinds.filter(isGlob).map(globOf);
@@ -54,6 +52,14 @@ export function conditionsOf(when: RouteSpec['when'], written: RouteSpec['when']
     conditions.push({ rule: ['when', 'filter', field], path: splitPath(field), wanted, values, globs: [] });
   }
   return conditions;
+}
+
+/** Thousands of routes ask for the same few types. Sharing the test keeps it in the processor's cache. */
+const TYPE_CONDITIONS = new Map<string, Condition>();
+
+function typeCondition(types: string[], wanted: string[]): Condition {
+  const make = (): Condition => ({ rule: ['when', 'events'], path: TYPE, wanted, values: new Set(types), globs: [] });
+  return obtain(TYPE_CONDITIONS, `${types} ${wanted}`, make);
 }
 
 export function holds({ path, values, globs }: Condition, event: OrgEvent): boolean {

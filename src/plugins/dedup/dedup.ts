@@ -23,16 +23,19 @@ export function createDedup(config: DedupConfig, { written }: TransformSetup): T
     memoryKey(event) {
       const values = valuesOf(event);
       let identity = names;
+      // Ids tend to count up. Keys that start with them lie together in the store, so a commit writes fewer pages.
+      let lead = '';
       for (const value of values) {
         // Senders are loose about whether an id is a number or a string.
         const text = typeof value === 'string' ? value : canonicalJson(value ?? '');
         identity += JSON.stringify(text);
+        if (/^\d{1,20}$/.test(text)) lead += `${text}.`;
       }
       if (!identifies(values)) {
         identity += canonicalJson([event.source, event.type, event.provenance.platform_event, event.payload]);
       }
       // 132 bits, which is short to store and still beyond any collision.
-      return hash('sha256', identity, 'base64url').slice(0, 22);
+      return lead + hash('sha256', identity, 'base64url').slice(0, 22);
     },
 
     apply(event, { now, remembered }) {

@@ -10,7 +10,7 @@ interface Queued {
   reject(error: unknown): void;
 }
 
-const GATHERING = { passes: 3, ms: 5 };
+const GATHERING = { passes: 8, ms: 6 };
 const PAGES_PER_COMPACTION = 512;
 /** 32 MB. Reading all of a smaller file takes less time than starting a thread. */
 const PAGES_WORTH_A_THREAD = 8192;
