@@ -24,6 +24,11 @@ export const systemClock: Clock = {
   },
 };
 
+/** A time as JSON replies give it, where null means never. */
+export function isoOrNull(at: number | undefined): string | null {
+  return at === undefined ? null : new Date(at).toISOString();
+}
+
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

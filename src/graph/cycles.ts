@@ -1,4 +1,5 @@
 // Loops between actors and sources, as far as the graph shows them.
+import { obtain } from '../base/collections';
 import { textOf } from '../base/json';
 import { type Address, nameOf, SYSTEM_SOURCE } from './address';
 import { DEFAULTS } from './defaults';
@@ -38,7 +39,7 @@ type Edges = Map<string, string[]>;
 
 export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
   const edges: Edges = new Map();
-  const link = (from: string, to: string): void => void (edges.get(from)?.push(to) ?? edges.set(from, [to]));
+  const link = (from: string, to: string): void => void obtain(edges, from, () => []).push(to);
   const nodes = allNodes(graph);
   const actors = nodes.filter((spec) => spec.kind === 'actor');
   const sources = nodes.filter((spec) => spec.kind === 'source');
@@ -110,8 +111,7 @@ function systemCauses({ when }: RouteSpec, edges: Edges): string[] {
 /** Kosaraju's strongly connected components of two or more vertices, without recursion. */
 function components(edges: Edges): Set<string>[] {
   const reversed: Edges = new Map();
-  for (const [from, targets] of edges)
-    for (const to of targets) reversed.get(to)?.push(from) ?? reversed.set(to, [from]);
+  for (const [from, targets] of edges) for (const to of targets) obtain(reversed, to, () => []).push(from);
   const explore = (links: Edges, start: string, seen: Set<string>): string[] => {
     const finished: string[] = [];
     const stack = seen.has(start) ? [] : [{ vertex: start, next: 0 }];

@@ -1,3 +1,4 @@
+import { obtain } from '../base/collections';
 import { type Address, addressOf } from './address';
 import { allNodes, type Graph } from './graph';
 import { isLiteralName, mentionsVariable, referencesIn } from './variables';
@@ -18,7 +19,7 @@ export function variableUses(graph: Graph): Map<string, VariableUse[]> {
       for (const { name, fallback } of referencesIn(value)) {
         if (isLiteralName(name)) continue;
         const use = { address, path: [...path], optional: fallback !== undefined };
-        uses.get(name)?.push(use) ?? uses.set(name, [use]);
+        obtain(uses, name, () => []).push(use);
       }
     } else if (typeof value === 'object' && value !== null) {
       for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {

@@ -1,4 +1,5 @@
 // Turns a request's bytes into a payload.
+import { obtain } from '../base/collections';
 import { messageOf, UserError } from '../base/errors';
 import { type JsonObject, parseJson } from '../base/json';
 import { HookRefusal, type HookRequest } from './source';
@@ -107,6 +108,6 @@ function limitFields(body: string | Buffer, separator: string): void {
 /** A name that repeats gets a list. */
 function gather(fields: Iterable<[string, unknown]>): JsonObject {
   const byName = new Map<string, unknown[]>();
-  for (const [name, value] of fields) byName.get(name)?.push(value) ?? byName.set(name, [value]);
+  for (const [name, value] of fields) obtain(byName, name, () => []).push(value);
   return Object.fromEntries(Array.from(byName, ([name, values]) => [name, values.length > 1 ? values : values[0]]));
 }

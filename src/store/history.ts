@@ -1,9 +1,11 @@
 // Reads events back with all that became of them.
+
 import { groupBy, withinBytes } from '../base/collections';
 import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import { type Address, nameOf } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
+import { keyOfGroup } from '../graph/ledger';
 import type {
   AttemptRecord,
   EventQuery,
@@ -181,7 +183,7 @@ export function wakeRecordOf(row: WakeRow, failures: readonly AttemptRecord[], n
     id: row.id,
     route: names(row.route),
     actor: names(row.actor),
-    key: row.lane?.slice(row.lane.indexOf(':') + 1) || undefined,
+    key: keyOfGroup(row.lane),
     state: row.state,
     size: row.events.split(',').length,
     createdAt: row.created_at,

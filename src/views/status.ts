@@ -1,3 +1,4 @@
+import { isoOrNull } from '../base/clock';
 import { groupBy } from '../base/collections';
 import { counted, oneLine } from '../base/text';
 import { describeDuration } from '../base/units';
@@ -204,12 +205,11 @@ function attention({ stuck, backlog }: StoredStatus, style: Style): string[][] {
 
 /** A source as OrgLoop 0.7.9's `status --json` has it. */
 function moduleHealth({ name, status, lastGoodPollAt, lastPollAt, failures, lastError, events }: SourceHealth): object {
-  const iso = (at: number | undefined): string | null => (at === undefined ? null : new Date(at).toISOString());
   return {
     sourceId: name,
     status,
-    lastSuccessfulPoll: iso(lastGoodPollAt),
-    lastPollAttempt: iso(lastPollAt),
+    lastSuccessfulPoll: isoOrNull(lastGoodPollAt),
+    lastPollAttempt: isoOrNull(lastPollAt),
     consecutiveErrors: failures,
     lastError: lastError ?? null,
     totalEventsEmitted: events,

@@ -1,3 +1,4 @@
+import { obtain } from '../base/collections';
 import type { Diagnostic } from '../base/diagnostic';
 import { counted, shorten } from '../base/text';
 import { type Address, KINDS, nameOf } from '../graph/address';
@@ -27,7 +28,7 @@ export const validateView: View<Validation> = {
     for (const { severity, range, summary } of diagnostics) {
       if (severity !== 'error' || !range) continue;
       const message = `${placeOf(range)}: ${summary}`;
-      results.get(range.file)?.push(message) ?? results.set(range.file, [message]);
+      obtain(results, range.file, () => []).push(message);
     }
     return {
       valid: errors === 0,

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../base/json';
 import { oneLine, visible } from '../../base/text';
 import { attemptEntry, entryFor, type Subject } from '../../engine/log-entries';
 import type { Emission, OrgEvent } from '../../graph/event';
+import { keyOfGroup } from '../../graph/ledger';
 import { isFailedRun, RUN_FAILED } from '../../graph/records';
 import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
@@ -59,7 +60,7 @@ export class Flight {
         due.id,
         events,
         due.batched === 1,
-        due.lane?.slice(due.lane.indexOf(':') + 1) || undefined,
+        keyOfGroup(due.lane),
         due.is_notice ? await this.#runtime.store.wakes.subjectOf(due) : undefined,
       );
       this.#wake = wake;

@@ -1,6 +1,8 @@
 // `/api/*`, in the shapes that OrgLoop 0.7.9's dashboards read.
+
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
+import { isoOrNull } from '../../base/clock';
 import { distinct } from '../../base/collections';
 import { UserError } from '../../base/errors';
 import type { ControlApi, DaemonStatus, SourceHealth } from '../../control/api';
@@ -13,7 +15,6 @@ import { send, sendJson } from './http';
 type Endpoint = (query: URLSearchParams) => Promise<unknown>;
 
 const MOST_EVENTS = 1000;
-const isoOrNull = (at: number | undefined): string | null => (at === undefined ? null : new Date(at).toISOString());
 
 /** `onControl` is true on the control listener, the only one where a request may change anything. */
 export function readApi(
