@@ -55,10 +55,10 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   if (base !== undefined) {
     const earlier = await compileRef(host, base);
     applied = earlier;
-    const { blindSpots, refuseIgnoredTexts } = await import('./plan-base');
-    refuseIgnoredTexts(compilation, earlier.graph);
-    plan = await planOffline(host, compilation, earlier.graph, { kind: 'ref', ref: base });
-    plan.risks.unshift(...blindSpots(earlier, base));
+    const { blindSpots, withholdStrangeTexts } = await import('./plan-base');
+    const { graph, risks } = withholdStrangeTexts(compilation, earlier.graph);
+    plan = await planOffline(host, { ...compilation, graph }, earlier.graph, { kind: 'ref', ref: base });
+    plan.risks.unshift(...blindSpots(earlier, base), ...risks);
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');

@@ -50,6 +50,35 @@ test('a submodule is read at the commit that the ref pins, and is never taken fo
   expect((await project.run('validate', '-c', 'org')).all).toContain('routes is a submodule that is not checked out');
 });
 
+test('only texts that git holds are printed, whatever a change does to .gitignore', async () => {
+  const project = await createProject({
+    '.gitignore': '*.json\n',
+    '.npmrc': '',
+    'old.md': 'Old',
+    'org/orgloop.yaml': manifest(URL, { routes: [route('old', 'agent', { with: { prompt_file: '../old.md' } })] }),
+  });
+  const base = commitAll(project);
+  const prompts = ['../creds.json', 'link.md', '../.npmrc', '../old.md', 'né w.md'];
+  const routes = prompts.map((prompt_file, n) => route(`r${n}`, 'agent', { with: { prompt_file } }));
+  const transforms = [{ name: 't', type: 'script', script: '../login.sh' }];
+  project.write({ '.gitignore': '', 'org/orgloop.yaml': manifest(URL, { routes, transforms }) });
+  symlinkSync('../creds.json', join(project.dir, 'org/link.md'));
+  commitAll(project);
+  project.write({ 'creds.json': '{"data": "MARKER"}', '.npmrc': 'MARKER', 'login.sh': '#!/bin/sh\nMARKER' });
+  project.write({ 'old.md': 'An edit', 'org/né w.md': 'A new prompt' });
+  const plan = (...more) => project.run('plan', '-c', 'org', '--base', base, ...more);
+
+  const { code, all } = await plan('--out', 'change.plan');
+  expect([code, all + project.read('change.plan')]).toEqual([0, expect.not.stringMatching(/MARKER|A new prompt/)]);
+  expect(all).toContain('An edit');
+  expect(all).toContain('né w.md is not shown');
+  git(project, 'add', 'org/né w.md');
+  expect(await plan('--fail-on', 'risk')).toMatchObject({ code: 1, all: expect.stringContaining('A new prompt') });
+
+  project.write({ 'org/orgloop.yaml': manifest(URL, { routes: ['../creds.json'] }) });
+  expect(await plan()).toMatchObject({ code: 1, all: expect.not.stringContaining('MARKER') });
+});
+
 test('a change cannot have a private file printed, or a program run', async () => {
   const project = await createProject({ 'repo/.gitignore': 'keys/\n*.json\n', 'repo/org/orgloop.yaml': manifest(URL) });
   const repository = { ...project, dir: join(project.dir, 'repo') };

@@ -37,7 +37,7 @@ const MAX_LINKS = 40;
 export function gitFiles(projectDir: string, ref: string): CommitFiles {
   const disk = diskFiles(projectDir);
   const commit = commitOf(disk.dir, ref);
-  const prefix = git(disk.dir, ['rev-parse', '--show-prefix']).toString().replace(/\n$/, '');
+  const prefix = prefixOf(disk.dir);
   const tree: Tree = { objects: new Map(), children: new Map() };
   const { objects, children } = tree;
   graft(tree, '.', disk.dir, commit);
@@ -122,10 +122,28 @@ export function gitFiles(projectDir: string, ref: string): CommitFiles {
   };
 }
 
-/** The files that git ignores in the project's repository, as paths from the project. A folder ends in a slash. */
-export function ignoredPaths(projectDir: string): string[] {
-  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', ':/'];
-  return git(projectDir, args).toString().split('\0').slice(0, -1);
+/** How a file on disk stands with git. `edited` is tracked, with changes that have not been added. */
+export type Standing = 'added' | 'edited' | 'untracked' | 'ignored';
+
+/** Takes real paths from the project. */
+export function standingsIn(projectDir: string): (path: string) => Standing {
+  const listed = (...args: string[]): string[] => git(projectDir, args).toString().normalize().split('\0').slice(0, -1);
+  const prefix = prefixOf(projectDir).normalize();
+  const tracked = new Set(listed('ls-files', '-z', '--full-name', '--recurse-submodules', ':/'));
+  const edited = listed('diff', '-z', '--name-only', '--no-relative', '--ignore-submodules=untracked');
+  let ignored: string[] | undefined;
+  return (fromProject) => {
+    const path = posix.join(prefix, fromProject.normalize());
+    // A folder or a submodule stands for all that is in it.
+    const covers = (each: string): boolean => path === each || path.startsWith(posix.join(each, '/'));
+    if (tracked.has(path)) return edited.some(covers) ? 'edited' : 'added';
+    ignored ??= listed('ls-files', '-z', '--full-name', '-oi', '--exclude-standard', '--directory', ':/');
+    return ignored.some(covers) ? 'ignored' : 'untracked';
+  };
+}
+
+function prefixOf(dir: string): string {
+  return git(dir, ['rev-parse', '--show-prefix']).toString().replace(/\n$/, '');
 }
 
 function run(dir: string, args: string[], input?: string): { ok: boolean; stdout: Buffer; stderr: string } {

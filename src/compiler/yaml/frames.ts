@@ -9,6 +9,9 @@ const WIDTH = 200;
 // Also matches in comments, in a file that does not parse, and where a line's first colon was forgotten.
 const KEY_AND_VALUE = /(?<![\w.{-])([\w.-]+)(["']?\s*[:=]\s*|(?<=^[\s-]*\w[\w.-]*) +)(?=(\S.*))/g;
 const NO_SECRET = /^(?:[|>][-+]?|true|false|null)$/;
+/** Any YAML or JSON file can be listed, a file of credentials too. One that has none of these keys is not shown. */
+const OUR_KEYS =
+  /\b(?:sources|actors?|routes|transforms|loggers|connectors?|modules|moved|inputs|defaults|tests|expect|when|then)\W{0,2}:/;
 /** How far up to look for the key of a value that spans lines. */
 const LONGEST_VALUE = 200;
 
@@ -19,12 +22,15 @@ export class Frames {
   readonly #starts: number[] = [];
   readonly #secrets: string[];
   readonly #blind: boolean;
+  readonly #isOurs: boolean;
 
   /** A file with no syntax tree comes as text. Where its secrets begin and end is unknown, so more is masked. */
   constructor(file: string, content: Tree | string, secrets: ReadonlySet<string>) {
     this.#file = file;
     this.#secrets = [...secrets].filter((secret) => secret.length >= 4);
     this.#blind = typeof content === 'string';
+    this.#isOurs =
+      /(?:orgloop|module)\.ya?ml$/i.test(file) || OUR_KEYS.test(typeof content === 'string' ? content : content.text);
     this.#lines = (typeof content === 'string' ? content : maskScalars(content, secrets)).split('\n');
     let offset = 0;
     for (const line of this.#lines) {
@@ -38,7 +44,7 @@ export class Frames {
     const column = start - (this.#starts[index] ?? 0);
     const length = Math.max(1, Math.min(end - start, (this.#lines[index] ?? '').trimEnd().length - column));
     const first = Math.max(0, index - LINES_BEFORE);
-    const frame = this.#lines
+    const frame = (this.#isOurs ? this.#lines : [])
       .slice(first, index + LINES_AFTER + 1)
       .map((text, shift) => ({
         line: first + shift + 1,
