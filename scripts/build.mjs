@@ -6,6 +6,7 @@ import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 import { root } from './lib/schemas.mjs';
 import { buildSdk } from './lib/sdk.mjs';
+import { yamlMapsOnDemand } from './lib/yaml-maps.mjs';
 
 await import('./generate.mjs');
 
@@ -44,7 +45,7 @@ await Promise.all([
     supported: { 'dynamic-import': false },
     banner: { js: '(function (require, __filename, __dirname, importModule) { "use strict"; const module = {};' },
     footer: { js: 'return module.exports; })' },
-    plugins: [lazyOclif(), asciiOnly()],
+    plugins: [lazyOclif(), yamlMapsOnDemand(), asciiOnly()],
   }),
   build({
     ...shared,

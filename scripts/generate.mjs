@@ -38,7 +38,6 @@ async function generateSchema(file) {
     strictTypes: false,
     strictRequired: false,
     validateFormats: false,
-    ownProperties: true,
     unicode: false,
     logger: false,
     keywords: ['x-secret', 'x-secret-keys', 'x-static', 'x-unordered'],

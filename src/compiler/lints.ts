@@ -28,11 +28,11 @@ export function lint(context: Context): void {
 
 function warnOfUnused({ graph, plugged, names, report }: Context): void {
   const used = { source: new Set<string>(), actor: new Set<string>(), transform: new Set<string>() };
-  for (const { when, then, transforms = [] } of nodesOf(graph, 'route')) {
+  nodesOf(graph, 'route').forEach(({ when, then, transforms = [] }) => {
     for (const source of when.source) used.source.add(source);
     for (const { ref } of transforms) used.transform.add(ref);
     used.actor.add(then.actor);
-  }
+  });
   for (const [address, { spec }] of plugged) {
     if (spec.kind === 'logger' || used[spec.kind].has(spec.name)) continue;
     const finding = { path: [nameKey(spec.kind)], ...UNUSED[spec.kind], help: 'Add a route for it, or remove it.' };
@@ -81,9 +81,9 @@ function checkEnrichment({ graph, plugged, names, report, configs }: Context): v
   };
   for (const [address, { spec }] of plugged) if (enriches(address)) check(address, ['config'], spec.config);
   for (const route of nodesOf(graph, 'route')) {
-    for (const [index, { ref, config }] of (route.transforms ?? []).entries()) {
+    route.transforms?.forEach(({ ref, config }, index) => {
       if (config && enriches(`transform.${ref}`)) check(addressOf(route), ['transforms', index, 'config'], config);
-    }
+    });
   }
 }
 

@@ -1,5 +1,6 @@
+import { obtain } from '../base/collections';
 import { didYouMean } from '../base/suggest';
-import { type Address, type Kind, kindOf, SYSTEM_SOURCE } from '../graph/address';
+import { type Address, type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import type { Steps } from '../sdk/config/shape';
 import type { Scope } from './modules/expand';
 import { type Report, type Site, within } from './report';
@@ -17,6 +18,8 @@ export function nameKey(kind: Kind): 'id' | 'name' {
 /** What is declared, and where. */
 export class Names {
   readonly sites = new Map<Address, Site>();
+  /** Each name that can be referred to, as the one string that all references to it then share. */
+  readonly #full = new Map<Kind, Map<string, string>>();
   readonly #report: Report;
   readonly #failedPrefixes: readonly string[];
   readonly #hints = new Map<string, string | undefined>();
@@ -43,13 +46,16 @@ export class Names {
       return false;
     }
     this.sites.set(address, site);
+    if (kind !== 'route') obtain(this.#full, kind, () => new Map()).set(nameOf(address), nameOf(address));
     return true;
   }
 
   /** The full name that a reference means: it looks in its own module, then outwards. */
   find(kind: Kind, scope: Scope, name: string): string | undefined {
+    const names = this.#full.get(kind);
     for (let at: Scope | undefined = scope; at; at = at.parent) {
-      if (this.sites.has(`${kind}.${at.prefix}${name}`)) return at.prefix + name;
+      const found = names?.get(at.prefix + name);
+      if (found !== undefined) return found;
     }
     return undefined;
   }

@@ -1,4 +1,5 @@
 // In a large project nearly all the time goes into files of routes, and between two runs nearly none has changed.
+import { obtain } from '../base/collections';
 import { digest } from '../base/digest';
 import type { RouteSpec } from '../graph/specs';
 import type { FileInfo } from './files/files';
@@ -26,6 +27,8 @@ interface Content {
   /** The digest of all else that a route's spec and findings depend on. */
   surroundings: string;
   files: Record<string, { stamp: string; routes: CachedRoute[] }>;
+  /** On disk, the parts of specs that tend to repeat stand here once, and a spec has their places in this list. */
+  parts: unknown[];
 }
 
 /** Fewer routes than this compile faster than the cache is written. */
@@ -58,6 +61,8 @@ export class RouteCache {
     if (known?.stamp !== stamp) return undefined;
     this.#files.set(file.path, known);
     this.#reused++;
+    const parts = this.#before?.parts ?? [];
+    for (const route of known.routes) replaceParts(route, (place) => parts[place as number]);
     return known.routes;
   }
 
@@ -79,10 +84,34 @@ export class RouteCache {
     const { report } = context;
     if (this.#compiled < WORTH_KEEPING || report.errors > 0) return;
     this.#store.write(() => {
-      const files = Object.fromEntries([...this.#files].filter(([path]) => !report.hasFindingsIn(path)));
-      return JSON.stringify({ build: this.#store.build, surroundings: surroundingsOf(context), files });
+      const places = new Map<string, number>();
+      const packed = (route: CachedRoute): CachedRoute => {
+        const copy = { ...route, spec: { ...route.spec, when: { ...route.spec.when } } };
+        replaceParts(copy, (part) => obtain(places, JSON.stringify(part), () => places.size));
+        return copy;
+      };
+      const files: Content['files'] = Object.fromEntries(
+        [...this.#files]
+          .filter(([path]) => !report.hasFindingsIn(path))
+          .map(([path, { stamp, routes }]) => [path, { stamp, routes: routes.map(packed) }]),
+      );
+      const parts = [...places.keys()].map((text) => JSON.parse(text));
+      return JSON.stringify({ build: this.#store.build, surroundings: surroundingsOf(context), files, parts });
     });
   }
+}
+
+function replaceParts(route: CachedRoute, replace: (part: unknown) => unknown): void {
+  const swap = replace as <Part>(part: Part) => Part;
+  const { spec } = route;
+  const { when } = spec;
+  spec.then = swap(spec.then);
+  when.source = swap(when.source);
+  if (when.events !== undefined) when.events = swap(when.events);
+  if (spec.transforms !== undefined) spec.transforms = swap(spec.transforms);
+  if (spec.with !== undefined) spec.with = swap(spec.with);
+  if (spec.wake !== undefined) spec.wake = swap(spec.wake);
+  if (route.prompt !== undefined) route.prompt = swap(route.prompt);
 }
 
 function surroundingsOf({ plugged, names }: Context): string {

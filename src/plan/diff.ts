@@ -1,5 +1,6 @@
 // Which nodes differ. The plan that people read and the patch that the daemon gets both come from this one diff.
-import { type Address, KINDS } from '../graph/address';
+import { groupBy } from '../base/collections';
+import { type Address, KINDS, kindOf } from '../graph/address';
 import { filesOf, type Graph, type GraphPatch, type Move } from '../graph/graph';
 import type { NodeSpec } from '../graph/specs';
 import { referencesIn } from '../graph/variables';
@@ -94,6 +95,6 @@ function addressesOf(graph: Graph): Address[] {
 }
 
 function inReadingOrder(addresses: Address[]): Address[] {
-  addresses.sort();
-  return KINDS.flatMap((kind) => addresses.filter((address) => address.startsWith(kind)));
+  const byKind = groupBy(addresses.sort(), kindOf);
+  return ([] as Address[]).concat(...KINDS.map((kind) => byKind.get(kind) ?? []));
 }

@@ -44,7 +44,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     ),
     ...routesUsing(
       desired,
-      plugged.flatMap(({ after }) => after ?? []),
+      plugged.flatMap(({ before, after }) => (context.brief && !before ? [] : (after ?? []))),
     ),
   ]);
   const summary: Summary = { add: 0, change: 0, remove: 0, move: 0 };

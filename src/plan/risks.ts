@@ -36,25 +36,32 @@ function unsignedSources({ applied, desired, moves }: GraphDiff, facts: PluginFa
     known.add(`${rename('source', source)} ${rename('actor', route.then.actor)}`);
   }
   return exposures(desired, facts).flatMap(({ source, route }): Risk[] => {
-    const pair = `${source} ${route.then.actor}`;
-    if (known.has(pair)) return [];
-    known.add(pair);
+    if (known.has(`${source} ${route.then.actor}`)) return [];
     const message = `source.${source} checks no signature, and now reaches the agent actor.${route.then.actor}`;
     return [{ code: 'unsigned-source', address: `route.${route.name}`, message }];
   });
 }
 
-/** Each way in which an unsigned request can wake an agent. Whatever is sent a prompt is one, be it behind a webhook. */
+/**
+ * The first route by which each unsigned source can wake each agent. Whatever is sent a prompt is one, be it behind a
+ * webhook.
+ */
 function exposures(graph: Graph, facts: PluginFacts): { source: string; route: RouteSpec }[] {
   const agents = new Set(nodesOf(graph, 'actor').flatMap((actor) => (facts.isAgent(actor) ? [actor.name] : [])));
   const open = nodesOf(graph, 'source').filter((source) => facts.intake(source).push === 'unsigned');
-  const unsigned = new Set(open.map(({ name }) => name));
-  if (unsigned.size === 0) return [];
-  return nodesOf(graph, 'route')
-    .filter(
-      (route) => (route.with || agents.has(route.then.actor)) && route.when.filter?.['provenance.verified'] !== true,
-    )
-    .flatMap((route) => route.when.source.filter((name) => unsigned.has(name)).map((source) => ({ source, route })));
+  const reached = new Map(open.map(({ name }) => [name, new Set<string>()]));
+  const found: { source: string; route: RouteSpec }[] = [];
+  for (const route of reached.size > 0 ? nodesOf(graph, 'route') : []) {
+    const { when, then } = route;
+    for (const source of when.source) {
+      const actors = reached.get(source);
+      if (!actors || actors.has(then.actor) || !(route.with || agents.has(then.actor))) continue;
+      if (when.filter?.['provenance.verified'] === true) continue;
+      actors.add(then.actor);
+      found.push({ source, route });
+    }
+  }
+  return found;
 }
 
 /** A loop is new if it takes in a route that was in none, or joins loops that were apart. */

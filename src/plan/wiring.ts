@@ -1,4 +1,5 @@
 // How the changed nodes hang together: the routes that use each, and the part of the graph worth drawing.
+import { groupBy } from '../base/collections';
 import { type Address, addressOf, type Kind } from '../graph/address';
 import { type Graph, nodesOf } from '../graph/graph';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
@@ -10,7 +11,10 @@ import type { Change, Picture } from './plan';
 const MAX_DRAWN_ROUTES = 25;
 
 export function detailOf(spec: NodeSpec): string {
-  if (spec.kind === 'route') return `${spec.when.source.join(', ')} → ${spec.then.actor}`;
+  if (spec.kind === 'route') {
+    const { source } = spec.when;
+    return `${source.length === 1 ? source[0] : source.join(', ')} → ${spec.then.actor}`;
+  }
   return spec.kind === 'source' && spec.poll ? `${spec.plugin}, every ${spec.poll.interval}` : spec.plugin;
 }
 
@@ -38,13 +42,13 @@ export function routesUsing(graph: Graph, specs: readonly NodeSpec[]): Map<Addre
 export function pictureOf({ applied, desired, moves }: GraphDiff, changes: readonly Change[]): Picture {
   const rename = renamer(moves);
   const affected = new Map<Address, Address | undefined>();
-  for (const wanted of ['remove', 'change', 'move', 'add']) {
-    for (const { address, action, from } of changes) {
-      if (action === wanted && address.startsWith('route.')) affected.set(address, from);
+  const byAction = groupBy(changes, ({ action }) => action);
+  for (const action of ['remove', 'change', 'move', 'add'] as const) {
+    for (const { address, from } of byAction.get(action) ?? []) {
+      if (address.startsWith('route.')) affected.set(address, from);
     }
   }
-  for (const { action, routes } of changes) {
-    if (action === 'add' || action === 'remove') continue;
+  for (const { routes } of changes.filter(({ action }) => action === 'change' || action === 'move')) {
     for (const name of routes) affected.set(`route.${name}`, affected.get(`route.${name}`));
   }
 

@@ -1,9 +1,10 @@
+import { obtain } from '../../base/collections';
 import { readPath } from '../../base/dot-path';
 import type { JsonObject } from '../../base/json';
 import { didYouMean } from '../../base/suggest';
 import { type RouteEntry, schema } from '../../generated/route';
 import { DEFAULTS } from '../../graph/defaults';
-import type { DeliverySpec, RouteSpec, StepSpec, TransformSpec } from '../../graph/specs';
+import type { DeliverySpec, FileRef, RouteSpec, StepSpec, TransformSpec } from '../../graph/specs';
 import type { ActorDefinition } from '../../sdk/actor';
 import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
 import { canonical } from '../../sdk/config/shape';
@@ -32,6 +33,10 @@ export class Routes {
   readonly #conditions: Conditions;
   /** Checks that have to wait for a plugin. They are kept apart, so that a route costs no promise. */
   readonly #later: (() => Promise<void>)[] = [];
+  // Thousands of routes name the same few nodes and prompts, and share one object for each.
+  readonly #actors = new Map<string | undefined, Plugged | undefined>();
+  readonly #plainSteps = new Map<string, StepSpec>();
+  readonly #prompts = new Map<FileRef, RouteSpec['with']>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -43,14 +48,16 @@ export class Routes {
     const { site, scope } = declaration;
     const { actor: wanted, config, delivery } = entry.then ?? {};
     const actor = wanted === undefined ? undefined : names.resolve('actor', scope, wanted, site, ['then', 'actor']);
-    const target = plugged.get(`actor.${actor}`);
+    const target = obtain(this.#actors, actor, () => plugged.get(`actor.${actor}`));
     const definition = target?.plugin.definition as ActorDefinition | undefined;
     const when = this.#conditions.compile(entry.when ?? {}, declaration);
     const spec: RouteSpec = { kind: 'route', name, when, then: { actor: actor ?? '' } };
     describe(spec, entry);
 
     if (entry.transforms?.length) {
-      spec.transforms = entry.transforms.flatMap((step, index) => (step && this.#step(step, index, declaration)) ?? []);
+      // A step is missing only after a mistake, and a filtered list takes more memory.
+      const steps = entry.transforms.map((step, index) => step && this.#step(step, index, declaration));
+      spec.transforms = (steps.includes(undefined) ? steps.filter(Boolean) : steps) as StepSpec[];
     }
     if (config || definition?.routeSchema) {
       const finished = this.#actorConfig(target, config ?? {}, within(site, 'then', 'config'));
@@ -70,8 +77,9 @@ export class Routes {
 
   /** Does again only what reaches beyond the route's own file. */
   reuse({ spec, prompt }: CachedRoute, declaration: Declaration): RouteSpec {
+    const { site, scope } = declaration;
     spec.transforms?.forEach(({ ref }, index) => {
-      if (!this.#context.names.sites.has(`transform.${ref}`)) this.#builtIn(ref, declaration.site, index);
+      if (this.#context.names.find('transform', scope, ref) === undefined) this.#builtIn(ref, site, index);
     });
     this.#attachPrompt(spec, prompt, declaration);
     return spec;
@@ -85,7 +93,7 @@ export class Routes {
     const { report, attachments } = this.#context;
     if (written === undefined) return;
     const file = report.attempt(site, PROMPT_PATH, () => attachments.attach('prompt', scope.home, site.file, written));
-    if (file) spec.with = { prompt_file: file };
+    if (file) spec.with = obtain(this.#prompts, file, () => ({ prompt_file: file }));
     else delete spec.with;
   }
 
@@ -96,6 +104,7 @@ export class Routes {
       names.find('transform', scope, ref) ??
       this.#builtIn(ref, site, index) ??
       names.resolve('transform', scope, ref, site, ['transforms', index, 'ref']);
+    if (name !== undefined && !given && !on_error) return obtain(this.#plainSteps, name, () => ({ ref: name }));
     const target = plugged.get(`transform.${name}`);
     if (name === undefined || !target) {
       configs.conceal(undefined, given);

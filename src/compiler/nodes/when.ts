@@ -23,6 +23,12 @@ interface Range {
   expected?: readonly string[];
 }
 
+/** The sources, types and kinds of a `when`, which many routes have in common. */
+interface Selection {
+  when: RouteSpec['when'];
+  ranges: Range[];
+}
+
 const SYSTEM_RANGE: Range = { kinds: [...SYSTEM_KINDS, 'tool.*'] };
 const EVENT_FIELDS = ['id', 'timestamp', 'source', 'type', 'provenance', 'payload', 'trace_id', 'metadata'];
 const EVENT_FIELD = new RegExp(`^(?:${EVENT_FIELDS.join('|')})(?:\\.|$)`);
@@ -32,12 +38,31 @@ const LOOKS_TYPED = /^(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|true|false|yes|no|on|of
 export class Conditions {
   readonly #context: Context;
   readonly #ranges = new Map<string, Range>([[SYSTEM_SOURCE, SYSTEM_RANGE]]);
+  readonly #selections = new Map<string, Selection>();
 
   constructor(context: Context) {
     this.#context = context;
   }
 
-  compile(written: When, { site, scope }: Declaration): RouteSpec['when'] {
+  compile(written: When, declaration: Declaration): RouteSpec['when'] {
+    const { site, scope } = declaration;
+    const key = JSON.stringify([scope.prefix, written.source, written.events, written.kinds]);
+    const selection = this.#selections.get(key) ?? this.#select(written, declaration);
+    // A finding has to be made again at each place.
+    if (!this.#context.report.hasFindingsIn(site.file)) this.#selections.set(key, selection);
+    const when = { ...selection.when };
+    const keys = written.filter ? Object.keys(written.filter).sort() : [];
+    if (keys.length > 0) {
+      const filter = written.filter as Record<string, Scalar | Scalar[]>;
+      when.filter = Object.fromEntries(
+        keys.map((key) => [key, this.#condition(selection.ranges, key, filter[key] ?? null, site)]),
+      );
+    }
+    if (written.include_own) when.include_own = written.include_own;
+    return when;
+  }
+
+  #select(written: When, { site, scope }: Declaration): Selection {
     const source: string[] = [];
     const listed = members(written.source, ['when', 'source']);
     for (const [name, path] of listed) {
@@ -56,15 +81,7 @@ export class Conditions {
         this.#checkKind(ranges, kind, true, site, path);
       when.kinds = setOf(written.kinds);
     }
-    const keys = written.filter ? Object.keys(written.filter).sort() : [];
-    if (keys.length > 0) {
-      const filter = written.filter as Record<string, Scalar | Scalar[]>;
-      when.filter = Object.fromEntries(
-        keys.map((key) => [key, this.#condition(ranges, key, filter[key] ?? null, site)]),
-      );
-    }
-    if (written.include_own) when.include_own = written.include_own;
-    return when;
+    return { when, ranges };
   }
 
   #condition(ranges: Range[], key: string, wanted: Scalar | Scalar[], site: Site): Scalar | Scalar[] {

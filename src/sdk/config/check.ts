@@ -64,7 +64,7 @@ function checkTexts(
       path.pop();
     }
   } else if (typeof value === 'object' && value !== null) {
-    for (const key of Object.keys(value)) {
+    for (const key in value) {
       // Anchors are checked where they are used.
       if (schema?.patternProperties && key.startsWith('x-')) continue;
       path.push(key);
@@ -78,8 +78,8 @@ function checkTexts(
 
 function checkText(schema: JsonSchema | undefined, text: string, path: Steps, resolved: boolean): Problem | undefined {
   try {
-    if (resolved || !text.includes('${')) FORMATS.get(schema?.format)?.(text);
-    else checkReferences(schema, text, path);
+    if (!resolved && text.includes('${')) checkReferences(schema, text, path);
+    else if (schema?.format) FORMATS.get(schema.format)?.(text);
     return undefined;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
