@@ -4,6 +4,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
+import { lightInk } from './lib/light-ink.mjs';
 import { root } from './lib/schemas.mjs';
 import { buildSdk } from './lib/sdk.mjs';
 import { yamlMapsOnDemand } from './lib/yaml-maps.mjs';
@@ -28,53 +29,44 @@ const shared = {
 };
 
 /** Code that runs apart from the main bundle, such as a worker, lives in a `NAME.entry.ts`. */
-const entries = (extension) =>
-  Object.fromEntries(
-    globSync(`src/**/*.entry.${extension}`, { cwd: root }).map((file) => [basename(file).split('.')[0], file]),
-  );
+const entries = Object.fromEntries(
+  globSync('src/**/*.entry.ts', { cwd: root }).map((file) => [basename(file).split('.')[0], file]),
+);
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(join(dist, 'cache'), { recursive: true });
 await Promise.all([
-  // One function expression in ASCII, which bin/run.js compiles with a code cache and calls.
+  buildCached('src/cli/main.ts', 'cli', [lazyOclif(), yamlMapsOnDemand()]),
+  buildCached('src/views/screens/index.tsx', 'screens', [lightInk()]),
   build({
     ...shared,
-    entryPoints: ['src/cli/main.ts'],
-    outfile: join(dist, 'lib/cli.cjs'),
-    format: 'cjs',
-    supported: { 'dynamic-import': false },
-    banner: { js: '(function (require, __filename, __dirname, importModule) { "use strict"; const module = {};' },
-    footer: { js: 'return module.exports; })' },
-    plugins: [lazyOclif(), yamlMapsOnDemand(), asciiOnly()],
-  }),
-  build({
-    ...shared,
-    entryPoints: entries('ts'),
+    entryPoints: entries,
     outdir: join(dist, 'lib'),
     outExtension: { '.js': '.cjs' },
     format: 'cjs',
   }),
   buildSdk(shared),
-  // Ink is ESM only.
-  build({
-    ...shared,
-    entryPoints: entries('tsx'),
-    outdir: join(dist, 'lib'),
-    outExtension: { '.js': '.mjs' },
-    format: 'esm',
-    alias: Object.fromEntries(
-      ['react-devtools-core', 'ws', 'is-in-ci'].map((name) => [name, './scripts/lib/absent.mjs']),
-    ),
-    define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
-    banner: {
-      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-    },
-  }),
 ]);
 
 // SQLite looks for its binary in ../prebuilds, seen from the bundle.
 cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, 'prebuilds'), { recursive: true });
 cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq.wasm'));
+
+/** One function expression in ASCII, which bin/run.js compiles with a code cache and calls. */
+function buildCached(entry, name, plugins) {
+  return build({
+    ...shared,
+    entryPoints: [entry],
+    outfile: join(dist, `lib/${name}.cjs`),
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    banner: {
+      js: '(function (require, __filename, __dirname, importModule, runBundle) { "use strict"; const module = {};',
+    },
+    footer: { js: 'return module.exports; })' },
+    plugins: [...plugins, asciiOnly()],
+  });
+}
 
 /**
  * To parse flags, oclif loads a hundred modules that it then does not use. Its compiler only ever reads an import as

@@ -102,6 +102,16 @@ const asking = (line, most) =>
     }),
   );
 
+const askingOnTerminal = (lines, most) =>
+  onStore(async ({ project, eventId }) => {
+    const figures = [];
+    for (const line of lines) {
+      const timing = await againstBareNode(() => project.runOnTerminal(line.replace('ID', eventId)), 5);
+      figures.push({ what: `\`${line}\` on a terminal`, ...timing, target: { most } });
+    }
+    return figures;
+  });
+
 /** The time of `act`, which resolves once its work is done. */
 const acting = (what, act) =>
   onStore((state) =>
@@ -147,6 +157,7 @@ export const million = {
     'million-status': asking('status', 300),
     'million-why': asking('why ID', 300),
     'million-logs': asking('logs --event ID', 300),
+    'million-terminal': askingOnTerminal(['status', 'why ID', 'logs --event ID'], 300),
     'million-queue': asking('queue list'),
     'million-search': asking('events list --route route-1'),
     top: onStore(top),

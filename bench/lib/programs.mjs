@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { spawn as spawnOnTerminal } from '@lydell/node-pty';
 import { dump } from 'js-yaml';
 import { median, sized } from './size.mjs';
 import { eventually } from './wire.mjs';
@@ -119,6 +120,16 @@ export class Project {
 
   run(command, options) {
     return timed(process.execPath, [CLI, ...command.split(' ')], { ...this.options, ...options });
+  }
+
+  /** As `run`, on a terminal of 120 columns. */
+  async runOnTerminal(command) {
+    const began = performance.now();
+    const options = { ...this.options, name: 'xterm-256color', cols: 120 };
+    const terminal = spawnOnTerminal(process.execPath, [CLI, ...command.split(' ')], options);
+    const { exitCode } = await new Promise((resolve) => terminal.onExit(resolve));
+    if (exitCode !== 0) throw new Error(`"${command}" exited with ${exitCode}`);
+    return { ms: performance.now() - began };
   }
 
   /** As `run`, with `peakMb`. */

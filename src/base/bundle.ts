@@ -3,8 +3,9 @@ import { pathToFileURL } from 'node:url';
 
 /** Given to the bundle by `bin/run.js`; absent when the source runs as it is, as in tests. */
 declare const importModule: ((url: string) => Promise<unknown>) | undefined;
+declare const runBundle: (name: string) => unknown;
 
-/** A file that the build puts beside the bundle: `name.cjs` for each `name.entry.ts`, or `name.mjs` for a `.tsx`. */
+/** A file that the build puts beside the bundle: `name.cjs` for each `name.entry.ts`. */
 export function bundledFile(name: string): string {
   return typeof importModule === 'undefined' ? join(__dirname, '../../dist/lib', name) : join(__dirname, name);
 }
@@ -13,4 +14,9 @@ export function bundledFile(name: string): string {
 export function importFile<Module>(path: string): Promise<Module> {
   const { href } = pathToFileURL(path);
   return (typeof importModule === 'undefined' ? import(href) : importModule(href)) as Promise<Module>;
+}
+
+/** The exports of another bundle, which `bin/run.js` runs as it does this one, with a code cache. */
+export function loadBundle<Exports>(name: string): Exports {
+  return runBundle(name) as Exports;
 }

@@ -4,8 +4,10 @@ import * as Flags from '@oclif/core/flags';
 import { stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { Host } from '../services/host';
+import type { Block } from '../views/blocks';
+import { plainText } from '../views/plain';
+import { loadScreens } from '../views/screens/load';
 import { type Style, styleFor, type View } from '../views/view';
-import { wrap } from '../views/wrap';
 
 /** The global flags, which are taken out of the arguments before a command parses its own. */
 export interface Globals {
@@ -33,6 +35,8 @@ export abstract class BaseCommand extends Command {
     super(argv, config);
     this.host = host;
     this.globals = globals;
+    // While the command waits for its service. If it fails, whoever needs a screen is told.
+    if (this.onTerminal) setImmediate(() => loadScreens().catch(() => {})).unref();
   }
 
   /** A person is watching, and has not asked for plain output. */
@@ -52,16 +56,16 @@ export abstract class BaseCommand extends Command {
   /** Prints a result as JSON or text, whichever was asked for. */
   protected async show<Result>(result: Result, view: View<Result>): Promise<void> {
     if (this.globals.json) await this.write(jsonText(view.json ? view.json(result) : result));
-    else if (!this.globals.quiet) await this.write(this.textOf(result, view));
+    else if (!this.globals.quiet) await this.print(result, view);
   }
 
-  protected textOf<Result>(result: Result, view: View<Result>): string {
-    const text = view.text(result, this.style);
-    return view.folds ? this.folded(text) : text;
+  /** As `show`, whatever --json and --quiet say. */
+  protected print<Result>(result: Result, view: View<Result>): Promise<void> {
+    return 'text' in view ? this.write(view.text(result, this.style)) : this.report(view.report(result, this.style));
   }
 
-  protected folded(text: string): string {
-    return this.onTerminal ? wrap(text, process.stdout.columns || 80, { keepWords: true }) : text;
+  protected async report(blocks: Block[]): Promise<void> {
+    await this.write(await reportText(blocks, this.onTerminal ? process.stdout : undefined));
   }
 
   protected blankLine(): void {
@@ -79,6 +83,12 @@ export abstract class BaseCommand extends Command {
 
 export function wantsColor({ env }: Pick<Host, 'env'>, stream: NodeJS.WriteStream): boolean {
   return Boolean(stream.isTTY) && !env.NO_COLOR && !env.CI && env.TERM !== 'dumb';
+}
+
+/** Drawn by Ink for the terminal if there is one, and else as plain text. */
+export async function reportText(blocks: Block[], terminal: NodeJS.WriteStream | undefined): Promise<string> {
+  if (!terminal || blocks.length === 0) return plainText(blocks, styleFor(false));
+  return (await loadScreens()).drawReport(blocks, terminal.columns || 80);
 }
 
 /** JSON that is also safe to print: what `visible` spells out reads back as the same characters. */

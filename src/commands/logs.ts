@@ -1,7 +1,8 @@
 import * as Flags from '@oclif/core/flags';
 import { withRunningProject } from '../services/elsewhere';
 import { RESULTS, readLog } from '../services/logs';
-import { logLine } from '../views/log';
+import { remark } from '../views/blocks';
+import { logBlocks } from '../views/log';
 import { BaseCommand, jsonText } from './base';
 import { countFlag, durationFlag, nameFlag } from './flags';
 
@@ -48,13 +49,15 @@ export default class LogsCommand extends BaseCommand {
     let isEmpty = true;
     for await (const entries of pages) {
       isEmpty &&= entries.length === 0;
-      const now = this.onTerminal ? this.host.clock.now() : undefined;
-      const lines = entries.map((entry) =>
-        asJson ? jsonText(entry, 0) : this.folded(logLine(entry, this.style, now)),
-      );
-      await this.write(lines.map((line) => (asArray ? `${count++ === 0 ? '[' : ','}${line}` : line)).join('\n'));
+      if (asJson) {
+        const lead = (): string => (asArray ? (count++ === 0 ? '[' : ',') : '');
+        await this.write(entries.map((entry) => lead() + jsonText(entry, 0)).join('\n'));
+      } else {
+        const screen = { now: this.host.clock.now(), columns: process.stdout.columns || 80 };
+        await this.report(logBlocks(entries, this.style, this.onTerminal ? screen : undefined));
+      }
     }
     if (asArray) await this.write(count === 0 ? '[]' : ']');
-    else if (isEmpty && this.onTerminal && !asJson) await this.write('No entries.');
+    else if (isEmpty && this.onTerminal && !asJson) await this.report([remark('info', 'No entries.')]);
   }
 }

@@ -45,7 +45,7 @@ export abstract class PlanningCommand extends BaseCommand {
   protected review(approved: boolean): Review {
     return async (plan) => {
       const asks = !approved && !isEmpty(plan);
-      if (asks || !(this.globals.json || this.globals.quiet)) await this.write(this.textOf(plan, planView));
+      if (asks || !(this.globals.json || this.globals.quiet)) await this.print(plan, planView);
       if (asks && !(await this.#agrees())) throw new UserError('declined', 'Nothing was applied');
     };
   }

@@ -52,7 +52,7 @@ export default class TestCommand extends BaseCommand {
     if (run.failed > 0) process.exitCode = 1;
     if (this.globals.json) await this.show(run, testRunView);
     else if (flags.format === 'junit') await this.write(junitReport(run));
-    else if (!this.globals.quiet || run.failed > 0) await this.write(this.textOf(run, testRunView));
+    else if (!this.globals.quiet || run.failed > 0) await this.print(run, testRunView);
   }
 
   #holdsTests(file: string): boolean {

@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
 import { validateProject } from '../services/validate';
-import { diagnosticsText } from '../views/diagnostics';
+import { diagnosticCards } from '../views/diagnostics';
 import { validateAnnotationsView, validateView } from '../views/validate';
 import { BaseCommand } from './base';
 
@@ -22,7 +22,7 @@ export default class ValidateCommand extends BaseCommand {
     if (validation.errors > 0) process.exitCode = 2;
     await this.show(validation, flags.format === 'github' ? validateAnnotationsView : validateView);
     if (this.globals.quiet && !this.globals.json) {
-      await this.write(diagnosticsText(validation.diagnostics.slice(0, validation.errors), this.style));
+      await this.report(diagnosticCards(validation.diagnostics.slice(0, validation.errors), this.style));
     }
   }
 }

@@ -153,6 +153,11 @@ export interface Backlog {
 export const QUEUE_STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
 export type QueueState = (typeof QUEUE_STATES)[number];
 
+/** What to do about the held events of a route that has been removed, which cannot be released. */
+export function strandedAdvice(route: string): string {
+  return `To release them, apply the route again. Or give them up: orgloop queue discard --route ${route} --state held`;
+}
+
 export interface QueueSelector {
   /** Wake or event ids. */
   ids?: string[];

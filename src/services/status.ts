@@ -3,6 +3,7 @@ import type { DaemonStatus } from '../control/api';
 import type { Backlog, EventRecord, QueueItem, Records } from '../graph/records';
 import { findDaemon } from './connect';
 import type { Host } from './host';
+import { removedAmong } from './known-names';
 import { hasStore, withRecords } from './records';
 
 export interface StoredStatus {
@@ -20,14 +21,27 @@ export interface StatusResult {
   daemon?: DaemonStatus;
   /** Absent if nothing has been applied. */
   stored?: StoredStatus;
+  /** The routes that have held events, and have been removed. */
+  removed?: string[];
 }
 
 export async function projectStatus(host: Host): Promise<StatusResult> {
   const api = await findDaemon(host);
-  if (!api)
-    return { now: host.clock.now(), stored: hasStore(host) ? await withRecords(host, storedStatus) : undefined };
+  if (!api) {
+    const now = host.clock.now();
+    if (!hasStore(host)) return { now };
+    return withRecords(host, async (records) => ({
+      now,
+      ...(await withRemoved(records, await storedStatus(records))),
+    }));
+  }
   const daemon = await api.status();
-  return { now: daemon.now, daemon, stored: await storedOrBlamed(api, daemon) };
+  return { now: daemon.now, daemon, ...(await withRemoved(api, await storedOrBlamed(api, daemon))) };
+}
+
+async function withRemoved(records: Records, stored?: StoredStatus): Promise<Pick<StatusResult, 'stored' | 'removed'>> {
+  const holding = stored?.backlog.routes.flatMap(({ route, held }) => (held > 0 ? route : []));
+  return { stored, removed: await removedAmong(records, holding ?? []) };
 }
 
 /** A daemon whose database is away still has something to say, so the failure goes into its status. */

@@ -10,7 +10,7 @@ import { examineHere } from './compile';
 import { findDaemon } from './connect';
 import { findEvent } from './events';
 import type { Host } from './host';
-import { appliedGraph, refuseUnknown } from './known-names';
+import { appliedGraph, refuseUnknown, removedAmong } from './known-names';
 import { distanceOf, type Miss, missFinder, placeIn } from './misses';
 import { findPlace } from './place';
 import { withRecords } from './records';
@@ -25,6 +25,8 @@ export interface RouteStory {
   /** Present if it matched. */
   outcome?: OutcomeRecord;
   misses: Miss[];
+  /** It holds the event, and has been removed since. */
+  removed?: true;
   /** What keeps it from the actor at this moment, and when that ends if that is known. */
   obstacle?: { reason: string; until?: number };
 }
@@ -73,6 +75,9 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> 
     const chosen = query.route === undefined || !graph ? all : [await storyOf(records, all, query.route, record)];
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
+    const holding = routes.flatMap(({ route, outcome }) => (outcome?.state === 'held' ? route : []));
+    const removed = await removedAmong(records, holding);
+    for (const story of routes) if (removed.includes(story.route)) story.removed = true;
     const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
     if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });

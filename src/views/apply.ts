@@ -1,16 +1,16 @@
 import type { Applied } from '../services/apply';
 import type { Started } from '../services/start';
+import { notice } from './blocks';
 import { planJson } from './plan/json';
 import { countsText, DONE, inert } from './plan/lines';
-import { riskLines, warningLines } from './plan/text';
+import { riskBlocks, warningBlocks } from './plan/text';
 import type { Style, View } from './view';
 
 /** Follows the plan's own text. */
 export const appliedView: View<Applied> = {
-  folds: true,
-  text(applied, style) {
+  report(applied, style) {
     const started = applied.started ? [`The daemon now runs in the background${listening(applied)}`] : [];
-    return ['', outcome(applied, style), ...started].join('\n');
+    return ['', notice('success', [outcome(applied, style), ...started])];
   },
   json: ({ plan, lineage, serial, changed, started, hookUrl }) => ({
     ...planJson(plan),
@@ -19,18 +19,21 @@ export const appliedView: View<Applied> = {
 };
 
 export const startedView: View<Started> = {
-  text(started, style) {
+  report(started, style) {
     const { mode, pid, serial, applied } = started;
     const place = { foreground: 'is running', background: 'runs in the background', existing: 'was already running' }[
       mode
     ];
+    const resumed =
+      serial === 0 ? 'Nothing has been applied yet. Waiting for an apply.' : `Resumed revision ${serial}.`;
     return [
-      ...(applied
-        ? [...warningLines(applied.plan, style), ...riskLines(applied.plan, style), outcome(applied, style)]
-        : [serial === 0 ? 'Nothing has been applied yet. Waiting for an apply.' : `Resumed revision ${serial}.`]),
-      `The daemon ${place} (pid ${pid})${listening(started)}`,
+      ...(applied ? [...warningBlocks(applied.plan), ...riskBlocks(applied.plan)] : []),
+      notice('success', [
+        applied ? outcome(applied, style) : resumed,
+        `The daemon ${place} (pid ${pid})${listening(started)}`,
+      ]),
       ...(mode === 'foreground' ? [style.dim('Press Ctrl-C to stop.')] : []),
-    ].join('\n');
+    ];
   },
   json: ({ mode, pid, serial, hookUrl, applied }) => ({
     mode,

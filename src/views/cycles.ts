@@ -1,5 +1,6 @@
 import { counted, oneLine } from '../base/text';
 import type { Cycle } from '../graph/cycles';
+import { type Block, labelled } from './blocks';
 import type { Style } from './view';
 
 const MAX_BOUNDS = 6;
@@ -16,6 +17,7 @@ export function boundsOf({ bounds }: Cycle): string {
   return `Bounded by: ${oneLine(bounds.slice(0, MAX_BOUNDS).join('; '), 1000)}${more}`;
 }
 
-export function cyclesText(cycles: readonly Cycle[], style: Style): string {
-  return cycles.map((cycle) => `${style.cyan('Loop:')} ${ringOf(cycle)}\n  ${style.dim(boundsOf(cycle))}`).join('\n');
+export function loopBlocks(cycles: readonly Cycle[], style: Style): Block[] {
+  const items = cycles.map((cycle) => `${ringOf(cycle)}\n  ${style.dim(boundsOf(cycle))}`);
+  return labelled('info', 'Loop', items);
 }

@@ -1,5 +1,6 @@
 import type { Diagnostic, SourceRange } from '../base/diagnostic';
 import { counted, oneLine, visible } from '../base/text';
+import { type Block, card, notice, spaced } from './blocks';
 import { widthOf } from './table';
 import type { Style } from './view';
 
@@ -16,8 +17,12 @@ export function tally(diagnostics: readonly Diagnostic[]): string {
 }
 
 /** Each with its place, a code frame and a way out, and a blank line between them. */
-export function diagnosticsText(diagnostics: readonly Diagnostic[], style: Style): string {
-  return diagnostics.map((diagnostic) => diagnosticLines(diagnostic, style).join('\n')).join('\n\n');
+export function diagnosticCards(diagnostics: readonly Diagnostic[], style: Style): Block[] {
+  return spaced(diagnostics.map((each) => [card(each.severity, diagnosticLines(each, style))]));
+}
+
+export function invalidNotice(diagnostics: readonly Diagnostic[], style: Style): Block {
+  return notice('error', [style.red(`The project is not valid: ${tally(diagnostics)}.`)]);
 }
 
 function diagnosticLines({ severity, summary, range, related = [], help }: Diagnostic, style: Style): string[] {

@@ -1,15 +1,15 @@
 import { counted, oneLine } from '../base/text';
 import type { Check } from '../services/doctor/check';
 import type { Diagnosis } from '../services/doctor/doctor';
-import { table } from './table';
+import { type Block, branch, grid, notice, section } from './blocks';
 import type { Style, View } from './view';
+import { unbroken } from './wrap';
 
 /** More checks than this that passed in one section are counted rather than listed. */
 const PASSED_SHOWN = 8;
 
 export const doctorView: View<Diagnosis & { report?: string }> = {
-  folds: true,
-  text({ sections, report }, style) {
+  report({ sections, report }, style) {
     const all = sections.flatMap(({ checks }) => checks);
     const [errors, passed] = (['error', 'ok'] as const).map(
       (wanted) => all.filter(({ status }) => status === wanted).length,
@@ -21,13 +21,16 @@ export const doctorView: View<Diagnosis & { report?: string }> = {
     ].filter(Boolean);
     const notes = all.filter(({ note }) => note).length;
     const noted = notes > 0 ? `, ${notes} with a note (○)` : '';
-    return [
-      ...sections.flatMap(({ title, checks }) => [style.bold(title), ...sectionLines(checks, style), '']),
+    const verdict = [
       counts.length === 0
         ? style.green(`All ${counted(passed, 'check')} passed${noted}.`)
         : `${counts.join(', ')}; ${counted(passed, 'check')} passed${noted}.`,
-      ...(report ? [`Wrote ${report}, which holds no secret and no payload.`] : []),
-    ].join('\n');
+      ...(report ? [`Wrote ${unbroken(report, style)}, which holds no secret and no payload.`] : []),
+    ];
+    return [
+      ...sections.flatMap(({ title, checks }) => [section(title, checkBlocks(checks, style)), '']),
+      notice(errors > 0 ? 'error' : warnings > 0 ? 'warning' : 'success', verdict),
+    ];
   },
   json: ({ status, project, sections, report }) => ({
     status,
@@ -37,29 +40,26 @@ export const doctorView: View<Diagnosis & { report?: string }> = {
   }),
 };
 
-function sectionLines(checks: readonly Check[], style: Style): string[] {
+function checkBlocks(checks: readonly Check[], style: Style): Block[] {
   const marks = { ok: style.green('✓'), missing: style.yellow('!'), warning: style.yellow('!'), error: style.red('✗') };
   const passed = checks.filter(({ status, note }) => status === 'ok' && !note);
-  const isFolded = passed.length > PASSED_SHOWN;
-  const lines = table(
-    passed.map((check) => [`${marks.ok} ${oneLine(check.name)}`, style.dim(factsOf(check))]),
-    '  ',
-  );
+  const rows = passed.map((check) => [`${marks.ok} ${oneLine(check.name)}`, style.dim(factsOf(check))]);
   // These are sentences, which a column beside the names would leave too little room.
   const findings = checks.flatMap((check) => {
     const { name, status, note, fix, description, help_url } = check;
     if (status === 'ok' && !note) return [];
     const about = [description, help_url].filter(Boolean).join(' ');
-    return [
-      `  ${note ? style.cyan('○') : marks[status]} ${style.bold(oneLine(name))}: ${factsOf(check)}`,
-      ...(about ? [`    ${style.dim(oneLine(about))}`] : []),
-      ...(fix ? [`    ${style.cyan(`→ ${oneLine(fix, 1000)}`)}`] : []),
+    const body = [
+      ...(about ? [style.dim(oneLine(about))] : []),
+      ...(fix ? [style.cyan(`→ ${oneLine(fix, 1000)}`)] : []),
     ];
+    return branch(`${style.bold(oneLine(name))}: ${factsOf(check)}`, body, {
+      mark: note ? style.cyan('○') : marks[status],
+    });
   });
-  return [
-    ...(isFolded ? [`  ${marks.ok} ${style.dim(`${counted(passed.length, 'check')} passed`)}`] : lines),
-    ...findings,
-  ];
+  if (passed.length > PASSED_SHOWN)
+    return [`${marks.ok} ${style.dim(`${counted(passed.length, 'check')} passed`)}`, ...findings];
+  return passed.length > 0 ? [grid(rows), ...findings] : findings;
 }
 
 function factsOf({ detail, identity, scopes }: Check): string {

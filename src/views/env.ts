@@ -1,6 +1,6 @@
-import { counted, oneLine } from '../base/text';
+import { counted, oneLine, visible } from '../base/text';
 import type { DaemonValue, EnvReport, VariableFacts } from '../services/env';
-import { table } from './table';
+import { grid, notice, remark, spaced } from './blocks';
 import type { Style, View } from './view';
 
 const DAEMON_WORDS: Record<DaemonValue, string> = {
@@ -34,24 +34,23 @@ function valueCell({ from, empty, missing }: VariableFacts, style: Style): strin
 }
 
 export const envView: View<EnvReport> = {
-  folds: true,
-  text({ variables }, style) {
-    if (variables.length === 0) return 'This project uses no variables.';
+  report({ variables }, style) {
+    if (variables.length === 0) return [remark('info', 'This project uses no variables.')];
     const withDaemon = variables.some(({ daemon }) => daemon);
     const rows = variables.map((each) => [
       ...[each.name, valueCell(each, style), ...(each.daemon ? [DAEMON_WORDS[each.daemon]] : [])],
       ...[placesOf(each), oneLine(each.description?.split('. ')[0] ?? '', 76)],
     ]);
     const titles = ['VARIABLE', 'VALUE FROM', ...(withDaemon ? ['DAEMON'] : []), 'USED IN'];
-    const [head = '', ...body] = table([
-      variables.some((each) => each.description) ? [...titles, 'FOR'] : titles,
-      ...rows,
-    ]);
-    const advice = variables.flatMap((each) => (adviceOn(each) ? `${style.bold(each.name)}: ${adviceOn(each)}` : []));
+    const head = variables.some((each) => each.description) ? [...titles, 'FOR'] : titles;
+    const advice = variables.flatMap((each) => {
+      const text = adviceOn(each);
+      return text ? remark('warning', `${style.bold(each.name)}: ${visible(text)}`) : [];
+    });
     const missing = variables.filter((each) => each.missing).length;
     const total = counted(variables.length, 'variable');
     const verdict = missing > 0 ? style.red(`${missing} of ${total} missing.`) : style.green(`${total}, none missing.`);
-    return [[style.dim(head), ...body].join('\n'), advice.join('\n'), verdict].filter(Boolean).join('\n\n');
+    return spaced([[grid(rows, { head })], advice, [notice(missing > 0 ? 'warning' : 'success', [verdict])]]);
   },
   json({ variables }) {
     const missing = variables.filter((each) => each.missing).length;
@@ -71,19 +70,21 @@ export function notesOn(variable: VariableFacts): string[] {
 }
 
 export const envFilledView: View<{ saved: string[]; report: EnvReport }> = {
-  folds: true,
-  text({ saved, report: { variables } }, style) {
+  report({ saved, report: { variables } }, style) {
     const left = variables.filter(({ missing, empty }) => missing || empty).map(({ name }) => name);
     const next = variables.some(({ daemon }) => daemon === 'stale') ? 'env reload' : 'apply';
-    return [
-      '',
+    const lines = [
       saved.length > 0 ? `${style.green('Saved')} ${saved.join(', ')} in .env.` : 'Nothing was saved.',
       left.length > 0 ? `${style.yellow('Still without a value:')} ${left.join(', ')}.` : `Next: orgloop ${next}`,
-    ].join('\n');
+    ];
+    return ['', notice(left.length > 0 ? 'warning' : 'success', lines)];
   },
 };
 
 export const envExampleView: View<{ file: string; added: string[] }> = {
-  text: ({ added }) =>
-    added.length > 0 ? `Added to .env.example: ${added.join(', ')}.` : 'No variable is missing from .env.example.',
+  report: ({ added }) => [
+    added.length > 0
+      ? remark('success', `Added to .env.example: ${added.join(', ')}.`)
+      : remark('info', 'No variable is missing from .env.example.'),
+  ],
 };

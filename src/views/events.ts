@@ -3,7 +3,7 @@ import { counted, oneLine, visible } from '../base/text';
 import { type EventRecord, isFailedRun, type OutcomeRecord } from '../graph/records';
 import type { Emitted } from '../services/emit';
 import type { EventList } from '../services/events';
-import { table } from './table';
+import { grid, remark } from './blocks';
 import { relative } from './time';
 import type { Style, View } from './view';
 
@@ -40,11 +40,10 @@ export function eventRow(record: EventRecord, now: number, style: Style): string
 }
 
 export const eventListView: View<EventList> = {
-  folds: true,
-  text({ events, now }, style) {
-    if (events.length === 0) return 'No events.';
-    const heading = ['EVENT', 'RECEIVED', 'SOURCE', 'KIND', 'OUTCOME'].map(style.bold);
-    return table([heading, ...events.map((record) => eventRow(record, now, style))]).join('\n');
+  report({ events, now }, style) {
+    if (events.length === 0) return [remark('info', 'No events.')];
+    const rows = events.map((record) => eventRow(record, now, style));
+    return [grid(rows, { head: ['EVENT', 'RECEIVED', 'SOURCE', 'KIND', 'OUTCOME'] })];
   },
   json: ({ events }) => events,
 };
@@ -54,8 +53,12 @@ export const eventView: View<EventRecord> = {
 };
 
 export const emittedView: View<Emitted> = {
-  text: ({ source, event_id }, style) =>
+  report: ({ source, event_id }, style) => [
     event_id === undefined
-      ? `No route on ${source} takes that kind of event, so it was not kept.`
-      : `Stored ${style.bold(event_id)} on ${source}. ${style.dim(`Follow it with: orgloop why ${event_id}`)}`,
+      ? remark('warning', `No route on ${source} takes that kind of event, so it was not kept.`)
+      : remark(
+          'success',
+          `Stored ${style.bold(event_id)} on ${source}. ${style.dim(`Follow it with: orgloop why ${event_id}`)}`,
+        ),
+  ],
 };

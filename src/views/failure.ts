@@ -1,21 +1,16 @@
 import { InvalidProject } from '../base/diagnostic';
 import { messageOf, UserError } from '../base/errors';
 import { visible } from '../base/text';
-import { diagnosticsText, tally } from './diagnostics';
-import type { View } from './view';
+import { labelled } from './blocks';
+import { diagnosticCards, invalidNotice } from './diagnostics';
+import type { ReportView, Style } from './view';
 
 /** Whatever ended a command. */
-export const failureView: View<unknown> = {
-  text(error, style) {
-    if (error instanceof InvalidProject) {
-      return `${diagnosticsText(error.diagnostics, style)}\n\nThe project is not valid: ${tally(error.diagnostics)}.`;
-    }
-    const headline = `${style.red(style.bold('Error:'))} ${visible(messageOf(error))}`;
-    if (error instanceof UserError) return error.help ? `${headline}\n${visible(error.help)}` : headline;
-    // A system error, such as a file that cannot be read, explains itself.
-    if (!(error instanceof Error) || 'syscall' in error) return headline;
-    return `${headline}\n${style.dim(visible(error.stack ?? ''))}\nThis is a bug in orgloop. Please report it.`;
-  },
+export const failureView: ReportView<unknown> = {
+  report: (error, style) =>
+    error instanceof InvalidProject
+      ? [...diagnosticCards(error.diagnostics, style), '', invalidNotice(error.diagnostics, style)]
+      : labelled('error', 'Error', [[style.bold(visible(messageOf(error))), ...wayOut(error, style)].join('\n')]),
   json: (error) => ({
     error: messageOf(error),
     code: error instanceof UserError ? error.code : 'internal',
@@ -24,3 +19,10 @@ export const failureView: View<unknown> = {
     ...(error instanceof InvalidProject && { code: 'invalid-project', diagnostics: error.diagnostics }),
   }),
 };
+
+function wayOut(error: unknown, style: Style): string[] {
+  if (error instanceof UserError) return error.help ? [visible(error.help)] : [];
+  // A system error, such as a file that cannot be read, explains itself.
+  if (!(error instanceof Error) || 'syscall' in error) return [];
+  return [style.dim(visible(error.stack ?? '')), 'This is a bug in orgloop. Please report it.'];
+}

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { clip, widthOf } from './table';
 
-/** The rows of one code frame, as `diagnosticsText` draws them. */
+/** The rows of one code frame, as `diagnosticCards` draws them. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a gutter is coloured
 const FRAME = /^(?: +(?:\u001b\[2m)? *\d* \|.*(?:\n|$))+/gm;
 /** How much of a line stays in view before its marks. */

@@ -1,12 +1,11 @@
 import { oneLine } from '../base/text';
 import type { RevisionRecord } from '../graph/records';
-import { table } from './table';
+import { grid, remark } from './blocks';
 import type { View } from './view';
 
 export const historyView: View<RevisionRecord[]> = {
-  folds: true,
-  text(revisions, style) {
-    if (revisions.length === 0) return 'Nothing has been applied yet.';
+  report(revisions) {
+    if (revisions.length === 0) return [remark('info', 'Nothing has been applied yet.')];
     const rows = revisions.map(({ serial, at, who, commit, summary }) => [
       String(serial),
       new Date(at).toISOString().slice(0, 19).replace('T', ' '),
@@ -14,7 +13,7 @@ export const historyView: View<RevisionRecord[]> = {
       oneLine(commit ?? '-', 60),
       oneLine(summary),
     ]);
-    return table([['SERIAL', 'TIME (UTC)', 'WHO', 'COMMIT', 'SUMMARY'].map(style.dim), ...rows]).join('\n');
+    return [grid(rows, { head: ['SERIAL', 'TIME (UTC)', 'WHO', 'COMMIT', 'SUMMARY'] })];
   },
   json: (revisions) => ({
     revisions: revisions.map(({ at, ...revision }) => ({ ...revision, time: new Date(at).toISOString() })),

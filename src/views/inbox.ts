@@ -1,10 +1,10 @@
 import { stringifyJson } from '../base/json';
 import { counted, oneLine, visible } from '../base/text';
 import type { Drained, InboxStatus } from '../services/inbox';
-import { table } from './table';
-import type { View } from './view';
+import { grid, remark } from './blocks';
+import type { TextView, View } from './view';
 
-export const drainedView: View<Drained> = {
+export const drainedView: TextView<Drained> = {
   text({ events, remaining, launch_prompt }) {
     const summary = `${counted(events.length, 'event')} drained, ${remaining} remaining.`;
     const prompt = launch_prompt ? [visible(launch_prompt.trimEnd()), ''] : [];
@@ -13,11 +13,9 @@ export const drainedView: View<Drained> = {
 };
 
 export const inboxStatusView: View<InboxStatus> = {
-  text(status) {
-    if ('pending' in status) return `${counted(status.pending, 'event')} waiting.`;
-    if (status.sessions.length === 0) return 'Every inbox is empty.';
-    return table(
-      status.sessions.map(({ sessionKey, pending }) => [oneLine(sessionKey), counted(pending, 'event')]),
-    ).join('\n');
+  report(status) {
+    if ('pending' in status) return [remark('info', `${counted(status.pending, 'event')} waiting.`)];
+    if (status.sessions.length === 0) return [remark('info', 'Every inbox is empty.')];
+    return [grid(status.sessions.map(({ sessionKey, pending }) => [oneLine(sessionKey), counted(pending, 'event')]))];
   },
 };

@@ -3,21 +3,26 @@ import { type JsonObject, parseOwnJson, stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { NodeSpec } from '../graph/specs';
 import type { Inspection } from '../services/inspect';
+import { type Block, code, grid, section, spaced } from './blocks';
 import type { View } from './view';
 
 export const inspectView: View<Inspection> = {
-  folds: true,
-  text({ address, place, spec, routes, text }, style) {
-    const indented = (block: string): string[] =>
+  report({ address, place, spec, routes, text }, style) {
+    const linesOf = (block: string): string[] =>
       visible(block.trimEnd())
         .split('\n')
-        .map((line) => `  ${line}`.trimEnd());
-    return [
-      `${style.bold(address)}  ${style.dim(place ?? '')}`,
-      ...indented(dump(definitionOf(spec), { lineWidth: -1, skipInvalid: true })),
-      ...(routes && spec.kind !== 'logger' ? ['', `${style.bold('Routes')}  ${routes.join(', ') || 'none'}`] : []),
-      ...(text === undefined ? [] : ['', style.bold(spec.kind === 'route' ? 'Prompt' : 'Script'), ...indented(text)]),
-    ].join('\n');
+        .map((line) => line.trimEnd());
+    // YAML folds its own long text, and is still YAML then.
+    const lineWidth = style.isColorSupported ? 76 : -1;
+    const yaml = linesOf(dump(definitionOf(spec), { lineWidth, skipInvalid: true }));
+    const definition = code(yaml.map((line) => line.replace(/(?<=^[ -]*)[\w.]+:(?= |$)/, style.cyan)));
+    const attached = (lines: string[]): Block =>
+      spec.kind === 'route' ? section('Prompt', lines) : section('Script', [code(lines)]);
+    return spaced([
+      [section(address, [definition], place ?? '')],
+      routes && spec.kind !== 'logger' ? [grid([[style.bold('Routes'), routes.join(', ') || 'none']])] : [],
+      text === undefined ? [] : [attached(linesOf(text))],
+    ]);
   },
   json: ({ address, place, spec, routes }) => ({ ...definitionOf(spec), routes, address, place }),
 };

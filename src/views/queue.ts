@@ -1,14 +1,13 @@
 import { counted, oneLine } from '../base/text';
 import type { PauseChange, QueueChange, QueueList, RunResult } from '../services/queue';
+import { grid, remark } from './blocks';
 import { paintFate } from './events';
-import { table } from './table';
 import { relative } from './time';
 import type { View } from './view';
 
 export const queueView: View<QueueList> = {
-  folds: true,
-  text({ items, more, now }, style) {
-    if (items.length === 0) return 'Nothing is waiting.';
+  report({ items, more, now }, style) {
+    if (items.length === 0) return [remark('success', 'Nothing is waiting.')];
     const rows = items.map(({ id, state, route, actor, key, size, since, dueAt, attempts, reason }) => {
       const facts = [
         key !== undefined && `key ${key}`,
@@ -25,29 +24,41 @@ export const queueView: View<QueueList> = {
         oneLine(facts.filter(Boolean).join(', ')),
       ];
     });
-    const lines = table([['ID', 'STATE', 'ROUTE', 'SINCE', 'DETAIL'].map(style.bold), ...rows]);
-    return [...lines, ...(more ? [style.dim('There are more; raise --limit.')] : [])].join('\n');
+    const list = grid(rows, { head: ['ID', 'STATE', 'ROUTE', 'SINCE', 'DETAIL'] });
+    return more ? [list, style.dim('There are more; raise --limit.')] : [list];
   },
   json: ({ items }) => items,
 };
 
 export const queueChangeView: View<QueueChange> = {
-  text({ action, count }) {
-    if (count === 0) return `Nothing to ${action}.`;
-    if (action === 'retry') return `Trying ${counted(count, 'wake')} now.`;
-    return action === 'release' ? `Released ${counted(count, 'event')}.` : `Discarded ${counted(count, 'item')}.`;
+  report({ action, count }) {
+    const done = {
+      retry: `Trying ${counted(count, 'wake')} now.`,
+      release: `Released ${counted(count, 'event')}.`,
+      discard: `Discarded ${counted(count, 'item')}.`,
+    };
+    return [count === 0 ? remark('info', `Nothing to ${action}.`) : remark('success', done[action])];
   },
 };
 
 export const pauseView: View<PauseChange> = {
-  text: ({ address, paused }) =>
-    paused ? `Paused ${address}. Its wakes wait for "orgloop resume ${address}".` : `Resumed ${address}.`,
+  report: ({ address, paused }) => [
+    remark(
+      'success',
+      paused ? `Paused ${address}. Its wakes wait for "orgloop resume ${address}".` : `Resumed ${address}.`,
+    ),
+  ],
 };
 
 export const runView: View<RunResult> = {
-  text({ route, events, wakes, waiting }) {
-    if (events + waiting === 0) return `Nothing is waiting on ${route}, so nobody was woken.`;
+  report({ route, events, wakes, waiting }) {
+    if (events + waiting === 0) return [remark('info', `Nothing is waiting on ${route}, so nobody was woken.`)];
     const rest = waiting > 0 ? ` ${counted(waiting, 'event')} must wait for the route's budget.` : '';
-    return `${route}: ${counted(events, 'event')} in ${counted(wakes, 'wake')}.${rest}`;
+    return [
+      remark(
+        rest ? 'warning' : 'success',
+        `${route}: ${counted(events, 'event')} in ${counted(wakes, 'wake')}.${rest}`,
+      ),
+    ];
   },
 };

@@ -1,8 +1,10 @@
 // The topology as lines of text: sources on the left, actors on the right, and a wire for each route between them.
+
 import { counted, oneLine } from '../base/text';
 import type { RouteSpec } from '../graph/specs';
 import type { Topology } from '../services/routes';
-import { cyclesText } from './cycles';
+import { code, spaced } from './blocks';
+import { loopBlocks } from './cycles';
 import { clip, widthOf } from './table';
 import type { Style, View } from './view';
 
@@ -130,19 +132,17 @@ export function unwiredLines({ sources, actors }: Topology, wires: readonly Wire
 
 export function graphView(width: number): View<Topology> {
   return {
-    text(topology, style) {
+    report(topology, style) {
       const wires = wiresOf(topology);
       const columns = columnsFor(wires, width);
       const drawing =
         wires.length > 0 ? [style.dim(graphHeading(columns).trimEnd()), ...drawWires(wires, columns, style)] : [];
-      return [
-        topologyHeadline(topology, style),
-        drawing.map((line) => line.trimEnd()).join('\n'),
-        ...unwiredLines(topology, wires, style),
-        cyclesText(topology.cycles, style),
-      ]
-        .filter(Boolean)
-        .join('\n\n');
+      return spaced([
+        [topologyHeadline(topology, style)],
+        drawing.length > 0 ? [code(drawing.map((line) => line.trimEnd()))] : [],
+        ...unwiredLines(topology, wires, style).map((line) => [line]),
+        loopBlocks(topology.cycles, style),
+      ]);
     },
   };
 }

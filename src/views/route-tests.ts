@@ -3,6 +3,7 @@ import { stringifyJson } from '../base/json';
 import { counted, oneLine, visible } from '../base/text';
 import { formatDuration } from '../base/units';
 import type { TestResult, TestRun } from '../services/testing/route-tests';
+import { type Block, branch, notice, remark, section } from './blocks';
 import { fateText } from './fate';
 import { inert } from './plan/lines';
 import type { View } from './view';
@@ -10,19 +11,26 @@ import type { View } from './view';
 type Failure = TestResult['failures'][number];
 
 export const testRunView: View<TestRun> = {
-  folds: true,
-  text({ passed, failed, tests }, style) {
-    if (tests.length === 0) return 'There are no route tests. Write some in tests/*.yaml.';
-    const lines = [...groupBy(tests, ({ file }) => file)].flatMap(([file, own]) => [
-      style.bold(inert(file)),
-      ...own.flatMap(({ name, failures }) => [
-        `  ${failures.length > 0 ? style.red('✗') : style.green('✓')} ${inert(name)}`,
-        ...failures.flatMap((failure) => failureLines(file, failure)).map((line) => `      ${line}`),
-      ]),
-      '',
-    ]);
+  report({ passed, failed, tests }, style) {
+    if (tests.length === 0) return [remark('info', 'There are no route tests. Write some in tests/*.yaml.')];
+    const testBranch = ({ name, file, failures }: TestResult): Block => {
+      const reasons = failures.map((failure) => {
+        const [first = '', ...details] = failureLines(file, failure);
+        return branch(
+          first,
+          details.map((line) => branch(line.trimStart())),
+        );
+      });
+      return branch(inert(name), reasons, { mark: failures.length > 0 ? style.red('✗') : style.green('✓'), indent: 4 });
+    };
     const tally = failed > 0 ? `${style.red(`${failed} failed`)}, ${passed} passed` : style.green(`${passed} passed`);
-    return [...lines, `${counted(tests.length, 'test')}: ${tally}.`].join('\n');
+    return [
+      ...[...groupBy(tests, ({ file }) => file)].flatMap(([file, own]) => [
+        section(inert(file), own.map(testBranch)),
+        '',
+      ]),
+      notice(failed > 0 ? 'error' : 'success', [`${counted(tests.length, 'test')}: ${tally}.`]),
+    ];
   },
 };
 

@@ -2,10 +2,10 @@ import { oneLine } from '../base/text';
 import { EVENT_TYPES } from '../graph/event';
 import type { RouteSpec, WakeSpec } from '../graph/specs';
 import type { Topology } from '../services/routes';
-import { cyclesText } from './cycles';
+import { type Block, grid, labelled, spaced } from './blocks';
+import { loopBlocks } from './cycles';
 import { placeOf } from './diagnostics';
 import { topologyHeadline } from './route-graph';
-import { table } from './table';
 import { graphWarnings } from './validate';
 import type { View } from './view';
 
@@ -40,33 +40,27 @@ const COLUMNS: Record<string, (route: RouteSpec) => string[]> = {
   PROMPT: (route) => (route.with ? [route.with.prompt_file.path] : []),
 };
 
-/** A route takes as many rows as its longest cell has lines. Columns that no route fills are left out. */
-function routeTable(routes: RouteSpec[]): string[] {
+/** Columns that no route fills are left out. */
+function routeTable(routes: RouteSpec[]): Block {
   const columns = Object.entries(COLUMNS).filter(([, cell]) => routes.some((route) => cell(route).length > 0));
-  const rows = routes.flatMap((route) => {
-    const cells = columns.map(([, cell]) => cell(route));
-    const height = Math.max(...cells.map(({ length }) => length));
-    const shown = (text = ''): string => (/^[ -~]{0,100}$/.test(text) ? text : oneLine(text, 100));
-    return Array.from({ length: height }, (_, row) => cells.map((lines) => shown(lines[row])));
-  });
-  return table([columns.map(([title]) => title), ...rows]);
+  const shown = (text: string): string => (/^[ -~]{0,100}$/.test(text) ? text : oneLine(text, 100));
+  const rows = routes.map((route) => columns.map(([, cell]) => cell(route).map(shown).join('\n')));
+  return grid(rows, { head: columns.map(([title]) => title) });
 }
 
 export const routesView: View<Topology> = {
-  text(topology, style) {
+  report(topology, style) {
     const { routes, cycles, warnings } = topology;
-    const [head = '', ...body] = routeTable(routes);
     const notes = warnings.map(({ summary, address, range }) => {
       const subject = [address && oneLine(address), range && placeOf(range)].filter(Boolean).join(', ');
-      return `${style.yellow('Warning:')} ${oneLine(summary)} (${subject})`;
+      return `${oneLine(summary)} (${subject})`;
     });
-    const blocks = [
-      topologyHeadline(topology, style),
-      routes.length > 0 ? [style.dim(head), ...body].join('\n') : '',
-      cyclesText(cycles, style),
-      notes.join('\n'),
-    ];
-    return blocks.filter(Boolean).join('\n\n');
+    return spaced([
+      [topologyHeadline(topology, style)],
+      routes.length > 0 ? [routeTable(routes)] : [],
+      loopBlocks(cycles, style),
+      labelled('warning', 'Warning', notes),
+    ]);
   },
   json: ({ project, routes, sources, actors, transforms, cycles, warnings }) => ({
     ...{ project, sources, actors, transforms },

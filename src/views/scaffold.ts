@@ -1,12 +1,14 @@
 import { oneLine } from '../base/text';
 import type { Scaffolded } from '../services/init';
+import { code, notice, section } from './blocks';
 import type { View } from './view';
+import { unbroken } from './wrap';
 
 /** A longer command gets its comment on the line above, where it pushes no other off the terminal. */
 const LONGEST_ALIGNED = 40;
 
 export const scaffoldView: View<Scaffolded> = {
-  text({ files, steps, commands }, style) {
+  report({ files, steps, commands }, style) {
     const labels = { created: style.green('Created'), updated: style.yellow('Updated') };
     const column = Math.max(...commands.map(({ run }) => (run.length > LONGEST_ALIGNED ? 0 : run.length)));
     const rows = commands.flatMap(({ run, why }) => {
@@ -15,12 +17,11 @@ export const scaffoldView: View<Scaffolded> = {
         ? [comment, oneLine(run)]
         : `${oneLine(run).padEnd(column)}  ${comment}`.trimEnd();
     });
+    const written = files.map(({ path, action }) => `${labels[action]} ${unbroken(oneLine(path), style)}`);
     return [
-      ...files.map(({ path, action }) => `${labels[action]} ${oneLine(path)}`),
+      ...(written.length > 0 ? [notice('success', written)] : []),
       '',
-      style.bold('Next:'),
-      ...steps.map((step) => `  ${step}.`),
-      ...rows.map((row) => `  ${row}`),
-    ].join('\n');
+      section('Next:', [...steps.map((step) => `${step}.`), ...(rows.length > 0 ? [code(rows)] : [])]),
+    ];
   },
 };

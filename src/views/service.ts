@@ -1,5 +1,7 @@
 import type { Installed } from '../services/service/install';
+import { code, notice, remark, section } from './blocks';
 import type { View } from './view';
+import { unbroken } from './wrap';
 
 const NOTES = {
   docker:
@@ -8,14 +10,14 @@ const NOTES = {
 };
 
 export const installedView: View<Installed> = {
-  folds: true,
-  text: ({ platform, files, next }, style) =>
-    [
-      ...files.map((file) => `${style.green('Wrote')} ${file}`),
-      '',
-      'Next:',
-      ...next.map((command) => `  ${command}`),
-      '',
-      style.dim(NOTES[platform === 'docker' ? 'docker' : 'other']),
-    ].join('\n'),
+  report: ({ platform, files, next }, style) => [
+    notice(
+      'success',
+      files.map((file) => `${style.green('Wrote')} ${unbroken(file, style)}`),
+    ),
+    '',
+    section('Next:', [code(next)]),
+    '',
+    remark('info', style.dim(NOTES[platform === 'docker' ? 'docker' : 'other'])),
+  ],
 };

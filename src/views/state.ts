@@ -1,18 +1,25 @@
 import { counted } from '../base/text';
 import type { BackedUp, Migrated, Restored } from '../services/state';
 import type { Contents } from '../store/backups';
+import { type Block, notice } from './blocks';
 import type { View } from './view';
+import { unbroken } from './wrap';
 
 export function describeContents({ serial, events, unfinished }: Contents): string {
   return `revision ${serial}, ${counted(events, 'event')} and ${counted(unfinished, 'unfinished item')}`;
 }
 
-const lines = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join('\n');
+const done = (...lines: (string | false | undefined)[]): Block[] => [
+  notice(
+    'success',
+    lines.flatMap((line) => line || []),
+  ),
+];
 
 export const backedUpView: View<BackedUp> = {
-  text: (result, style) =>
-    lines(
-      `Saved ${describeContents(result)} to ${result.file}.`,
+  report: (result, style) =>
+    done(
+      `Saved ${describeContents(result)} to ${unbroken(result.file, style)}.`,
       result.literals > 0 &&
         style.yellow(
           'Secrets written in the YAML are encrypted in it. Keep literals.key, from the state folder, apart from it.',
@@ -21,11 +28,11 @@ export const backedUpView: View<BackedUp> = {
 };
 
 export const restoredView: View<Restored> = {
-  text: (result, style) =>
-    lines(
+  report: (result, style) =>
+    done(
       `Restored ${describeContents(result)}.`,
       result.resumed ? 'The daemon is running it.' : '"orgloop start --resume" runs it.',
-      result.replaced && style.dim(`The database that it replaced is kept as ${result.replaced}`),
+      result.replaced && style.dim(`The database that it replaced is kept as ${unbroken(result.replaced, style)}`),
       result.lacksKey &&
         style.yellow(
           'It has secrets that were written in the YAML. Put literals.key back in the state folder, or apply from a checkout.',
@@ -34,8 +41,8 @@ export const restoredView: View<Restored> = {
 };
 
 export const migratedView: View<Migrated> = {
-  text: (result, style) =>
-    lines(
+  report: (result, style) =>
+    done(
       `Moved ${describeContents(result)} to ${result.to}.`,
       'Set ORGLOOP_STORE to its URL on each node, and run "orgloop start --resume".',
       result.literals > 0 &&

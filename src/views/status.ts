@@ -3,10 +3,10 @@ import { groupBy } from '../base/collections';
 import { counted, oneLine } from '../base/text';
 import { describeDuration } from '../base/units';
 import type { ActorHealth, DaemonStatus, NodeStatus, SourceHealth } from '../control/api';
-import { QUEUE_STATES, type RouteBacklog } from '../graph/records';
+import { QUEUE_STATES, type RouteBacklog, strandedAdvice } from '../graph/records';
 import type { StatusResult, StoredStatus } from '../services/status';
+import { type Block, grid, notice, section } from './blocks';
 import { eventRow, paintFate } from './events';
-import { table } from './table';
 import { relative } from './time';
 import type { Style, View } from './view';
 
@@ -14,42 +14,41 @@ const ROWS_SHOWN = 20;
 const ALARMS_SHOWN = 3;
 
 export const statusView: View<StatusResult> = {
-  folds: true,
-  text({ now, daemon, stored }, style) {
-    const section = (title: string, rows: string[][]): string[] => {
-      const rest = rows.length > ROWS_SHOWN ? [style.dim(`  and ${rows.length - ROWS_SHOWN} more; see --json`)] : [];
-      return rows.length === 0 ? [] : ['', style.bold(title), ...table(rows.slice(0, ROWS_SHOWN), '  '), ...rest];
+  report({ now, daemon, stored, removed = [] }, style) {
+    const panel = (title: string, rows: string[][]): Block[] => {
+      const rest = rows.length > ROWS_SHOWN ? [style.dim(`and ${rows.length - ROWS_SHOWN} more; see --json`)] : [];
+      return rows.length === 0 ? [] : ['', section(title, [grid(rows.slice(0, ROWS_SHOWN)), ...rest])];
     };
     const paused = new Set<string>(stored?.backlog.paused);
     const nodes = daemon?.store === 'postgres' ? daemon.nodes : [];
     return [
-      ...headline(now, daemon, stored, style),
-      ...section(
+      headline(now, daemon, stored, style),
+      ...panel(
         'Nodes',
         nodes.map((node) => nodeRow(node, now, style)),
       ),
-      ...section(
+      ...panel(
         'Sources',
         troubledFirst(daemon?.sources, ({ failures, refused }) => failures + refused > 0).map((each) =>
           sourceRow(each, now, style),
         ),
       ),
-      ...section(
+      ...panel(
         'Actors',
         troubledFirst(daemon?.actors, ({ lastError }) => Boolean(lastError)).map((each) =>
           actorRow(each, paused, now, style),
         ),
       ),
-      ...section('Unfinished', [
+      ...panel('Unfinished', [
         ...(stored?.backlog.unrouted ? [['not routed yet', counted(stored.backlog.unrouted, 'event')]] : []),
         ...(stored?.backlog.routes ?? []).map((each) => backlogRow(each, paused, now, style)),
       ]),
-      ...section('Needs you', stored ? attention(stored, style) : []),
-      ...section(
+      ...panel('Needs you', stored ? attention(stored, removed, style) : []),
+      ...panel(
         'Recent events',
         (stored?.recent ?? []).map((record) => eventRow(record, now, style)),
       ),
-    ].join('\n');
+    ];
   },
 
   json({ daemon, stored }) {
@@ -84,17 +83,17 @@ function headline(
   daemon: DaemonStatus | undefined,
   stored: StoredStatus | undefined,
   style: Style,
-): string[] {
+): Block {
   if (!daemon) {
     const next = stored?.serial
       ? `"orgloop start --resume" runs revision ${stored.serial} again.`
       : '"orgloop apply" starts it.';
-    return [`${style.yellow('○')} The daemon is not running. ${next}`];
+    return notice('warning', [`${style.yellow('○')} The daemon is not running. ${next}`], 'status');
   }
   const { project, serial, pid, startedAt, hookUrl, counts, misdirected } = daemon;
   const alarms = alarmsOf(daemon, style);
   const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
-  return [
+  const lines = [
     `${alarms.length > 0 ? style.red('●') : style.green('●')} ${style.bold(oneLine(project))} is running revision ${serial}${alarms.length > 0 ? ', but in trouble' : ''} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
     style.dim(`  ${nodes.join(', ')}`),
     style.dim(`  ${hookUrl ? `Listening on ${hookUrl}` : 'Waiting for an apply'}`),
@@ -107,6 +106,7 @@ function headline(
         ]
       : []),
   ];
+  return notice(alarms.length > 0 ? 'error' : 'success', lines, 'status');
 }
 
 /** What is wrong with the daemon itself, a line each. */
@@ -184,21 +184,24 @@ export function backlogRow(backlog: RouteBacklog, paused: ReadonlySet<string>, n
   return [`${route} → ${actor}`, counts.join(', '), facts.filter(Boolean).join(', ')];
 }
 
-function attention({ stuck, backlog }: StoredStatus, style: Style): string[][] {
+function attention({ stuck, backlog }: StoredStatus, removed: string[], style: Style): string[][] {
   const stuckRows = [...groupBy(stuck, ({ route, state }) => `${state} ${route}`).values()].flatMap(([first]) => {
     if (!first) return [];
     const { route, state, reason = '' } = first;
-    const fix = `orgloop queue ${state === 'dead' ? 'retry' : 'release'} --route ${route}`;
+    const fix =
+      state === 'held' && removed.includes(route)
+        ? strandedAdvice(route)
+        : `orgloop queue ${state === 'dead' ? 'retry' : 'release'} --route ${route}`;
     return [
       [route, `${paintFate(state, style)}: ${oneLine(reason, 160)}`],
-      ['', style.dim(fix)],
+      ['', style.cyan(fix)],
     ];
   });
   return [
     ...stuckRows,
     ...backlog.paused.map((address) => [
       address,
-      `${paintFate('paused', style)}: ${style.dim(`orgloop resume ${address}`)}`,
+      `${paintFate('paused', style)}: ${style.cyan(`orgloop resume ${address}`)}`,
     ]),
   ];
 }

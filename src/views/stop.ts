@@ -1,15 +1,19 @@
 import type { StopResult } from '../services/stop';
+import { type Block, remark } from './blocks';
 import type { View } from './view';
 
-const text = ({ stopped, pid, forced }: StopResult): string =>
-  stopped ? `${forced ? 'Killed' : 'Stopped'} the daemon (pid ${pid}).` : 'The daemon is not running.';
+const report = ({ stopped, pid, forced }: StopResult): Block[] => [
+  stopped
+    ? remark('success', `${forced ? 'Killed' : 'Stopped'} the daemon (pid ${pid}).`)
+    : remark('info', 'The daemon is not running.'),
+];
 
 export const stopView: View<StopResult & { all: boolean }> = {
-  text,
+  report,
   json: ({ stopped, pid, project, all }) => ({ stopped, pid, all, module: project, daemonStopped: stopped }),
 };
 
 export const shutdownView: View<StopResult> = {
-  text,
+  report,
   json: ({ stopped, pid, forced }) => ({ shutdown: stopped, pid, force: forced || undefined }),
 };

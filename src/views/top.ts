@@ -1,6 +1,7 @@
 import { oneLine } from '../base/text';
 import { describeDuration } from '../base/units';
 import type { TopFrame } from '../services/top';
+import { section } from './blocks';
 import { eventRow } from './events';
 import { actorRow, alarmsOf, backlogRow, nodeRow, sourceRow } from './status';
 import { table } from './table';
@@ -77,9 +78,8 @@ export function topPanels({ daemon, stored, rates }: TopFrame, style: Style): Pa
 }
 
 export const topView: View<TopFrame> = {
-  text: (frame, style) =>
-    [
-      topHeadline(frame, style),
-      ...topPanels(frame, style).flatMap(({ title, lines }) => ['', style.bold(title), ...lines]),
-    ].join('\n'),
+  report: (frame, style) => [
+    topHeadline(frame, style),
+    ...topPanels(frame, style).flatMap(({ title, lines }) => ['', section(title, []), ...lines]),
+  ],
 };

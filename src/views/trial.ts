@@ -1,6 +1,7 @@
 import { counted, oneLine } from '../base/text';
 import { describeDuration } from '../base/units';
 import type { RouteTrial, Trial } from '../services/testing/trial';
+import { type Block, branch, notice, remark, tree } from './blocks';
 import { fateText } from './fate';
 import type { Style, View } from './view';
 
@@ -8,18 +9,19 @@ const STEP_WORDS = { pass: 'passed', drop: 'dropped', hold: 'held', defer: 'defe
 
 export function trialView(dryRun: boolean): View<Trial> {
   return {
-    folds: true,
-    text({ event, declared, routes }, style) {
+    report({ event, declared, routes }, style) {
       const { id, source, type, provenance } = event;
       const kind = provenance.platform_event === undefined ? '' : `, ${provenance.platform_event}`;
       const count = counted(routes.filter(isMatched).length, 'route matches', 'routes match');
+      const verdict = declared
+        ? `${count}. Nothing was delivered: "orgloop emit" sends an event to the daemon.`
+        : `No route matches, since the project has no source named "${oneLine(source)}".`;
       return [
-        oneLine(`${id} from ${source} (${type}${kind})`),
-        ...routes.map((route) => routeLines(route, style).join('\n')),
-        declared
-          ? `${count}. Nothing was delivered: "orgloop emit" sends an event to the daemon.`
-          : `No route matches, since the project has no source named "${oneLine(source)}".`,
-      ].join('\n\n');
+        notice('info', [oneLine(`${id} from ${source} (${type}${kind})`)], 'event'),
+        ...tree(routes.flatMap((route) => ['', routeBranch(route, style)])),
+        '',
+        remark(routes.some(isMatched) ? 'success' : 'warning', verdict),
+      ];
     },
 
     /** OrgLoop 0.7.9's shape, and `routes`. */
@@ -43,16 +45,14 @@ function isMatched({ state }: RouteTrial): boolean {
   return state !== 'unmatched';
 }
 
-function routeLines(trial: RouteTrial, style: Style): string[] {
+function routeBranch(trial: RouteTrial, style: Style): Block {
   const { route, state, steps, wake } = trial;
   const mark = state === 'woken' || state === 'waiting' ? style.green('✓') : style.dim('✗');
   const delay = wake?.after_ms ? ` after ${describeDuration(wake.after_ms)}` : '';
   const prompt = wake?.prompt_file ? `, with ${wake.prompt_file}` : '';
-  return [
-    `${mark} ${style.bold(route)}: ${fateText(trial)}${delay}${prompt}`,
-    ...steps.map(({ transform, action, reason, failed }) => {
-      const why = reason === undefined ? '' : ` (${oneLine(reason)})`;
-      return `    ${transform}: ${failed ? 'failed, so ' : ''}${STEP_WORDS[action]}${why}`;
-    }),
-  ];
+  const decisions = steps.map(({ transform, action, reason, failed }) => {
+    const why = reason === undefined ? '' : ` (${oneLine(reason)})`;
+    return branch(`${transform}: ${failed ? 'failed, so ' : ''}${STEP_WORDS[action]}${why}`);
+  });
+  return branch(`${style.bold(route)}: ${fateText(trial)}${delay}${prompt}`, decisions, { mark, indent: 4 });
 }

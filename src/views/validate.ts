@@ -4,24 +4,24 @@ import { counted, shorten } from '../base/text';
 import { type Address, KINDS, nameOf } from '../graph/address';
 import type { Validation } from '../services/validate';
 import { annotationLine, annotationOf } from './annotations';
-import { boundsOf, cyclesText, ringOf } from './cycles';
-import { diagnosticsText, placeOf, tally } from './diagnostics';
+import { type Block, notice, remark, spaced } from './blocks';
+import { boundsOf, loopBlocks, ringOf } from './cycles';
+import { diagnosticCards, invalidNotice, placeOf, tally } from './diagnostics';
+import { plainText } from './plain';
 import type { Style, View } from './view';
 
 const GRAPH_WARNINGS = new Set(['dead-source', 'unreachable-actor', 'orphan-transform', 'event-type-mismatch']);
 
 export const validateView: View<Validation> = {
-  folds: true,
-  text(validation, style) {
+  report(validation, style) {
     const { diagnostics, cycles, unset } = validation;
     const names = shorten(unset.map(({ name }) => name).join(', '), 300);
-    const blocks = [
-      diagnosticsText(diagnostics, style),
-      cyclesText(cycles, style),
-      unset.length > 0 ? `Not set here, and needed to apply: ${names}. See "orgloop env".` : '',
-      verdict(validation, style),
-    ];
-    return blocks.filter(Boolean).join('\n\n');
+    return spaced([
+      diagnosticCards(diagnostics, style),
+      loopBlocks(cycles, style),
+      unset.length > 0 ? [remark('warning', `Not set here, and needed to apply: ${names}. See "orgloop env".`)] : [],
+      [verdict(validation, style)],
+    ]);
   },
   json({ errors, diagnostics, files, counts, cycles, unset }) {
     const results = new Map(files.map((file) => [file, [] as string[]]));
@@ -53,7 +53,7 @@ export const validateAnnotationsView: View<Validation> = {
       ...cycles.map((cycle) =>
         annotationLine({ level: 'notice', title: 'Loop', message: `${ringOf(cycle)}\n${boundsOf(cycle)}` }),
       ),
-      verdict(validation, style),
+      plainText([verdict(validation, style)], style),
     ].join('\n');
   },
   json: validateView.json,
@@ -66,9 +66,10 @@ export function graphWarnings(diagnostics: readonly Diagnostic[]): { kind: strin
   );
 }
 
-function verdict({ errors, diagnostics, counts }: Validation, style: Style): string {
-  if (errors > 0) return style.red(`The project is not valid: ${tally(diagnostics)}.`);
+function verdict({ errors, diagnostics, counts }: Validation, style: Style): Block {
+  if (errors > 0) return invalidNotice(diagnostics, style);
   const contents = KINDS.flatMap((kind) => (counts[kind] > 0 ? counted(counts[kind], kind) : [])).join(', ');
   const warnings = diagnostics.length > 0 ? `, with ${tally(diagnostics)}` : '';
-  return `${style.green(`The project is valid${warnings}:`)} ${contents || 'it declares nothing yet'}.`;
+  const valid = style.green(`The project is valid${warnings}:`);
+  return notice('success', [`${valid} ${contents || 'it declares nothing yet'}.`]);
 }

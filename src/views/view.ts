@@ -1,4 +1,5 @@
 import { createColors } from 'picocolors';
+import type { Block } from './blocks';
 
 /** Colour functions, which change nothing when colour is off. */
 export type Style = ReturnType<typeof createColors>;
@@ -8,11 +9,20 @@ export function styleFor(color: boolean): Style {
 }
 
 /** How one kind of result is shown. Text from an event or an outside service goes through `oneLine` or `visible`. */
-export interface View<Result> {
+export type View<Result> = ReportView<Result> | TextView<Result>;
+
+/** For people to read: Ink draws its blocks on a terminal, and elsewhere they are plain text. */
+export interface ReportView<Result> extends JsonView<Result> {
+  report(result: Result, style: Style): Block[];
+}
+
+/** For what has one right form, such as JSON or a diagram's source. */
+export interface TextView<Result> extends JsonView<Result> {
   /** Without a final newline. */
   text(result: Result, style: Style): string;
-  /** On a terminal, fold its long lines. Not for text that is to be copied or run. */
-  folds?: true;
+}
+
+interface JsonView<Result> {
   /** Default: the result itself. */
   json?(result: Result): unknown;
 }

@@ -1,7 +1,8 @@
 import { counted, oneLine, visible } from '../base/text';
 import { describeDuration } from '../base/units';
-import type { OutcomeRecord, StepRecord, WakeRecord } from '../graph/records';
+import { type OutcomeRecord, type StepRecord, strandedAdvice, type WakeRecord } from '../graph/records';
 import type { RouteStory, Story } from '../services/why';
+import { type Block, branch, grid, notice, section, tree } from './blocks';
 import { fateOf, kindOfEvent, paintFate } from './events';
 import { table } from './table';
 import { localTime, relative } from './time';
@@ -11,8 +12,7 @@ const TRIES_SHOWN = 5;
 const OUTPUT_LINES = 5;
 
 export const whyView: View<Story> = {
-  folds: true,
-  text(story, style) {
+  report(story, style) {
     const { record, routes, omitted, now, running } = story;
     const { event, at, source, serial } = record;
     const routed =
@@ -21,17 +21,19 @@ export const whyView: View<Story> = {
         : `routed by revision ${serial}`;
     const none =
       serial !== undefined && routes.length === 0 ? ['', `No route listened to ${source} in that revision.`] : [];
-    return [
+    const arrival = [
       `${style.bold(oneLine(event.id))}  ${kindOfEvent(record)} from ${source}${event.provenance.verified ? ', signature verified' : ''}`,
       style.dim(`Received ${localTime(at)} (${relative(at, now)}), ${routed}`),
+    ];
+    const others =
+      omitted > 0 ? ['', style.dim(`${counted(omitted, 'more route')} did not match; name one with --route.`)] : [];
+    return [
+      notice('info', arrival, 'event'),
       ...none,
-      ...routes.flatMap((route) => ['', ...routeLines(route, now, style)]),
-      ...(omitted > 0
-        ? ['', style.dim(`${counted(omitted, 'more route')} did not match; name one with --route.`)]
-        : []),
-      ...traceLines(story, style),
+      ...tree([...routes.flatMap((route) => ['', routeBranch(route, now, style)]), ...others]),
+      ...traceBlocks(story, style),
       ...afterwords(story, style),
-    ].join('\n');
+    ];
   },
 };
 
@@ -56,7 +58,7 @@ function afterwords({ newer, lastMatch, clues, routes, record, now }: Story, sty
   return lines.length > 0 ? ['', ...lines] : [];
 }
 
-function routeLines(story: RouteStory, now: number, style: Style): string[] {
+function routeBranch(story: RouteStory, now: number, style: Style): Block {
   const { route, actor, place, outcome, editedSince, obstacle } = story;
   const fate = outcome ? fateOf(outcome) : 'no match';
   const mark = ['delivered', 'drained'].includes(fate)
@@ -64,7 +66,7 @@ function routeLines(story: RouteStory, now: number, style: Style): string[] {
     : ['queued', 'waiting', 'pending'].includes(fate)
       ? style.yellow('…')
       : style.red('✗');
-  const details = outcome ? outcomeLines(outcome, now, style) : missLines(story, style);
+  const details = outcome ? outcomeBlocks(outcome, story, now, style) : missBlocks(story, style);
   if (obstacle)
     details.push(
       style.yellow(
@@ -73,30 +75,31 @@ function routeLines(story: RouteStory, now: number, style: Style): string[] {
     );
   if (editedSince)
     details.push(style.dim('The YAML has changed since that revision; "orgloop plan" shows whether that is applied.'));
-  return [
-    `${mark} ${style.bold(route)} → ${actor}  ${paintFate(fate, style)}${place ? `  ${style.dim(place)}` : ''}`,
-    ...details.map((line) => `    ${line}`),
-  ];
+  const label = `${style.bold(route)} → ${actor}  ${paintFate(fate, style)}`;
+  return branch(label, details, { mark, aside: place || undefined, indent: 4 });
 }
 
-function missLines({ misses }: RouteStory, style: Style): string[] {
+function missBlocks({ misses }: RouteStory, style: Style): Block[] {
   if (misses.length === 0)
-    return ['It would match with the variables as they are here, so the daemon had other values.'];
-  return misses.flatMap(({ description, place, hint }) => [
-    description + (place ? `  ${style.dim(place)}` : ''),
-    ...(hint ? [style.cyan(hint)] : []),
-  ]);
+    return [branch('It would match with the variables as they are here, so the daemon had other values.')];
+  return misses.map(({ description, place, hint }) =>
+    branch(description, hint ? [style.cyan(hint)] : [], { aside: place || undefined, indent: 0 }),
+  );
 }
 
-function outcomeLines({ route, state, reason, steps, key, wake }: OutcomeRecord, now: number, style: Style): string[] {
-  const lines = table(steps.map((step) => stepRow(step, style)));
+function outcomeBlocks(outcome: OutcomeRecord, { removed }: RouteStory, now: number, style: Style): Block[] {
+  const { route, state, reason, steps, key, wake } = outcome;
+  const blocks: Block[] = table(steps.map((step) => stepRow(step, style))).map((line) => branch(line));
   const isTold = reason?.startsWith(`${steps.at(-1)?.transform}: `);
-  if (reason !== undefined && !isTold) lines.push(oneLine(reason, 1000));
-  if (state === 'waiting' && key !== undefined) lines.push(`In the group with the key ${oneLine(key)}`);
+  if (reason !== undefined && !isTold) blocks.push(branch(oneLine(reason, 1000)));
+  if (state === 'waiting' && key !== undefined) blocks.push(branch(`In the group with the key ${oneLine(key)}`));
   if (reason?.startsWith('own output'))
-    lines.push(style.cyan('A route takes its own output only with when.include_own.'));
-  if (state === 'held') lines.push(style.cyan(`Send it on with: orgloop queue release --route ${route}`));
-  return wake ? [...lines, ...wakeLines(wake, now, style)] : lines;
+    blocks.push(style.cyan('A route takes its own output only with when.include_own.'));
+  if (state === 'held')
+    blocks.push(
+      style.cyan(removed ? strandedAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
+    );
+  return wake ? [...blocks, ...wakeBlocks(wake, now, style)] : blocks;
 }
 
 function stepRow({ transform, action, reason = '', failed }: StepRecord, style: Style): string[] {
@@ -108,7 +111,7 @@ function stepRow({ transform, action, reason = '', failed }: StepRecord, style: 
   return [transform, decision, oneLine(reason, 1000)];
 }
 
-function wakeLines(wake: WakeRecord, now: number, style: Style): string[] {
+function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
   const { id, state, size, key, tries, attempts, dueAt, reason, output } = wake;
   const facts = [
     size > 1 && `with ${counted(size - 1, 'other event')}`,
@@ -122,21 +125,25 @@ function wakeLines(wake: WakeRecord, now: number, style: Style): string[] {
     style.dim(describeDuration(ms)),
     oneLine(reply, 1000),
   ]);
+  const printed = visible(output?.trimEnd() ?? '')
+    .split('\n')
+    .filter(Boolean)
+    .slice(-OUTPUT_LINES);
+  const course = [
+    ...table(rows).map((line) => branch(line)),
+    ...printed.map((line) => style.dim(`│ ${oneLine(line, 200)}`)),
+    ...(state === 'queued' && dueAt !== undefined && dueAt > now
+      ? [branch(`next attempt ${relative(dueAt, now)}`)]
+      : []),
+    ...(state === 'dead' && reason !== shown.at(-1)?.reply ? [branch(oneLine(reason ?? '', 1000))] : []),
+  ];
   return [
-    [`Wake ${id}`, ...facts].join(', '),
-    ...table(rows, '  '),
-    ...visible(output?.trimEnd() ?? '')
-      .split('\n')
-      .filter(Boolean)
-      .slice(-OUTPUT_LINES)
-      .map((line) => style.dim(`  │ ${oneLine(line, 200)}`)),
-    ...(state === 'queued' && dueAt !== undefined && dueAt > now ? [`  next attempt ${relative(dueAt, now)}`] : []),
-    ...(state === 'dead' && reason !== shown.at(-1)?.reply ? [`  ${oneLine(reason ?? '', 1000)}`] : []),
+    branch([`Wake ${id}`, ...facts].join(', '), course),
     ...(state === 'dead' ? [style.cyan(`Send it again with: orgloop queue retry ${id}`)] : []),
   ];
 }
 
-function traceLines({ trace, record }: Story, style: Style): string[] {
+function traceBlocks({ trace, record }: Story, style: Style): Block[] {
   if (trace.length === 0) return [];
   const rows = trace.map((each) => {
     const { event, hops, cause, source, outcomes } = each;
@@ -149,5 +156,8 @@ function traceLines({ trace, record }: Story, style: Style): string[] {
       fates,
     ];
   });
-  return ['', style.bold(`Trace ${oneLine(record.event.trace_id)}`), ...table(rows, '  ')];
+  const parents = trace.map(({ cause }) =>
+    trace.findIndex(({ outcomes }) => cause && outcomes.some(({ wake }) => wake?.id === cause.wake)),
+  );
+  return ['', section(`Trace ${oneLine(record.event.trace_id)}`, [grid(rows, { parents })])];
 }

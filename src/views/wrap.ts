@@ -1,10 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import { fitFrames } from './frames';
 import { widthOf } from './table';
+import type { Style } from './view';
 
 /** What a line may begin with, and hangs under when it is folded: an indent, a gutter, a mark or a label. */
-const LEAD = /^ *(│ )?([-+~>?!✓✗●○→] |(?:Risk|Warning|Loop): )?/;
-const COMMAND = /"orgloop [^"]*"|orgloop queue \w+ --route \S+/g;
+const LEAD = /^ *(│ )?([-+~>?!✓✗●○→•] |before: |after: {2})?/;
+/** In quotes, or else from a colon or a coloured start to the end of the line. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
+const COMMAND = /"(?:orgloop|git|npm|chmod) [^"]*"|(?<=: (?:\u001b\[\d+m)*|^ *\u001b\[\d+m)orgloop [a-z].*/g;
 /** Stands for a space at which a line may not be folded. It is one column wide, and for private use. */
 const BOND = '\uf8f0';
 /** A table's last column goes on lines of its own, rather than be folded narrower than this. */
@@ -17,10 +20,8 @@ const LEAST_COLUMN = 32;
 export function wrap(text: string, width: number, { keepWords = false } = {}): string {
   const lines = fitFrames(text, width).split('\n');
   const overruns = lines.map((line) => line.length > width / 2 && widthOf(line) > width);
-  if (!overruns.includes(true)) return lines.join('\n');
-  const parts = lines.map((line) =>
-    takeApart(keepWords ? line.replace(COMMAND, (command) => bound(command, width)) : line),
-  );
+  if (!overruns.includes(true)) return lines.join('\n').replaceAll(BOND, ' ');
+  const parts = lines.map((line) => takeApart(keepWords ? line.replace(COMMAND, bound) : line));
   const isCramped = parts.map((part, at) => overruns[at] && lacksRoom(part, width));
   // The other rows of such a table follow suit, so that it stays regular.
   for (const step of [1, -1])
@@ -41,8 +42,13 @@ export function wrap(text: string, width: number, { keepWords = false } = {}): s
   return parts.map(fold).join('\n').replaceAll(BOND, ' ');
 }
 
-function bound(command: string, width: number): string {
-  return command.length > width - 8 ? command : command.replaceAll(' ', BOND);
+/** A path, which no fold may break at a space. Only what is coloured is ever folded. */
+export function unbroken(text: string, style: Style): string {
+  return style.isColorSupported ? bound(text) : text;
+}
+
+function bound(text: string): string {
+  return text.replaceAll(' ', BOND);
 }
 
 /** A line is its `head`, which begins with `lead`, and the `rest` that may be folded: its last column, if it has any. */

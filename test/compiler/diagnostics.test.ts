@@ -1,7 +1,8 @@
 import { appendFileSync, chmodSync, cpSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { diagnosticsText } from '../../src/views/diagnostics';
+import { diagnosticCards } from '../../src/views/diagnostics';
+import { plainText } from '../../src/views/plain';
 import { styleFor } from '../../src/views/view';
 import { scratchDir, writeFiles } from '../support/project';
 import { aRoute, brief, codes, compile, compileDir, ENDS } from './support';
@@ -12,7 +13,8 @@ test.each(readdirSync(CASES))('explains %s', async (name) => {
   const dir = scratchDir();
   cpSync(join(CASES, name), dir, { recursive: true });
   const { diagnostics } = await compileDir(dir);
-  await expect(`${diagnosticsText(diagnostics, styleFor(false))}\n`).toMatchFileSnapshot(
+  const style = styleFor(false);
+  await expect(`${plainText(diagnosticCards(diagnostics, style), style)}\n`).toMatchFileSnapshot(
     join(CASES, name, 'expected.txt'),
   );
   expect(JSON.stringify(diagnostics)).not.toContain('MARKER');

@@ -29,8 +29,14 @@ test('the plan says what becomes of events that wait for a script, and how to mo
 
   expect((await project.apply(withRoute('other'))).stdout).toContain('2 pending or held events will be held until');
   expect((await project.run('queue', 'release', '--all')).stderr).toContain('"main", which has been removed');
+  for (const command of ['status', 'why', 'doctor']) {
+    const { stdout } = await project.run(command);
+    expect(stdout).toContain('apply the route again. Or give them up: orgloop queue discard --route main --state held');
+    expect(stdout).not.toContain('queue release');
+  }
 
   await project.apply(withRoute('main'));
+  expect((await project.ok('status')).stdout).toContain('orgloop queue release --route main');
   await project.ok('queue', 'release', '--route', 'main');
   rmSync(join(project.dir, 'gate'));
   await expect.poll(() => numbersAt(actor)).toEqual([1, 2]);

@@ -46,7 +46,7 @@ test('apply asks, shows each node as it really stands, and names those that a re
   expect(applying.text()).not.toContain('added');
   project.write({ go: '' });
   expect(await applying.ended()).toBe(0);
-  expect(applying.text()).toMatch(/all went live together\n( +✓ \S+ +added\n){5}\nApplied: 5 added/);
+  expect(applying.text()).toMatch(/all went live together\n( +✓ \S+ +added\n){5}\n╭─ success ─+╮\n│ Applied: 5 added/);
 
   project.write({ 'orgloop.yaml': manifest(cat('a'), cat('b', { TOKEN: '${UNSET}' })) });
   const refused = openTerminal(project, ['apply', '--auto-approve']);

@@ -123,23 +123,32 @@ test('text from events and actors stays text in every command, and wide characte
 
 test('Ink is loaded on a terminal, and never in a pipe, in CI, with NO_COLOR or with --json', async () => {
   const project = await runningProject();
+  // The spy knows Ink by the name of its root node, in whichever file it lies.
   project.write({
-    'hooks.mjs': `export const load = (url, context, next) => { if (url.endsWith('screens.mjs')) throw new Error('Ink was loaded'); return next(url, context); };`,
-    'spy.mjs': `import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);`,
+    'spy.cjs': `const fs = require('node:fs'), { readFileSync } = fs;
+      fs.readFileSync = (...args) => {
+        const content = readFileSync(...args);
+        if (!args[0].endsWith?.('spy.cjs') && content.includes('ink-root')) fs.writeSync(2, 'Ink was loaded\\n');
+        return content;
+      };`,
   });
-  const spy = { NODE_OPTIONS: `--import ${project.dir}/spy.mjs` };
+  await project.post('github', {});
+  const spy = { NODE_OPTIONS: `--require ${project.dir}/spy.cjs` };
   const run = async (args, env) => {
     const screen = openTerminal(project, args, { env: { ...spy, ...env } });
     await screen.ended();
     return screen.raw();
   };
-  expect(await run(['routes'], {})).toContain('Ink was loaded');
-  expect(await run(['status'], {})).toContain('running revision 1');
+  for (const command of ['status', 'why', 'mistyped']) expect(await run([command], {})).toContain('Ink was loaded');
 
   let edits = 0;
   const commands = {
     '"?page"?': () => ['routes'],
     pager: () => ['top'],
+    acme: () => ['status'],
+    review: () => ['why'],
+    'source.emit': () => ['logs', '--no-follow'],
+    'not a command': () => ['mistyped'],
     drift: () => ['doctor', '--offline'],
     'orgloop.yaml': () => ['init', '--dir', `${project.home}/new-${edits++}`],
     '[Aa]pplied': () => project.write({ 'review.md': `Edit ${edits++}` }) ?? ['apply', '--auto-approve'],

@@ -1,9 +1,9 @@
 import type { Plan } from '../../plan/plan';
 import type { View } from '../view';
 import { planJson } from './json';
-import { planText } from './text';
+import { planBlocks } from './text';
 
 export const PLAN_FORMATS = ['text', 'json', 'markdown', 'github'] as const;
 export type PlanFormat = (typeof PLAN_FORMATS)[number];
 
-export const planView: View<Plan> = { folds: true, text: planText, json: planJson };
+export const planView: View<Plan> = { report: planBlocks, json: planJson };

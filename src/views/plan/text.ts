@@ -1,4 +1,5 @@
 import type { Plan } from '../../plan/plan';
+import { type Block, card, code, labelled, notice, spaced } from '../blocks';
 import type { Style } from '../view';
 import {
   baselineText,
@@ -21,46 +22,49 @@ const COLOURS = { '+': 'green', '-': 'red', '~': 'yellow', '>': 'cyan', ' ': 'di
   Mark,
   keyof Style
 >;
+const TONES = { '+': 'success', '-': 'error', '~': 'warning', '>': 'info', ' ': 'info' } as const;
 
 /** The summary comes last, where a terminal leaves it in view. */
-export function planText(plan: Plan, style: Style): string {
-  const sections = [
+export function planBlocks(plan: Plan, style: Style): Block[] {
+  return spaced([
     [baselineText(plan.baseline)],
     ...changeSections(plan, style),
-    warningLines(plan, style),
-    plan.replay ? [`${style.bold('Replay:')} ${replayHeadline(plan.replay)}`] : [],
+    warningBlocks(plan),
+    labelled('info', 'Replay', plan.replay ? [replayHeadline(plan.replay)] : []),
     plan.replay ? replayLines(plan.replay) : [],
-    plan.suggestions.length > 0 ? [SUGGESTION, 'moved:', ...suggestionLines(plan)] : [],
-    riskLines(plan, style),
-    [
-      isEmpty(plan) && plan.risks.length === 0
-        ? style.green('No changes.')
-        : `${style.bold('Plan:')} ${verdict(plan)}.`,
-    ],
-  ];
-  return sections.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n');
+    plan.suggestions.length > 0 ? [SUGGESTION, code(['moved:', ...suggestionLines(plan)])] : [],
+    riskBlocks(plan),
+    isEmpty(plan) && plan.risks.length === 0
+      ? [notice('success', [style.green('No changes.')], 'plan')]
+      : labelled('info', 'Plan', [style.bold(`${verdict(plan)}.`)]),
+  ]);
 }
 
-export function riskLines({ risks }: Plan, style: Style): string[] {
-  return risks.map((risk) => `${style.red(style.bold('Risk:'))} ${riskText(risk)}`);
+export function riskBlocks({ risks }: Plan): Block[] {
+  return labelled('error', 'Risk', risks.map(riskText));
 }
 
-export function warningLines({ warnings }: Plan, style: Style): string[] {
-  const lines = warnings.slice(0, MAX_WARNINGS).map((warning) => `${style.yellow('Warning:')} ${warningText(warning)}`);
-  if (warnings.length > MAX_WARNINGS) lines.push(`… and ${warnings.length - MAX_WARNINGS} more warnings: see --json.`);
-  return lines;
+export function warningBlocks({ warnings }: Plan): Block[] {
+  const more = warnings.length - MAX_WARNINGS;
+  const shown = labelled('warning', 'Warning', warnings.slice(0, MAX_WARNINGS).map(warningText));
+  return more > 0 ? [...shown, `… and ${more} more warnings: see --json.`] : shown;
 }
 
-function changeSections(plan: Plan, style: Style): string[][] {
-  const paint = (line: Line): string => paintLine(line, style);
+function changeSections(plan: Plan, style: Style): Block[][] {
+  const cardOf = (mark: Mark, lines: string[]): Block[] => (lines.length > 0 ? [card(TONES[mark], lines)] : []);
+  const painted = (lines: Line[]): Block[] =>
+    cardOf(
+      lines[0]?.mark ?? ' ',
+      lines.map((line) => paintLine(line, style)),
+    );
   const brief: string[] = [];
-  const detailed = [settingsLines(plan).map(paint)];
+  const detailed = [painted(settingsLines(plan))];
   for (const change of plan.changes) {
     if (change.terse) brief.push(`${style.green('+')} ${headline(change)}`);
-    else detailed.push(changeLines(change).map(paint));
+    else detailed.push(painted(changeLines(change)));
   }
   if (brief.length > 0) brief.push(style.dim('With this many added routes, only --json lists their fields.'));
-  return [brief, ...detailed];
+  return [cardOf('+', brief), ...detailed];
 }
 
 function paintLine({ mark, depth, text }: Line, style: Style): string {

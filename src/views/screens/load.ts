@@ -1,7 +1,11 @@
-import { bundledFile, importFile } from '../../base/bundle';
-import type * as Screens from './screens.entry';
+import { loadBundle } from '../../base/bundle';
+import type * as Screens from './index';
 
-/** Ink takes longer to load than most commands take to run, so it is a bundle of its own, for terminals only. */
-export function loadScreens(): Promise<typeof Screens> {
-  return importFile(bundledFile('screens.mjs'));
+let loaded: typeof Screens | undefined;
+
+/** Ink is a bundle of its own, which only a terminal loads. */
+export async function loadScreens(): Promise<typeof Screens> {
+  loaded ??= loadBundle<typeof Screens>('screens');
+  await loaded.ready;
+  return loaded;
 }

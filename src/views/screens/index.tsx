@@ -6,6 +6,9 @@ import { ChoicePrompt, type ChoiceQuestion, Confirm, type Question, TextPrompt, 
 import { type LiveFeed, Routes } from './routes';
 import { Top, type Watch } from './top';
 
+export { drawReport } from './report';
+export { ready } from './stand-ins/yoga';
+
 export function confirm(question: Question): Promise<boolean> {
   return inline((ending) => <Confirm {...question} ending={ending} />);
 }

@@ -1,0 +1,2 @@
+// For the modules that the screens do without.
+export default false;

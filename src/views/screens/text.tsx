@@ -1,0 +1,49 @@
+// Text as the reports set it. They fold it themselves, since Ink would break an id, a path or a command that is too long.
+import { Box, Text } from 'ink';
+import { createElement, Fragment, type ReactElement, type ReactNode } from 'react';
+import { widthOf } from '../table';
+import { wrap } from '../wrap';
+
+export function widest(text: string): number {
+  return text.split('\n').reduce((most, line) => Math.max(most, widthOf(line)), 0);
+}
+
+export function fold(text: string, width: number): string {
+  return wrap(text.replaceAll('\t', '  '), width, { keepWords: true });
+}
+
+/** Takes the room that it needs, even past the edge: a line that the terminal folds is still copied as one. */
+export function Whole({ text }: { text: string }): ReactElement {
+  return (
+    <Box flexShrink={0} width={Math.max(1, widest(text))}>
+      <Text>{text || ' '}</Text>
+    </Box>
+  );
+}
+
+export function Paragraph({ text, width }: { text: string; width: number }): ReactElement {
+  return <Whole text={fold(text, width)} />;
+}
+
+/** All lines of the children hang to the right of `lead`. */
+export function Hanging({ lead, children }: { lead: string; children: ReactNode }): ReactElement {
+  return (
+    <Box>
+      {lead !== '' && <Whole text={lead} />}
+      <Box flexDirection="column" flexGrow={1} flexBasis={0}>
+        {children}
+      </Box>
+    </Box>
+  );
+}
+
+/** A line through the room that is left. */
+export function Rule({ color }: { color?: string }): ReactElement {
+  const edges = { borderBottom: false, borderLeft: false, borderRight: false };
+  return <Box flexGrow={1} height={1} borderStyle="single" borderColor={color} borderDimColor={!color} {...edges} />;
+}
+
+/** A report is drawn once, so its lists need no keys. */
+export function each<Item>(items: readonly Item[], draw: (item: Item, index: number) => ReactNode): ReactElement {
+  return createElement(Fragment, null, ...items.map(draw));
+}
