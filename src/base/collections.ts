@@ -31,3 +31,7 @@ export function withinBytes<T extends { bytes: number }>(items: readonly T[], li
   });
   return items.slice(0, over === -1 ? items.length : Math.max(1, over));
 }
+
+export function bytesOf(items: readonly { bytes: number }[]): number {
+  return items.reduce((total, { bytes }) => total + bytes, 0);
+}

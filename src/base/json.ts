@@ -121,6 +121,8 @@ function scan(text: string, maxDepth: number, maxValues: number): [start: number
     }
     if (values > maxValues) throw new UserError('too-large', `JSON holds more than the limit of ${maxValues} values`);
   }
+  // The engine keeps the last text that any pattern matched, which here may be 50 MB.
+  if (text.length > 65_536) /^/.test('');
   return inexact;
 }
 

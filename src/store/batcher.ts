@@ -36,7 +36,7 @@ export class Batcher<Item, Result> {
       }),
     );
     // A transaction that could not even begin has not closed its batch.
-    this.#previous = results.catch(close);
+    this.#previous = results.then(close, close);
     return { items, results };
   }
 }

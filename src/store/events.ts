@@ -6,6 +6,7 @@ import type { StoredEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
 import { Batcher } from './batcher';
 import { bulk, type Database, LeaseLost, type Reader, type Value, type Writer } from './database';
+import { eventIn } from './parked';
 import { Recent } from './recent';
 
 export interface NewEvent {
@@ -195,7 +196,7 @@ export function ownTrace(eventId: string): string {
 }
 
 function storedEventOf({ seq, at, source, hops, cause_route, happening, bytes, body }: EventRow): StoredEvent {
-  const event = parseOwnJson<OrgEvent>(body);
+  const event = eventIn(body, bytes);
   return {
     seq,
     at,

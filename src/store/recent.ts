@@ -1,3 +1,5 @@
+import { isHeavy } from './parked';
+
 const LIMIT_BYTES = 4 * 1024 * 1024;
 const OVERHEAD_BYTES = 500;
 
@@ -7,6 +9,7 @@ export class Recent<T> {
   #bytes = 0;
 
   put(seq: number, value: T, bytes: number): void {
+    if (isHeavy(value, bytes)) return;
     // When readers are this far behind, they get to the newer entries last; starting over costs them little.
     if (this.#bytes > LIMIT_BYTES) {
       this.#entries.clear();

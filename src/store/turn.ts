@@ -1,4 +1,4 @@
-import { withinBytes } from '../base/collections';
+import { bytesOf, withinBytes } from '../base/collections';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import {
@@ -103,7 +103,13 @@ export class RoutingReader extends SqlLedger {
     return range?.first ? range : undefined;
   }
 
-  async pending(route: Uid, now: number, limit: number): Promise<Pending[]> {
+  /** `makeRoom` is told their bytes before they are read. */
+  async pending(
+    route: Uid,
+    now: number,
+    limit: number,
+    makeRoom?: (bytes: number) => Promise<void>,
+  ): Promise<Pending[]> {
     const rows = await this.sql.all<{
       event: number;
       serial: number;
@@ -118,7 +124,8 @@ export class RoutingReader extends SqlLedger {
       now,
       limit,
     );
-    const taken = withinBytes(rows, LIMITS.wakeBytes);
+    const taken = withinBytes(rows, LIMITS.wakeBytes / 4);
+    await makeRoom?.(bytesOf(taken));
     const events = await this.events.read(
       this.sql,
       taken.map(({ event }) => event),

@@ -6,6 +6,7 @@ import type { Uid } from '../graph/revision';
 import { Batcher } from './batcher';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';
+import { eventIn } from './parked';
 import { Recent } from './recent';
 
 /** The `due_at` of a wake that waits for an earlier one in its lane. */
@@ -134,7 +135,7 @@ export class Wakes {
     const [wake] = await this.#database.all<{ events: string }>('SELECT events FROM wakes WHERE seq = ?', seq);
     const text = `SELECT ${VIEW_BODY} AS body FROM outcomes WHERE event IN ? AND route = ?`;
     const [row] = await this.#database.all<{ body: string }>(text, JSON.parse(wake?.events ?? '[]'), route);
-    return row && parseOwnJson(row.body);
+    return row && eventIn(row.body);
   }
 
   settle(settlement: Settlement): Promise<unknown> {
@@ -237,8 +238,8 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
 }
 
 async function loadEvents(sql: Reader, seqs: readonly number[]): Promise<Map<number, OrgEvent[]>> {
-  const wakes = await sql.all<{ seq: number; events: string; notice: string | null }>(
-    'SELECT seq, events, notice FROM wakes WHERE seq IN ?',
+  const wakes = await sql.all<{ seq: number; bytes: number; events: string; notice: string | null }>(
+    'SELECT seq, bytes, events, notice FROM wakes WHERE seq IN ?',
     seqs,
   );
   const rows = await sql.all<{ wake: number; body: string }>(
@@ -249,7 +250,8 @@ async function loadEvents(sql: Reader, seqs: readonly number[]): Promise<Map<num
   const events = new Map(
     wakes.map(({ seq, notice }) => [seq, notice === null ? [] : [parseOwnJson<OrgEvent>(notice)]]),
   );
-  for (const { wake, body } of rows) events.get(wake)?.push(parseOwnJson(body));
+  const sizes = new Map(wakes.map(({ seq, bytes }) => [seq, bytes]));
+  for (const { wake, body } of rows) events.get(wake)?.push(eventIn(body, sizes.get(wake)));
   return events;
 }
 

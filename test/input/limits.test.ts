@@ -37,7 +37,7 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
     { id: 'hooks', connector: 'hooks' },
   ];
   const project = await createProject(wiring(actor.url, { sources }), CAPPED);
-  await project.spawn(['apply', '--auto-approve'], { env: { NODE_OPTIONS: '--max-old-space-size=512' } }).done;
+  await project.apply();
   const { pid } = project.daemon();
 
   for (const [input, limit] of PAST_A_LIMIT) {

@@ -1,4 +1,4 @@
-import { distinct, obtain } from '../../base/collections';
+import { bytesOf, distinct, obtain } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
 import type { Pump } from '../../base/pump';
 import { parseRate } from '../../base/units';
@@ -6,9 +6,11 @@ import { Budget } from '../../engine/budget';
 import type { OrgEvent } from '../../graph/event';
 import type { Uid } from '../../graph/revision';
 import type { DeliverySpec } from '../../graph/specs';
+import { BULKY_BYTES } from '../../store/parked';
 import { type DueWake, deliveryTask, MAIN_LINE } from '../../store/wakes';
 import type { LiveActor } from '../apply/topology';
 import { type AskFlights, Strays } from '../listeners/strays';
+import { MOST_BYTES, workroom } from '../memory';
 import type { Runtime } from '../runtime';
 import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
@@ -20,6 +22,8 @@ export interface Yard {
   briefs: Briefs;
   /** By wake, on any actor: an apply can hand a wake to another actor while the first still has it. */
   flights: Map<number, { flight: Flight; landed: Promise<void> }>;
+  /** Their events' bytes, together. */
+  bytes: number;
   askFlights: AskFlights;
   paused: ReadonlySet<Uid>;
   stopping: AbortSignal;
@@ -38,10 +42,6 @@ interface Line {
 }
 
 const NEVER = Number.POSITIVE_INFINITY;
-const BYTES_IN_FLIGHT = 64 * 1024 * 1024;
-/** What events weigh is known only once they are parsed, so they are fetched a few at a time. */
-const BYTES_AT_ONCE = 4 * 1024 * 1024;
-const WEIGHED_FROM = 64 * 1024;
 const MOST_AT_ONCE = 512;
 
 /** Delivers one actor's wakes. Each actor has its own, so one that is stuck delays no other. */
@@ -141,12 +141,17 @@ export class ActorQueue {
     return Math.min(nextAt, this.#strays.lookAt);
   }
 
+  /** With none, it has a flight of its own, whose landing makes it look again. */
+  get #spareBytes(): number {
+    return Math.max(MOST_BYTES.inFlight - this.#yard.bytes, MOST_BYTES.inFlightAnyway - this.#bytes);
+  }
+
   #roomOn(line: Line): number {
     const now = this.#yard.runtime.clock.now();
     const { concurrency } = this.#actor;
     // While results cannot be recorded, sending more would only mean more repeats later.
     const slots = Math.min(concurrency - this.#inFlight, 4 * concurrency - this.#taken.size, MOST_AT_ONCE);
-    if (slots <= 0 || this.#bytes >= BYTES_IN_FLIGHT) return 0;
+    if (slots <= 0 || this.#spareBytes <= 0) return 0;
     const allowed = line.breaker
       ? line.breaker.allowance(now, slots, line.inFlight)
       : this.#breaker.allowance(now, slots, this.#inFlight);
@@ -161,7 +166,7 @@ export class ActorQueue {
     if (count === 0) return false;
     // Before the question, so that a poke during it is not lost.
     line.dueAt = NEVER;
-    const bytes = Math.min(BYTES_AT_ONCE, BYTES_IN_FLIGHT - this.#bytes);
+    const bytes = Math.min(BULKY_BYTES, this.#spareBytes);
     const except = [...this.#taken, ...this.#strays.seqs];
     const { wakes, more } = await queue.due(uid, line.siding, now, { count, bytes }, except);
     if (await this.#strays.inquire(uid, wakes)) {
@@ -178,7 +183,10 @@ export class ActorQueue {
     const ours = wakes.filter(
       (wake) => !misplaced.includes(wake.route) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
     );
-    const events = await queue.eventsOf(ours);
+    const size = bytesOf(ours);
+    const events = await (size > BULKY_BYTES
+      ? workroom.during(size, () => queue.eventsOf(ours), { urgent: true })
+      : queue.eventsOf(ours));
     // The lease may have gone during the wait. Its return brings a rescan.
     if (!runtime.store.database.holds(deliveryTask(uid))) return false;
     for (const [index, wake] of ours.entries()) this.#launch(line, wake, events[index] ?? []);
@@ -203,11 +211,11 @@ export class ActorQueue {
   #launch(line: Line, wake: DueWake, events: OrgEvent[]): void {
     const { runtime, briefs, flights, stopping } = this.#yard;
     const flight = new Flight(runtime, this.#actor, wake);
-    const weight = wake.bytes < WEIGHED_FROM ? wake.bytes : Math.max(wake.bytes, structureBytes(events));
     const occupy = (sign: 1 | -1): void => {
       this.#inFlight += sign;
       line.inFlight += sign;
-      this.#bytes += sign * weight;
+      this.#bytes += sign * wake.bytes;
+      this.#yard.bytes += sign * wake.bytes;
     };
     occupy(1);
     line.rate.spend(runtime.clock.now());
@@ -263,12 +271,4 @@ export class ActorQueue {
     const rate = new Budget(max_rate === undefined ? undefined : parseRate(max_rate));
     return Object.assign(line, { rules, rate, breaker: circuit_breaker && new Breaker(circuit_breaker) });
   }
-}
-
-/** Roughly what the maps and lists in `value` take in memory: for many tiny ones, twenty times their JSON. */
-function structureBytes(value: unknown): number {
-  if (typeof value !== 'object' || value === null) return 8;
-  let bytes = 64;
-  for (const member of Array.isArray(value) ? value : Object.values(value)) bytes += structureBytes(member);
-  return bytes;
 }

@@ -25,7 +25,7 @@ export class Dispatcher {
     const { signal } = this.#stopping;
     setMaxListeners(0, signal);
     const briefs = new Briefs(runtime);
-    this.#yard = { runtime, briefs, flights: new Map(), askFlights, paused: new Set(), stopping: signal };
+    this.#yard = { runtime, briefs, flights: new Map(), bytes: 0, askFlights, paused: new Set(), stopping: signal };
     this.#pauses = runtime.faults.pump('Cannot read what is paused', () => this.readPauses().then(() => undefined));
   }
 

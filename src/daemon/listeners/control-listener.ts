@@ -9,8 +9,9 @@ import { HookRefusal } from '../../sdk/source';
 import { NotStored } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
+import { readBody, whenThereIsRoom } from './bodies';
 import type { ApiHandler } from './hook-listener';
-import { close, listen, readBody, SERVER_TIMEOUTS, sendJson } from './http';
+import { close, listen, SERVER_TIMEOUTS, sendJson } from './http';
 
 /** A first apply carries a whole graph, and `emit` wraps a payload of the greatest size and depth. */
 const BODY = { bytes: 8 * LIMITS.bodyBytes, depth: LIMITS.jsonDepth + 8, values: 16 * LIMITS.jsonValues };
@@ -106,9 +107,15 @@ export class ControlListener {
         'Use a token with the role "apply".',
       );
     }
-    const argument = parseJson((await readBody(request, BODY.bytes)).toString() || '{}', BODY.depth, BODY.values);
+    const body = await readBody(request, BODY.bytes);
+    const run = (): Promise<unknown> => this.#run(method, body, caller.name);
+    return method === 'emit' ? whenThereIsRoom(body, run) : run();
+  }
+
+  #run(method: Method, body: Buffer, token: string | undefined): Promise<unknown> {
+    const argument = parseJson(body.toString() || '{}', BODY.depth, BODY.values);
     if (!isObject(argument)) throw new UserError('bad-request', 'The body must be a JSON object');
-    if (method === 'apply' && caller.name) argument.who = `${argument.who} (token ${caller.name})`;
+    if (method === 'apply' && token) argument.who = `${argument.who} (token ${token})`;
     return (this.#api[method] as (argument: unknown) => Promise<unknown>)(argument);
   }
 }

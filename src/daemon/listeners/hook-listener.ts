@@ -9,7 +9,8 @@ import type { LiveSource, Topology } from '../apply/topology';
 import { accept, NotStored, unfitness } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
-import { close, listen, readBody, SERVER_TIMEOUTS, send, sendJson, whenThereIsRoom } from './http';
+import { readBody, whenThereIsRoom } from './bodies';
+import { close, listen, SERVER_TIMEOUTS, send, sendJson } from './http';
 
 /** Answers a request under `/api/`. */
 export type ApiHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;

@@ -5,9 +5,11 @@ import { type Job, jobFor, runTransforms, waivedIn } from '../../engine/pipeline
 import { isSlow, type Route, type Step } from '../../engine/routing';
 import { Workshop } from '../../engine/workshop';
 import type { Uid } from '../../graph/revision';
+import { BULKY_BYTES } from '../../store/parked';
 import { laneTask, type Pending } from '../../store/turn';
 import type { Topology } from '../apply/topology';
 import type { Duty } from '../faults';
+import { SMALL_BYTES, scriptRoom, workroom } from '../memory';
 import type { Runtime } from '../runtime';
 import { concludeTurn } from './conclude';
 
@@ -71,6 +73,16 @@ export class Lanes {
   }
 
   async #advance(uid: Uid): Promise<void> {
+    let leave: (() => void) | undefined;
+    await this.#work(uid, async (bytes, slow) => {
+      if (bytes < (slow ? BULKY_BYTES : SMALL_BYTES)) return;
+      const room = slow ? scriptRoom : workroom;
+      await room.take(bytes, { urgent: true });
+      leave = () => room.give(bytes);
+    }).finally(() => leave?.());
+  }
+
+  async #work(uid: Uid, makeRoom: (bytes: number, slow: boolean) => Promise<void>): Promise<void> {
     const { store, clock, usage } = this.#runtime;
     const topology = this.#runtime.topology as Topology;
     const route = topology.routing.routes.get(uid);
@@ -78,7 +90,9 @@ export class Lanes {
     const earlier = new Workshop(topology.workshop.supplies, topology.workshop);
     const current = route.steps.map(({ transform }) => transform);
     const { pending, jobs } = await usage.during(current, async () => {
-      const read = await store.routing.pending(uid, clock.now(), isSlow(route.steps) ? AT_ONCE.slow : AT_ONCE.quick);
+      const slow = isSlow(route.steps);
+      const limit = slow ? AT_ONCE.slow : AT_ONCE.quick;
+      const read = await store.routing.pending(uid, clock.now(), limit, (bytes) => makeRoom(bytes, slow));
       const made = await this.#jobsOf(read, route, earlier);
       await runTransforms(made, store.routing);
       return { pending: read, jobs: made };

@@ -3,8 +3,10 @@ import { type Job, jobsFor, runTransforms } from '../../engine/pipeline';
 import { isSlow } from '../../engine/routing';
 import type { StoredEvent } from '../../graph/ledger';
 import type { Uid } from '../../graph/revision';
+import { isParked } from '../../store/parked';
 import type { Turn } from '../../store/turn';
 import type { Topology } from '../apply/topology';
+import { MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
 import { concludeTurn } from './conclude';
 import { Lanes } from './lanes';
@@ -76,12 +78,15 @@ export class Router {
 
     const events: StoredEvent[] = [];
     const jobs: Job[] = [];
+    let transformed = 0;
     for (const stored of unrouted) {
       if (jobs.length >= PER_TURN.jobs) break;
       events.push(stored);
       for (const job of jobsFor(topology.routing, stored)) {
+        if (job.steps.length > 0) transformed += isParked(stored) ? Number.POSITIVE_INFINITY : stored.bytes;
+        const overflows = job.steps.length > 0 && transformed > MOST_BYTES.transformed;
         // Behind earlier events that are still in the route's lane, too, or it would overtake them.
-        if (isSlow(job.steps) || agenda.lanes.get(job.route.uid) === 0) {
+        if (overflows || isSlow(job.steps) || agenda.lanes.get(job.route.uid) === 0) {
           job.refusal ??= { action: 'defer', ms: 0, reason: "waiting for the route's transforms" };
         }
         job.judgedAt = now;

@@ -33,7 +33,8 @@ export function createActor(config: ExecConfig, context: PluginContext): Actor {
         runProgram({
           ...{ command, args, cwd, signal },
           env: { ...environment(), [CAUSE.variable]: wake.id, [RUN_VARIABLE]: marker, ORGLOOP_ROUTE: wake.route },
-          input: config.stdin === 'json' ? jsonInput(wake) : buildMessage(wake),
+          // As bytes, it waits for the end of the run outside the heap.
+          input: Buffer.from(config.stdin === 'json' ? jsonInput(wake) : buildMessage(wake)),
           maxOutputBytes: preset ? undefined : parseSize(config.max_output),
           overflow: 'tail',
           // The next daemon runs the wake again, and two agents must not work in one folder.

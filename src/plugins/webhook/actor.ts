@@ -26,7 +26,8 @@ export function createActor(config: WebhookActorConfig, context: PluginContext):
 
   return {
     async deliver(wake, attempt) {
-      const body = stringifyJson(bodyOf(wake));
+      // As bytes, it waits for the reply outside the heap.
+      const body = Buffer.from(stringifyJson(bodyOf(wake)));
       const headers: Record<string, string> = { 'idempotency-key': wake.id, [WAKE_HEADER]: wake.id };
       if (secret) Object.assign(headers, signatures(secret, wake.id, body, clock.now()));
       const send = (token?: string): Promise<HttpResponse> => {
@@ -55,7 +56,7 @@ function templatedBody(template: unknown, { warn }: PluginContext): (wake: Wake)
   };
 }
 
-function signatures(secret: string, id: string, body: string, now: number): Record<string, string> {
+function signatures(secret: string, id: string, body: Buffer, now: number): Record<string, string> {
   const signature = signBody(secret, body);
   const seconds = String(Math.floor(now / 1000));
   return {

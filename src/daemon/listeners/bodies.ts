@@ -1,0 +1,89 @@
+// Reads requests' bodies, so that neither large nor slow ones can exhaust memory or keep small ones out.
+import type { IncomingMessage } from 'node:http';
+import { noteGarbage } from '../../base/heap';
+import { formatSize } from '../../base/units';
+import { HookRefusal } from '../../sdk/source';
+import { forgetPayload } from '../../store/parked';
+import { MOST_BYTES, SMALL_BYTES, smallRoom, workroom } from '../memory';
+
+type End = (refusal?: HookRefusal) => void;
+
+/** When memory is short, a body that has been arriving for this long gives way to the others. */
+const SLOW_MS = 5000;
+
+let bytesHeld = 0;
+/** When each body that is still incomplete began, oldest first. */
+const arriving = new Map<End, number>();
+
+const crowded = (): HookRefusal => new HookRefusal(503, 'Too many requests at once');
+
+/** Rejects with a `HookRefusal` as soon as it is clear that the body is too large. */
+export function readBody(request: IncomingMessage, limit: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const tooLarge = (): HookRefusal =>
+      new HookRefusal(413, `The body is larger than the limit of ${formatSize(limit)}`);
+    const length = Number(request.headers['content-length']);
+    if (length > limit) return reject(tooLarge());
+    let body: Buffer | undefined = EMPTY;
+    let size = 0;
+    const end: End = (refusal) => {
+      if (!body) return;
+      if (refusal) reject(refusal);
+      else resolve(size === body.length ? body : body.subarray(0, size));
+      bytesHeld -= size;
+      body = undefined;
+      if (arriving.size > 0) arriving.delete(end);
+    };
+    request.on('data', (chunk: Buffer) => {
+      if (!body) return;
+      if (size + chunk.length > limit) return end(tooLarge());
+      if (size === 0 && chunk.length !== length) arriving.set(end, performance.now());
+      body = size === 0 ? chunk : append(body, size, chunk, length || limit);
+      size += chunk.length;
+      bytesHeld += chunk.length;
+      if (!makeRoom(size)) end(crowded());
+    });
+    request.on('end', end);
+    request.on('error', () => end(new HookRefusal(400, 'The request was cut short')));
+  });
+}
+
+const EMPTY = Buffer.alloc(0);
+
+/** Kept apart, chunks of a byte each would take a hundred times their size. A claimed length alone reserves nothing. */
+function append(body: Buffer, size: number, chunk: Buffer, most: number): Buffer {
+  const needed = size + chunk.length;
+  const target = needed <= body.length ? body : Buffer.allocUnsafe(Math.min(most, 8 * needed));
+  if (target !== body) body.copy(target, 0, 0, size);
+  chunk.copy(target, size);
+  return target;
+}
+
+/** Whether a body of `size` bytes may go on arriving. Slow ones are turned away to let it. */
+function makeRoom(size: number): boolean {
+  const most = MOST_BYTES.unparsed - (size < SMALL_BYTES ? 0 : MOST_BYTES.keptForSmall);
+  if (bytesHeld <= most) return true;
+  for (const [end, since] of arriving) {
+    // For a small body every other is too slow, or many small ones that never end would keep it out.
+    if (size >= SMALL_BYTES && performance.now() - since < SLOW_MS) break;
+    end(crowded());
+    if (bytesHeld <= most) return true;
+  }
+  return false;
+}
+
+/** Runs `handle`, which parses and stores `body`, once there is room for that. */
+export async function whenThereIsRoom<T>(body: Buffer, handle: () => Promise<T>): Promise<T> {
+  const size = body.length;
+  const room = size < SMALL_BYTES ? smallRoom : workroom;
+  bytesHeld += size;
+  if (!room.tryTake(size)) await room.take(size);
+  try {
+    forgetPayload();
+    return await handle();
+  } finally {
+    bytesHeld -= size;
+    noteGarbage(size);
+    room.give(size);
+  }
+}
