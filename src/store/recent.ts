@@ -1,3 +1,4 @@
+import { PassingMap } from '../base/passing-map';
 import { isHeavy } from './parked';
 
 const LIMIT_BYTES = 4 * 1024 * 1024;
@@ -5,14 +6,14 @@ const OVERHEAD_BYTES = 500;
 
 /** What was just written and is about to be read, kept so that it need not be fetched and parsed again. */
 export class Recent<T> {
-  readonly #entries = new Map<number, { value: T; bytes: number }>();
+  #entries = new PassingMap<number, { value: T; bytes: number }>();
   #bytes = 0;
 
   put(seq: number, value: T, bytes: number): void {
     if (isHeavy(value, bytes)) return;
     // When readers are this far behind, they get to the newer entries last; starting over costs them little.
     if (this.#bytes > LIMIT_BYTES) {
-      this.#entries.clear();
+      this.#entries = new PassingMap();
       this.#bytes = 0;
     }
     this.#entries.set(seq, { value, bytes });
@@ -20,9 +21,8 @@ export class Recent<T> {
   }
 
   take(seq: number): T | undefined {
-    const entry = this.#entries.get(seq);
+    const entry = this.#entries.take(seq);
     if (!entry) return undefined;
-    this.#entries.delete(seq);
     this.#bytes -= entry.bytes + OVERHEAD_BYTES;
     return entry.value;
   }

@@ -1,5 +1,6 @@
 import { bytesOf, distinct, obtain } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
+import type { PassingMap } from '../../base/passing-map';
 import type { Pump } from '../../base/pump';
 import { parseRate } from '../../base/units';
 import { Budget } from '../../engine/budget';
@@ -21,7 +22,7 @@ export interface Yard {
   runtime: Runtime;
   briefs: Briefs;
   /** By wake, on any actor: an apply can hand a wake to another actor while the first still has it. */
-  flights: Map<number, { flight: Flight; landed: Promise<void> }>;
+  flights: PassingMap<number, { flight: Flight; landed: Promise<void> }>;
   /** Their events' bytes, together. */
   bytes: number;
   askFlights: AskFlights;
@@ -228,7 +229,7 @@ export class ActorQueue {
       this.#pokeAfterReplies();
       const { state, dueAt } = await flight.settle(delivery, stopping);
       this.#taken.delete(wake.seq);
-      flights.delete(wake.seq);
+      flights.take(wake.seq);
       // It is due again, or the next of its lane now is; either may have been shunted meanwhile.
       if (state === 'queued' || wake.lane !== null) {
         for (const each of [line, this.#line(MAIN_LINE), this.#lines.get(wake.route) ?? line])

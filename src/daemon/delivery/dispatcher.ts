@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Cancel } from '../../base/clock';
+import { PassingMap } from '../../base/passing-map';
 import type { Pump } from '../../base/pump';
 import type { Uid } from '../../graph/revision';
 import { deliveryTask } from '../../store/wakes';
@@ -25,7 +26,15 @@ export class Dispatcher {
     const { signal } = this.#stopping;
     setMaxListeners(0, signal);
     const briefs = new Briefs(runtime);
-    this.#yard = { runtime, briefs, flights: new Map(), bytes: 0, askFlights, paused: new Set(), stopping: signal };
+    this.#yard = {
+      runtime,
+      briefs,
+      flights: new PassingMap(),
+      bytes: 0,
+      askFlights,
+      paused: new Set(),
+      stopping: signal,
+    };
     this.#pauses = runtime.faults.pump('Cannot read what is paused', () => this.readPauses().then(() => undefined));
   }
 
@@ -61,12 +70,12 @@ export class Dispatcher {
 
   isBusyWith(task: string): boolean {
     // Not the queues: a removed actor has none, and its last attempts are still to be recorded.
-    return [...this.#yard.flights.values()].some(({ flight }) => deliveryTask(flight.actor.uid) === task);
+    return this.#yard.flights.values().some(({ flight }) => deliveryTask(flight.actor.uid) === task);
   }
 
   /** The seqs of these routes' wakes that are in flight here. */
   flightsOn(routes: readonly Uid[]): number[] {
-    return [...this.#yard.flights].flatMap(([seq, { flight }]) => (routes.includes(flight.due.route) ? seq : []));
+    return this.#yard.flights.values().flatMap(({ flight: { due } }) => (routes.includes(due.route) ? due.seq : []));
   }
 
   /** Another daemon is sending these actors' wakes again, and their limits count only its attempts. */
@@ -97,7 +106,7 @@ export class Dispatcher {
   async stop(): Promise<void> {
     await Promise.all([this.#pauses, ...this.#queues.values()].map((part) => part.stop()));
     this.#stopping.abort();
-    const flights = [...this.#yard.flights.values()];
+    const flights = this.#yard.flights.values();
     const graceOf = ({ actor }: Flight): number => (actor.definition.reportsStop ? GRACE_MS.stopRun : GRACE_MS.stop);
     const timers = flights.map(({ flight }) => this.#interrupt(flight, graceOf(flight), 'the daemon stopped'));
     await Promise.all(flights.map(({ landed }) => landed));
