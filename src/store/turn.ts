@@ -5,6 +5,7 @@ import {
   type Changes,
   type Group,
   groupId,
+  type Memory,
   type NewWake,
   type Outcome,
   type Spending,
@@ -158,11 +159,21 @@ export class RoutingReader extends SqlLedger {
 export class Turn extends RoutingReader {
   readonly transaction: Transaction;
   readonly #wakes: Wakes;
+  readonly #asked = new Set<string>();
+  readonly #recalled = new Map<string, Memory>();
 
   constructor(sql: Reader, transaction: Transaction, events: Events, wakes: Wakes) {
     super(sql, events);
     this.transaction = transaction;
     this.#wakes = wakes;
+  }
+
+  /** Transforms ask, and then the turn asks again as it settles them. Nobody else can have written in between. */
+  override async recall(keys: string[]): Promise<Map<string, Memory>> {
+    const unknown = keys.filter((key) => !this.#asked.has(key));
+    if (unknown.length > 0) for (const [key, memory] of await super.recall(unknown)) this.#recalled.set(key, memory);
+    for (const key of unknown) this.#asked.add(key);
+    return new Map(this.#recalled);
   }
 
   /** `routed` are the events that revision `serial` has now been through. */

@@ -71,22 +71,17 @@ export class LogFile {
     const stats = await file.stat();
     const now = this.#context.clock.now();
     const { startedAt, isTorn } = await this.#inspect(file, stats, now);
-    const lines: string[] = [];
     const isOld = stats.size > 0 && now - startedAt >= this.#maxAgeMs;
-    let room = isOld ? 0 : this.#maxBytes - stats.size - Number(isTorn);
-    for (const entry of entries) {
-      const line = `${stringifyJson(entry)}\n`;
-      room -= Buffer.byteLength(line);
-      if (room < 0 && (stats.size > 0 || lines.length > 0)) {
-        // Renaming a link, such as /dev/stdout, would break it for everyone.
-        if (lstatSync(this.#path).isFile()) break;
-        room = Number.POSITIVE_INFINITY;
-      }
-      lines.push(line);
+    const room = isOld ? 0 : this.#maxBytes - stats.size;
+    let lines = entries.map((entry) => stringifyJson(entry));
+    const encoded = (): Buffer => Buffer.from(`${isTorn ? '\n' : ''}${lines.join('\n')}\n`);
+    let bytes = encoded();
+    // Renaming a link, such as /dev/stdout, would break it for everyone.
+    if (bytes.length > room && lstatSync(this.#path).isFile()) {
+      lines = lines.slice(0, Math.max(countFitting(lines, room - Number(isTorn)), stats.size > 0 ? 0 : 1));
+      if (lines.length === 0) return 0;
+      bytes = encoded();
     }
-    if (lines.length === 0) return 0;
-
-    const bytes = Buffer.from((isTorn ? '\n' : '') + lines.join(''));
     // One call, so that another daemon's lines cannot land inside ours.
     const { bytesWritten } = await file.write(bytes);
     if (bytesWritten < bytes.length) {
@@ -115,4 +110,12 @@ export class LogFile {
       .take(this.#path, () => tidyRotated(this.#path, { keep, compress, since: now - this.#maxAgeMs }))
       .catch((error) => this.#context.warn(`could not tidy its rotated files: ${messageOf(error)}`));
   }
+}
+
+function countFitting(lines: readonly string[], room: number): number {
+  let left = room;
+  return lines.findIndex((line) => {
+    left -= Buffer.byteLength(line) + 1;
+    return left < 0;
+  });
 }
