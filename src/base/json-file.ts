@@ -12,12 +12,16 @@ const CAUSES: [RegExp, string][] = [
   [/\}\s*\{/, 'the end of one event, and another follows'],
 ];
 
+/** Looking for those takes many times the memory of the text. */
+const LONGEST_PASTE = 1024 * 1024;
+
 /** JSON that a person wrote or pasted. `name` is the file's. */
 export function parseJsonFile(text: string, name: string): unknown {
   try {
     return parseJson(text);
   } catch (error) {
-    const why = (error instanceof SyntaxError && causeIn(text)) || oneLine(messageOf(error));
+    const why =
+      (error instanceof SyntaxError && text.length <= LONGEST_PASTE && causeIn(text)) || oneLine(messageOf(error));
     throw new UserError('bad-input', `${name} cannot be read as JSON: ${why}`);
   }
 }

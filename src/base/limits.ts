@@ -16,6 +16,9 @@ export const LIMITS = {
   moduleEntries: 200_000,
   /** A prompt or a script. */
   attachedFileBytes: MB,
+  envFileBytes: MB,
+  /** Any file that has no limit of its own. */
+  otherFileBytes: 25 * MB,
   /** The events of one batch or digest; the rest follow in later wakes. */
   wakeBytes: 16 * MB,
 } as const;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parse } from 'dotenv';
 import { UserError } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
+import { LIMITS } from '../base/limits';
 import { watchedBy } from '../graph/watched';
 import type { VariableOutlook } from './api';
 
@@ -17,7 +18,7 @@ export class Variables {
 
   constructor(own: Values, projectDir: string) {
     this.#own = own;
-    const text = readTextIfPresent(join(projectDir, '.env')) ?? '';
+    const text = readTextIfPresent(join(projectDir, '.env'), LIMITS.envFileBytes) ?? '';
     if (text.includes('\0')) throw new UserError('bad-env-file', '.env is not UTF-8 text', SAVE_AS_UTF8);
     this.#file = parseEnvFile(text);
     this.#misread = misreadings(text, this.#file);

@@ -3,6 +3,8 @@ import { basename, join } from 'node:path';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
 import { isObject, stringifyJson } from '../base/json';
+import { largestFileBytes, parseLargeJson } from '../base/large-json';
+import { allNodes } from '../graph/graph';
 import type { AppliedState } from './api';
 import type { Endpoint } from './client';
 
@@ -88,19 +90,29 @@ function isCopy(file: string, original: string): boolean {
 }
 
 export function readStateFile(path: string): AppliedState | undefined {
-  const text = readTextIfPresent(path);
+  const text = readTextIfPresent(path, largestFileBytes());
   if (text === undefined) return undefined;
   const unreadable = (why: string): UserError =>
     new UserError('bad-state', `${path} ${why}`, 'The daemon writes this file anew from its database when it starts.');
+  if (/^\s*\[/.test(text)) throw unreadable('is no state file');
   let state: unknown;
   try {
-    state = JSON.parse(text);
-  } catch {
-    throw unreadable('is not valid JSON');
+    state = parseLargeJson(text, path);
+  } catch (error) {
+    throw error instanceof SyntaxError ? unreadable('is not valid JSON') : error;
   }
   if (!isObject(state) || !isObject(state.graph) || !isObject(state.graph.nodes)) throw unreadable('is no state file');
   if (state.format_version !== 1) {
     throw new UserError('newer-state', `${path} has format ${state.format_version}`, 'Upgrade orgloop to read it.');
   }
+  const { graph } = state as unknown as AppliedState;
+  if (!isObject(graph.settings) || !isObject(graph.files) || !allNodes(graph).every(looksLikeNode))
+    throw unreadable('is damaged');
   return state as unknown as AppliedState;
+}
+
+function looksLikeNode(spec: unknown): boolean {
+  if (!isObject(spec) || typeof spec.name !== 'string') return false;
+  if (spec.kind !== 'route') return typeof spec.plugin === 'string';
+  return isObject(spec.when) && Array.isArray(spec.when.source) && isObject(spec.then);
 }

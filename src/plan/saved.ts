@@ -3,6 +3,7 @@
 import { digest } from '../base/digest';
 import { UserError } from '../base/errors';
 import { isObject, parseOwnJson, stringifyJson } from '../base/json';
+import { parseLargeJson } from '../base/large-json';
 import type { Plan } from './plan';
 
 const FORMAT_VERSION = 1;
@@ -25,9 +26,9 @@ export function restorePlan(text: string, name: string): Plan {
   if (!looksLikePlan(text.trimStart())) throw refusal('is not a saved plan');
   let saved: unknown;
   try {
-    saved = parseOwnJson(text);
-  } catch {
-    throw refusal('is not a saved plan, or was cut short');
+    saved = parseLargeJson(text, name, parseOwnJson);
+  } catch (error) {
+    throw error instanceof SyntaxError ? refusal('is not a saved plan, or was cut short') : error;
   }
   if (!isObject(saved) || !isObject(saved.plan) || !('orgloop_plan' in saved)) throw refusal('is not a saved plan');
   if (saved.orgloop_plan !== FORMAT_VERSION) throw refusal('was saved by another version of orgloop');

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { InvalidProject } from '../base/diagnostic';
 import { readTextIfPresent } from '../base/files';
+import { LIMITS } from '../base/limits';
 import { type Compilation, compileProject } from '../compiler/compile';
 import { diskFiles } from '../compiler/files/disk';
 import type { ProjectFiles } from '../compiler/files/files';
@@ -82,7 +83,7 @@ function compile(
   cache?: CacheStore,
 ): Promise<Compilation> {
   const home = env.HOME ?? env.USERPROFILE;
-  const text = home ? readTextIfPresent(join(home, '.orgloop', 'config.yaml')) : undefined;
+  const text = home ? readTextIfPresent(join(home, '.orgloop', 'config.yaml'), LIMITS.yamlFileBytes) : undefined;
   const userConfig = text === undefined ? undefined : { path: '~/.orgloop/config.yaml', text };
   return compileProject({ files, manifest, plugins, userConfig, cache });
 }

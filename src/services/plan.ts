@@ -4,6 +4,7 @@ import { dirname, resolve } from 'node:path';
 import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
+import { largestFileBytes } from '../base/large-json';
 import { repositoryOf } from '../compiler/files/disk';
 import { pathFrom } from '../compiler/files/files';
 import type { AppliedState, ControlApi } from '../control/api';
@@ -114,7 +115,10 @@ export async function planAgainst(
 
 async function writePlan(path: string, plan: Plan): Promise<void> {
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats && (!stats.isFile() || (stats.size > 0 && !looksLikePlan(readTextIfPresent(path) ?? '')))) {
+  if (
+    stats &&
+    (!stats.isFile() || (stats.size > 0 && !looksLikePlan(readTextIfPresent(path, largestFileBytes()) ?? '')))
+  ) {
     throw new UserError('file-exists', `${path} exists, and is not a saved plan`, 'Give --out another name.');
   }
   await mkdir(dirname(path), { recursive: true });
@@ -122,7 +126,7 @@ async function writePlan(path: string, plan: Plan): Promise<void> {
 }
 
 export function readSavedPlan(host: Host, file: string): Plan {
-  const text = readTextIfPresent(resolve(host.cwd, file));
+  const text = readTextIfPresent(resolve(host.cwd, file), largestFileBytes());
   if (text !== undefined) return restorePlan(text, file);
   throw new UserError('bad-plan', `${file} does not exist`, 'Save a plan with "orgloop plan --out FILE".');
 }

@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { codeOf, UserError } from '../base/errors';
 import { isObject, parseOwnJson } from '../base/json';
+import { largestFileBytes, parseLargeJson } from '../base/large-json';
 import { LIMITS } from '../base/limits';
 import { formatSize } from '../base/units';
 import { chainsOf, type Decision, type Recording } from '../engine/simulation/recording';
@@ -115,10 +116,10 @@ export async function* exportedRecordings(
   const input = createReadStream(path, { highWaterMark: 1024 * 1024 });
   let page: Recording[] = [];
   let [number, characters, unended] = [0, 0, 0];
+  const longest = Math.min(LONGEST_LINE, largestFileBytes());
   input.on('data', (chunk) => {
     unended = chunk.includes('\n') ? 0 : unended + chunk.length;
-    if (unended > LONGEST_LINE)
-      input.destroy(refusal(`${file} has a line past the limit of ${formatSize(LONGEST_LINE)}`));
+    if (unended > longest) input.destroy(refusal(`${file} has a line past the limit of ${formatSize(longest)}`));
   });
   try {
     for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
@@ -126,7 +127,7 @@ export async function* exportedRecordings(
       // This also takes off a byte order mark.
       const text = line.trim();
       if (text === '') continue;
-      const recording = recordingIn(text);
+      const recording = recordingIn(text, `${file}:${number}`);
       if (!recording && text.includes('\0')) throw refusal(`${file} is not UTF-8 text; save it as UTF-8`);
       if (!recording) throw refusal(`${file}:${number} is not an exported event, or was cut short`);
       if (recording.at < recording.exported_at - sinceMs) continue;
@@ -142,13 +143,14 @@ export async function* exportedRecordings(
   }
 }
 
-function recordingIn(line: string): Recording | undefined {
+function recordingIn(line: string, name: string): Recording | undefined {
   if (!line.startsWith('{')) return undefined;
   let value: unknown;
   try {
-    value = parseOwnJson(line);
-  } catch {
-    return undefined;
+    value = parseLargeJson(line, name, parseOwnJson);
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
   }
   if (!isObject(value)) return undefined;
   const { at, exported_at, bytes, hops, source, event, decisions = [] } = value;

@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { expect, test } from 'vitest';
+import { commitAll } from '../plan/support';
 import { startServer } from '../support/http';
 import { createProject } from '../support/project';
 import { range, wiring } from '../support/wiring';
@@ -88,6 +89,35 @@ test('the compiler refuses what would explode before it takes the memory', async
     const { all } = await (await createProject(files, CAPPED)).run('validate');
     expect(all).toContain(refusal);
   }
+});
+
+test('a large file of junk is refused by name, whichever file it stands for', async () => {
+  const project = await createProject(wiring('https://agent.example/'), CAPPED);
+  const many = listOf('{}', 10_000_000);
+  const named = [
+    ...['plan --state junk', 'show junk', 'apply junk', 'test junk'],
+    ...['plan --base HEAD --replay-file junk', 'state restore junk --auto-approve'],
+  ];
+  commitAll(project);
+  const refuses = async (line, name) => {
+    const { code, all } = await project.run(...line.split(' '));
+    expect([code > 0, all], line).toEqual([true, expect.stringMatching(`^Error: [^]{0,200}${name}[^]{0,400}$`)]);
+  };
+  for (const junk of [many, `{"orgloop_plan":1,"format_version":1,"graph":${many}}`, `€${'a'.repeat(150 * MB)}`]) {
+    project.write({ junk });
+    await Promise.all(named.map((line) => refuses(line, 'junk')));
+  }
+  project.write({ junk: '"a'.repeat(12_000_000) });
+  await refuses('test junk', 'junk');
+  project.write({ junk: '{"format_version":1,"graph":{"settings":{},"files":{},"nodes":{"route.a":1}}}' });
+  await refuses('plan --state junk', 'junk is damaged');
+  await refuses('show /dev/zero', 'limit of');
+
+  project.write({ '.env': 'A=1\n'.repeat(8_000_000) });
+  await refuses('env', '.env is larger than the limit of 1MB');
+  project.write({ junk: many });
+  project.write(wiring('https://agent.example/', { route: { with: { prompt_file: 'junk' } } }));
+  await refuses('validate', 'junk is larger than the limit of 1MB');
 });
 
 test.each(['__proto__', 'constructor'])('%s is a name and a key like any other', async (name) => {

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { readPath } from '../../base/dot-path';
 import { isObject } from '../../base/json';
+import { parseLargeJson } from '../../base/large-json';
 import { decodeText } from '../../base/text';
 import type { ProjectFiles } from './files';
 
@@ -48,7 +49,7 @@ function linesAbout(text: string, name: string): string[] {
 /** A broken file, as after a bad merge, pins nothing. */
 function parsed(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseLargeJson(text, 'A lockfile');
   } catch {
     return undefined;
   }
