@@ -31,8 +31,11 @@ export async function runSql(url, text, values) {
   }
 }
 
-/** Gives `url` and `pid`; `crash` and `start`, which keep the data; and `remove`. `settings` are `name=value`. */
-export async function startPostgres(settings = []) {
+/**
+ * Gives `url` and `pid`; `crash` and `start`, which keep the data; and `remove`. `settings` are `name=value`, and
+ * `files` go into its data folder.
+ */
+export async function startPostgres(settings = [], files = {}) {
   const [programs, port, password] = [programsDir(), await freePort(), randomBytes(12).toString('hex')];
   const dir = mkdtempSync(join(tmpdir(), 'orgloop-postgres-'));
   writeFileSync(join(dir, 'password'), password, { mode: 0o644 });
@@ -40,6 +43,10 @@ export async function startPostgres(settings = []) {
   const options = { ...OWNER, cwd: dir, env: { LC_ALL: 'C' } };
   const init = '-D data -U orgloop -E UTF8 -A scram-sha-256 --pwfile password --no-sync';
   execFileSync(join(programs, 'initdb'), init.split(' '), options);
+  for (const [name, text] of Object.entries(files)) {
+    writeFileSync(join(dir, 'data', name), text, { mode: 0o600 });
+    if (OWNER.uid) chownSync(join(dir, 'data', name), OWNER.uid, OWNER.gid);
+  }
 
   let running;
   const server = {

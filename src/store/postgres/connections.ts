@@ -1,6 +1,6 @@
 import { Client, type ClientBase, type ClientConfig, Pool, type QueryResult, TypeOverrides } from 'pg';
 import { obtain } from '../../base/collections';
-import { UserError } from '../../base/errors';
+import { codeOf, messageOf, UserError } from '../../base/errors';
 import type { Parameter } from '../database';
 import { bindable, translate } from './dialect';
 
@@ -21,6 +21,17 @@ export function describeUrl(url: string): string {
     "The store's address is not a PostgreSQL URL",
     'Write it as postgres://user:password@host:5432/database, with characters such as / # ? in the password percent-encoded.',
   );
+}
+
+/** What to do about a first connection that failed. */
+export function helpFor(error: unknown): string {
+  const message = messageOf(error);
+  if (/no encryption|SSL off/.test(message))
+    return 'If the server takes only TLS, add ?sslmode=verify-full to the URL.';
+  if (/certificate/.test(message) || codeOf(error) === 'ENOENT')
+    return "Use the host name in the server's certificate, and name the file of its authority with sslrootcert in the URL.";
+  if (/password/.test(message)) return 'Check the user, and the password in the URL or in PGPASSWORD.';
+  return 'Check that the server runs and has that database, and that the user may create a schema in it.';
 }
 
 /** A daemon's connections. The pools are apart so that transactions that wait for a turn cannot starve that turn. */

@@ -3,7 +3,7 @@ import type { Pool } from 'pg';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '../database';
 import { SERVER_TIME, ServerClock } from './clock';
-import { Connections, describeUrl, query } from './connections';
+import { Connections, describeUrl, helpFor, query } from './connections';
 import type { ColumnTypes } from './dialect';
 import { Membership } from './membership';
 import { LOCKS, migrate } from './migrations';
@@ -42,7 +42,7 @@ export class PostgresDatabase implements Database {
       throw new UserError(
         'store-unreachable',
         `Cannot use the database ${database.name}: ${messageOf(error)}`,
-        'Check that the server runs and has that database, and that the user may create a schema in it.',
+        helpFor(error),
       );
     }
   }
