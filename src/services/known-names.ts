@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors';
 import { didYouMean } from '../base/suggest';
 import { SYSTEM_SOURCE } from '../graph/address';
-import { findNode, type Graph, nodesOf } from '../graph/graph';
+import { type Graph, nodesOf } from '../graph/graph';
 import type { Records } from '../graph/records';
 
 const KINDS = ['source', 'route', 'actor'] as const;
@@ -10,12 +10,6 @@ type Names = Partial<Record<(typeof KINDS)[number], string>>;
 export async function appliedGraph(records: Records): Promise<Graph | undefined> {
   const [latest] = await records.history({ limit: 1 });
   return latest && records.graphAt(latest);
-}
-
-/** Those of the routes that the applied revision no longer has. */
-export async function removedAmong(records: Records, routes: string[]): Promise<string[]> {
-  const graph = routes.length > 0 && (await appliedGraph(records));
-  return routes.filter((route) => graph && !findNode(graph, 'route', route));
 }
 
 export function refuseUnknown(graph: Graph | undefined, names: Names): void {

@@ -3,7 +3,6 @@ import type { DaemonStatus } from '../control/api';
 import type { Backlog, EventRecord, QueueItem, Records } from '../graph/records';
 import { findDaemon } from './connect';
 import type { Host } from './host';
-import { removedAmong } from './known-names';
 import { hasStore, withRecords } from './records';
 
 export interface StoredStatus {
@@ -21,27 +20,14 @@ export interface StatusResult {
   daemon?: DaemonStatus;
   /** Absent if nothing has been applied. */
   stored?: StoredStatus;
-  /** The routes that have held events, and have been removed. */
-  removed?: string[];
 }
 
 export async function projectStatus(host: Host): Promise<StatusResult> {
   const api = await findDaemon(host);
-  if (!api) {
-    const now = host.clock.now();
-    if (!hasStore(host)) return { now };
-    return withRecords(host, async (records) => ({
-      now,
-      ...(await withRemoved(records, await storedStatus(records))),
-    }));
-  }
+  if (!api)
+    return { now: host.clock.now(), stored: hasStore(host) ? await withRecords(host, storedStatus) : undefined };
   const daemon = await api.status();
-  return { now: daemon.now, daemon, ...(await withRemoved(api, await storedOrBlamed(api, daemon))) };
-}
-
-async function withRemoved(records: Records, stored?: StoredStatus): Promise<Pick<StatusResult, 'stored' | 'removed'>> {
-  const holding = stored?.backlog.routes.flatMap(({ route, held }) => (held > 0 ? route : []));
-  return { stored, removed: await removedAmong(records, holding ?? []) };
+  return { now: daemon.now, daemon, stored: await storedOrBlamed(api, daemon) };
 }
 
 /** A daemon whose database is away still has something to say, so the failure goes into its status. */

@@ -10,7 +10,7 @@ import { examineHere } from './compile';
 import { findDaemon } from './connect';
 import { findEvent } from './events';
 import type { Host } from './host';
-import { appliedGraph, refuseUnknown, removedAmong } from './known-names';
+import { appliedGraph, refuseUnknown } from './known-names';
 import { distanceOf, type Miss, missFinder, placeIn } from './misses';
 import { findPlace } from './place';
 import { withRecords } from './records';
@@ -25,8 +25,8 @@ export interface RouteStory {
   /** Present if it matched. */
   outcome?: OutcomeRecord;
   misses: Miss[];
-  /** It holds the event, and has been removed since. */
-  removed?: true;
+  /** It holds the event, and has been removed. */
+  stranded?: true;
   /** What keeps it from the actor at this moment, and when that ends if that is known. */
   obstacle?: { reason: string; until?: number };
 }
@@ -75,9 +75,6 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> 
     const chosen = query.route === undefined || !graph ? all : [await storyOf(records, all, query.route, record)];
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
-    const holding = routes.flatMap(({ route, outcome }) => (outcome?.state === 'held' ? route : []));
-    const removed = await removedAmong(records, holding);
-    for (const story of routes) if (removed.includes(story.route)) story.removed = true;
     const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
     if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
@@ -191,7 +188,9 @@ async function addObstacles(
   stories: RouteStory[],
   daemon: DaemonStatus | undefined,
 ): Promise<void> {
-  const open = stories.filter(({ outcome }) => outcome?.state === 'waiting' || outcome?.wake?.state === 'queued');
+  const open = stories.filter(
+    ({ outcome }) => outcome?.state === 'held' || outcome?.state === 'waiting' || outcome?.wake?.state === 'queued',
+  );
   if (open.length === 0) return;
   const [{ paused, routes }, items] = await Promise.all([
     records.backlog(),
@@ -205,7 +204,8 @@ async function addObstacles(
       routes.find((each) => each.route === route)?.budgetFreeAt,
       items.find((each) => each.route === route)?.dueAt,
     ];
-    if (!daemon) story.obstacle = { reason: 'the daemon is not running' };
+    if (outcome?.state === 'held') story.stranded = routes.find((each) => each.route === route)?.stranded;
+    else if (!daemon) story.obstacle = { reason: 'the daemon is not running' };
     else if (outcome?.state === 'waiting') {
       if (budgetFreeAt) story.obstacle = { reason: "the route's budget is spent", until: budgetFreeAt };
       else

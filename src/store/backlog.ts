@@ -131,6 +131,19 @@ export async function countBacklog(sql: Database, now: number): Promise<Backlog>
     const backlog = routes.get(route);
     if (backlog) backlog.budgetFreeAt = free_at;
   }
+  const holding = [...routes].filter(([, { held }]) => held > 0);
+  if (holding.length > 0) {
+    const text = 'SELECT uid FROM nodes WHERE uid IN ? AND until_serial IS NULL';
+    const live = new Set(
+      (
+        await sql.all<{ uid: Uid }>(
+          text,
+          holding.map(([uid]) => uid),
+        )
+      ).map(({ uid }) => uid),
+    );
+    for (const [uid, backlog] of holding) if (!live.has(uid)) backlog.stranded = true;
+  }
 
   const addresses = async (table: string, column: string): Promise<Address[]> => {
     const text = `SELECT address FROM identities WHERE uid IN (SELECT ${column} FROM ${table}) ORDER BY address`;

@@ -14,7 +14,7 @@ const ROWS_SHOWN = 20;
 const ALARMS_SHOWN = 3;
 
 export const statusView: View<StatusResult> = {
-  report({ now, daemon, stored, removed = [] }, style) {
+  report({ now, daemon, stored }, style) {
     const panel = (title: string, rows: string[][]): Block[] => {
       const rest = rows.length > ROWS_SHOWN ? [style.dim(`and ${rows.length - ROWS_SHOWN} more; see --json`)] : [];
       return rows.length === 0 ? [] : ['', section(title, [grid(rows.slice(0, ROWS_SHOWN)), ...rest])];
@@ -43,7 +43,7 @@ export const statusView: View<StatusResult> = {
         ...(stored?.backlog.unrouted ? [['not routed yet', counted(stored.backlog.unrouted, 'event')]] : []),
         ...(stored?.backlog.routes ?? []).map((each) => backlogRow(each, paused, now, style)),
       ]),
-      ...panel('Needs you', stored ? attention(stored, removed, style) : []),
+      ...panel('Needs you', stored ? attention(stored, style) : []),
       ...panel(
         'Recent events',
         (stored?.recent ?? []).map((record) => eventRow(record, now, style)),
@@ -184,12 +184,12 @@ export function backlogRow(backlog: RouteBacklog, paused: ReadonlySet<string>, n
   return [`${route} → ${actor}`, counts.join(', '), facts.filter(Boolean).join(', ')];
 }
 
-function attention({ stuck, backlog }: StoredStatus, removed: string[], style: Style): string[][] {
+function attention({ stuck, backlog }: StoredStatus, style: Style): string[][] {
   const stuckRows = [...groupBy(stuck, ({ route, state }) => `${state} ${route}`).values()].flatMap(([first]) => {
     if (!first) return [];
     const { route, state, reason = '' } = first;
     const fix =
-      state === 'held' && removed.includes(route)
+      state === 'held' && backlog.routes.some((each) => each.route === route && each.stranded)
         ? strandedAdvice(route)
         : `orgloop queue ${state === 'dead' ? 'retry' : 'release'} --route ${route}`;
     return [

@@ -87,7 +87,7 @@ function missBlocks({ misses }: RouteStory, style: Style): Block[] {
   );
 }
 
-function outcomeBlocks(outcome: OutcomeRecord, { removed }: RouteStory, now: number, style: Style): Block[] {
+function outcomeBlocks(outcome: OutcomeRecord, { stranded }: RouteStory, now: number, style: Style): Block[] {
   const { route, state, reason, steps, key, wake } = outcome;
   const blocks: Block[] = table(steps.map((step) => stepRow(step, style))).map((line) => branch(line));
   const isTold = reason?.startsWith(`${steps.at(-1)?.transform}: `);
@@ -97,7 +97,7 @@ function outcomeBlocks(outcome: OutcomeRecord, { removed }: RouteStory, now: num
     blocks.push(style.cyan('A route takes its own output only with when.include_own.'));
   if (state === 'held')
     blocks.push(
-      style.cyan(removed ? strandedAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
+      style.cyan(stranded ? strandedAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
     );
   return wake ? [...blocks, ...wakeBlocks(wake, now, style)] : blocks;
 }

@@ -1,9 +1,7 @@
 // Checks of what the daemon has met: failing sources and actors, and work that is stuck.
-
 import { counted } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { ActorHealth, DaemonStatus, SourceHealth } from '../../control/api';
-import { findNode } from '../../graph/graph';
 import { isFailedRun, type Records, type RouteBacklog, strandedAdvice } from '../../graph/records';
 import { describeWait } from '../source-clues';
 import { type Check, checksOf, type Patient, quoting } from './check';
@@ -54,8 +52,7 @@ export async function checkRunning({ host, daemon, applied }: Patient, records: 
   const isStalled = !status || status.nodes.some(({ faults }) => faults?.some(({ stalls }) => stalls));
   const backlogs = routes.map((backlog) => {
     const isExplained = isStalled || named.has(`actor.${backlog.actor}`) || named.has(`route.${backlog.route}`);
-    const isRemoved = applied !== undefined && !findNode(applied.graph, 'route', backlog.route);
-    return checkBacklog(isExplained ? { ...backlog, oldestAt: undefined } : backlog, records, now, isRemoved);
+    return checkBacklog(isExplained ? { ...backlog, oldestAt: undefined } : backlog, records, now);
   });
   const found = [...troubles, ...(await Promise.all(backlogs)).flat()];
   const check = checksOf('service', 'queues');
@@ -114,12 +111,7 @@ function checkActor({ name, breakerOpen, blockedUntil, lastError }: ActorHealth,
   return [quoting(check(breakerOpen ? 'error' : 'warning', detail, fix), lastError)];
 }
 
-async function checkBacklog(
-  backlog: RouteBacklog,
-  records: Records,
-  now: number,
-  isRemoved: boolean,
-): Promise<Check[]> {
+async function checkBacklog(backlog: RouteBacklog, records: Records, now: number): Promise<Check[]> {
   const { route, actor, dead, held, waiting, queued, dueAt, budgetFreeAt, oldestAt = now } = backlog;
   const check = checksOf('service', `route.${route}`);
   const found: Check[] = [];
@@ -130,7 +122,7 @@ async function checkBacklog(
     if (count === 0) continue;
     const [first] = await records.queue({ route, states: [state], limit: 1 });
     const fix =
-      state === 'held' && isRemoved
+      state === 'held' && backlog.stranded
         ? strandedAdvice(route)
         : `Fix the cause, then: orgloop queue ${verb} --route ${route}`;
     found.push(quoting(check('warning', counted(count, noun), fix), first?.reason));
