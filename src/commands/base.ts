@@ -68,6 +68,12 @@ export abstract class BaseCommand extends Command {
     await this.write(await reportText(blocks, this.onTerminal ? process.stdout : undefined));
   }
 
+  /** Asks on the terminal, with a plain line where there are no screens. */
+  protected async agrees(question: string): Promise<boolean> {
+    this.blankLine();
+    return this.interactive ? (await loadScreens()).confirm({ question }) : confirm(`${question} [y/N] `);
+  }
+
   protected blankLine(): void {
     process.stdout.write('\n');
   }
@@ -94,4 +100,15 @@ export async function reportText(blocks: Block[], terminal: NodeJS.WriteStream |
 /** JSON that is also safe to print: what `visible` spells out reads back as the same characters. */
 export function jsonText(value: unknown, indent = 2): string {
   return visible(stringifyJson(value, indent));
+}
+
+async function confirm(question: string): Promise<boolean> {
+  const { createInterface } = await import('node:readline');
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  // Ctrl-C and Ctrl-D close it without an answer.
+  const answer = await new Promise<string>((resolve) =>
+    terminal.once('close', () => resolve('')).question(question, resolve),
+  );
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
 }

@@ -46,7 +46,7 @@ export abstract class PlanningCommand extends BaseCommand {
     return async (plan) => {
       const asks = !approved && !isEmpty(plan);
       if (asks || !(this.globals.json || this.globals.quiet)) await this.print(plan, planView);
-      if (asks && !(await this.#agrees())) throw new UserError('declined', 'Nothing was applied');
+      if (asks && !(await this.agrees('Apply these changes?'))) throw new UserError('declined', 'Nothing was applied');
     };
   }
 
@@ -65,26 +65,8 @@ export abstract class PlanningCommand extends BaseCommand {
     });
     await this.show(await applying.finally(() => tracking), appliedView);
   }
-
-  async #agrees(): Promise<boolean> {
-    const question = 'Apply these changes?';
-    if (!this.interactive) return confirm(`\n${question} [y/N] `);
-    this.blankLine();
-    return (await loadScreens()).confirm({ question });
-  }
 }
 
 function warnOfInterruption(): void {
   process.stderr.write('Interrupted. The daemon may still finish this apply, whole: see "orgloop history".\n');
-}
-
-export async function confirm(question: string): Promise<boolean> {
-  const { createInterface } = await import('node:readline');
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  // Ctrl-C and Ctrl-D close it without an answer.
-  const answer = await new Promise<string>((resolve) =>
-    terminal.once('close', () => resolve('')).question(question, resolve),
-  );
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }

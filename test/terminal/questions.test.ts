@@ -67,6 +67,22 @@ test('apply asks, shows each node as it really stands, and names those that a re
   expect(await serials(project)).toEqual([3, 2, 1]);
 });
 
+test('state restore asks first', async () => {
+  const project = await createProject({ 'orgloop.yaml': manifest(cat('a')) });
+  await project.apply();
+  await project.ok('state', 'backup', 'one.db');
+  await project.apply({ 'orgloop.yaml': manifest(cat('b')) });
+  for (const [key, left] of [
+    ['n', [2, 1]],
+    ['y', [1]],
+  ]) {
+    const screen = openTerminal(project, ['state', 'restore', 'one.db']);
+    await screen.answer(/The backup holds revision 1.*\? Restore it\?/s, key);
+    await screen.ended();
+    expect(await serials(project)).toEqual(left);
+  }
+});
+
 test('env fills in what is missing without showing it, and keeps the rest of .env', async () => {
   const env = Object.fromEntries(
     ['A_EMPTY', 'B_KEY', 'C_SKIPPED', 'D_LATE', 'KEPT'].map((name) => [name, `\${${name}}`]),

@@ -68,7 +68,7 @@ test('top outlasts the daemon, and gives the terminal back however it ends', asy
   const [screen, killed] = [openTerminal(project, ['top']), openTerminal(project, ['top'])];
   await project.post('github', { type: 'first' });
   await screen.answer(/github +first +page delivered/, KEYS.tab.repeat(3));
-  await screen.sees(/\n\nActors\n.*pager +webhook +healthy +1 delivered\n.*worker.*\n\n/);
+  await screen.sees(/\n\nActors ─+\n.*pager +webhook +healthy +1 delivered\n.*worker.*\n\n/);
   await killed.sees('Sources');
   killed.signal('SIGTERM');
   expect(await killed.ended()).toBe(143);
@@ -192,7 +192,7 @@ test('on a tiny terminal the screens still show something of use, and take keys'
   const project = await runningProject();
   await project.post('github', {});
   for (const [command, wanted] of [
-    ['top', /Sources\n.*github/],
+    ['top', /Sources ─.*\n.*github/],
     ['routes', /❯.*page/],
   ]) {
     const screen = openTerminal(project, [command], { columns: 40, rows: 7 });

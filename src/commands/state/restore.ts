@@ -1,9 +1,9 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../../base/errors';
+import { notice } from '../../views/blocks';
 import { describeContents, restoredView } from '../../views/state';
 import { BaseCommand } from '../base';
-import { confirm } from '../planning';
 
 export default class StateRestoreCommand extends BaseCommand {
   static override summary = 'Replace the store with a backup';
@@ -24,8 +24,10 @@ export default class StateRestoreCommand extends BaseCommand {
           'Nothing was restored, since there is no terminal to ask on',
           'Pass --auto-approve.',
         );
-      await this.write(`The backup holds ${describeContents(contents)}. All that has happened since is undone.`);
-      if (!(await confirm('Restore it? [y/N] '))) throw new UserError('declined', 'Nothing was restored');
+      await this.report([
+        notice('warning', [`The backup holds ${describeContents(contents)}. All that has happened since is undone.`]),
+      ]);
+      if (!(await this.agrees('Restore it?'))) throw new UserError('declined', 'Nothing was restored');
     });
     await this.show(restored, restoredView);
   }

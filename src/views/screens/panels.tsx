@@ -49,7 +49,7 @@ export function Barred({ tone, text, width }: PanelProps): ReactElement {
 
 /** A title, and a rule from there to the aside or the edge. */
 export function Heading({ title, aside, width }: { title: string; aside?: string; width: number }): ReactElement {
-  const [start, end] = [`${style.bold(title)} `, aside ? style.dim(` ${aside}`) : ''];
+  const [start, end] = [`${style.bold(title.replace(/:$/, ''))} `, aside ? style.dim(` ${aside}`) : ''];
   if (widest(start + end) + 2 > width) return <Paragraph text={start + end} width={width} />;
   return (
     <Box width={width}>

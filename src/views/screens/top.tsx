@@ -79,7 +79,7 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
         headline,
         graph('received', 0),
         graph('delivered', 1),
-        ...fit(zoomed ? [zoomed] : panels, room, zoomed ? scroll : 0),
+        ...fit(zoomed ? [zoomed] : panels, room, columns, zoomed ? scroll : 0),
       ]}
       footer={[keyHints(zoomed ? [...keys, ['↑↓', 'scroll'], ['esc', 'all panels']] : keys)]}
     />
@@ -87,7 +87,7 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
 }
 
 /** Deals the rows out to the panels in turn, so that a long one never pushes another off the screen. */
-function fit(all: readonly Panel[], rows: number, scroll: number): string[] {
+function fit(all: readonly Panel[], rows: number, columns: number, scroll: number): string[] {
   // A title with no line under it says nothing. Tab still reaches the panels that are left out.
   const panels = all.slice(0, Math.max(1, Math.floor(rows / 3)));
   const shares = panels.map(() => 0);
@@ -100,13 +100,9 @@ function fit(all: readonly Panel[], rows: number, scroll: number): string[] {
   }
   return panels.flatMap(({ title, lines }, index) => {
     const share = shares[index] ?? 0;
-    return [
-      '',
-      style.bold(title) +
-        (share < lines.length
-          ? style.dim(`  ${scroll > 0 ? `${scroll + 1} to ` : ''}${scroll + share} of ${lines.length}`)
-          : ''),
-      ...lines.slice(scroll, scroll + share),
-    ];
+    const part =
+      share < lines.length ? ` ${scroll > 0 ? `${scroll + 1} to ` : ''}${scroll + share} of ${lines.length}` : '';
+    const rule = part.padStart(columns - title.length - 1, '─');
+    return ['', `${style.bold(title)} ${style.dim(rule)}`, ...lines.slice(scroll, scroll + share)];
   });
 }
