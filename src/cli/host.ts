@@ -29,7 +29,15 @@ export function processHost(installDir: string, config: string | undefined): Hos
         ]);
         return doctorView.json?.(await diagnose(this, false));
       };
-      return startDaemon({ ...options, env: this.env, clock: this.clock, plugins: this.plugins, version, doctor });
+      return startDaemon({
+        ...options,
+        env: this.env,
+        clock: this.clock,
+        plugins: this.plugins,
+        version,
+        doctor,
+        ownsProcess: true,
+      });
     },
   };
 }

@@ -18,6 +18,7 @@ import { openStore } from '../store/store';
 import { Activity } from './activity';
 import { Reconciler } from './apply/reconciler';
 import { Cluster } from './cluster/cluster';
+import { exitOnCrash } from './crash';
 import { Dispatcher } from './delivery/dispatcher';
 import { Faults } from './faults';
 import { startJanitor } from './janitor';
@@ -46,6 +47,8 @@ export interface DaemonOptions {
   clock: Clock;
   plugins: Catalog;
   version: string;
+  /** Nothing else runs in this process, so an error that nothing caught is the daemon's. */
+  ownsProcess?: boolean;
   /** What `/api/doctor` answers with. The checks read the YAML, which the daemon itself never does. */
   doctor?(): Promise<unknown>;
 }
@@ -71,6 +74,8 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     const { store } = runtime;
     const assembled = assemble(runtime, await store.revisions.latest(), options, unlock);
     daemon = assembled;
+    const disarm = options.ownsProcess ? exitOnCrash(runtime) : undefined;
+    assembled.stopped.then(disarm, () => {});
     await assembled.start();
     const unwatch = watchStateFolder(runtime, () => void assembled.api.stop());
     assembled.stopped.then(unwatch, unwatch);
@@ -190,7 +195,7 @@ function assemble(
     await reconciler.idle();
     await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), janitor.stop(), cluster.log.stop()]);
     await Promise.all([router.stop(), dispatcher.stop()]);
-    await reconciler.saveState();
+    await reconciler.close();
     journal.note('runtime.stop', { result: 'stopped' });
     usage.retire(runtime.topology?.workshop.instancesNotIn(undefined) ?? []);
     await usage.closeAll();

@@ -23,6 +23,7 @@ export class Faults {
     this.#clock = clock;
     this.#secrets = secrets;
     this.#journal = journal;
+    journal.duty = this.duty('Cannot hand entries to a logger', { stalls: false, quiet: true });
   }
 
   /** Each once, though many deliveries may fail to be recorded; those that stall events come first. */
@@ -31,12 +32,13 @@ export class Faults {
     return [...oldest.values()].sort((a, b) => Number(b.stalls) - Number(a.stalls) || a.since - b.since);
   }
 
-  duty(what: string, { stalls = true } = {}): Duty {
+  /** One that is `quiet` leaves the logging to its owner. */
+  duty(what: string, { stalls = true, quiet = false } = {}): Duty {
     const duty: Duty = {
       failed: (cause) => {
         const since = this.#open.get(duty)?.since ?? this.#clock.now();
         this.#open.set(duty, { what, error: oneLine(this.#secrets.redact(messageOf(cause))), since, stalls });
-        this.#journal.trouble('system.error', what, cause);
+        if (!quiet) this.#journal.trouble('system.error', what, cause);
       },
       over: () => void this.#open.delete(duty),
     };

@@ -6,6 +6,7 @@ import { timestampOf } from '../engine/envelope';
 import type { Secrets } from '../engine/secrets';
 import { LOG_LEVELS, type LogEntry, type LogLevel, PHASES, type Phase } from '../graph/log-entry';
 import type { Logger } from '../sdk/logger';
+import type { Duty } from './faults';
 
 const TAIL_LENGTH = 5000;
 const TAIL_WAIT_MS = 20_000;
@@ -22,12 +23,15 @@ export interface Audience {
 
 /** Hands log entries to the loggers, and to whoever follows the log. */
 export class Journal {
+  /** Hears whether the loggers take their entries. */
+  duty: Duty | undefined;
   readonly #clock: Clock;
   readonly #secrets: Secrets;
   readonly #reported = new Map<string, number>();
   #audience: Audience = { loggers: [], onConsole: false, level: 'debug', project: '' };
   #tail: LogEntry[] = [];
   #position = 0;
+  #failing: Logger | undefined;
   #followedUntil = 0;
   #arrival: AbortController | undefined;
 
@@ -38,6 +42,7 @@ export class Journal {
 
   set audience(audience: Audience) {
     this.#audience = audience;
+    this.duty?.over();
   }
 
   /** Whether entries are worth making. */
@@ -54,7 +59,10 @@ export class Journal {
     for (const logger of loggers) {
       try {
         logger.log(entry);
+        if (logger === this.#failing) this.duty?.over();
       } catch (error) {
+        this.#failing = logger;
+        this.duty?.failed(error);
         const message = `A logger failed: ${this.#secrets.redact(messageOf(error))}`;
         if (this.#isNews(message)) this.#print(message);
       }

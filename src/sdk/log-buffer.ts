@@ -68,6 +68,7 @@ export class LogBuffer implements Logger {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
+    this.#context.failing?.();
     this.#cancelTimer?.();
     // On real time, since nothing would move a simulated clock while we wait.
     let timer: NodeJS.Timeout | undefined;
@@ -108,8 +109,10 @@ export class LogBuffer implements Logger {
       try {
         taken = await this.#write(batch);
         this.#failures = 0;
+        this.#context.failing?.();
       } catch (error) {
         this.#problem = messageOf(error);
+        if (!this.#closed) this.#context.failing?.(this.#problem);
         const retry = error instanceof LogRefusal ? error.retry : {};
         if (retry === 'never') {
           taken = batch.length;

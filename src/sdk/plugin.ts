@@ -49,6 +49,8 @@ export interface PluginContext {
   whenLive?(task: () => void): void;
   /** Tells the operator, through the loggers. */
   warn(message: string): void;
+  /** For a logger: `status` and `doctor` show why it cannot write, until this is called without a reason. */
+  failing?(reason?: string): void;
   /** Keeps a secret that was obtained at run time out of every log, record and reply. */
   conceal(secret: string): void;
 }

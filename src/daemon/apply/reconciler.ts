@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf, UserError } from '../../base/errors';
 import { stringifyJson } from '../../base/json';
+import type { Pump } from '../../base/pump';
 import { oneLine } from '../../base/text';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
 import { addressOf } from '../../graph/address';
@@ -36,6 +37,7 @@ export class Reconciler {
   readonly #runtime: Runtime;
   readonly #machinery: Machinery;
   readonly #vault: LiteralVault;
+  readonly #saveAgain: Pump;
   #applied: StoredRevision;
   #last: Promise<unknown> = Promise.resolve();
   #stateIsSaved = false;
@@ -47,6 +49,8 @@ export class Reconciler {
     this.#machinery = machinery;
     this.#applied = applied;
     this.#vault = new LiteralVault(runtime.folder.path('literals.key'));
+    const step = (): Promise<undefined> => this.#oneAtATime(() => this.#writeState());
+    this.#saveAgain = runtime.faults.pump('Cannot write state.json', step, { stalls: false });
   }
 
   get state(): AppliedState {
@@ -144,9 +148,15 @@ export class Reconciler {
     });
   }
 
-  /** Brings `state.json` up to the database, if it is behind. A failure is logged: the database is the truth. */
+  /** Brings `state.json` up to the database, if it is behind. A failure stops nothing: the database is the truth. */
   saveState(): Promise<void> {
     return this.#oneAtATime(() => this.#saveState());
+  }
+
+  /** Makes the last try at `state.json`. */
+  async close(): Promise<void> {
+    await this.saveState();
+    await this.#saveAgain.stop();
   }
 
   async #isBehind(): Promise<boolean> {
@@ -196,14 +206,14 @@ export class Reconciler {
     activity.problem = problem;
   }
 
-  async #saveState(): Promise<void> {
+  #saveState(): Promise<void> {
+    return this.#writeState().catch(this.#saveAgain.poke);
+  }
+
+  async #writeState(): Promise<undefined> {
     if (this.#stateIsSaved || this.#applied.serial === 0) return;
-    try {
-      await this.#runtime.folder.writeState(this.state);
-      this.#stateIsSaved = true;
-    } catch (error) {
-      this.#runtime.journal.trouble('system.error', 'Cannot write state.json', error);
-    }
+    await this.#runtime.folder.writeState(this.state);
+    this.#stateIsSaved = true;
   }
 
   async #switchTo(topology: Topology, transition?: Transition): Promise<void> {

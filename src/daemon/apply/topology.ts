@@ -155,6 +155,7 @@ function contextFor(
   whenLive: Topology['whenLive'],
 ): ReturnType<Supplies['contextFor']> {
   const address = addressOf(spec);
+  const duty = runtime.faults.duty(`Cannot write to ${address}`, { stalls: false, quiet: true });
   return {
     name: spec.name,
     projectDir: runtime.projectDir,
@@ -165,6 +166,7 @@ function contextFor(
     env: () => runtime.topology?.env ?? withoutDaemonTokens(new Variables(runtime.env, runtime.projectDir).all()),
     whenLive: (task) => void whenLive.push(task),
     warn: (message) => runtime.journal.trouble('system.warning', address, message),
+    failing: (reason) => (reason === undefined ? duty.over() : duty.failed(reason)),
     conceal: (secret) => runtime.secrets.add(secret),
   };
 }

@@ -38,14 +38,19 @@ export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: B
   const depth = new Gauge(describe('queue_depth', 'Unfinished work', 'route', 'actor', 'state'));
   const oldest = new Gauge(describe('queue_oldest_age_seconds', 'Age of the oldest queued wake', 'route', 'actor'));
   const breaker = new Gauge(describe('breaker_open', "1 while an actor's circuit breaker is open", 'actor'));
+  const failing = new Gauge(describe('fault', '1 for each thing that the daemon itself fails at', 'what', 'stalls'));
   collectDefaultMetrics({ register: registry });
   runtime.activity.onAttempt = (route, connector, ms) => {
     routed.inc({ route, connector });
     processing.observe({ route }, ms / 1000);
   };
 
-  const update = ({ now, startedAt, sources, actors }: DaemonStatus, { routes }: Backlog): void => {
-    for (const metric of [errors, received, depth, oldest, breaker]) metric.reset();
+  const update = (status: DaemonStatus, { routes }: Pick<Backlog, 'routes'>): void => {
+    const { now, startedAt, sources, actors, storeError, problem, faults = [] } = status;
+    for (const metric of [errors, received, depth, oldest, breaker, failing]) metric.reset();
+    for (const { what, stalls } of faults) failing.set({ what, stalls: String(stalls) }, 1);
+    if (storeError) failing.set({ what: 'Cannot store events', stalls: 'true' }, 1);
+    if (problem) failing.set({ what: 'Cannot run the latest revision', stalls: 'true' }, 1);
     uptime.set((now - startedAt) / 1000);
     connected.set(sources.length);
     for (const source of sources) {
@@ -62,7 +67,10 @@ export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: B
     }
   };
   const text = async (): Promise<string> => {
-    update(await api.status(), await api.backlog());
+    // A store that cannot be read must not hide the series that say so.
+    const backlog = await api.backlog().catch(() => undefined);
+    update(await api.status(), backlog ?? { routes: [] });
+    if (!backlog) failing.set({ what: 'Cannot count the queues', stalls: 'true' }, 1);
     return registry.metrics();
   };
 

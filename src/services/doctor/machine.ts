@@ -98,7 +98,7 @@ export function checkDaemon({ host, place, daemon, silence, storeFails, applied 
       return node('error', `It cannot store events: ${storeError}`, 'Free disk space, or bring the database back.');
     if (faults.length > 0) {
       const fix =
-        'Check the disk or the database; it tries again every second. If both are well, restart it and report this.';
+        'Check the disk, database or server that it names; it keeps trying. If that is well, restart it and report this.';
       return faults.map(({ what, error, since, stalls }) =>
         node(stalls ? 'error' : 'warning', `${what}, for ${describeDuration(now - since)} now: ${error}`, fix),
       );
