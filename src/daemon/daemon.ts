@@ -20,6 +20,7 @@ import { Reconciler } from './apply/reconciler';
 import { Cluster } from './cluster/cluster';
 import { exitOnCrash } from './crash';
 import { Dispatcher } from './delivery/dispatcher';
+import { rationedBacklog } from './delivery/ration';
 import { Faults } from './faults';
 import { startJanitor } from './janitor';
 import { Journal } from './journal';
@@ -210,6 +211,7 @@ function assemble(
     ...store.records,
     ...access.api,
     ...operationsOf(runtime, router, dispatcher, cluster),
+    backlog: () => rationedBacklog(runtime),
     status: () => cluster.status(),
     state: () => reconciler.latestState(),
     variables: async ({ names }) =>

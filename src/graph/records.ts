@@ -138,6 +138,8 @@ export interface RouteBacklog {
   dueAt?: number;
   /** When its spent budget next allows a wake. */
   budgetFreeAt?: number;
+  /** When it next lets a queued wake start, if it holds those back. */
+  startsFreeAt?: number;
   /** It has held events, and has been removed. */
   stranded?: true;
 }

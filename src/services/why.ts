@@ -200,10 +200,8 @@ async function addObstacles(
     const { route, actor, outcome } = story;
     const pause = paused.find((address) => address === `route.${route}` || address === `actor.${actor}`);
     const health = daemon?.actors.find(({ name }) => name === actor);
-    const [budgetFreeAt, dueAt] = [
-      routes.find((each) => each.route === route)?.budgetFreeAt,
-      items.find((each) => each.route === route)?.dueAt,
-    ];
+    const { budgetFreeAt, startsFreeAt } = routes.find((each) => each.route === route) ?? {};
+    const dueAt = items.find((each) => each.route === route)?.dueAt;
     if (outcome?.state === 'held') story.stranded = routes.find((each) => each.route === route)?.stranded;
     else if (!daemon) story.obstacle = { reason: 'the daemon is not running' };
     else if (outcome?.state === 'waiting') {
@@ -215,6 +213,7 @@ async function addObstacles(
     } else if (pause) story.obstacle = { reason: `${pause} is paused; "orgloop resume ${pause}" ends that` };
     else if (outcome?.wake?.dueAt === undefined)
       story.obstacle = { reason: 'an earlier wake with its key has not finished' };
+    else if (startsFreeAt) story.obstacle = { reason: "the route's budget is spent", until: startsFreeAt };
     else if (health?.blockedUntil) {
       story.obstacle = {
         reason: `${actor} ${health.breakerOpen ? 'keeps failing' : 'asked for a pause'} (${health.lastError})`,

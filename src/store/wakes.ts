@@ -1,5 +1,6 @@
 import { distinct, withinBytes } from '../base/collections';
 import { parseOwnJson, stringifyJson } from '../base/json';
+import type { Rate } from '../base/units';
 import type { OrgEvent } from '../graph/event';
 import { groupId, type NewWake } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
@@ -8,6 +9,7 @@ import { bulk, type Database, type Reader, type Value, type Writer } from './dat
 import { insertEvents, type NewEvent } from './events';
 import { eventIn } from './parked';
 import { Recent } from './recent';
+import { addRuns, type Run } from './runs';
 
 /** The `due_at` of a wake that waits for an earlier one in its lane. */
 export const BEHIND = Number.MAX_SAFE_INTEGER;
@@ -40,6 +42,8 @@ export interface Settlement {
   startedAt: number;
   ms: number;
   dueAt: number;
+  /** Its route's, which counts it if it was delivered. */
+  budget?: Rate;
   reason?: string;
   output?: string;
   /** What came of it, stored with the result or not at all. */
@@ -111,11 +115,17 @@ export class Wakes {
   }
 
   /** Moves the next wakes of these routes to their sidings, out of the way of the actor's other wakes. */
-  async shunt(actor: Uid, routes: readonly Uid[]): Promise<void> {
+  async shunt(actor: Uid, routes: readonly Uid[], now: number): Promise<void> {
     const text = `UPDATE wakes SET siding = route WHERE seq IN (
       SELECT seq FROM wakes WHERE state = 'queued' AND actor = ? AND siding = ${MAIN_LINE} AND route IN ?
       ORDER BY due_at, seq LIMIT 1000)`;
-    await this.#database.transaction((sql) => sql.run(text, actor, routes));
+    // New wakes sort first, so on a siding that never empties a retry would otherwise never get its turn.
+    const overdue =
+      "UPDATE wakes SET due_at = 0 WHERE state = 'queued' AND actor = ? AND siding IN ? AND due_at > 0 AND due_at <= ?";
+    await this.#database.transaction(async (sql) => {
+      await sql.run(text, actor, routes);
+      await sql.run(overdue, actor, routes, now);
+    });
   }
 
   hasten(actor: Uid): Promise<void> {
@@ -217,18 +227,21 @@ export async function advanceLanes(sql: Writer, lanes: readonly (string | null)[
 async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly Settlement[]): Promise<never[]> {
   const [finished, postponed, failures]: [Value[][], Value[][], Value[][]] = [[], [], []];
   const lanes: string[] = [];
-  for (const { wake, state, startedAt, ms, dueAt, reason = null, output = null } of settlements) {
+  const runs: Run[] = [];
+  for (const { wake, state, startedAt, ms, dueAt, budget, reason = null, output = null } of settlements) {
     const attempts = wake.attempts + 1;
     if (state === 'queued') postponed.push([wake.seq, dueAt, attempts, wake.first_try_at ?? startedAt, reason, output]);
     else finished.push([wake.seq, state, attempts, startedAt + ms, ms, reason, output]);
     if (state === 'queued' || state === 'dead')
       failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);
     if (state !== 'queued' && wake.lane !== null) lanes.push(wake.lane);
+    if (budget && state === 'delivered') runs.push({ route: wake.route, startedAt, budget });
   }
   await sql.fence(deliveryTask(actor));
   await sql.bulk(FINISHED, finished);
   await sql.bulk(POSTPONED, postponed);
   await sql.bulk(FAILURES, failures);
+  await addRuns(sql, runs);
   await advanceLanes(sql, lanes);
   await insertEvents(
     sql,

@@ -170,16 +170,17 @@ export function actorRow(actor: ActorHealth, paused: ReadonlySet<string>, now: n
 }
 
 export function backlogRow(backlog: RouteBacklog, paused: ReadonlySet<string>, now: number, style: Style): string[] {
-  const { route, actor, oldestAt, dueAt, budgetFreeAt, waiting } = backlog;
+  const { route, actor, oldestAt, dueAt, budgetFreeAt, startsFreeAt, waiting } = backlog;
   const counts = QUEUE_STATES.filter((state) => backlog[state] > 0).map(
     (state) => `${backlog[state]} ${paintFate(state, style)}`,
   );
   const next =
     dueAt === undefined ? `until "orgloop run ${route}"` : `next wake ${relative(Math.max(dueAt, now), now)}`;
+  const freeAt = startsFreeAt ?? (waiting > 0 && budgetFreeAt);
   const facts = [
     paused.has(`route.${route}`) && paintFate('paused', style),
     oldestAt && `oldest ${relative(oldestAt, now)}`,
-    waiting > 0 && (budgetFreeAt ? `budget spent, free ${relative(budgetFreeAt, now)}` : next),
+    freeAt ? `budget spent, free ${relative(freeAt, now)}` : waiting > 0 && next,
   ];
   return [`${route} → ${actor}`, counts.join(', '), facts.filter(Boolean).join(', ')];
 }

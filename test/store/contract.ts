@@ -167,7 +167,7 @@ export function storeContract(locate) {
     expect(await payloadsOf(store, await due(store))).toMatchObject([{ n: 0 }]);
     expect(await store.operator.discard({ ids: [head.id] }, 3000)).toBe(1);
     expect(await payloadsOf(store, await due(store))).toMatchObject([{ n: 2 }]);
-    await store.wakes.shunt(ACTOR, [ROUTE]);
+    await store.wakes.shunt(ACTOR, [ROUTE], 0);
     expect(await store.wakes.sidings(ACTOR)).toEqual([ROUTE]);
   });
 

@@ -53,6 +53,7 @@ export async function createClockedProject(files, variables = {}, clock = new Ma
           const { unrouted, routes, paused } = await daemon.api.backlog();
           const { actors } = await daemon.api.status();
           const idle = ({ route, actor }) =>
+            routes.some((each) => each.route === route && each.startsFreeAt) ||
             paused.includes(`route.${route}`) ||
             paused.includes(`actor.${actor}`) ||
             actors.some(({ name, blockedUntil }) => name === actor && blockedUntil);

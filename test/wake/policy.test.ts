@@ -115,6 +115,34 @@ test('a spent budget delays wakes and drops none, and a change of policy frees w
   expect(woken()).toEqual(range(9));
 });
 
+test.each(['an outage', 'a pause'])('wakes that queued up during %s start within the budget', async (cause) => {
+  const receiver = await startReceiver(() => (cause === 'a pause' ? 200 : 503));
+  const files = (budget) => projectOf(receiver, { costly: { wake: { budget } }, free: { then: { actor: 'costly' } } });
+  const project = await createClockedProject(files('3/1h'));
+  const woken = () => receiver.wakes('costly').flat().sort();
+  if (cause === 'a pause') await project.ok('pause', 'actor.costly');
+  await postAll(project, 'costly', range(9));
+  for (const _hour of range(3)) await pass(project, HOUR);
+  receiver.respond = () => 200;
+  if (cause === 'a pause') await project.ok('resume', 'actor.costly');
+  else await pass(project, 20 * MINUTE);
+  await project.settle();
+  expect(woken()).toHaveLength(3);
+  expect((await project.ok('status')).stdout).toMatch(/6 queued.*budget spent/);
+
+  // The actor's other routes go on, and a restart forgets nothing.
+  await project.restart(HOUR - 1);
+  await postAll(project, 'free', ['free']);
+  await project.settle();
+  expect(woken().slice(3)).toEqual(['free']);
+  await postAll(project, 'costly', [9]);
+  await pass(project, 1);
+  expect(woken()).toHaveLength(7);
+  expect(woken()).not.toContain(9);
+  await project.apply(files('none'));
+  await expect.poll(woken).toEqual([...range(10), 'free']);
+});
+
 test('an inbox tells its actor once, survives a restart, and is drained with its prompt', async () => {
   const config = { inbox: true, session_key: 'pr:{{payload.pr}}', inbox_ttl: '1h' };
   const routes = { agent: { then: { config }, with: { prompt_file: 'review.md' } } };

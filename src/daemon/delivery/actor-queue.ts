@@ -16,6 +16,7 @@ import type { Runtime } from '../runtime';
 import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
 import { Flight } from './flight';
+import { budgetOf, ration } from './ration';
 
 /** What all of a daemon's actor queues share. */
 export interface Yard {
@@ -174,15 +175,19 @@ export class ActorQueue {
       line.dueAt = 0;
       return false;
     }
-    const nextAt = more ? 0 : await queue.nextDue(uid, line.siding, now);
+    const isMain = line.siding === MAIN_LINE;
+    const aside = isMain ? distinct(wakes.map(({ route }) => route)).filter((route) => this.#needsSiding(route)) : [];
+    const budgeted = wakes.filter(({ route }) => budgetOf(runtime, route) && !aside.includes(route));
+    const rationed = budgeted.length > 0 ? await ration(runtime, flights.values(), budgeted) : undefined;
+    const [freeAt] = rationed && !isMain ? rationed.values() : [];
+    const nextAt = freeAt ?? (more ? 0 : await queue.nextDue(uid, line.siding, now));
     line.dueAt = Math.min(line.dueAt, nextAt ?? NEVER);
 
     const misplaced =
-      line.siding === MAIN_LINE
-        ? distinct(wakes.map(({ route }) => route)).filter((route) => this.#needsSiding(route))
-        : [];
+      rationed && isMain ? distinct([...aside, ...Array.from(rationed.keys(), ({ route }) => route)]) : aside;
     const ours = wakes.filter(
-      (wake) => !misplaced.includes(wake.route) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
+      (wake) =>
+        !aside.includes(wake.route) && !rationed?.has(wake) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
     );
     const size = bytesOf(ours);
     const events = await (size > BULKY_BYTES
@@ -192,7 +197,7 @@ export class ActorQueue {
     if (!runtime.store.database.holds(deliveryTask(uid))) return false;
     for (const [index, wake] of ours.entries()) this.#launch(line, wake, events[index] ?? []);
     if (misplaced.length > 0) {
-      await queue.shunt(uid, misplaced);
+      await queue.shunt(uid, misplaced, now);
       for (const route of misplaced) this.#line(route).dueAt = 0;
       this.poke();
     }
@@ -227,9 +232,12 @@ export class ActorQueue {
       if (!flight.isOutdated && delivery.status === 'retry') breaker.failed(runtime.clock.now(), delivery.retryAfterMs);
       else if (!flight.isOutdated) breaker.answered();
       this.#pokeAfterReplies();
-      const { state, dueAt } = await flight.settle(delivery, stopping);
+      const { state, dueAt, budget } = await flight.settle(delivery, stopping);
       this.#taken.delete(wake.seq);
       flights.take(wake.seq);
+      // An attempt that failed gives its share of the budget back.
+      const siding = budget && this.#lines.get(wake.route);
+      if (siding) siding.dueAt = 0;
       // It is due again, or the next of its lane now is; either may have been shunted meanwhile.
       if (state === 'queued' || wake.lane !== null) {
         for (const each of [line, this.#line(MAIN_LINE), this.#lines.get(wake.route) ?? line])
@@ -255,6 +263,8 @@ export class ActorQueue {
   }
 
   #needsSiding(route: Uid): boolean {
+    // Or it would overtake those that wait there for the budget.
+    if (budgetOf(this.#yard.runtime, route) && (this.#lines.get(route)?.dueAt ?? NEVER) < NEVER) return true;
     const rules = this.#rulesOf(route);
     return this.#yard.paused.has(route) || rules?.max_rate !== undefined || rules?.circuit_breaker !== undefined;
   }

@@ -16,6 +16,7 @@ import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
 import { RunningAttempt } from './attempt';
 import type { Briefs } from './briefs';
+import { budgetOf } from './ration';
 import { nextTryAt } from './retry';
 
 const LONGEST = { reason: 1000, output: 64 * 1024 };
@@ -25,8 +26,8 @@ const SETTLE_AGAIN_MS = 1000;
 export class Flight {
   readonly due: DueWake;
   readonly actor: LiveActor;
+  readonly startedAt: number;
   readonly #runtime: Runtime;
-  readonly #startedAt: number;
   #attempt: RunningAttempt | undefined;
   #wake: Wake | undefined;
 
@@ -34,7 +35,7 @@ export class Flight {
     this.#runtime = runtime;
     this.actor = actor;
     this.due = due;
-    this.#startedAt = runtime.clock.now();
+    this.startedAt = runtime.clock.now();
   }
 
   /** The attempt says nothing about the actor as it is now. */
@@ -65,7 +66,7 @@ export class Flight {
       );
       this.#wake = wake;
       if (journal.isRead)
-        journal.log({ ...entryFor('deliver.attempt', this.#startedAt, this.#about(wake.event)), wake_id: due.id });
+        journal.log({ ...entryFor('deliver.attempt', this.startedAt, this.#about(wake.event)), wake_id: due.id });
       if (actor.definition.agent && due.attempts === 0) {
         void announce(
           this.#runtime,
@@ -107,7 +108,7 @@ export class Flight {
   #settlementOf(delivery: Delivery): Settlement {
     const { clock, secrets, topology } = this.#runtime;
     const { due, actor } = this;
-    const [startedAt, now] = [this.#startedAt, clock.now()];
+    const [startedAt, now] = [this.startedAt, clock.now()];
     const reason = delivery.status === 'delivered' && delivery.failed ? RUN_FAILED + delivery.reason : delivery.reason;
     const settlement: Settlement = {
       wake: due,
@@ -116,6 +117,7 @@ export class Flight {
       startedAt,
       ms: Math.max(0, now - startedAt),
       dueAt: 0,
+      budget: budgetOf(this.#runtime, due.route),
       reason: reason && oneLine(secrets.redact(reason), LONGEST.reason),
       output: delivery.output && visible(secrets.redact(delivery.output)).slice(-LONGEST.output),
     };
@@ -142,7 +144,7 @@ export class Flight {
     const emissions = events.map((each): Emission => ({ ...each, payload: redacted(each.payload), cause: id }));
     if (state === 'dead') emissions.push(systemEmission('delivery.dead', { ...this.#names(), reason }, { cause: id }));
     // Recording is tried again after a failure, which may only have been the loss of the answer to its commit.
-    const attempt = `${id} ${this.#startedAt}`;
+    const attempt = `${id} ${this.startedAt}`;
     return emissions.map((each, index) => ({ deliveryId: `${attempt} ${index}`, ...each }));
   }
 

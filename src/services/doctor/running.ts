@@ -112,7 +112,7 @@ function checkActor({ name, breakerOpen, blockedUntil, lastError }: ActorHealth,
 }
 
 async function checkBacklog(backlog: RouteBacklog, records: Records, now: number): Promise<Check[]> {
-  const { route, actor, dead, held, waiting, queued, dueAt, budgetFreeAt, oldestAt = now } = backlog;
+  const { route, actor, dead, held, waiting, queued, dueAt, budgetFreeAt, startsFreeAt, oldestAt = now } = backlog;
   const check = checksOf('service', `route.${route}`);
   const found: Check[] = [];
   for (const [state, count, noun, verb] of [
@@ -127,15 +127,17 @@ async function checkBacklog(backlog: RouteBacklog, records: Records, now: number
         : `Fix the cause, then: orgloop queue ${verb} --route ${route}`;
     found.push(quoting(check('warning', counted(count, noun), fix), first?.reason));
   }
-  if (budgetFreeAt !== undefined && waiting > 0) {
-    const detail = `Its budget is spent, so ${counted(waiting, 'event')} must wait ${describeDuration(budgetFreeAt - now)}`;
+  const freeAt = startsFreeAt ?? (waiting > 0 ? budgetFreeAt : undefined);
+  if (freeAt !== undefined) {
+    const what = startsFreeAt ? counted(queued, 'wake') : counted(waiting, 'event');
+    const detail = `Its budget is spent, so ${what} must wait ${describeDuration(freeAt - now)}`;
     found.push(check('warning', detail, 'Raise wake.budget, or gather events with "wake.mode: batch".'));
   }
   if (waiting > 0 && dueAt === undefined && budgetFreeAt === undefined) {
     const fix = `If it is a digest, give it a wake.schedule, or run "orgloop run ${route}".`;
     found.push(check('note', `It holds ${counted(waiting, 'event')}, and no wake is due`, fix));
   }
-  if (now - oldestAt > SLOW_QUEUE_MS) {
+  if (now - oldestAt > SLOW_QUEUE_MS && !startsFreeAt) {
     const detail = `${counted(queued, 'wake')} queued, the oldest for ${describeDuration(now - oldestAt)}`;
     found.push(
       check(

@@ -1,0 +1,36 @@
+// When actors took the wakes of routes with a budget. It is one of the route's memories, so it moves and goes with it.
+import { groupBy } from '../base/collections';
+import type { Rate } from '../base/units';
+import type { Uid } from '../graph/revision';
+import { bulk, type Reader, type Value, type Writer } from './database';
+
+export interface Run {
+  route: Uid;
+  startedAt: number;
+  budget: Rate;
+}
+
+const RUNS = bulk('replace', 'memories', 'key, value, expires_at');
+const keyOf = (route: Uid): string => `${route}:runs`;
+
+/** By route, when its latest runs began, oldest first. */
+export async function runsOf(sql: Reader, routes: readonly Uid[]): Promise<Map<Uid, number[]>> {
+  if (routes.length === 0) return new Map();
+  const text = 'SELECT key, value FROM memories WHERE key IN ?';
+  const rows = await sql.all<{ key: string; value: string }>(text, routes.map(keyOf));
+  return new Map(rows.map(({ key, value }) => [Number.parseInt(key, 10), JSON.parse(value) as number[]]));
+}
+
+export async function addRuns(sql: Writer, runs: readonly Run[]): Promise<void> {
+  if (runs.length === 0) return;
+  const byRoute = groupBy(runs, ({ route }) => route);
+  const earlier = await runsOf(sql, [...byRoute.keys()]);
+  const rows = Array.from(byRoute, ([route, added]): Value[] => {
+    const { count, perMs } = (added.at(-1) as Run).budget;
+    const all = [...(earlier.get(route) ?? []), ...added.map(({ startedAt }) => startedAt)];
+    const latest = all.sort((a, b) => a - b).at(-1) as number;
+    const times = all.slice(-count).filter((time) => time > latest - perMs);
+    return [keyOf(route), JSON.stringify(times), Math.ceil(latest + perMs)];
+  });
+  await sql.bulk(RUNS, rows);
+}
