@@ -1,5 +1,7 @@
 // A project with a marker in every place where a built-in takes a secret.
 import { builtIns } from '../../src/generated/plugins';
+import { startServer } from '../support/http';
+import { createProject } from '../support/project';
 
 export const MARKER = 'Zq7marker';
 
@@ -49,7 +51,7 @@ function put(config, [key, ...rest], value) {
 }
 
 /** One node for each place, once with a variable and once with the secret written out. Every URL is `url`. */
-export function plantSecrets(url) {
+function plantSecrets(url) {
   const manifest = { sources: [], actors: [], loggers: [] };
   const variables = { SPARE_TOKEN: `${MARKER}-spare` };
   for (const { role, name, schema } of builtIns()) {
@@ -81,4 +83,64 @@ export function plantSecrets(url) {
   for (const [index, { config }] of manifest.sources.filter(({ connector }) => connector === 'hooks').entries())
     Object.assign(config, { open: false, namespaces: { [`n${index}`]: config.namespaces?.any ?? {} } });
   return { manifest, variables };
+}
+
+/** Refuses every request, and quotes all of it back: as it came, as JSON, and decoded. */
+export function echo({ url, headers, text }) {
+  const basic = Buffer.from(headers.authorization?.replace(/^Basic /, '') ?? '', 'base64').toString();
+  const sent = [headers.authorization, headers.api_key, headers.authorization?.startsWith('Basic') && basic, url];
+  const message = `${sent.filter(Boolean).join(' ')} ${decodeURIComponent(url)} ${text.length}`;
+  return { status: 401, body: text.length % 2 ? message : { message, error: message, errors: [{ message }] } };
+}
+
+const SCRIPTS = {
+  'token.sh': `#!/bin/sh\nprintf '%s' "$1Zq7"; echo marker-issued\n`,
+  'broken-token.sh': '#!/bin/sh\necho "$SPARE_TOKEN"; echo "$SPARE_TOKEN $PRIVATE_KEY" >&2; exit 1\n',
+  'leaky.sh':
+    '#!/bin/sh\nsay() { echo "$API_KEY $PRIVATE_KEY $DATABASE_URL"; echo "$API_KEY" | base64; }\nsay; say >&2; exit 3\n',
+};
+
+export async function plantedProject() {
+  const server = await startServer(echo);
+  const { manifest, variables } = plantSecrets(server.url);
+  const planted = manifest.actors.map(({ id }) => id);
+  manifest.sources.push({ id: 'in', connector: 'webhook' });
+  manifest.actors.push(
+    { id: 'query', connector: 'webhook', config: { url: `${server.url}/?a=1&api_key=${MARKER}%2F1` } },
+    {
+      id: 'no-token',
+      connector: 'webhook',
+      config: { url: server.url, auth: { type: 'bearer', token_command: ['./broken-token.sh'] } },
+    },
+  );
+  manifest.loggers.push(
+    { name: 'file', type: 'file', config: { path: 'audit.log' } },
+    { name: 'out', type: 'console' },
+  );
+  manifest.transforms = [{ name: 'leaky', type: 'script', script: 'leaky.sh' }];
+  manifest.routes = [
+    ...manifest.actors.map(({ id }) => ({ name: id, when: { source: 'in' }, then: { actor: id } })),
+    {
+      name: 'main',
+      when: { source: 'in' },
+      transforms: [{ ref: 'leaky', on_error: 'hold' }],
+      then: { actor: 'query' },
+    },
+  ];
+  // Scripts see these, although no node names them.
+  Object.assign(variables, {
+    API_KEY: `${MARKER}-of-scripts`,
+    PRIVATE_KEY: `-----BEGIN KEY-----\nAAAA${MARKER}BBBBCCCC\nDDDD${MARKER}EEEEFFFF\n-----END KEY-----`,
+    DATABASE_URL: `postgres://app:${MARKER}@db.invalid/app`,
+  });
+  const project = await createProject({
+    ...SCRIPTS,
+    'orgloop.yaml': manifest,
+    'event.json': '{"source": "in", "payload": {}}',
+    'tests/main.yaml': { tests: [{ name: 'a', events: [{ source: 'in' }], expect: [{ route: 'main', wakes: 9 }] }] },
+    '.env': Object.entries(variables)
+      .map(([name, value]) => `${name}='${value}'\n`)
+      .join(''),
+  });
+  return { project, server, manifest, planted };
 }

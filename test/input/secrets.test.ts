@@ -5,67 +5,7 @@ import { stringify } from 'yaml';
 import { freePort, startServer } from '../support/http';
 import { createProject } from '../support/project';
 import { wiring } from '../support/wiring';
-import { leaksIn, MARKER, plantSecrets } from './planting';
-
-/** Refuses every request, and quotes all of it back: as it came, as JSON, and decoded. */
-function echo({ url, headers, text }) {
-  const basic = Buffer.from(headers.authorization?.replace(/^Basic /, '') ?? '', 'base64').toString();
-  const sent = [headers.authorization, headers.api_key, headers.authorization?.startsWith('Basic') && basic, url];
-  const message = `${sent.filter(Boolean).join(' ')} ${decodeURIComponent(url)} ${text.length}`;
-  return { status: 401, body: text.length % 2 ? message : { message, error: message, errors: [{ message }] } };
-}
-
-const SCRIPTS = {
-  'token.sh': `#!/bin/sh\nprintf '%s' "$1Zq7"; echo marker-issued\n`,
-  'broken-token.sh': '#!/bin/sh\necho "$SPARE_TOKEN"; echo "$SPARE_TOKEN $PRIVATE_KEY" >&2; exit 1\n',
-  'leaky.sh':
-    '#!/bin/sh\nsay() { echo "$API_KEY $PRIVATE_KEY $DATABASE_URL"; echo "$API_KEY" | base64; }\nsay; say >&2; exit 3\n',
-};
-
-async function plantedProject() {
-  const server = await startServer(echo);
-  const { manifest, variables } = plantSecrets(server.url);
-  const planted = manifest.actors.map(({ id }) => id);
-  manifest.sources.push({ id: 'in', connector: 'webhook' });
-  manifest.actors.push(
-    { id: 'query', connector: 'webhook', config: { url: `${server.url}/?a=1&api_key=${MARKER}%2F1` } },
-    {
-      id: 'no-token',
-      connector: 'webhook',
-      config: { url: server.url, auth: { type: 'bearer', token_command: ['./broken-token.sh'] } },
-    },
-  );
-  manifest.loggers.push(
-    { name: 'file', type: 'file', config: { path: 'audit.log' } },
-    { name: 'out', type: 'console' },
-  );
-  manifest.transforms = [{ name: 'leaky', type: 'script', script: 'leaky.sh' }];
-  manifest.routes = [
-    ...manifest.actors.map(({ id }) => ({ name: id, when: { source: 'in' }, then: { actor: id } })),
-    {
-      name: 'main',
-      when: { source: 'in' },
-      transforms: [{ ref: 'leaky', on_error: 'hold' }],
-      then: { actor: 'query' },
-    },
-  ];
-  // Scripts see these, although no node names them.
-  Object.assign(variables, {
-    API_KEY: `${MARKER}-of-scripts`,
-    PRIVATE_KEY: `-----BEGIN KEY-----\nAAAA${MARKER}BBBBCCCC\nDDDD${MARKER}EEEEFFFF\n-----END KEY-----`,
-    DATABASE_URL: `postgres://app:${MARKER}@db.invalid/app`,
-  });
-  const project = await createProject({
-    ...SCRIPTS,
-    'orgloop.yaml': manifest,
-    'event.json': '{"source": "in", "payload": {}}',
-    'tests/main.yaml': { tests: [{ name: 'a', events: [{ source: 'in' }], expect: [{ route: 'main', wakes: 9 }] }] },
-    '.env': Object.entries(variables)
-      .map(([name, value]) => `${name}='${value}'\n`)
-      .join(''),
-  });
-  return { project, server, manifest, planted };
-}
+import { echo, leaksIn, MARKER, plantedProject } from './planting';
 
 /** Leaks in all that lies in `dirs`, apart from the files in which the secrets were planted. */
 function leaksUnder(...dirs) {
