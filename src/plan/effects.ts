@@ -134,7 +134,7 @@ export class Effects {
 
 function concerning(code: Effect['code'], count: number | undefined, noun: string, fate: string): Effect[] {
   if (count === undefined) return [{ code, message: `Any ${noun}s ${fate}` }];
-  const agreed = count === 1 ? fate.replace('dead letters', 'a dead letter') : fate;
+  const agreed = count === 1 ? fate.replace('dead letters', 'a dead letter').replace('their', 'its') : fate;
   return count === 0 ? [] : [{ code, count, message: `${counted(count, noun)} ${agreed}` }];
 }
 

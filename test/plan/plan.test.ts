@@ -221,6 +221,20 @@ test('the plan says what becomes of queued and waiting work, and the daemon does
   expect(await effects()).toEqual([['route.new-name', 'change', '2 waiting events will be due at once']]);
 });
 
+test('what is said of one waiting event is in the singular', async () => {
+  const { url } = await startServer();
+  const waking = (wake) =>
+    manifest('', {
+      actors: [{ id: 'spare', connector: 'webhook', config: { url } }],
+      routes: [route('r', 'spare', { wake })],
+    });
+  const project = await createProject({ 'orgloop.yaml': waking({ mode: 'digest' }) });
+  await project.apply();
+  await project.post('inbound', {});
+  project.write({ 'orgloop.yaml': waking({ mode: 'batch' }) });
+  await expect.poll(async () => (await project.ok('plan')).stdout).toContain('1 waiting event will keep its group');
+});
+
 test('plan and apply refuse alike a mistake, and the removal of a protected node', async () => {
   const { url } = await startServer();
   const kept = route('kept', 'agent', { prevent_destroy: true });

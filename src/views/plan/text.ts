@@ -1,3 +1,4 @@
+import { counted } from '../../base/text';
 import type { Plan } from '../../plan/plan';
 import { type Block, card, code, labelled, notice, spaced } from '../blocks';
 import type { Style } from '../view';
@@ -47,7 +48,7 @@ export function riskBlocks({ risks }: Plan): Block[] {
 export function warningBlocks({ warnings }: Plan): Block[] {
   const more = warnings.length - MAX_WARNINGS;
   const shown = labelled('warning', 'Warning', warnings.slice(0, MAX_WARNINGS).map(warningText));
-  return more > 0 ? [...shown, `… and ${more} more warnings: see --json.`] : shown;
+  return more > 0 ? [...shown, `… and ${counted(more, 'more warning')}: see --json.`] : shown;
 }
 
 function changeSections(plan: Plan, style: Style): Block[][] {
