@@ -21,6 +21,7 @@ test('a mistyped line exits 1 with a suggestion, as JSON if that was asked for',
   const project = await createProject();
   const suggestions = {
     rutes: '"orgloop routes"',
+    stauts: '"orgloop status"',
     'queue retyr': '"orgloop queue retry"',
     'token lsit': '"orgloop token list"',
     'apply --auto-aprove': '"--auto-approve"',
