@@ -1,10 +1,9 @@
 import { Config } from '@oclif/core/config';
 import { codeOf, messageOf, UserError } from '../base/errors';
 import { closestName } from '../base/suggest';
-import { jsonText, reportText, wantsColor } from '../commands/base';
+import { jsonText, reportFailure } from '../commands/base';
 import { COMMANDS } from '../generated/commands';
 import { failureView } from '../views/failure';
-import { styleFor } from '../views/view';
 import { type Invocation, readInvocation } from './arguments';
 import { processHost } from './host';
 
@@ -20,15 +19,8 @@ export async function main(argv: readonly string[], installDir: string): Promise
     // Always 1: oclif's 2 for usage would mean "changes" to a plan's caller, and "do not stop" to a coding agent.
     process.exitCode = 1;
     if (argv.includes('--json')) process.stdout.write(`${jsonText(failureView.json?.(error))}\n`);
-    else process.stderr.write(`${await failureText(error)}\n`);
+    else await reportFailure(error);
   }
-}
-
-function failureText(error: unknown): Promise<string> {
-  const onTerminal = wantsColor(process, process.stderr);
-  const blocks = failureView.report(error, styleFor(onTerminal));
-  // What has failed may be the screens themselves.
-  return reportText(blocks, onTerminal ? process.stderr : undefined).catch(() => reportText(blocks, undefined));
 }
 
 async function dispatch(invocation: Invocation, installDir: string): Promise<void> {

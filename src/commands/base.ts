@@ -5,6 +5,7 @@ import { stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { Host } from '../services/host';
 import type { Block } from '../views/blocks';
+import { failureView } from '../views/failure';
 import { plainText } from '../views/plain';
 import { loadScreens } from '../views/screens/load';
 import { type Style, styleFor, type View } from '../views/view';
@@ -30,13 +31,15 @@ export abstract class BaseCommand extends Command {
 
   protected readonly host: Host;
   protected readonly globals: Globals;
+  /** Whether Ink is loaded ahead of its first use. */
+  protected readonly expectsScreens: boolean = true;
 
   constructor(argv: string[], config: Config, host: Host, globals: Globals) {
     super(argv, config);
     this.host = host;
     this.globals = globals;
     // While the command waits for its service. If it fails, whoever needs a screen is told.
-    if (this.onTerminal) setImmediate(() => loadScreens().catch(() => {})).unref();
+    if (this.onTerminal) setImmediate(() => this.expectsScreens && loadScreens().catch(() => {})).unref();
   }
 
   /** A person is watching, and has not asked for plain output. */
@@ -92,9 +95,20 @@ export function wantsColor({ env }: Pick<Host, 'env'>, stream: NodeJS.WriteStrea
 }
 
 /** Drawn by Ink for the terminal if there is one, and else as plain text. */
-export async function reportText(blocks: Block[], terminal: NodeJS.WriteStream | undefined): Promise<string> {
+async function reportText(blocks: Block[], terminal: NodeJS.WriteStream | undefined): Promise<string> {
   if (!terminal || blocks.length === 0) return plainText(blocks, styleFor(false));
   return (await loadScreens()).drawReport(blocks, terminal.columns || 80);
+}
+
+/** Tells of an error on standard error. */
+export async function reportFailure(error: unknown): Promise<void> {
+  const onTerminal = wantsColor(process, process.stderr);
+  const blocks = failureView.report(error, styleFor(onTerminal));
+  // What has failed may be the screens themselves.
+  const text = await reportText(blocks, onTerminal ? process.stderr : undefined).catch(() =>
+    reportText(blocks, undefined),
+  );
+  process.stderr.write(`${text}\n`);
 }
 
 /** JSON that is also safe to print: what `visible` spells out reads back as the same characters. */

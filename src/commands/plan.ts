@@ -6,6 +6,7 @@ import { folderInRepository, planProject } from '../services/plan';
 import { annotationLine, annotationOf } from '../views/annotations';
 import { isEmpty } from '../views/plan/lines';
 import { CLEAR_LINE, progressBar } from '../views/progress';
+import { reportFailure } from './base';
 import { durationFlag } from './flags';
 import { formatFlag, PlanningCommand } from './planning';
 
@@ -63,9 +64,8 @@ export default class PlanCommand extends PlanningCommand {
       const count = gate === 'risk' ? plan.risks.length : plan.summary.remove;
       if (count === 0) continue;
       // Not thrown: the plan, as JSON too, must stay all that is on standard output.
-      process.stderr.write(
-        `Error: The plan has ${counted(count, gate === 'risk' ? 'risk' : 'removal')} (--fail-on ${gate})\n`,
-      );
+      const found = counted(count, gate === 'risk' ? 'risk' : 'removal');
+      await reportFailure(new UserError('fail-on', `The plan has ${found} (--fail-on ${gate})`));
       process.exitCode = 1;
     }
   }

@@ -2,7 +2,7 @@ import * as Flags from '@oclif/core/flags';
 import { keepHeapSmallUntil } from '../base/heap';
 import { visible } from '../base/text';
 import { type StartOptions, serveLaunched, startProject } from '../services/start';
-import { startedView } from '../views/apply';
+import { foregroundView, startedView } from '../views/apply';
 import { BaseCommand } from './base';
 
 export default class StartCommand extends BaseCommand {
@@ -17,6 +17,9 @@ export default class StartCommand extends BaseCommand {
     launched: Flags.boolean({ hidden: true }),
   };
 
+  /** Ink would stay in the daemon's memory. */
+  protected override readonly expectsScreens = false;
+
   async run(): Promise<void> {
     const { flags } = await this.parse(StartCommand);
     const tell = (news: string): void => void process.stderr.write(`${visible(news)}\n`);
@@ -30,14 +33,16 @@ export default class StartCommand extends BaseCommand {
     const { stopped } = flags.launched ? { stopped: serveLaunched(this.host, options) } : await this.#start(options);
     if (!stopped) return;
     await keepHeapSmallUntil(stopped);
+    // Below the ^C, at which the shell's prompt would begin.
+    const farewell = this.onTerminal && !flags.launched ? '\nStopped.\n' : '';
     // A third party's plugin may have left a timer or a socket open.
-    process.stdout.write('', () => process.exit(0));
+    process.stdout.write(farewell, () => process.exit(0));
   }
 
   /** Apart from `run`, so that the plan is not kept in memory for as long as the daemon runs. */
   async #start(options: StartOptions): Promise<{ stopped?: Promise<void> }> {
     const { started, stopped } = await startProject(this.host, options);
-    await this.show(started, startedView);
+    await this.show(started, stopped ? foregroundView : startedView);
     return { stopped };
   }
 }

@@ -1,10 +1,11 @@
 import type { Applied } from '../services/apply';
 import type { Started } from '../services/start';
 import { notice } from './blocks';
+import { plainText } from './plain';
 import { planJson } from './plan/json';
 import { countsText, DONE, inert } from './plan/lines';
 import { riskBlocks, warningBlocks } from './plan/text';
-import type { Style, View } from './view';
+import type { ReportView, Style, View } from './view';
 
 /** Follows the plan's own text. */
 export const appliedView: View<Applied> = {
@@ -18,7 +19,7 @@ export const appliedView: View<Applied> = {
   }),
 };
 
-export const startedView: View<Started> = {
+export const startedView: ReportView<Started> = {
   report(started, style) {
     const { mode, pid, serial, applied } = started;
     const place = { foreground: 'is running', background: 'runs in the background', existing: 'was already running' }[
@@ -43,6 +44,12 @@ export const startedView: View<Started> = {
     changed: applied?.changed ?? false,
     summary: applied?.plan.summary,
   }),
+};
+
+/** The first lines of the daemon's own output, and text like the rest of it. */
+export const foregroundView: View<Started> = {
+  text: (started, style) => plainText(startedView.report(started, style), style),
+  json: startedView.json,
 };
 
 function outcome({ changed, serial, plan }: Applied, style: Style): string {

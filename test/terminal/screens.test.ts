@@ -121,7 +121,7 @@ test('text from events and actors stays text in every command, and wide characte
   }
 });
 
-test('Ink is loaded on a terminal, and never in a pipe, in CI, with NO_COLOR or with --json', async () => {
+test('Ink is loaded on a terminal, and never in a pipe, in CI, with NO_COLOR or --json, or into a daemon', async () => {
   const project = await runningProject();
   // The spy knows Ink by the name of its root node, in whichever file it lies.
   project.write({
@@ -166,6 +166,13 @@ test('Ink is loaded on a terminal, and never in a pipe, in CI, with NO_COLOR or 
       expect(output).not.toContain(ESC);
     }
   }
+
+  await project.ok('stop');
+  const daemon = openTerminal(project, ['start'], { env: spy });
+  await daemon.answer('Press Ctrl-C to stop', KEYS.ctrlC);
+  expect(await daemon.ended()).toBe(0);
+  expect(daemon.text()).toMatch(/\nStopped\.$/);
+  expect(daemon.raw()).not.toContain('Ink was loaded');
 });
 
 test('Ctrl-Z gives the shell its terminal, and fg brings the screen or question back', async () => {
