@@ -30,7 +30,7 @@ export interface Remark {
   text: string;
 }
 
-/** One of many findings or changes, which a terminal sets apart with a bar. */
+/** A finding, a change or a quoted text, which a terminal sets apart with a bar. */
 export interface Card {
   type: 'card';
   tone: Tone;
@@ -59,7 +59,7 @@ export interface Tree {
   body: Block[];
 }
 
-/** A terminal joins it to the branches in its body. */
+/** A terminal joins it to the branches in its body. Without a mark, its label may be a row of columns. */
 export interface Branch {
   type: 'branch';
   label: string;

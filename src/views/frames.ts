@@ -4,7 +4,7 @@ import { clip, widthOf } from './table';
 /** The rows of one code frame, as `diagnosticCards` draws them. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a gutter is coloured
 const FRAME = /^(?: +(?:\u001b\[2m)? *\d* \|.*(?:\n|$))+/gm;
-/** How much of a line stays in view before its marks. */
+/** How much of a line stays in view on either side of its marks. */
 const CONTEXT = 20;
 
 /** Fits code frames to the terminal. Folded, their marks would leave the code, so they slide sideways and are cut. */
@@ -14,7 +14,8 @@ export function fitFrames(text: string, width: number): string {
     const marks = rows.map(stripVTControlCharacters).find((row) => /^ +\| +\^+$/.test(row));
     // Without marks it may be something else, such as a table in a prompt.
     if (marks === undefined) return frame;
-    const shift = marks.length > width ? marks.indexOf('^') - marks.indexOf('|') - 2 - CONTEXT : 0;
+    const most = marks.indexOf('^') - marks.indexOf('|') - 2 - CONTEXT;
+    const shift = marks.length >= width ? Math.min(most, marks.length + CONTEXT - width) : 0;
     return rows.map((row) => clip(shift > 0 ? slid(row, shift) : row, width)).join('\n');
   });
 }

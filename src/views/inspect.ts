@@ -3,7 +3,7 @@ import { type JsonObject, parseOwnJson, stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { NodeSpec } from '../graph/specs';
 import type { Inspection } from '../services/inspect';
-import { type Block, code, grid, section, spaced } from './blocks';
+import { type Block, card, code, grid, section, spaced } from './blocks';
 import type { View } from './view';
 
 export const inspectView: View<Inspection> = {
@@ -17,7 +17,7 @@ export const inspectView: View<Inspection> = {
     const yaml = linesOf(dump(definitionOf(spec), { lineWidth, skipInvalid: true }));
     const definition = code(yaml.map((line) => line.replace(/(?<=^[ -]*)[\w.]+:(?= |$)/, style.cyan)));
     const attached = (lines: string[]): Block =>
-      spec.kind === 'route' ? section('Prompt', lines) : section('Script', [code(lines)]);
+      spec.kind === 'route' ? section('Prompt', [card('info', lines)]) : section('Script', [code(lines)]);
     return spaced([
       [section(address, [definition], place ?? '')],
       routes && spec.kind !== 'logger' ? [grid([[style.bold('Routes'), routes.join(', ') || 'none']])] : [],

@@ -1,5 +1,5 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
-const COLOUR = /(\u001b\[[\d;]*m)/g;
+export const COLOUR = /(\u001b\[[\d;]*m)/g;
 /** ASCII, and the marks that the views draw with. */
 export const NARROW = /^[ -~·…›•←-↓↺─-◉○●✓✗❯⠀-⣿\uf8f0]*$/;
 

@@ -102,6 +102,8 @@ test('long lines hang under their column, gutter or indent, and code frames slid
     ],
     ...['a rather long first column', '  one two three four five six seven eight', '  nine ten', 'short', '  one'],
   ]);
+  const justOver = [`  1 | ${'a'.repeat(76)}x`, `    | ${' '.repeat(76)}^`].join('\n');
+  expect(wrap(justOver, 80).split('\n')).toEqual([`  1 | …${'a'.repeat(53)}x`, `    | ${' '.repeat(54)}^`]);
   expect([clip(red('漢字漢字'), 6), widthOf(clip('👩‍💻👩‍💻👩‍💻', 5))]).toEqual([red('漢字…'), 5]);
 });
 

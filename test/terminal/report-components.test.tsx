@@ -78,6 +78,30 @@ test('branches are joined by guides that run past folded lines, and rows hang fr
   expect(drawn([trace], 40)).toEqual(['a', '├─ b', '│  ╰─ d', '╰─ c']);
 });
 
+test('a folded line keeps its colours and its indent, and two spaces in prose make no column', () => {
+  const { cyan, bold, dim, green } = styleFor(true);
+  const fix = drawReport([cyan(`→ Correct ${bold('the name')} of the actor, and apply`)], 24).split('\n');
+  expect(fix.map((line) => line.trim())).toEqual([
+    cyan(`→ Correct ${bold('the name')} of`),
+    cyan('the actor, and apply'),
+  ]);
+
+  const lines = [`${dim('│')} ${green('+     return one(two, three, four)')}`, 'Stop.  Then read all of the comments.'];
+  expect(drawn([card('info', lines)], 30)).toEqual([
+    ...['┃ │ +     return one(two,', '┃ │       three, four)'],
+    ...['┃ Stop.  Then read all of the', '┃ comments.'],
+  ]);
+});
+
+test('a sentence in a script without spaces is folded, but not a path', () => {
+  const sentence = '这是一个没有空格的中文句子';
+  expect(drawn([notice('info', [sentence], '-')], 20).slice(1, -1)).toEqual([
+    '│ 这是一个没有空格 │',
+    '│ 的中文句子       │',
+  ]);
+  expect(drawn([`/srv/${sentence}`], 20)).toEqual([`/srv/${sentence}`]);
+});
+
 test('at any width every word of the plain text is drawn whole, and only a word that is too long overruns', () => {
   const word = fc.constantFrom('a', 'route', '漢字', '👩‍💻', 'evt_3f2a9c01d4000007');
   const text = fc.array(word, { minLength: 1, maxLength: 12 }).map((words) => words.join(' '));

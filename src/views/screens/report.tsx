@@ -32,7 +32,8 @@ export function drawReport(blocks: readonly Block[], columns: number): string {
   const drawn = blocks.map((block, index) => {
     const text = texts[index] ?? '';
     if (is(block, 'code')) return text;
-    return (is(block, 'notice') || is(block, 'labelled')) && !isLong(text) ? draw([block], text) : fold(text, columns);
+    const isBanner = is(block, 'notice') || is(block, 'labelled');
+    return isBanner && !isLong(text) ? draw([block], text) : fold(text, columns, !is(block, 'card'));
   });
   return drawn.join('\n');
 }
@@ -56,7 +57,7 @@ export function Report({ blocks, width }: { blocks: readonly Block[]; width: num
 }
 
 function Piece({ block, width }: { block: Block; width: number }): ReactElement {
-  if (typeof block === 'string') return <Paragraph text={block} width={width} />;
+  if (typeof block === 'string') return <Paragraph text={block} width={width} hasColumns />;
   switch (block.type) {
     case 'notice':
       return <Banner tone={block.tone} title={block.title ?? block.tone} text={block.lines.join('\n')} width={width} />;
@@ -109,7 +110,7 @@ function Node({ node: { mark, label, aside, body }, width }: { node: Branch; wid
   return (
     <Hanging lead={mark ? `${mark} ` : ''}>
       <Box width={room} justifyContent={isBeside ? 'space-between' : 'flex-start'}>
-        <Paragraph text={label} width={room} />
+        <Paragraph text={label} width={room} hasColumns={!mark} />
         {isBeside && <Whole text={end} />}
       </Box>
       <Branches body={isBeside || end === '' ? body : [end, ...body]} width={room} />

@@ -8,8 +8,8 @@ export function widest(text: string): number {
   return text.split('\n').reduce((most, line) => Math.max(most, widthOf(line)), 0);
 }
 
-export function fold(text: string, width: number): string {
-  return wrap(text.replaceAll('\t', '  '), width, { keepWords: true });
+export function fold(text: string, width: number, hasColumns = false): string {
+  return wrap(text.replaceAll('\t', '  '), width, { keepWords: true, isProse: !hasColumns });
 }
 
 /** Takes the room that it needs, even past the edge: a line that the terminal folds is still copied as one. */
@@ -21,8 +21,16 @@ export function Whole({ text }: { text: string }): ReactElement {
   );
 }
 
-export function Paragraph({ text, width }: { text: string; width: number }): ReactElement {
-  return <Whole text={fold(text, width)} />;
+export function Paragraph({
+  text,
+  width,
+  hasColumns,
+}: {
+  text: string;
+  width: number;
+  hasColumns?: boolean;
+}): ReactElement {
+  return <Whole text={fold(text, width, hasColumns)} />;
 }
 
 /** All lines of the children hang to the right of `lead`. */
