@@ -49,7 +49,7 @@ export const envView: View<EnvReport> = {
     });
     const missing = variables.filter((each) => each.missing).length;
     const total = counted(variables.length, 'variable');
-    const verdict = missing > 0 ? style.red(`${missing} of ${total} missing.`) : style.green(`${total}, none missing.`);
+    const verdict = missing > 0 ? style.red(`${missing} of ${total} missing.`) : `${total}, none missing.`;
     return spaced([[grid(rows, { head })], advice, [notice(advice.length > 0 ? 'warning' : 'success', [verdict])]]);
   },
   json({ variables }) {

@@ -25,6 +25,8 @@ export interface Columns {
 
 /** What lies between the columns: ` ─┬─ ` and `─┬─▶ `, with a space before the latter. */
 const JOINTS = 5 + 6;
+/** Enough for each column to have a letter and a mark, however narrow the terminal is. */
+const LEAST_ROOM = 12;
 const LINK = ' ─ ';
 
 /** By source and then by actor, so that wires which share either end lie together. */
@@ -71,7 +73,7 @@ export function columnsFor(wires: readonly Wire[], width: number): Columns {
     route: widest('ROUTE'.length, (wire) => stopsOf(wire, Infinity).join(LINK)),
     actor: widest('ACTOR'.length, (wire) => actorLabel(wire, Infinity).join('')),
   };
-  const room = width - JOINTS;
+  const room = Math.max(LEAST_ROOM, width - JOINTS);
   if (wanted.source + wanted.route + wanted.actor > room)
     wanted.actor = widest('ACTOR'.length, ({ actor, returnsTo }) => (returnsTo ? `${actor} ↺` : actor));
   const source = Math.min(wanted.source, Math.max(Math.floor(room / 4), room - wanted.route - wanted.actor));

@@ -197,6 +197,7 @@ test('Ctrl-Z gives the shell its terminal, and fg brings the screen or question 
 
 test('on a tiny terminal the screens still show something of use, and take keys', async () => {
   const project = await runningProject();
+  expect(await openTerminal(project, ['routes', '--format', 'graph'], { columns: 8 }).ended()).toBe(0);
   await project.post('github', {});
   for (const [command, wanted] of [
     ['top', /Sources ─.*\n.*github/],
