@@ -1,6 +1,7 @@
 import { Command } from '@oclif/core/command';
 import type { Config } from '@oclif/core/config';
 import * as Flags from '@oclif/core/flags';
+import { codeOf } from '../base/errors';
 import { stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { Host } from '../services/host';
@@ -68,7 +69,11 @@ export abstract class BaseCommand extends Command {
   }
 
   protected async report(blocks: Block[]): Promise<void> {
-    await this.write(await reportText(blocks, this.onTerminal ? process.stdout : undefined));
+    await this.write(await this.drawn(blocks));
+  }
+
+  protected drawn(blocks: Block[]): Promise<string> {
+    return reportText(blocks, this.onTerminal ? process.stdout : undefined);
   }
 
   /** Asks on the terminal, with a plain line where there are no screens. */
@@ -81,8 +86,15 @@ export abstract class BaseCommand extends Command {
     process.stdout.write('\n');
   }
 
-  /** Resolves once the line has left the process, and rejects if it could not. */
-  protected write(text: string): Promise<void> {
+  /** A reader that leaves early, as `head` does, changes neither what the command does nor its exit code. */
+  protected async write(text: string): Promise<void> {
+    await this.stream(text).catch((error: unknown) => {
+      if (codeOf(error) !== 'EPIPE') throw error;
+    });
+  }
+
+  /** Resolves once the line has left the process, and rejects if it could not, even for want of a reader. */
+  protected stream(text: string): Promise<void> {
     return new Promise((resolve, reject) => {
       if (text === '') resolve();
       else process.stdout.write(`${text}\n`, (error) => (error ? reject(error) : resolve()));

@@ -51,10 +51,10 @@ export default class LogsCommand extends BaseCommand {
       isEmpty &&= entries.length === 0;
       if (asJson) {
         const lead = (): string => (asArray ? (count++ === 0 ? '[' : ',') : '');
-        await this.write(entries.map((entry) => lead() + jsonText(entry, 0)).join('\n'));
+        await this.stream(entries.map((entry) => lead() + jsonText(entry, 0)).join('\n'));
       } else {
         const screen = { now: this.host.clock.now(), columns: process.stdout.columns || 80 };
-        await this.report(logBlocks(entries, this.style, this.onTerminal ? screen : undefined));
+        await this.stream(await this.drawn(logBlocks(entries, this.style, this.onTerminal ? screen : undefined)));
       }
     }
     if (asArray) await this.write(count === 0 ? '[]' : ']');

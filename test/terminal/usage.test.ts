@@ -1,7 +1,8 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createProject } from '../support/project';
+import { BIN, createProject } from '../support/project';
 
 test('every command has a summary, and examples that use only its own flags', async () => {
   const commands = await (await createProject()).json('completion');
@@ -40,6 +41,23 @@ test('a mistyped line exits 1 with a suggestion, as JSON if that was asked for',
     help: 'Did you mean "--quiet"?',
   });
   expect((await project.ok('queue', 'retry', '--help')).stdout).toMatch(/\nEXAMPLES\n {2}\$ orgloop queue retry/);
+});
+
+test('a reader that has left changes no exit code, stops no apply, and ends a followed log', async () => {
+  const project = await createProject();
+  const unread = async (line) => {
+    const child = spawn(process.execPath, [BIN, ...line.split(' ')], { cwd: project.dir, env: project.env });
+    child.stdout.destroy();
+    return (await once(child, 'exit'))[0];
+  };
+  await project.ok('init', '--no-interactive');
+  expect(await unread('plan --detailed-exitcode')).toBe(2);
+  expect(await unread('apply --auto-approve')).toBe(0);
+  expect(await unread('plan --detailed-exitcode')).toBe(0);
+  await project.spawn(['emit', 'inbound'], { input: '{}' }).done;
+  expect(await unread('logs --follow')).toBe(0);
+  project.write({ 'orgloop.yaml': 'routes: 1' });
+  expect(await unread('doctor --json')).toBe(2);
 });
 
 test('a missing argument is never taken from standard input', async () => {

@@ -14,7 +14,7 @@ export default class EventsExportCommand extends BaseCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(EventsExportCommand);
     for await (const page of storedRecordings(this.host, { sinceMs: flags.since, source: flags.source })) {
-      await this.write(page.map((recording) => jsonText(recording, 0)).join('\n'));
+      await this.stream(page.map((recording) => jsonText(recording, 0)).join('\n'));
     }
   }
 }

@@ -18,7 +18,7 @@ export default class InboxDrainCommand extends BaseCommand {
     const { flags } = await this.parse(InboxDrainCommand);
     const asJson = this.globals.json || flags.format === 'json';
     await drainInbox(this.host, flags, (page) =>
-      this.write(asJson ? jsonText(page) : drainedView.text(page, this.style)),
+      this.stream(asJson ? jsonText(page) : drainedView.text(page, this.style)),
     );
   }
 }
