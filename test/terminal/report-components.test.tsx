@@ -102,6 +102,12 @@ test('a sentence in a script without spaces is folded, but not a path', () => {
   expect(drawn([`/srv/${sentence}`], 20)).toEqual([`/srv/${sentence}`]);
 });
 
+test('characters that take no room are spelt out, and push nothing out of its cell', () => {
+  expect(drawn([grid([['\u0301\u3164\u3164 e\u0301 end', 'next']])], 80)).toEqual([
+    '\\u0301\\u3164\\u3164 e\u0301 end  next',
+  ]);
+});
+
 test('at any width every word of the plain text is drawn whole, and only a word that is too long overruns', () => {
   const word = fc.constantFrom('a', 'route', '漢字', '👩‍💻', 'evt_3f2a9c01d4000007');
   const text = fc.array(word, { minLength: 1, maxLength: 12 }).map((words) => words.join(' '));

@@ -1,15 +1,23 @@
 // Text as the reports set it. They fold it themselves, since Ink would break an id, a path or a command that is too long.
 import { Box, Text } from 'ink';
 import { createElement, Fragment, type ReactElement, type ReactNode } from 'react';
+import { spellOut } from '../../base/text';
 import { widthOf } from '../table';
 import { wrap } from '../wrap';
+
+/** Fillers, and marks with no letter to sit on. Ink gives each a cell that no terminal does, and so overwrites its neighbours. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
+const WIDTHLESS = /[\u115f\u1160\u3164\uffa0]\p{M}*|(?<=^|\s|\u001b\[\d+m)\p{M}+/gu;
 
 export function widest(text: string): number {
   return text.split('\n').reduce((most, line) => Math.max(most, widthOf(line)), 0);
 }
 
 export function fold(text: string, width: number, hasColumns = false): string {
-  return wrap(text.replaceAll('\t', '  '), width, { keepWords: true, isProse: !hasColumns });
+  return wrap(text.replaceAll('\t', '  ').replace(WIDTHLESS, spellOut), width, {
+    keepWords: true,
+    isProse: !hasColumns,
+  });
 }
 
 /** Takes the room that it needs, even past the edge: a line that the terminal folds is still copied as one. */
