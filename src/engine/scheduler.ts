@@ -1,10 +1,10 @@
+import { Budget } from '../base/budget';
 import { distinct, obtain, withinBytes } from '../base/collections';
 import { idSequence } from '../base/ids';
 import { LIMITS } from '../base/limits';
 import { DEFAULTS } from '../graph/defaults';
 import { type Changes, type Group, groupId, type Ledger, type NewWake, type Outcome } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
-import { Budget } from './budget';
 import { inboxNotice } from './inbox';
 import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
 import type { Route, Routing } from './routing';
@@ -113,7 +113,11 @@ export class Scheduler {
       const { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt } = group;
       return { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, dueAt: next };
     });
-    const spending = [...this.#budgets].map(([route, budget]) => budget.spending(route, this.#now));
+    const spending = Array.from(this.#budgets, ([route, budget]) => ({
+      route,
+      times: budget.spent(this.#now),
+      freeAt: budget.freeAt,
+    }));
     return { wakes: this.#wakes, groups, spending };
   }
 

@@ -1,4 +1,5 @@
 // What passes between the engine and whatever stores its work: a database, or memory when time is simulated.
+import type { Spent } from '../base/budget';
 import type { OrgEvent } from './event';
 import type { OutcomeState, StepRecord } from './records';
 import type { Uid } from './revision';
@@ -49,7 +50,7 @@ export interface WaitingEvent {
 /** The times of a route's latest wakes, oldest first, and when its budget next allows one. */
 export interface Spending {
   route: Uid;
-  times: number[];
+  times: Spent;
   freeAt: number;
 }
 

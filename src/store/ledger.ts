@@ -1,3 +1,4 @@
+import type { Spent } from '../base/budget';
 import { parseOwnJson } from '../base/json';
 import type { Group, Ledger, Memory, Spending, WaitingEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
@@ -52,7 +53,7 @@ export class SqlLedger implements Ledger {
   async spending(routes: Uid[]): Promise<Spending[]> {
     const text = 'SELECT route, spent, free_at FROM timers WHERE route IN ?';
     const rows = await this.sql.all<{ route: Uid; spent: string; free_at: number }>(text, routes);
-    return rows.map(({ route, spent, free_at }) => ({ route, times: JSON.parse(spent) as number[], freeAt: free_at }));
+    return rows.map(({ route, spent, free_at }) => ({ route, times: JSON.parse(spent) as Spent, freeAt: free_at }));
   }
 
   async queued(route: Uid, actor: Uid, upTo: number): Promise<number> {

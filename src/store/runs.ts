@@ -1,4 +1,5 @@
 // When actors took the wakes of routes with a budget. It is one of the route's memories, so it moves and goes with it.
+import { Budget, type Spent } from '../base/budget';
 import { groupBy } from '../base/collections';
 import type { Rate } from '../base/units';
 import type { Uid } from '../graph/revision';
@@ -7,6 +8,7 @@ import { bulk, type Reader, type Value, type Writer } from './database';
 export interface Run {
   route: Uid;
   startedAt: number;
+  endedAt: number;
   budget: Rate;
 }
 
@@ -14,11 +16,11 @@ const RUNS = bulk('replace', 'memories', 'key, value, expires_at');
 const keyOf = (route: Uid): string => `${route}:runs`;
 
 /** By route, when its latest runs began, oldest first. */
-export async function runsOf(sql: Reader, routes: readonly Uid[]): Promise<Map<Uid, number[]>> {
+export async function runsOf(sql: Reader, routes: readonly Uid[]): Promise<Map<Uid, Spent>> {
   if (routes.length === 0) return new Map();
   const text = 'SELECT key, value FROM memories WHERE key IN ?';
   const rows = await sql.all<{ key: string; value: string }>(text, routes.map(keyOf));
-  return new Map(rows.map(({ key, value }) => [Number.parseInt(key, 10), JSON.parse(value) as number[]]));
+  return new Map(rows.map(({ key, value }) => [Number.parseInt(key, 10), JSON.parse(value) as Spent]));
 }
 
 export async function addRuns(sql: Writer, runs: readonly Run[]): Promise<void> {
@@ -26,11 +28,10 @@ export async function addRuns(sql: Writer, runs: readonly Run[]): Promise<void> 
   const byRoute = groupBy(runs, ({ route }) => route);
   const earlier = await runsOf(sql, [...byRoute.keys()]);
   const rows = Array.from(byRoute, ([route, added]): Value[] => {
-    const { count, perMs } = (added.at(-1) as Run).budget;
-    const all = [...(earlier.get(route) ?? []), ...added.map(({ startedAt }) => startedAt)];
-    const latest = all.sort((a, b) => a - b).at(-1) as number;
-    const times = all.slice(-count).filter((time) => time > latest - perMs);
-    return [keyOf(route), JSON.stringify(times), Math.ceil(latest + perMs)];
+    const { budget: rate, endedAt } = added.at(-1) as Run;
+    const budget = new Budget(rate, earlier.get(route));
+    for (const { startedAt } of added) budget.spend(startedAt);
+    return [keyOf(route), JSON.stringify(budget.spent(endedAt)), Math.ceil(endedAt + rate.perMs)];
   });
   await sql.bulk(RUNS, rows);
 }

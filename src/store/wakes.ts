@@ -235,7 +235,7 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
     if (state === 'queued' || state === 'dead')
       failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);
     if (state !== 'queued' && wake.lane !== null) lanes.push(wake.lane);
-    if (budget && state === 'delivered') runs.push({ route: wake.route, startedAt, budget });
+    if (budget && state === 'delivered') runs.push({ route: wake.route, startedAt, endedAt: startedAt + ms, budget });
   }
   await sql.fence(deliveryTask(actor));
   await sql.bulk(FINISHED, finished);

@@ -60,6 +60,32 @@ test('limits, dedup and delivery ids hold across nodes, and each node answers fo
   await expect.poll(() => follower.output.stdout.match(/revision 2/g)?.length).toBe(2);
 });
 
+test('a budget paces a queue whichever node delivers it, and a heavy event arrives as it was sent', async () => {
+  const actor = await startServer(() => 400);
+  const files = (budget) => wiring(actor.url, { route: { wake: { budget } } });
+  const { url, nodes, a, b } = await startPair(files('none'));
+  const body = (n) => `{"n":${n},"id":12345678901234567891,"rows":[${Array(n * 20_000).fill('{}')}]}`;
+  for (const n of range(6)) await nodes[n % 2].post('in', body(n));
+  const backlog = async (node) => (await node.api.backlog()).routes[0];
+  await expect.poll(() => backlog(a)).toMatchObject({ dead: 6 });
+  await a.apply(files('2/1d'));
+  await expect.poll(async () => (await b.api.status()).serial).toBe(2);
+  actor.respond = () => 200;
+  await b.ok('queue', 'retry', '--all');
+  const paced = (queued) => ({ queued, startsFreeAt: expect.any(Number) });
+  for (const node of nodes) await expect.poll(() => backlog(node)).toMatchObject(paced(4));
+
+  const c = await createNode(files('3/1d'), { ORGLOOP_STORE: url, ...STEADY });
+  await c.start();
+  for (const node of nodes) await node.end('SIGTERM');
+  await c.apply();
+  await expect.poll(() => backlog(c)).toMatchObject(paced(3));
+  expect(actor.accepted()).toHaveLength(3);
+  await c.apply(files('none'));
+  await expect.poll(() => numbersAt(actor)).toEqual(range(6));
+  for (const { text, json } of actor.requests) expect(text.includes(body(json.event.payload.n))).toBe(true);
+});
+
 test("a retry from either node closes the breaker on the actor's own", async () => {
   const actor = await startServer();
   const delivery = {

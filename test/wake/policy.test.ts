@@ -143,6 +143,49 @@ test.each(['an outage', 'a pause'])('wakes that queued up during %s start within
   await expect.poll(woken).toEqual([...range(10), 'free']);
 });
 
+test('a wake that fails at its former actor gives its share of the budget to the new one', async () => {
+  let fail: (status: number) => void;
+  const receiver = await startReceiver(({ url }) =>
+    url === '/costly' ? new Promise((resolve) => (fail = resolve)) : 200,
+  );
+  const files = (actor) => projectOf(receiver, { costly: { then: { actor }, wake: { budget: '1/1h' } }, other: {} });
+  const project = await createClockedProject(files('costly'));
+  await postAll(project, 'costly', [0]);
+  await expect.poll(() => receiver.requests).toHaveLength(1);
+  await project.apply(files('other'));
+  fail(503);
+  await expect.poll(() => receiver.wakes('other')).toEqual([[0]]);
+});
+
+test('a spent budget follows a moved route, paces dead letters, and keeps each key in order', async () => {
+  const receiver = await startReceiver(() => 400);
+  const route = (budget) => ({ when: { source: 'in' }, wake: { budget, key: '{{payload.key}}' } });
+  const project = await createClockedProject(projectOf(receiver, { old: route('none') }));
+  for (const n of range(8)) await project.post('in', { n, key: n % 2 });
+  await project.settle();
+  receiver.respond = () => 200;
+  await project.apply(projectOf(receiver, { old: route('3/1h') }));
+  await project.ok('queue', 'retry', '--all');
+  await project.settle();
+  const files = (budget) => {
+    const routes = [{ name: 'new', ...route(budget), then: { actor: 'old' } }];
+    return projectOf(receiver, { old: route(budget) }, { routes, moved: [{ from: 'route.old', to: 'route.new' }] });
+  };
+  await project.apply(files('3/1h'));
+  await pass(project, HOUR - 1);
+  expect(receiver.wakes('old')).toHaveLength(3);
+  await project.apply(files('5/1h'));
+  await project.settle();
+  expect(receiver.wakes('old')).toHaveLength(5);
+  await pass(project, HOUR);
+  const ofKey = (key) =>
+    receiver
+      .wakes('old')
+      .flat()
+      .filter((n) => n % 2 === key);
+  expect([...ofKey(0), ...ofKey(1)]).toEqual([0, 2, 4, 6, 1, 3, 5, 7]);
+});
+
 test('an inbox tells its actor once, survives a restart, and is drained with its prompt', async () => {
   const config = { inbox: true, session_key: 'pr:{{payload.pr}}', inbox_ttl: '1h' };
   const routes = { agent: { then: { config }, with: { prompt_file: 'review.md' } } };

@@ -1,9 +1,9 @@
+import { Budget } from '../../base/budget';
 import { bytesOf, distinct, obtain } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
 import type { PassingMap } from '../../base/passing-map';
 import type { Pump } from '../../base/pump';
 import { parseRate } from '../../base/units';
-import { Budget } from '../../engine/budget';
 import type { OrgEvent } from '../../graph/event';
 import type { Uid } from '../../graph/revision';
 import type { DeliverySpec } from '../../graph/specs';
@@ -177,7 +177,11 @@ export class ActorQueue {
     }
     const isMain = line.siding === MAIN_LINE;
     const aside = isMain ? distinct(wakes.map(({ route }) => route)).filter((route) => this.#needsSiding(route)) : [];
-    const budgeted = wakes.filter(({ route }) => budgetOf(runtime, route) && !aside.includes(route));
+    // Before rationing: one that another actor still has may fail there, and give its share of the budget back.
+    const ready = wakes.filter(
+      (wake) => !aside.includes(wake.route) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
+    );
+    const budgeted = ready.filter(({ route }) => budgetOf(runtime, route));
     const rationed = budgeted.length > 0 ? await ration(runtime, flights.values(), budgeted) : undefined;
     const [freeAt] = rationed && !isMain ? rationed.values() : [];
     const nextAt = freeAt ?? (more ? 0 : await queue.nextDue(uid, line.siding, now));
@@ -185,10 +189,7 @@ export class ActorQueue {
 
     const misplaced =
       rationed && isMain ? distinct([...aside, ...Array.from(rationed.keys(), ({ route }) => route)]) : aside;
-    const ours = wakes.filter(
-      (wake) =>
-        !aside.includes(wake.route) && !rationed?.has(wake) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
-    );
+    const ours = rationed ? ready.filter((wake) => !rationed.has(wake)) : ready;
     const size = bytesOf(ours);
     const events = await (size > BULKY_BYTES
       ? workroom.during(size, () => queue.eventsOf(ours), { urgent: true })

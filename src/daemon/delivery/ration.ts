@@ -1,6 +1,6 @@
+import { Budget } from '../../base/budget';
 import { groupBy } from '../../base/collections';
 import type { Rate } from '../../base/units';
-import { Budget } from '../../engine/budget';
 import type { Backlog } from '../../graph/records';
 import type { Uid } from '../../graph/revision';
 import { runsOf } from '../../store/runs';
@@ -30,11 +30,8 @@ export async function ration(
   const runs = await runsOf(runtime.store.database, [...byRoute.keys()]);
   const [now, waiting] = [runtime.clock.now(), new Map<DueWake, number>()];
   for (const [route, own] of byRoute) {
-    const times = [...(runs.get(route) ?? []), ...(flying.get(route) ?? []).map(({ flight }) => flight.startedAt)];
-    const budget = new Budget(
-      budgetOf(runtime, route),
-      times.sort((a, b) => a - b),
-    );
+    const budget = new Budget(budgetOf(runtime, route), runs.get(route));
+    for (const { flight } of flying.get(route) ?? []) budget.spend(flight.startedAt);
     for (const wake of own) {
       if (budget.freeAt > now) waiting.set(wake, budget.freeAt);
       else budget.spend(now);
