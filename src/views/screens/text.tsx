@@ -9,12 +9,18 @@ import { wrap } from '../wrap';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
 const WIDTHLESS = /[\u115f\u1160\u3164\uffa0]\p{M}*|(?<=^|\s|\u001b\[\d+m)\p{M}+/gu;
 
+function asDrawn(text: string): string {
+  return text.replaceAll('\t', '  ').replace(WIDTHLESS, spellOut);
+}
+
 export function widest(text: string): number {
-  return text.split('\n').reduce((most, line) => Math.max(most, widthOf(line)), 0);
+  return asDrawn(text)
+    .split('\n')
+    .reduce((most, line) => Math.max(most, widthOf(line)), 0);
 }
 
 export function fold(text: string, width: number, hasColumns = false): string {
-  return wrap(text.replaceAll('\t', '  ').replace(WIDTHLESS, spellOut), width, {
+  return wrap(asDrawn(text), width, {
     keepWords: true,
     isProse: !hasColumns,
   });
