@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Runs the bundles with V8's code cache, which saves parsing and compiling them on every start.
-const { readFileSync, renameSync, writeFileSync } = require('node:fs');
+const { mkdirSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
 const { dirname, join } = require('node:path');
 const { Script } = require('node:vm');
 
@@ -26,6 +26,7 @@ function runBundle(name) {
       if (code !== 0) return;
       // An installation that is read-only just starts a little slower.
       try {
+        mkdirSync(dirname(cache), { recursive: true });
         writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
         renameSync(`${cache}.${process.pid}`, cache);
       } catch {}

@@ -1,5 +1,5 @@
 // Bundles the CLI and all that it depends on into dist, so that the installed package has no dependencies.
-import { cpSync, mkdirSync, rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
@@ -34,7 +34,6 @@ const entries = Object.fromEntries(
 );
 
 rmSync(dist, { recursive: true, force: true });
-mkdirSync(join(dist, 'cache'), { recursive: true });
 await Promise.all([
   buildCached('src/cli/main.ts', 'cli', [lazyOclif(), yamlMapsOnDemand()]),
   buildCached('src/views/screens/index.tsx', 'screens', [lightInk()]),

@@ -21,6 +21,8 @@ try() (
   orgloop init --no-interactive --quiet
   orgloop apply --auto-approve --quiet
   orgloop plan --detailed-exitcode
+  # Without its code cache every command would start slowly.
+  ls "$scratch/$name"/lib/node_modules/orgloop/dist/cache/cli-plan-* > /dev/null
   echo "Installed from $name: init, apply and plan work."
 )
 
