@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../support/http';
 import { createProject } from '../support/project';
 import { range, wiring } from '../support/wiring';
+import { projectOf, startReceiver } from '../wake/support';
 
 const MB = 1024 * 1024;
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=256' };
@@ -76,4 +77,29 @@ test('senders that never finish keep out neither small events nor, for long, lar
   const large = { text: 'a'.repeat(MB) };
   await expect.poll(async () => (await project.post('in', large)).status, { interval: 500 }).toBe(200);
   await expect.poll(() => actor.requests.length).toBe(2);
+});
+
+test('heavy events pass each transform unchanged, and keep their place among the light ones of their key', async () => {
+  const receiver = await startReceiver();
+  const steps = {
+    jq: { package: 'filter', config: { jq: '.metadata.seen = true' } },
+    once: { package: 'dedup' },
+    noted: { package: 'enrich', config: { set: { 'payload.key': 1 } } },
+    script: { type: 'script', script: './cat.sh' },
+  };
+  const names = Object.keys(steps);
+  const routes = names.map((ref) => [
+    ref,
+    { when: { source: 'in' }, transforms: [{ ref, on_error: 'drop' }], wake: { key: '{{payload.key}}' } },
+  ]);
+  const transforms = names.map((name) => ({ name, ...steps[name] }));
+  const files = projectOf(receiver, Object.fromEntries(routes), { transforms });
+  const project = await createProject({ ...files, 'cat.sh': '#!/bin/sh\ncat\n' });
+  await project.apply();
+  const rows = [`"${'é😀'.repeat(MB / 2)}"`, 1, `[${Array(20_000).fill('{}')}]`, 2];
+  const bodies = range(12).map((n) => `{"n":${n},"key":1,"id":12345678901234567891,"rows":${rows[n % 4]}}`);
+  for (const body of bodies) await project.post('in', body);
+  await expect.poll(() => receiver.requests.length).toBe(names.length * bodies.length);
+  for (const name of names) expect(receiver.wakes(name).flat()).toEqual(range(12));
+  expect(receiver.requests.every(({ text, json }) => text.includes(bodies[json.event.payload.n]))).toBe(true);
 });

@@ -161,3 +161,14 @@ test.each(['__proto__', 'constructor'])('%s is a name and a key like any other',
   expect((await project.json('status')).routes.map((route) => route.name)).toEqual([name]);
   await project.ok('plan', '--detailed-exitcode');
 });
+
+test.each([
+  ['never ends', 'until(false; .)', 'did not finish within 5s'],
+  ['takes ever more memory', '"a" | until(false; . + .)', 'ran out of memory'],
+])('a jq program that %s drops its event, and says why', async (_what, jq, reason) => {
+  const transforms = [{ name: 'greedy', package: 'filter', config: { jq } }];
+  const files = wiring('http://127.0.0.1:1', { transforms, route: { transforms: [{ ref: 'greedy' }] } });
+  const project = await createProject({ ...files, 'event.json': '{"source":"in","payload":{}}' }, CAPPED);
+  const { stdout } = await project.run('test', 'event.json');
+  expect(stdout).toContain(`dropped (jq ${reason}`);
+});
