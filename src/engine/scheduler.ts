@@ -2,6 +2,7 @@ import { Budget } from '../base/budget';
 import { distinct, obtain, withinBytes } from '../base/collections';
 import { idSequence } from '../base/ids';
 import { LIMITS } from '../base/limits';
+import type { Rate } from '../base/units';
 import { DEFAULTS } from '../graph/defaults';
 import { type Changes, type Group, groupId, type Ledger, type NewWake, type Outcome } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
@@ -54,6 +55,8 @@ export class Scheduler {
   readonly #now: number;
   readonly #groups = new Map<string, OpenGroup>();
   readonly #budgets = new Map<Uid, Budget>();
+  /** The same as the actor's queue counts them: what it has taken, and what it has yet to take. */
+  readonly #starts = new Map<Uid, Budget>();
   /** For routes with a `queue_depth`: how many more wakes fit. */
   readonly #room = new Map<Uid, number>();
   readonly #wakes: NewWake[] = [];
@@ -116,7 +119,7 @@ export class Scheduler {
     const spending = Array.from(this.#budgets, ([route, budget]) => ({
       route,
       times: budget.spent(this.#now),
-      freeAt: budget.freeAt,
+      freeAt: Math.max(budget.freeAt, this.#starts.get(route)?.freeAt ?? 0),
     }));
     return { wakes: this.#wakes, groups, spending };
   }
@@ -159,6 +162,13 @@ export class Scheduler {
         group.wokeAt = now;
         return;
       }
+      // A wake that then waited in the queue would collect no more, and after a pause a busy route would never catch up.
+      if (
+        policy.budget &&
+        (mode === 'batch' || mode === 'digest') &&
+        (await this.#startsOf(group, policy.budget)).freeAt > now
+      )
+        return;
       const limit = mode === 'each' ? 1 : policy.maxEvents;
       group.stored ??= await this.#ledger.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
       const allRead = group.stored.length + group.fresh.length === group.waiting;
@@ -176,7 +186,19 @@ export class Scheduler {
       } else this.#take(group, withinBytes(next, policy.maxBytes), policy === REMOVED ? ROUTE_REMOVED : undefined);
       group.wokeAt = now;
       budget.spend(now);
+      this.#starts.get(group.route)?.spend(now);
     }
+  }
+
+  async #startsOf({ route, actor }: Group, rate: Rate): Promise<Budget> {
+    const known = this.#starts.get(route);
+    if (known) return known;
+    // In this order, one that is taken meanwhile is counted twice rather than not at all.
+    const queued = await this.#ledger.queued(route, actor, rate.count);
+    const starts = new Budget(rate, await this.#ledger.runs(route));
+    if (queued > 0) starts.spend(this.#now, queued);
+    this.#starts.set(route, starts);
+    return starts;
   }
 
   #take(group: OpenGroup, members: Member[], dead: string | undefined): void {

@@ -3,6 +3,7 @@ import { parseOwnJson } from '../base/json';
 import type { Group, Ledger, Memory, Spending, WaitingEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
 import type { Reader } from './database';
+import { runsOf } from './runs';
 import { BEHIND } from './wakes';
 
 interface GroupRow {
@@ -60,6 +61,10 @@ export class SqlLedger implements Ledger {
     const text = `SELECT count(*) AS count FROM
       (SELECT 1 FROM wakes WHERE state = 'queued' AND actor = ? AND route = ? LIMIT ?) AS some_wakes`;
     return (await this.sql.all<{ count: number }>(text, actor, route, upTo))[0]?.count ?? 0;
+  }
+
+  async runs(route: Uid): Promise<Spent> {
+    return (await runsOf(this.sql, [route])).get(route) ?? [];
   }
 
   async isBackedUp(group: string): Promise<boolean> {

@@ -143,6 +143,17 @@ test.each(['an outage', 'a pause'])('wakes that queued up during %s start within
   await expect.poll(woken).toEqual([...range(10), 'free']);
 });
 
+test('a batch that always spends its budget is up to date again a period after a long pause', async () => {
+  const [project, receiver] = await clocked({ busy: { wake: { mode: 'batch', budget: '1/1h' } } });
+  await project.ok('pause', 'route.busy');
+  for (const hour of range(7)) {
+    if (hour === 5) await project.ok('resume', 'route.busy');
+    await postAll(project, 'busy', [hour]);
+    await pass(project, HOUR);
+  }
+  expect(receiver.wakes('busy')).toEqual([[0], range(5, 1), [6]]);
+});
+
 test('a wake that fails at its former actor gives its share of the budget to the new one', async () => {
   let fail: (status: number) => void;
   const receiver = await startReceiver(({ url }) =>

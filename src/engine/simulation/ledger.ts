@@ -64,6 +64,11 @@ export class MemoryLedger implements Ledger {
     return 0;
   }
 
+  /** They would only repeat its spending. */
+  async runs(): Promise<never[]> {
+    return [];
+  }
+
   async isBackedUp(): Promise<boolean> {
     return false;
   }
