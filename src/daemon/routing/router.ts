@@ -13,6 +13,8 @@ import { Lanes } from './lanes';
 
 /** Bounds on one turn, so that requests never wait long behind it. */
 const PER_TURN = { events: 256, jobs: 2000 };
+/** So many events in one commit mean that more are on their way. */
+const CROWD = 32;
 
 /** Takes stored events through their routes, and wakes the batches and digests that come due. */
 export class Router {
@@ -22,7 +24,10 @@ export class Router {
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.#pump = runtime.faults.pump('Cannot route events', () => runtime.store.turn((turn) => this.#route(turn)));
+    this.#pump = runtime.faults.pump('Cannot route events', async () => {
+      await this.#letCrowdGather();
+      return runtime.store.turn((turn) => this.#route(turn));
+    });
     this.#lanes = new Lanes(runtime, this.#pump.poke);
   }
 
@@ -57,6 +62,24 @@ export class Router {
 
   async stop(): Promise<void> {
     await Promise.all([this.#pump.stop(), this.#lanes.stop()]);
+  }
+
+  /**
+   * A turn writes a page for each route's memories, however few events it has. So for as long as every commit brings
+   * a crowd, a turn waits until it is nearly full.
+   */
+  async #letCrowdGather(): Promise<void> {
+    const { routing, database } = this.#runtime.store;
+    if (database.kind !== 'sqlite') return;
+    for (let before = 0; ; ) {
+      const { first = 1, last = 0 } = (await routing.unroutedRange()) ?? {};
+      const waiting = last - first + 1;
+      const arrived = waiting - before;
+      if (arrived < CROWD || waiting + arrived > PER_TURN.events) return;
+      before = waiting;
+      // It shares the next commit, and writes nothing if no sender has come.
+      await database.transaction(async () => {});
+    }
   }
 
   async #turnWhile(isNeeded: () => Promise<boolean>, topology?: Topology): Promise<void> {
