@@ -9,12 +9,18 @@ interface Indexed {
   takesTools: boolean;
 }
 
+/** A route where it is filed, with the conditions that being found there does not settle. */
+interface Candidate<Route> {
+  route: Route;
+  open: readonly Condition[];
+}
+
 /** One step of a dot path, with the routes that want a certain value there. */
 class Branch<Route> {
   readonly children = new Map<string, Branch<Route>>();
-  readonly byValue = new Map<unknown, Route[]>();
+  readonly byValue = new Map<unknown, Candidate<Route>[]>();
   /** By the length of a glob's plain start (or, negative, its plain end), then by that text. */
-  readonly byAffix = new Map<number, Map<string, Route[]>>();
+  readonly byAffix = new Map<number, Map<string, Candidate<Route>[]>>();
 }
 
 /**
@@ -24,21 +30,23 @@ class Branch<Route> {
 export class RouteIndex<Route extends Indexed> {
   readonly routes: readonly Route[];
   readonly #root = new Branch<Route>();
-  readonly #unconditional: Route[] = [];
+  readonly #unconditional: Candidate<Route>[] = [];
 
   constructor(routes: readonly Route[]) {
     this.routes = routes;
     const buckets = routes.map(({ conditions }) => conditions.map((condition) => this.#bucketsOf(condition)));
-    const demand = new Map<Route[], number>();
+    const demand = new Map<Candidate<Route>[], number>();
     for (const route of buckets) {
       for (const condition of route) for (const bucket of condition) demand.set(bucket, (demand.get(bucket) ?? 0) + 1);
     }
-    const crowd = (condition: Route[][]): number => Math.max(...condition.map((bucket) => demand.get(bucket) ?? 0));
     for (const [position, route] of routes.entries()) {
-      let rarest: Route[][] | undefined;
-      for (const condition of buckets[position] ?? [])
-        if (!rarest || crowd(condition) < crowd(rarest)) rarest = condition;
-      for (const bucket of rarest ?? [this.#unconditional]) bucket.push(route);
+      const own = buckets[position] ?? [];
+      const crowds = own.map((condition) => Math.max(...condition.map((bucket) => demand.get(bucket) ?? 0)));
+      const rarest = crowds.indexOf(Math.min(...crowds));
+      // A glob is filed by a part of it only.
+      const isSettled = route.conditions[rarest]?.globs.length === 0;
+      const candidate = { route, open: isSettled ? route.conditions.toSpliced(rarest, 1) : route.conditions };
+      for (const bucket of own[rarest] ?? [this.#unconditional]) bucket.push(candidate);
     }
   }
 
@@ -47,13 +55,13 @@ export class RouteIndex<Route extends Indexed> {
     const candidates = [...this.#unconditional];
     collect(this.#root, event, candidates);
     const tool = isToolEvent(event);
-    const matches = candidates.filter(
-      (route) => (!tool || route.takesTools) && route.conditions.every((condition) => holds(condition, event)),
-    );
+    const matches = candidates
+      .filter(({ route, open }) => (!tool || route.takesTools) && open.every((condition) => holds(condition, event)))
+      .map(({ route }) => route);
     return matches.length < 2 ? matches : [...new Set(matches)].sort((a, b) => a.uid - b.uid);
   }
 
-  #bucketsOf({ path, values, globs }: Condition): Route[][] {
+  #bucketsOf({ path, values, globs }: Condition): Candidate<Route>[][] {
     let branch = this.#root;
     for (const step of path) branch = obtain(branch.children, step, () => new Branch());
     const buckets = Array.from(values, (value) => obtain(branch.byValue, value, () => []));
@@ -77,12 +85,11 @@ function affixOf({ prefix, suffix }: Glob): [length: number, text: string] {
 /** With more children than this, it is cheaper to go through the keys that the event has. */
 const MANY_CHILDREN = 16;
 
-function collect<Route>(branch: Branch<Route>, value: unknown, found: Route[]): void {
-  for (const route of branch.byValue.get(comparable(value)) ?? []) found.push(route);
+function collect<Route>(branch: Branch<Route>, value: unknown, found: Candidate<Route>[]): void {
+  for (const each of branch.byValue.get(comparable(value)) ?? []) found.push(each);
   if (typeof value === 'string') {
     for (const [length, byText] of branch.byAffix) {
-      for (const route of byText.get(length < 0 ? value.slice(length) : value.slice(0, length)) ?? [])
-        found.push(route);
+      for (const each of byText.get(length < 0 ? value.slice(length) : value.slice(0, length)) ?? []) found.push(each);
     }
   }
   if (branch.children.size === 0 || typeof value !== 'object' || value === null) return;

@@ -77,7 +77,7 @@ export function isSlow(steps: readonly Step[]): boolean {
 
 /** Why the route ignores the event as its own output, if it does. */
 export function ownOutput(route: Route, { causeRoute, event }: StoredEvent): string | undefined {
-  if (route.spec.when.include_own) return undefined;
+  if ((causeRoute === undefined && route.identities.length === 0) || route.spec.when.include_own) return undefined;
   if (causeRoute === route.uid) return 'own output: a wake of this route caused it';
   const { author } = event.provenance;
   if (route.identities.length === 0 || typeof author !== 'string') return undefined;
