@@ -36,6 +36,7 @@ export const wakes = {
   title: 'Wake modes',
   workloads: {
     keyed: throughput('`each`, in order within 89 keys', { route: { wake: { key } } }),
+    budget: throughput('`each`, counted against a budget', { route: { wake: { budget: '100000/1h' } } }),
     batch: throughput('89 keys with a cooldown of 100 ms', {
       route: { wake: { mode: 'batch', key, cooldown: '100ms' } },
       window: Infinity,
