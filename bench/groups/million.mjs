@@ -5,12 +5,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tickets } from '../lib/inputs.mjs';
 import { againstBareNode } from '../lib/programs.mjs';
+import { inScope } from '../lib/scope.mjs';
 import { sized } from '../lib/size.mjs';
 import { DAEMON_MB, startWired, usualRelay } from '../lib/traffic.mjs';
 import { eventually, longestWaitDuring, post, Sink } from '../lib/wire.mjs';
 
 const EVENTS = sized(1_000_000, 200);
 const TENTH = EVENTS / 10;
+const TURN = TENTH / 10;
 const LONG = { everyMs: 250, patienceMs: 600_000 };
 /** Meets no route, so that it adds nothing to the queues. */
 const stray = () => ({ body: '{}' });
@@ -26,32 +28,47 @@ function backlogRoutes(actor) {
   return { 'routes/backlog.yaml': { routes: [digest, ...(actor ? [{ name: 'parked', when, then: { actor } }] : [])] } };
 }
 
-async function fill(scope) {
+async function startEmpty(scope) {
   const { url } = await Sink.open(scope);
   const away = { actors: ['away', 'relief'].map((id) => ({ id, connector: 'webhook', config: { url } })) };
   const files = { ...backlogRoutes('away'), 'actors/away.yaml': away };
   const state = await startWired(scope, EVENTS, { routes: 2, files });
-  const { daemon, sink } = state;
-  for (const { id } of away.actors) await daemon.call('pause', { address: `actor.${id}`, paused: true });
-  const rates = [];
-  for (let from = 0; from < EVENTS; from += TENTH) {
-    const began = performance.now();
-    await post(daemon.port, tickets(), { from, to: from + TENTH, isEarly: (n) => n - sink.count > 512 });
-    rates.push((TENTH * 1000) / ((await sink.reach(from + TENTH)) - began));
-  }
-  const [{ event }] = await daemon.call('events', { after: EVENTS / 2, limit: 1 });
-  return { ...state, rates, eventId: event.id };
+  for (const { id } of away.actors) await state.daemon.call('pause', { address: `actor.${id}`, paused: true });
+  return state;
+}
+
+/** The milliseconds that these events take. */
+async function send({ daemon, sink }, from, count) {
+  const began = performance.now();
+  await post(daemon.port, tickets(), { from, to: from + count, isEarly: (n) => n - sink.count > 512 });
+  return (await sink.reach(from + count)) - began;
+}
+
+/** A machine's speed drifts by more than a tenth in two minutes, so the last tenth takes turns with a new daemon's first. */
+async function fill(scope) {
+  const state = await startEmpty(scope);
+  const ms = { before: await send(state, 0, EVENTS - TENTH), first: 0, last: 0 };
+  await inScope(async (own) => {
+    const fresh = await startEmpty(own);
+    for (let from = 0; from < TENTH; from += TURN) {
+      ms.first += await send(fresh, from, TURN);
+      ms.last += await send(state, EVENTS - TENTH + from, TURN);
+    }
+  });
+  const [{ event }] = await state.daemon.call('events', { after: EVENTS / 2, limit: 1 });
+  return { ...state, ms, eventId: event.id };
 }
 
 const onStore = (measure) => async (_scope, group) => measure(await group.once(fill), group);
 
-async function run({ daemon, rates }, group) {
+async function run({ daemon, ms }, group) {
   const cost = { cpuUs: (daemon.cpuMs * 1000) / EVENTS, peakMb: daemon.peakMb, mostMb: DAEMON_MB };
   const [unit, target] = ['events/s', { leastRatio: 0.9 }];
-  const overall = rates.length / rates.reduce((sum, rate) => sum + 1 / rate, 0);
+  const overall = (EVENTS * 1000) / (ms.before + ms.last);
+  const [first, last] = [ms.first, ms.last].map((each) => (TENTH * 1000) / each);
   return [
     { what: 'The whole run', value: overall, unit, baseline: await group.once(usualRelay), ...cost },
-    { what: 'Its last tenth', value: rates.at(-1), unit, baseline: ['first tenth', rates[0]], target },
+    { what: 'Its last tenth', value: last, unit, baseline: ['first tenth', first], target },
   ];
 }
 
