@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
+import { LOCKS } from '../../src/store/postgres/migrations';
 import { createCluster, createDatabase, createNode, nodesSeenBy } from '../support/cluster';
 import { freePort, startServer } from '../support/http';
 import { numbersAt, range, wiring } from '../support/wiring';
@@ -178,10 +180,24 @@ test('while the network swallows its packets senders get 503, and no output or f
   const node = await createNode(wiring(actor.url), { ORGLOOP_STORE: url.href, ORGLOOP_LEASE: '3s' });
   await node.start(['start']);
   expect((await node.post('in', { n: 0 })).status).toBe(200);
+  await expect.poll(() => node.api.backlog()).toMatchObject({ unrouted: 0, routes: [] });
+  // The network fails in the middle of a turn, whose transaction the server then keeps open.
+  const admin = new pg.Client(direct.href);
+  await admin.connect();
+  onTestFinished(() => admin.end());
+  const turns = `SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND pid <> pg_backend_pid()
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+  const inTurn = async () => (await admin.query(turns)).rows.map(({ pid }) => pid);
+  await admin.query(`SELECT pg_advisory_lock(${LOCKS.turn})`);
+  await expect.poll(inTurn).toHaveLength(1);
+  const [orphan] = await inTurn();
   swallowing = true;
+  await admin.query('SELECT pg_advisory_unlock_all()');
   const refusal = await node.post('in', { n: -1 });
   expect(refusal.status).toBe(503);
   swallowing = false;
+  // The server by itself would end it after a minute.
+  await expect.poll(inTurn, { timeout: 30_000 }).not.toContain(orphan);
   await expect.poll(async () => (await node.post('in', { n: 1 })).status).toBe(200);
   await expect.poll(() => numbersAt(actor)).toEqual([0, 1]);
 

@@ -39,6 +39,8 @@ export class Membership implements Peers {
   #others = '';
   /** After an outage every member looks dead, so each gets time to say otherwise. */
   #judgesFrom = 0;
+  /** When this daemon hung up on all its connections, if the server may not know of that yet. */
+  #severedAt: number | undefined;
 
   constructor(around: Surroundings) {
     const { id, leaseMs, connections, sql } = around;
@@ -116,6 +118,7 @@ export class Membership implements Peers {
       // Without a word from the server, senders would wait on its sockets for as long as TCP does.
       this.#link.drop();
       connections.sever();
+      this.#severedAt = performance.now();
       member.onBeat(error);
     }
     return Date.now() + Math.min(leaseMs / BEATS_PER_LEASE, hurry ? QUICK_BEAT_MS : leaseMs);
@@ -125,6 +128,7 @@ export class Membership implements Peers {
     const { id, leaseMs, emit } = this.#around;
     const [link, leases, startedAt] = [this.#link, this.#leases, performance.now()];
     await link.open();
+    await this.#endOrphans();
     const [, , members, held] = await Promise.all([
       this.#renew(member),
       this.#reap(),
@@ -149,6 +153,18 @@ export class Membership implements Peers {
     } else for (const signal of [{ topic: 'revision' }, { topic: 'routing' }] as const) emit(signal);
     this.#others = others;
     if (link.hasListeners) this.#hear({ topic: 'question' });
+  }
+
+  /** A transaction whose connection was lost unnoticed by the server would keep the turn from every daemon. */
+  async #endOrphans(): Promise<void> {
+    if (this.#severedAt === undefined) return;
+    await this.#link.query(
+      `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+       WHERE application_name = ? AND xact_start < now() - ? * interval '1 ms'`,
+      SESSION_PREFIX + this.#around.id,
+      Math.ceil(performance.now() - this.#severedAt),
+    );
+    this.#severedAt = undefined;
   }
 
   #renew(member: Member): Promise<void> {
