@@ -20,7 +20,9 @@ test('a project moves from SQLite with all that it remembers, and through a back
   // More than one page of rows.
   const events = range(2100, 1).map((n) => ({ provenance: { platform: 'test' }, payload: { n: n < 5 ? n : 1 } }));
   await node.api.emit({ source: 'in', events });
-  await expect.poll(() => node.api.backlog()).toMatchObject({ unrouted: 0, cursors: ['clock'] });
+  // The large event takes the route's lane, and the others follow it there.
+  const settled = { unrouted: 0, cursors: ['clock'], routes: [{ pending: 0, queued: 5 }] };
+  await expect.poll(() => node.api.backlog()).toMatchObject(settled);
   const everything = async ({ api }) => ({
     events: await api.events({ limit: 5000 }),
     backlog: await api.backlog(),
