@@ -49,7 +49,8 @@ test.runIf(process.platform === 'linux')(
     limitFiles(0);
     expect([(await node.post('in', {})).status, await health()]).toEqual([503, 503]);
     limitFiles('unlimited');
-    expect(await health()).toBe(200);
+    // Background work that failed meanwhile counts against its health until it is tried again.
+    await expect.poll(health).toBe(200);
   },
 );
 
