@@ -5,9 +5,9 @@ import { groupBy } from '../base/collections';
 import { wantsColor } from '../commands/base';
 import { describeCommand, describeCommands } from '../commands/catalog';
 import { COMMANDS } from '../generated/commands';
-import { table } from '../views/table';
-import { styleFor } from '../views/view';
-import { wrap } from '../views/wrap';
+import { table } from '../views/layout/table';
+import { styleFor } from '../views/layout/view';
+import { wrap } from '../views/layout/wrap';
 
 /** The front page's sections. A command that none names comes last. */
 const SECTIONS: Record<string, string[]> = {

@@ -25,7 +25,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
       const doctor = async (): Promise<unknown> => {
         const [{ diagnose }, { doctorView }] = await Promise.all([
           import('../services/doctor/doctor'),
-          import('../views/doctor'),
+          import('../views/health/doctor'),
         ]);
         return doctorView.json?.(await diagnose(this, false));
       };

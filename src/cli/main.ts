@@ -3,7 +3,7 @@ import { codeOf, messageOf, UserError } from '../base/errors';
 import { closestName } from '../base/suggest';
 import { jsonText, reportFailure } from '../commands/base';
 import { COMMANDS } from '../generated/commands';
-import { failureView } from '../views/failure';
+import { failureView } from '../views/cli/failure';
 import { type Invocation, readInvocation } from './arguments';
 import { processHost } from './host';
 

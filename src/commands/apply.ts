@@ -1,5 +1,5 @@
 import * as Args from '@oclif/core/args';
-import { applyProject, applySavedPlan } from '../services/apply';
+import { applyProject, applySavedPlan } from '../services/apply/apply';
 import { approveFlag, PlanningCommand } from './planning';
 
 export default class ApplyCommand extends PlanningCommand {

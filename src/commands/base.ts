@@ -5,11 +5,11 @@ import { codeOf } from '../base/errors';
 import { stringifyJson } from '../base/json';
 import { visible } from '../base/text';
 import type { Host } from '../services/host';
-import type { Block } from '../views/blocks';
-import { failureView } from '../views/failure';
-import { plainText } from '../views/plain';
+import { failureView } from '../views/cli/failure';
+import type { Block } from '../views/layout/blocks';
+import { plainText } from '../views/layout/plain';
+import { type Style, styleFor, type View } from '../views/layout/view';
 import { loadScreens } from '../views/screens/load';
-import { type Style, styleFor, type View } from '../views/view';
 
 /** The global flags, which are taken out of the arguments before a command parses its own. */
 export interface Globals {

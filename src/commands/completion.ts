@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as Args from '@oclif/core/args';
 import { UserError } from '../base/errors';
-import { completionScript, SHELLS } from '../views/completion';
+import { completionScript, SHELLS } from '../views/cli/completion';
 import { BaseCommand } from './base';
 import { describeCommands } from './catalog';
 

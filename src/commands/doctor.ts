@@ -3,7 +3,7 @@ import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
 import { diagnose } from '../services/doctor/doctor';
 import { writeReport } from '../services/doctor/report';
-import { doctorView } from '../views/doctor';
+import { doctorView } from '../views/health/doctor';
 import { loadScreens } from '../views/screens/load';
 import { BaseCommand } from './base';
 

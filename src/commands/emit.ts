@@ -1,9 +1,9 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import { EVENT_TYPES } from '../graph/event';
-import { emitEvent } from '../services/emit';
-import { readInput } from '../services/input';
-import { emittedView } from '../views/events';
+import { emitEvent } from '../services/events/emit';
+import { readInput } from '../services/events/input';
+import { emittedView } from '../views/events/events';
 import { BaseCommand } from './base';
 
 export default class EmitCommand extends BaseCommand {

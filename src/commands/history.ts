@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
-import { listRevisions } from '../services/history';
-import { historyView } from '../views/history';
+import { listRevisions } from '../services/apply/history';
+import { historyView } from '../views/apply/history';
 import { BaseCommand } from './base';
 
 export default class HistoryCommand extends BaseCommand {

@@ -5,8 +5,8 @@ import { oneLine } from '../base/text';
 import type { AgentName } from '../services/hook/agents';
 import { installHook } from '../services/hook/install';
 import type { Host } from '../services/host';
-import { type InitOptions, initProject, type Scaffolded } from '../services/init';
 import { CI_SYSTEMS } from '../services/scaffold/ci';
+import { type InitOptions, initProject, type Scaffolded } from '../services/scaffold/init';
 import { ACTOR_CONNECTORS, SOURCE_CONNECTORS, STARTERS } from '../services/scaffold/parts';
 import { loadScreens } from '../views/screens/load';
 

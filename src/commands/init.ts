@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
-import { hasProject, INIT_CONNECTORS, initProject } from '../services/init';
 import { CI_SYSTEMS } from '../services/scaffold/ci';
-import { scaffoldView } from '../views/scaffold';
+import { hasProject, INIT_CONNECTORS, initProject } from '../services/scaffold/init';
+import { scaffoldView } from '../views/project/scaffold';
 import { BaseCommand } from './base';
 import { runWizard } from './init-wizard';
 

@@ -1,6 +1,6 @@
 import * as Args from '@oclif/core/args';
-import { inspectNode } from '../services/inspect';
-import { inspectView } from '../views/inspect';
+import { inspectNode } from '../services/project/inspect';
+import { inspectView } from '../views/project/inspect';
 import { BaseCommand } from './base';
 
 export default class InspectCommand extends BaseCommand {

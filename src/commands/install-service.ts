@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
 import { installService } from '../services/service/install';
 import { defaultManager } from '../services/service/units';
-import { installedView } from '../views/service';
+import { installedView } from '../views/daemon/service';
 import { BaseCommand } from './base';
 import { serviceNameFlag } from './flags';
 

@@ -1,8 +1,8 @@
 import * as Flags from '@oclif/core/flags';
-import { withRunningProject } from '../services/elsewhere';
-import { RESULTS, readLog } from '../services/logs';
-import { remark } from '../views/blocks';
-import { logBlocks } from '../views/log';
+import { withRunningProject } from '../services/daemon/elsewhere';
+import { RESULTS, readLog } from '../services/events/logs';
+import { logBlocks } from '../views/events/log';
+import { remark } from '../views/layout/blocks';
 import { BaseCommand, jsonText } from './base';
 import { countFlag, durationFlag, nameFlag } from './flags';
 

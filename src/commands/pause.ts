@@ -1,5 +1,5 @@
-import { setPaused } from '../services/queue';
-import { pauseView } from '../views/queue';
+import { setPaused } from '../services/queue/queue';
+import { pauseView } from '../views/queue/queue';
 import { BaseCommand } from './base';
 import { nodeSelection } from './flags';
 

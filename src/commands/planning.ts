@@ -1,11 +1,11 @@
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
 import type { Plan } from '../plan/plan';
-import type { Applied, Review } from '../services/apply';
-import { followApply } from '../services/apply-progress';
-import { folderInRepository } from '../services/plan';
-import { appliedView } from '../views/apply';
-import { applyTasks, STAGE_NOTES } from '../views/apply-progress';
+import type { Applied, Review } from '../services/apply/apply';
+import { followApply } from '../services/apply/progress';
+import { folderInRepository } from '../services/plan/plan';
+import { appliedView } from '../views/apply/apply';
+import { applyTasks, STAGE_NOTES } from '../views/apply/progress';
 import { PLAN_FORMATS, type PlanFormat, planView } from '../views/plan';
 import { planAnnotations } from '../views/plan/annotations';
 import { isEmpty } from '../views/plan/lines';

@@ -1,5 +1,5 @@
 import * as Args from '@oclif/core/args';
-import { rollBack } from '../services/history';
+import { rollBack } from '../services/apply/history';
 import { approveFlag, PlanningCommand } from './planning';
 
 export default class RollbackCommand extends PlanningCommand {

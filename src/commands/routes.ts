@@ -1,9 +1,9 @@
 import * as Flags from '@oclif/core/flags';
-import { topologyOf } from '../services/routes';
-import { followRoutes } from '../services/top';
-import { graphView } from '../views/route-graph';
-import { routesView } from '../views/routes';
-import { dotView, mermaidView } from '../views/routes-drawn';
+import { followRoutes } from '../services/health/top';
+import { topologyOf } from '../services/project/routes';
+import { dotView, mermaidView } from '../views/routes/diagrams';
+import { graphView } from '../views/routes/graph';
+import { routesView } from '../views/routes/list';
 import { loadScreens } from '../views/screens/load';
 import { BaseCommand } from './base';
 

@@ -1,6 +1,6 @@
 import * as Args from '@oclif/core/args';
-import { runRoute } from '../services/queue';
-import { runView } from '../views/queue';
+import { runRoute } from '../services/queue/queue';
+import { runView } from '../views/queue/queue';
 import { BaseCommand } from './base';
 
 export default class RunCommand extends BaseCommand {

@@ -1,5 +1,5 @@
 import * as Args from '@oclif/core/args';
-import { readSavedPlan } from '../services/plan';
+import { readSavedPlan } from '../services/plan/plan';
 import { formatFlag, PlanningCommand } from './planning';
 
 export default class ShowCommand extends PlanningCommand {

@@ -1,6 +1,6 @@
-import { withRunningProject } from '../services/elsewhere';
-import { stopDaemon } from '../services/stop';
-import { shutdownView } from '../views/stop';
+import { withRunningProject } from '../services/daemon/elsewhere';
+import { stopDaemon } from '../services/daemon/stop';
+import { shutdownView } from '../views/daemon/stop';
 import { BaseCommand } from './base';
 import { forceFlag } from './flags';
 

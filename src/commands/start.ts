@@ -1,8 +1,8 @@
 import * as Flags from '@oclif/core/flags';
 import { keepHeapSmallUntil } from '../base/heap';
 import { visible } from '../base/text';
-import { type StartOptions, serveLaunched, startProject } from '../services/start';
-import { foregroundView, startedView } from '../views/apply';
+import { type StartOptions, serveLaunched, startProject } from '../services/daemon/start';
+import { foregroundView, startedView } from '../views/apply/apply';
 import { BaseCommand } from './base';
 
 export default class StartCommand extends BaseCommand {

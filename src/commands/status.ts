@@ -1,6 +1,6 @@
-import { withRunningProject } from '../services/elsewhere';
-import { projectStatus } from '../services/status';
-import { statusView } from '../views/status';
+import { withRunningProject } from '../services/daemon/elsewhere';
+import { projectStatus } from '../services/health/status';
+import { statusView } from '../views/health/status';
 import { BaseCommand } from './base';
 
 export default class StatusCommand extends BaseCommand {

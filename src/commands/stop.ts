@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
-import { withRunningProject } from '../services/elsewhere';
-import { stopDaemon } from '../services/stop';
-import { stopView } from '../views/stop';
+import { withRunningProject } from '../services/daemon/elsewhere';
+import { stopDaemon } from '../services/daemon/stop';
+import { stopView } from '../views/daemon/stop';
 import { BaseCommand } from './base';
 import { forceFlag } from './flags';
 

@@ -3,11 +3,11 @@ import { resolve } from 'node:path';
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
-import { readInput } from '../services/input';
+import { readInput } from '../services/events/input';
 import { runRouteTests } from '../services/testing/route-tests';
 import { sampleEvent, tryEvent } from '../services/testing/trial';
-import { junitReport, testRunView } from '../views/route-tests';
-import { trialView } from '../views/trial';
+import { junitReport, testRunView } from '../views/testing/route-tests';
+import { trialView } from '../views/testing/trial';
 import { BaseCommand, jsonText } from './base';
 import { nameFlag } from './flags';
 

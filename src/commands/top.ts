@@ -1,7 +1,7 @@
-import { requireDaemon } from '../services/connect';
-import { followDaemon, sampleDaemon } from '../services/top';
+import { requireDaemon } from '../services/daemon/connect';
+import { followDaemon, sampleDaemon } from '../services/health/top';
+import { topView } from '../views/health/top';
 import { loadScreens } from '../views/screens/load';
-import { topView } from '../views/top';
 import { BaseCommand } from './base';
 
 export default class TopCommand extends BaseCommand {

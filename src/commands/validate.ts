@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
-import { validateProject } from '../services/validate';
-import { diagnosticCards } from '../views/diagnostics';
-import { validateAnnotationsView, validateView } from '../views/validate';
+import { validateProject } from '../services/project/validate';
+import { diagnosticCards } from '../views/project/diagnostics';
+import { validateAnnotationsView, validateView } from '../views/project/validate';
 import { BaseCommand } from './base';
 
 export default class ValidateCommand extends BaseCommand {

@@ -1,4 +1,4 @@
-import { versionView } from '../views/version';
+import { versionView } from '../views/cli/version';
 import { BaseCommand } from './base';
 
 export default class VersionCommand extends BaseCommand {

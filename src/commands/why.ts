@@ -1,8 +1,8 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
-import { explainEvent } from '../services/why';
-import { whyView } from '../views/why';
+import { explainEvent } from '../services/events/why';
+import { whyView } from '../views/events/why';
 import { BaseCommand } from './base';
 import { nameFlag } from './flags';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson } from '../../src/base/json';
-import { buildMessage, buildMessageWithin } from '../../src/sdk/message';
+import { buildMessage, buildMessageWithin } from '../../src/sdk/agents/message';
 import { anEvent } from '../support/plugin';
 import { aWake, fencedEvents } from '../support/wake';
 

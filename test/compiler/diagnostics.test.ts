@@ -1,9 +1,9 @@
 import { appendFileSync, chmodSync, cpSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { diagnosticCards } from '../../src/views/diagnostics';
-import { plainText } from '../../src/views/plain';
-import { styleFor } from '../../src/views/view';
+import { plainText } from '../../src/views/layout/plain';
+import { styleFor } from '../../src/views/layout/view';
+import { diagnosticCards } from '../../src/views/project/diagnostics';
 import { scratchDir, writeFiles } from '../support/project';
 import { aRoute, brief, codes, compile, compileDir, ENDS } from './support';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compileHere, compileRef } from '../../src/services/compile';
+import { compileHere, compileRef } from '../../src/services/project/compile';
 import { scratchDir, writeFiles } from '../support/project';
 import { aRoute, codes, ENDS, plugins } from './support';
 

@@ -2,7 +2,7 @@ import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
-import { keepLogSmall } from '../../src/services/daemon-log';
+import { keepLogSmall } from '../../src/services/daemon/log-file';
 import { scratchDir } from '../support/project';
 
 test("a background daemon's output is moved aside whenever it passes 10 MB", async () => {

@@ -6,8 +6,8 @@ import { onTestFinished } from 'vitest';
 import { systemClock } from '../../src/base/clock';
 import { builtIns } from '../../src/generated/plugins';
 import { Catalog } from '../../src/sdk/catalog';
-import { applyCompiled } from '../../src/services/apply';
-import { compileHere } from '../../src/services/compile';
+import { applyCompiled } from '../../src/services/apply/apply';
+import { compileHere } from '../../src/services/project/compile';
 import { ROOT } from '../support/project';
 import { range } from '../support/wiring';
 

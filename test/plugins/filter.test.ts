@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ExactNumber, parseJson, stringifyJson } from '../../src/base/json';
 import { filter } from '../../src/plugins/filter';
-import { compileRegex } from '../../src/sdk/regex';
+import { compileRegex } from '../../src/sdk/transforms/regex';
 import { anEvent, createTransform, problemsOf } from '../support/plugin';
 
 const LONG = new ExactNumber('9007199254740993');

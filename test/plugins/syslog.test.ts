@@ -7,7 +7,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { syslog } from '../../src/plugins/syslog';
-import { findProgram } from '../../src/sdk/process';
+import { findProgram } from '../../src/sdk/process/run';
 import { freePort } from '../support/http';
 import { anEntry } from '../support/log-entry';
 import { createPlugin, problemsOf } from '../support/plugin';

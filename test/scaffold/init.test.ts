@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { INIT_CONNECTORS } from '../../src/services/init';
+import { INIT_CONNECTORS } from '../../src/services/scaffold/init';
 import { createProject, ROOT, scratchDir } from '../support/project';
 
 const run = promisify(execFile);

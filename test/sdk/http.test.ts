@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
-import { deliveryOf, HttpClient } from '../../src/sdk/http';
+import { deliveryOf, HttpClient } from '../../src/sdk/http/client';
 import { freePort, startServer } from '../support/http';
 
 const clock = new ManualClock();

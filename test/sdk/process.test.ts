@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
-import { findProgram, runProgram } from '../../src/sdk/process';
+import { findProgram, runProgram } from '../../src/sdk/process/run';
 
 const env = { PATH: process.env.PATH };
 const shell = (script, options = {}) => runProgram({ command: 'sh', args: ['-c', script], env, ...options });

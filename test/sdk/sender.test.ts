@@ -4,7 +4,7 @@ import { Webhook } from 'standardwebhooks';
 import Stripe from 'stripe';
 import { describe, expect, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
-import { Sender } from '../../src/sdk/sender';
+import { Sender } from '../../src/sdk/hooks/sender';
 
 const secret = 'whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw';
 const NOW = Date.UTC(2030, 0, 7);

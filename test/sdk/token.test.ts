@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
-import { checkToken, createToken } from '../../src/sdk/token';
+import { checkToken, createToken } from '../../src/sdk/http/token';
 import { scratchDir } from '../support/project';
 
 /** `$N` in `output` counts the runs. */

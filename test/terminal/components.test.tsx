@@ -1,12 +1,12 @@
 import { stripVTControlCharacters as plain } from 'node:util';
 import { render } from 'ink-testing-library';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { clip, widthOf } from '../../src/views/layout/table';
+import { styleFor } from '../../src/views/layout/view';
+import { wrap } from '../../src/views/layout/wrap';
 import { Progress } from '../../src/views/screens/progress';
 import { ChoicePrompt, Confirm, TextPrompt } from '../../src/views/screens/prompts';
 import { Routes } from '../../src/views/screens/routes';
-import { clip, widthOf } from '../../src/views/table';
-import { styleFor } from '../../src/views/view';
-import { wrap } from '../../src/views/wrap';
 import { KEYS, pasted } from '../support/terminal';
 
 function show(screen) {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { parse } from 'dotenv';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withValue } from '../../src/services/env-file';
+import { withValue } from '../../src/services/variables/env-file';
 import { createProject } from '../support/project';
 import { ESC, KEYS, openTerminal, pasted } from '../support/terminal';
 

@@ -1,12 +1,12 @@
 import { stripVTControlCharacters as plain } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { branch, card, code, grid, labelled, notice, remark, section, tree } from '../../src/views/blocks';
-import { plainText } from '../../src/views/plain';
+import { branch, card, code, grid, labelled, notice, remark, section, tree } from '../../src/views/layout/blocks';
+import { plainText } from '../../src/views/layout/plain';
+import { widthOf } from '../../src/views/layout/table';
+import { styleFor } from '../../src/views/layout/view';
+import { unbroken } from '../../src/views/layout/wrap';
 import { drawReport } from '../../src/views/screens/report';
-import { widthOf } from '../../src/views/table';
-import { styleFor } from '../../src/views/view';
-import { unbroken } from '../../src/views/wrap';
 
 const drawn = (blocks, columns) => plain(drawReport(blocks, columns)).split('\n');
 const printed = (blocks) => plainText(blocks, styleFor(false)).split('\n');

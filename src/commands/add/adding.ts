@@ -1,7 +1,7 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
-import { type Addition, addNode } from '../../services/add';
-import { scaffoldView } from '../../views/scaffold';
+import { type Addition, addNode } from '../../services/scaffold/add';
+import { scaffoldView } from '../../views/project/scaffold';
 import { BaseCommand } from '../base';
 
 export const nameArg = {

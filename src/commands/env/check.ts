@@ -1,5 +1,5 @@
-import { describeVariables } from '../../services/env';
-import { envView } from '../../views/env';
+import { describeVariables } from '../../services/variables/env';
+import { envView } from '../../views/project/env';
 import { BaseCommand } from '../base';
 
 export default class EnvCheckCommand extends BaseCommand {

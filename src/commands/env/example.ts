@@ -1,5 +1,5 @@
-import { writeEnvExample } from '../../services/env';
-import { envExampleView } from '../../views/env';
+import { writeEnvExample } from '../../services/variables/env';
+import { envExampleView } from '../../views/project/env';
 import { BaseCommand } from '../base';
 
 export default class EnvExampleCommand extends BaseCommand {

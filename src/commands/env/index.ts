@@ -1,7 +1,7 @@
 import { counted } from '../../base/text';
-import { describeVariables, type VariableFacts } from '../../services/env';
-import { canStore, fillable, keepOutOfGit, storeValue } from '../../services/env-file';
-import { envFilledView, envView, notesOn } from '../../views/env';
+import { describeVariables, type VariableFacts } from '../../services/variables/env';
+import { canStore, fillable, keepOutOfGit, storeValue } from '../../services/variables/env-file';
+import { envFilledView, envView, notesOn } from '../../views/project/env';
 import { loadScreens } from '../../views/screens/load';
 import { BaseCommand } from '../base';
 

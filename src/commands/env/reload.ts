@@ -1,4 +1,4 @@
-import { reloadVariables } from '../../services/apply';
+import { reloadVariables } from '../../services/apply/apply';
 import { PlanningCommand } from '../planning';
 
 export default class EnvReloadCommand extends PlanningCommand {

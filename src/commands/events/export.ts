@@ -1,4 +1,4 @@
-import { storedRecordings } from '../../services/recordings';
+import { storedRecordings } from '../../services/testing/recordings';
 import { BaseCommand, jsonText } from '../base';
 import { durationFlag, nameFlag } from '../flags';
 

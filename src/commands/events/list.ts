@@ -1,5 +1,5 @@
-import { listEvents } from '../../services/events';
-import { eventListView } from '../../views/events';
+import { listEvents } from '../../services/events/events';
+import { eventListView } from '../../views/events/events';
 import { BaseCommand } from '../base';
 import { countFlag, durationFlag, nameFlag } from '../flags';
 

@@ -1,6 +1,6 @@
 import * as Args from '@oclif/core/args';
-import { resendEvent } from '../../services/events';
-import { emittedView } from '../../views/events';
+import { resendEvent } from '../../services/events/events';
+import { emittedView } from '../../views/events/events';
 import { BaseCommand } from '../base';
 
 export default class EventsResendCommand extends BaseCommand {

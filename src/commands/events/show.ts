@@ -1,6 +1,6 @@
 import * as Args from '@oclif/core/args';
-import { showEvent } from '../../services/events';
-import { eventView } from '../../views/events';
+import { showEvent } from '../../services/events/events';
+import { eventView } from '../../views/events/events';
 import { BaseCommand } from '../base';
 
 export default class EventsShowCommand extends BaseCommand {

@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
 import { installHook } from '../../services/hook/install';
-import { hookEditView } from '../../views/hook';
+import { hookEditView } from '../../views/project/hook';
 import { BaseCommand } from '../base';
 import { agentArg, dirFlag } from './editing';
 

@@ -1,5 +1,5 @@
 import { uninstallHook } from '../../services/hook/install';
-import { hookEditView } from '../../views/hook';
+import { hookEditView } from '../../views/project/hook';
 import { BaseCommand } from '../base';
 import { agentArg, dirFlag } from './editing';
 

@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
-import { drainInbox } from '../../services/inbox';
-import { drainedView } from '../../views/inbox';
+import { drainInbox } from '../../services/queue/inbox';
+import { drainedView } from '../../views/queue/inbox';
 import { BaseCommand, jsonText } from '../base';
 import { countFlag } from '../flags';
 

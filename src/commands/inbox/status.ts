@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
-import { inboxStatus } from '../../services/inbox';
-import { inboxStatusView } from '../../views/inbox';
+import { inboxStatus } from '../../services/queue/inbox';
+import { inboxStatusView } from '../../views/queue/inbox';
 import { BaseCommand } from '../base';
 
 export default class InboxStatusCommand extends BaseCommand {

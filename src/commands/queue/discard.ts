@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
 import { QUEUE_STATES } from '../../graph/records';
-import { changeQueue } from '../../services/queue';
-import { queueChangeView } from '../../views/queue';
+import { changeQueue } from '../../services/queue/queue';
+import { queueChangeView } from '../../views/queue/queue';
 import { BaseCommand } from '../base';
 import { selection } from '../flags';
 

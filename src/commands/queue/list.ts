@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
 import { QUEUE_STATES } from '../../graph/records';
-import { listQueue } from '../../services/queue';
-import { queueView } from '../../views/queue';
+import { listQueue } from '../../services/queue/queue';
+import { queueView } from '../../views/queue/queue';
 import { BaseCommand } from '../base';
 import { countFlag, selection } from '../flags';
 

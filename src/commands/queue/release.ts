@@ -1,5 +1,5 @@
-import { changeQueue } from '../../services/queue';
-import { queueChangeView } from '../../views/queue';
+import { changeQueue } from '../../services/queue/queue';
+import { queueChangeView } from '../../views/queue/queue';
 import { BaseCommand } from '../base';
 import { selection } from '../flags';
 

@@ -1,6 +1,6 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
-import { backedUpView } from '../../views/state';
+import { backedUpView } from '../../views/daemon/state';
 import { BaseCommand } from '../base';
 
 export default class StateBackupCommand extends BaseCommand {
@@ -11,7 +11,7 @@ export default class StateBackupCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(StateBackupCommand);
-    const { backUpState } = await import('../../services/state');
+    const { backUpState } = await import('../../services/state/state');
     await this.show(await backUpState(this.host, args.file, flags.force), backedUpView);
   }
 }

@@ -1,5 +1,5 @@
 import * as Flags from '@oclif/core/flags';
-import { migratedView } from '../../views/state';
+import { migratedView } from '../../views/daemon/state';
 import { BaseCommand } from '../base';
 
 export default class StateMigrateCommand extends BaseCommand {
@@ -12,7 +12,7 @@ export default class StateMigrateCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(StateMigrateCommand);
-    const { migrateState } = await import('../../services/state');
+    const { migrateState } = await import('../../services/state/state');
     await this.show(await migrateState(this.host, flags.to), migratedView);
   }
 }

@@ -1,8 +1,8 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../../base/errors';
-import { notice } from '../../views/blocks';
-import { describeContents, restoredView } from '../../views/state';
+import { describeContents, restoredView } from '../../views/daemon/state';
+import { notice } from '../../views/layout/blocks';
 import { BaseCommand } from '../base';
 
 export default class StateRestoreCommand extends BaseCommand {
@@ -15,7 +15,7 @@ export default class StateRestoreCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(StateRestoreCommand);
-    const { restoreState } = await import('../../services/state');
+    const { restoreState } = await import('../../services/state/state');
     const restored = await restoreState(this.host, args.file, async (contents) => {
       if (flags['auto-approve']) return;
       if (!process.stdin.isTTY || !process.stdout.isTTY || this.globals.json)

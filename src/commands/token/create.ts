@@ -1,7 +1,7 @@
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
-import { requireDaemon } from '../../services/connect';
-import { newTokenView } from '../../views/tokens';
+import { requireDaemon } from '../../services/daemon/connect';
+import { newTokenView } from '../../views/daemon/tokens';
 import { BaseCommand } from '../base';
 
 export default class TokenCreateCommand extends BaseCommand {

@@ -1,5 +1,5 @@
-import { requireDaemon } from '../../services/connect';
-import { tokenListView } from '../../views/tokens';
+import { requireDaemon } from '../../services/daemon/connect';
+import { tokenListView } from '../../views/daemon/tokens';
 import { BaseCommand } from '../base';
 
 export default class TokenListCommand extends BaseCommand {

@@ -1,6 +1,6 @@
 import * as Args from '@oclif/core/args';
-import { requireDaemon } from '../../services/connect';
-import { revokedTokenView } from '../../views/tokens';
+import { requireDaemon } from '../../services/daemon/connect';
+import { revokedTokenView } from '../../views/daemon/tokens';
 import { BaseCommand } from '../base';
 
 export default class TokenRevokeCommand extends BaseCommand {

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
-import { HARNESSES, type Lifecycle, lifecycleEvent } from '../../sdk/lifecycle';
+import { HARNESSES, type Lifecycle, lifecycleEvent } from '../../sdk/agents/lifecycle';
 
 /** One entry of `agent-ctl list --json`. */
 export interface Listed extends JsonObject {

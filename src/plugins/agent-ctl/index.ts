@@ -1,5 +1,5 @@
 import { type AgentCtlConfig, schema } from '../../generated/source-agent-ctl';
-import { SESSION_KINDS } from '../../sdk/lifecycle';
+import { SESSION_KINDS } from '../../sdk/agents/lifecycle';
 import { defineSource } from '../../sdk/source';
 
 export const agentCtl = defineSource<AgentCtlConfig>({

@@ -1,9 +1,9 @@
 import { isObject } from '../../base/json';
 import type { AgentCtlConfig } from '../../generated/source-agent-ctl';
-import { probeProgram, readJsonFrom } from '../../sdk/outside-tool';
-import { configuredProgram } from '../../sdk/paths';
 import type { PluginContext } from '../../sdk/plugin';
-import { findProgram } from '../../sdk/process';
+import { probeProgram, readJsonFrom } from '../../sdk/process/outside-tool';
+import { configuredProgram } from '../../sdk/process/paths';
+import { findProgram } from '../../sdk/process/run';
 import type { Source } from '../../sdk/source';
 import { eventsBetween, hasEnded, type Listed } from './changes';
 

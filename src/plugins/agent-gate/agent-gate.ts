@@ -3,8 +3,8 @@ import { isObject, textOf } from '../../base/json';
 import { counted, oneLine } from '../../base/text';
 import { parseDuration } from '../../base/units';
 import type { AgentGateConfig } from '../../generated/transform-agent-gate';
-import { probeProgram, readJsonFrom } from '../../sdk/outside-tool';
-import { configuredProgram } from '../../sdk/paths';
+import { probeProgram, readJsonFrom } from '../../sdk/process/outside-tool';
+import { configuredProgram } from '../../sdk/process/paths';
 import type { Transform, TransformSetup, Verdict } from '../../sdk/transform';
 
 /** A backlog that is looked at again shares one answer. Only "busy" is reused, which errs towards waiting. */

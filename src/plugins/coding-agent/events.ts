@@ -1,5 +1,5 @@
 import type { Emission } from '../../graph/event';
-import { lifecycleEvent, type SessionReport, toolEvent } from '../../sdk/lifecycle';
+import { lifecycleEvent, type SessionReport, toolEvent } from '../../sdk/agents/lifecycle';
 import { type Report, readReport } from './report';
 
 interface Names {

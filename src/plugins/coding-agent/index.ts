@@ -1,6 +1,6 @@
 import { type CodingAgentConfig, schema } from '../../generated/source-coding-agent';
-import { SESSION_KINDS } from '../../sdk/lifecycle';
-import { checkPushKeys, pushIntake, SIGNING_SECRET } from '../../sdk/push';
+import { SESSION_KINDS } from '../../sdk/agents/lifecycle';
+import { checkPushKeys, pushIntake, SIGNING_SECRET } from '../../sdk/hooks/push';
 import { defineSource, type SourceDefinition } from '../../sdk/source';
 
 /** With no `platform` here or in its config, a source's events are named after its id. */

@@ -1,9 +1,9 @@
 // Reads the three kinds of request: a hook's input (Claude Code and Codex), Codex's `notify`, and a wrapper's report.
 import { digest } from '../../base/digest';
 import { canonicalJson, isObject, type JsonObject } from '../../base/json';
-import { type Lifecycle, lifecycleOfExit } from '../../sdk/lifecycle';
+import { type Lifecycle, lifecycleOfExit } from '../../sdk/agents/lifecycle';
+import { type ToolCall, ToolCalls } from '../../sdk/agents/tool-calls';
 import { HookRefusal } from '../../sdk/source';
-import { type ToolCall, ToolCalls } from '../../sdk/tool-calls';
 
 export interface Report {
   sessionId: string;

@@ -1,7 +1,7 @@
 import type { CodingAgentConfig } from '../../generated/source-coding-agent';
-import { readJson } from '../../sdk/hook-body';
+import { readJson } from '../../sdk/hooks/body';
+import { Sender } from '../../sdk/hooks/sender';
 import type { PluginContext } from '../../sdk/plugin';
-import { Sender } from '../../sdk/sender';
 import type { HookRequest, Source } from '../../sdk/source';
 import { eventsOf } from './events';
 import { readReport } from './report';

@@ -1,7 +1,7 @@
 import type { ConsoleLoggerConfig } from '../../generated/logger-console';
 import { LOG_LEVELS, PHASES } from '../../graph/log-entry';
-import { LogBuffer } from '../../sdk/log-buffer';
 import type { Logger } from '../../sdk/logger';
+import { LogBuffer } from '../../sdk/loggers/log-buffer';
 import type { PluginContext } from '../../sdk/plugin';
 import { lineFormat } from './line';
 

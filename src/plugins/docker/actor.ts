@@ -3,10 +3,10 @@ import { UserError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import type { DockerConfig } from '../../generated/actor-docker';
 import type { Actor, Delivery, Wake } from '../../sdk/actor';
-import { probeProgram } from '../../sdk/outside-tool';
-import { configuredPath } from '../../sdk/paths';
 import type { PluginContext } from '../../sdk/plugin';
-import { runProgram } from '../../sdk/process';
+import { probeProgram } from '../../sdk/process/outside-tool';
+import { configuredPath } from '../../sdk/process/paths';
+import { runProgram } from '../../sdk/process/run';
 import { commandFor, delayMsOf } from './command';
 
 export function createActor(config: DockerConfig, context: PluginContext): Actor {

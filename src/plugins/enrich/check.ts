@@ -2,7 +2,7 @@ import { isObject } from '../../base/json';
 import type { EnrichConfig } from '../../generated/transform-enrich';
 import { EVENT_TYPES } from '../../graph/event';
 import { hasReference } from '../../graph/variables';
-import { problemsFrom } from '../../sdk/problems';
+import { problemsFrom } from '../../sdk/config/problems';
 import type { Problem } from '../../sdk/schema';
 import { parseComparison } from './comparison';
 

@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeAtomically } from '../../base/files';
 import type { PluginContext } from '../../sdk/plugin';
-import type { RunMarker } from '../../sdk/run-marker';
+import type { RunMarker } from '../../sdk/process/run-marker';
 
 /** Time for a hook that started with the run's end to get as far as reading the marker. */
 const KEPT_MS = 30_000;

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, textOf } from '../../base/json';
-import { type ToolCall, ToolCalls } from '../../sdk/tool-calls';
+import { type ToolCall, ToolCalls } from '../../sdk/agents/tool-calls';
 
 /** What an agent's own output says about its run. */
 interface Account {

@@ -4,10 +4,10 @@ import { oneLine } from '../../base/text';
 import { parseSize } from '../../base/units';
 import type { ExecConfig } from '../../generated/actor-exec';
 import type { Delivery, Wake } from '../../sdk/actor';
-import { lifecycleEvent, lifecycleOfExit, type SessionReport, toolEvent } from '../../sdk/lifecycle';
+import { lifecycleEvent, lifecycleOfExit, type SessionReport, toolEvent } from '../../sdk/agents/lifecycle';
+import { recordOf } from '../../sdk/agents/tool-calls';
 import type { PluginContext } from '../../sdk/plugin';
-import type { ProgramResult } from '../../sdk/process';
-import { recordOf } from '../../sdk/tool-calls';
+import type { ProgramResult } from '../../sdk/process/run';
 import { PRESETS } from './presets';
 
 interface Run {

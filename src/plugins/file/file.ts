@@ -3,10 +3,10 @@ import { dirname } from 'node:path';
 import { messageOf } from '../../base/errors';
 import { parseDuration } from '../../base/units';
 import type { FileLoggerConfig } from '../../generated/logger-file';
-import { LogBuffer } from '../../sdk/log-buffer';
 import type { Logger } from '../../sdk/logger';
-import { configuredPath } from '../../sdk/paths';
+import { LogBuffer } from '../../sdk/loggers/log-buffer';
 import type { Finding, PluginContext } from '../../sdk/plugin';
+import { configuredPath } from '../../sdk/process/paths';
 import { LogFile } from './log-file';
 
 export function createFileLogger(config: FileLoggerConfig, context: PluginContext): Logger {

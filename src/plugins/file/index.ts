@@ -1,7 +1,7 @@
 import { type FileLoggerConfig, schema } from '../../generated/logger-file';
 import { hasReference } from '../../graph/variables';
+import { idleKey } from '../../sdk/config/problems';
 import { defineLogger } from '../../sdk/logger';
-import { idleKey } from '../../sdk/problems';
 
 export const fileLogger = defineLogger<FileLoggerConfig>({
   name: 'file',

@@ -1,6 +1,6 @@
 import type { FilterConfig } from '../../generated/transform-filter';
 import { hasReference } from '../../graph/variables';
-import { problemsFrom } from '../../sdk/problems';
+import { problemsFrom } from '../../sdk/config/problems';
 import type { Problem } from '../../sdk/schema';
 import { compilePattern } from './pattern';
 

@@ -3,8 +3,8 @@ import { parseJson, stringifyJson } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { oneLine } from '../../base/text';
 import type { OrgEvent } from '../../graph/event';
-import { looksLikeEvent, rewrittenEvent } from '../../sdk/rewritten-event';
 import type { Verdict } from '../../sdk/transform';
+import { looksLikeEvent, rewrittenEvent } from '../../sdk/transforms/rewritten-event';
 import { type JqAnswer, perEvent } from './jq-program';
 import { type JqResult, LONGEST_CALL_MS, mainWorker, slowWorker } from './jq-worker';
 

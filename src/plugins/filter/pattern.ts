@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors';
 import { isObject, textOf } from '../../base/json';
 import { hasReference } from '../../graph/variables';
-import { compileRegex, isRegex, type TextTest } from '../../sdk/regex';
+import { compileRegex, isRegex, type TextTest } from '../../sdk/transforms/regex';
 
 export type Matcher = (value: unknown) => boolean;
 

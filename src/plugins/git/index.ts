@@ -1,7 +1,7 @@
 import { type GitConfig, schema } from '../../generated/source-git';
 import { hasReference } from '../../graph/variables';
+import { checkToken } from '../../sdk/http/token';
 import { defineSource } from '../../sdk/source';
-import { checkToken } from '../../sdk/token';
 import { BRANCH_KINDS, branchEvent, commitEvent } from './events';
 
 export const git = defineSource<GitConfig>({

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { TOKEN_AS_USER } from '../../sdk/config/secrets';
-import { configuredPath } from '../../sdk/paths';
 import type { PluginContext } from '../../sdk/plugin';
+import { configuredPath } from '../../sdk/process/paths';
 
 export interface Location {
   /** As written, less any credentials: what git, events and messages are given. */

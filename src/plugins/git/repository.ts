@@ -4,10 +4,10 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { oneLine } from '../../base/text';
 import type { GitConfig } from '../../generated/source-git';
-import { basicAuth } from '../../sdk/http';
+import { basicAuth } from '../../sdk/http/client';
+import { createToken, type Token } from '../../sdk/http/token';
 import type { Environment, PluginContext } from '../../sdk/plugin';
-import { type ProgramResult, runProgram } from '../../sdk/process';
-import { createToken, type Token } from '../../sdk/token';
+import { type ProgramResult, runProgram } from '../../sdk/process/run';
 import { type Location, locate } from './location';
 
 /** Set when the daemon was started from a git hook, and they would point git at that repository. */

@@ -3,10 +3,10 @@ import type { Clock } from '../../base/clock';
 import { readPath } from '../../base/dot-path';
 import { parseJson } from '../../base/json';
 import { oneLine } from '../../base/text';
-import { HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http';
+import { HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http/client';
+import type { Token } from '../../sdk/http/token';
 import type { PluginContext } from '../../sdk/plugin';
-import { RateLimited, type Service, ServiceRefusal, timeOf, withinTime } from '../../sdk/polling';
-import type { Token } from '../../sdk/token';
+import { RateLimited, type Service, ServiceRefusal, timeOf, withinTime } from '../../sdk/polling/feeds';
 import type { Check, Topic } from './resources';
 
 export interface Connection {

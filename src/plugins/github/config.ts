@@ -3,9 +3,9 @@ import { didYouMean } from '../../base/suggest';
 import type { GithubConfig } from '../../generated/source-github';
 import type { GithubWebhookConfig } from '../../generated/source-github-webhook';
 import { hasReference } from '../../graph/variables';
-import { checkPushKeys } from '../../sdk/push';
+import { checkPushKeys } from '../../sdk/hooks/push';
+import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
-import { checkToken } from '../../sdk/token';
 import { POLLED_KINDS, polledKinds } from './kinds';
 
 export function isRepoName(text: string): boolean {

@@ -1,6 +1,6 @@
 import { type GithubConfig, schema } from '../../generated/source-github';
 import { type GithubWebhookConfig, schema as webhookSchema } from '../../generated/source-github-webhook';
-import { pushIntake } from '../../sdk/push';
+import { pushIntake } from '../../sdk/hooks/push';
 import { defineSource } from '../../sdk/source';
 import { checkPolled, checkPushed, knownEvents, reconciles } from './config';
 import { polledKinds, pushedKinds } from './kinds';

@@ -2,7 +2,7 @@
 import { digest } from '../../base/digest';
 import type { JsonObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
-import { identify, secondsOf } from '../../sdk/happening';
+import { identify, secondsOf } from '../../sdk/polling/happening';
 import { type Author, actorOf, loginOf, starterOf, writerOf } from './authors';
 import type { Kind } from './kinds';
 import type { Account, Comment, Delivery, Review, Run, Suite, Topic } from './resources';

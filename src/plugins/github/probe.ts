@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors';
 import type { Finding } from '../../sdk/plugin';
-import { failedProbe } from '../../sdk/polling';
+import { failedProbe } from '../../sdk/polling/feeds';
 import { type GithubApi, GithubError, unless } from './api';
 
 const FIX = 'Create a token with read access to the repository at https://github.com/settings/tokens';

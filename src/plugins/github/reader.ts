@@ -1,6 +1,6 @@
 // Reads the lists of one feed, and keeps their ETags so that a feed in which nothing changes costs only 304s.
-import type { HttpResponse } from '../../sdk/http';
-import type { Listing, Sweep } from '../../sdk/sweep';
+import type { HttpResponse } from '../../sdk/http/client';
+import type { Listing, Sweep } from '../../sdk/polling/sweep';
 import { type GithubApi, unless } from './api';
 
 interface Notes {

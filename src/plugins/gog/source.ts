@@ -4,9 +4,9 @@ import { messageOf } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
 import type { GogConfig } from '../../generated/source-gog';
 import type { Emission } from '../../graph/event';
-import { probeProgram, readJsonFrom } from '../../sdk/outside-tool';
-import { configuredPath } from '../../sdk/paths';
 import type { PluginContext } from '../../sdk/plugin';
+import { probeProgram, readJsonFrom } from '../../sdk/process/outside-tool';
+import { configuredPath } from '../../sdk/process/paths';
 import type { Source } from '../../sdk/source';
 import { labelEvents, type Message, receivedEvent } from './events';
 

@@ -1,7 +1,7 @@
 // CloudEvents over HTTP, in its binary, structured and batch modes.
 import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type JsonObject } from '../../base/json';
-import { mediaTypeOf } from '../../sdk/hook-body';
+import { mediaTypeOf } from '../../sdk/hooks/body';
 import { HookRefusal, type HookRequest } from '../../sdk/source';
 
 export interface CloudEvent {

@@ -1,5 +1,5 @@
 import { type HooksConfig, schema } from '../../generated/source-hooks';
-import { SIGNING_SECRET } from '../../sdk/push';
+import { SIGNING_SECRET } from '../../sdk/hooks/push';
 import type { Problem } from '../../sdk/schema';
 import { defineSource } from '../../sdk/source';
 import { NAMESPACE, NAMESPACE_RULE } from './namespace';

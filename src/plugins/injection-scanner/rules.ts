@@ -1,8 +1,8 @@
 import type { InjectionScannerConfig } from '../../generated/transform-injection-scanner';
 import { hasReference } from '../../graph/variables';
-import { problemsFrom } from '../../sdk/problems';
-import { compileRegex, isRegex } from '../../sdk/regex';
+import { problemsFrom } from '../../sdk/config/problems';
 import type { Problem } from '../../sdk/schema';
+import { compileRegex, isRegex } from '../../sdk/transforms/regex';
 
 export interface Rule {
   name: string;

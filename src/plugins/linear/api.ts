@@ -2,10 +2,10 @@
 import type { Clock } from '../../base/clock';
 import { type JsonObject, stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
-import { HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http';
+import { HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http/client';
+import type { Token } from '../../sdk/http/token';
 import type { Environment } from '../../sdk/plugin';
-import { RateLimited, type Service, ServiceRefusal, timeOf, withinTime } from '../../sdk/polling';
-import type { Token } from '../../sdk/token';
+import { RateLimited, type Service, ServiceRefusal, timeOf, withinTime } from '../../sdk/polling/feeds';
 import type { Page } from './resources';
 
 export interface Connection {

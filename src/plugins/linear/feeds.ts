@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../base/json';
-import type { Sweep } from '../../sdk/sweep';
+import type { Sweep } from '../../sdk/polling/sweep';
 import type { LinearApi } from './api';
 import { type Chronicle, readChronicle } from './history';
 import { commentCreated, issueChanged, issueCreated } from './normaliser';

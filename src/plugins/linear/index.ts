@@ -1,9 +1,9 @@
 import { type LinearConfig, schema } from '../../generated/source-linear';
 import { type LinearWebhookConfig, schema as webhookSchema } from '../../generated/source-linear-webhook';
-import { checkPushKeys, pushIntake } from '../../sdk/push';
+import { checkPushKeys, pushIntake } from '../../sdk/hooks/push';
+import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
 import { defineSource } from '../../sdk/source';
-import { checkToken } from '../../sdk/token';
 
 const KINDS = [
   'comment.created',

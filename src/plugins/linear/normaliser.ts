@@ -2,7 +2,7 @@
 import { digest } from '../../base/digest';
 import type { JsonObject } from '../../base/json';
 import type { Emission, Provenance } from '../../graph/event';
-import { identify, secondsOf } from '../../sdk/happening';
+import { identify, secondsOf } from '../../sdk/polling/happening';
 import {
   type Comment,
   type Doer,

@@ -4,10 +4,10 @@ import { formatSize } from '../../base/units';
 import type { OpenClawConfig } from '../../generated/actor-openclaw';
 import { CAUSE } from '../../graph/event';
 import type { Actor, Attempt, Delivery } from '../../sdk/actor';
-import { deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http';
+import { recordOf } from '../../sdk/agents/tool-calls';
+import { deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http/client';
+import { createToken } from '../../sdk/http/token';
 import type { Finding, PluginContext } from '../../sdk/plugin';
-import { createToken } from '../../sdk/token';
-import { recordOf } from '../../sdk/tool-calls';
 import { BODY_LIMIT, bodyFor, callbackOf, type Destination, given } from './request';
 
 const WRONG_TOKEN = "Set auth_token_env to hooks.token from the gateway's config.";

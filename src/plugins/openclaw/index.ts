@@ -1,7 +1,7 @@
 import { type OpenClawConfig, schema } from '../../generated/actor-openclaw';
 import { schema as routeSchema } from '../../generated/actor-openclaw-route';
 import { defineActor } from '../../sdk/actor';
-import { checkToken } from '../../sdk/token';
+import { checkToken } from '../../sdk/http/token';
 
 export const openclaw = defineActor<OpenClawConfig>({
   name: 'openclaw',

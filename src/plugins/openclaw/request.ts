@@ -3,7 +3,7 @@ import { type JsonObject, textOf } from '../../base/json';
 import type { OpenClawConfig } from '../../generated/actor-openclaw';
 import type { OrgEvent } from '../../graph/event';
 import type { Wake } from '../../sdk/actor';
-import { buildMessageWithin } from '../../sdk/message';
+import { buildMessageWithin } from '../../sdk/agents/message';
 
 export const BODY_LIMIT = 262_144;
 

@@ -2,7 +2,7 @@
 import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from 'node:http2';
 import { unescape as percentDecode } from 'node:querystring';
 import { oneLine } from '../../base/text';
-import { LogRefusal } from '../../sdk/log-buffer';
+import { LogRefusal } from '../../sdk/loggers/log-buffer';
 
 const METHOD = '/opentelemetry.proto.collector.logs.v1.LogsService/Export';
 /** Cancelled, deadline exceeded, aborted, out of range, unavailable and data loss. */

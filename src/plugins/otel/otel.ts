@@ -1,8 +1,8 @@
 import type { OtelLoggerConfig } from '../../generated/logger-otel';
 import type { LogEntry } from '../../graph/log-entry';
-import { HttpClient, retryAfterMs } from '../../sdk/http';
-import { LogBuffer, LogRefusal } from '../../sdk/log-buffer';
+import { HttpClient, retryAfterMs } from '../../sdk/http/client';
 import type { Logger } from '../../sdk/logger';
+import { LogBuffer, LogRefusal } from '../../sdk/loggers/log-buffer';
 import type { PluginContext } from '../../sdk/plugin';
 import { protocolOf } from './protocol';
 import { resourceLogs } from './records';

@@ -5,10 +5,10 @@ import { LIMITS } from '../../base/limits';
 import { oneLine } from '../../base/text';
 import type { ScriptConfig } from '../../generated/transform-script';
 import type { OrgEvent } from '../../graph/event';
-import { probeProgram } from '../../sdk/outside-tool';
-import { type ProgramResult, runProgram } from '../../sdk/process';
-import { looksLikeEvent, rewrittenEvent } from '../../sdk/rewritten-event';
+import { probeProgram } from '../../sdk/process/outside-tool';
+import { type ProgramResult, runProgram } from '../../sdk/process/run';
 import type { Transform, TransformContext, TransformSetup, Verdict } from '../../sdk/transform';
+import { looksLikeEvent, rewrittenEvent } from '../../sdk/transforms/rewritten-event';
 import { appliedFile } from './applied-file';
 import { Slots } from './slots';
 

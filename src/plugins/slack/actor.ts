@@ -1,7 +1,7 @@
 import type { SlackConfig } from '../../generated/actor-slack';
 import type { SlackRouteConfig } from '../../generated/actor-slack-route';
 import type { Actor, Wake } from '../../sdk/actor';
-import { deliveryOf, HttpClient } from '../../sdk/http';
+import { deliveryOf, HttpClient } from '../../sdk/http/client';
 import type { PluginContext } from '../../sdk/plugin';
 import { Bot } from './bot';
 import { textOfWake } from './text';

@@ -4,9 +4,9 @@ import { messageOf } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import type { SlackConfig } from '../../generated/actor-slack';
 import type { Attempt, Delivery } from '../../sdk/actor';
-import { bearerAuth, deliveryOf, HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http';
+import { bearerAuth, deliveryOf, HttpClient, type HttpResponse, retryAfterMs } from '../../sdk/http/client';
+import { createToken, type Token } from '../../sdk/http/token';
 import type { Finding, PluginContext } from '../../sdk/plugin';
-import { createToken, type Token } from '../../sdk/token';
 
 interface Answer {
   status: number;

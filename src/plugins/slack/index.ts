@@ -1,8 +1,8 @@
 import { type SlackConfig, schema } from '../../generated/actor-slack';
 import { schema as routeSchema } from '../../generated/actor-slack-route';
 import { defineActor } from '../../sdk/actor';
+import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
-import { checkToken } from '../../sdk/token';
 
 export const slack = defineActor<SlackConfig>({
   name: 'slack',

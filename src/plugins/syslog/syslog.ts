@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { codeOf } from '../../base/errors';
 import type { SyslogLoggerConfig } from '../../generated/logger-syslog';
 import type { LogEntry } from '../../graph/log-entry';
-import { LogBuffer } from '../../sdk/log-buffer';
 import type { Logger } from '../../sdk/logger';
-import { configuredPath } from '../../sdk/paths';
+import { LogBuffer } from '../../sdk/loggers/log-buffer';
 import type { Finding, PluginContext } from '../../sdk/plugin';
+import { configuredPath } from '../../sdk/process/paths';
 import { MessageFormat } from './message';
 import { LineStream, sendDatagrams, sendThroughLogger } from './transports';
 

@@ -4,7 +4,7 @@ import { addAbortListener, once } from 'node:events';
 import { connect, type NetConnectOpts, type Socket } from 'node:net';
 import { oneLine } from '../../base/text';
 import type { Environment } from '../../sdk/plugin';
-import { runProgram } from '../../sdk/process';
+import { runProgram } from '../../sdk/process/run';
 
 /** One datagram a message. Sending them one after another also keeps a burst from flooding the receiver. */
 export async function sendDatagrams(host: string, port: number, messages: readonly string[]): Promise<void> {

@@ -2,10 +2,10 @@ import { stringifyJson } from '../../base/json';
 import type { WebhookActorConfig } from '../../generated/actor-webhook';
 import { CAUSE } from '../../graph/event';
 import type { Actor, Wake } from '../../sdk/actor';
-import { basicAuth, bearerAuth, deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http';
+import { signBody, signStandard } from '../../sdk/hooks/signatures';
+import { basicAuth, bearerAuth, deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http/client';
+import { createToken } from '../../sdk/http/token';
 import type { PluginContext } from '../../sdk/plugin';
-import { signBody, signStandard } from '../../sdk/signatures';
-import { createToken } from '../../sdk/token';
 import { compileBody, rootsIn, stringsIn } from './body-template';
 
 const WAKE_HEADER = CAUSE.header.toLowerCase();

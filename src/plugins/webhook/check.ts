@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors';
 import { didYouMean } from '../../base/suggest';
 import type { WebhookActorConfig } from '../../generated/actor-webhook';
+import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
-import { checkToken } from '../../sdk/token';
 import { ROOTS, rootsIn, stringsIn } from './body-template';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

@@ -1,7 +1,7 @@
 import { schema as actorSchema, type WebhookActorConfig } from '../../generated/actor-webhook';
 import { schema as sourceSchema, type WebhookSourceConfig } from '../../generated/source-webhook';
 import { defineActor } from '../../sdk/actor';
-import { checkPushKeys, pushIntake, SIGNING_SECRET } from '../../sdk/push';
+import { checkPushKeys, pushIntake, SIGNING_SECRET } from '../../sdk/hooks/push';
 import { defineSource } from '../../sdk/source';
 import { checkActor } from './check';
 

@@ -1,8 +1,8 @@
 import { splitPath } from '../../base/dot-path';
 import type { WebhookSourceConfig } from '../../generated/source-webhook';
 import type { Provenance } from '../../graph/event';
+import { Sender, textAt } from '../../sdk/hooks/sender';
 import type { PluginContext } from '../../sdk/plugin';
-import { Sender, textAt } from '../../sdk/sender';
 import type { Source } from '../../sdk/source';
 
 export function createSource(config: WebhookSourceConfig, { clock }: PluginContext): Source {

@@ -2,10 +2,10 @@
 import type { Clock } from '../../base/clock';
 import type { JsonObject } from '../../base/json';
 import type { Actor, ActorDefinition } from '../actor';
+import { type PresetName, Sender } from '../hooks/sender';
 import type { Logger } from '../logger';
 import type { Factory } from '../plugin';
 import type { JsonSchema } from '../schema';
-import { type PresetName, Sender } from '../sender';
 import type { Source as BuiltInSource, HookRequest, Intake } from '../source';
 import type { Transform as BuiltInTransform } from '../transform';
 
@@ -14,8 +14,8 @@ export { parseDuration } from '../../base/units';
 export { CAUSE, type Emission, type EventType, type OrgEvent, type Provenance } from '../../graph/event';
 export type { LogEntry } from '../../graph/log-entry';
 export type { Actor, Attempt, Delivery, Wake } from '../actor';
-export { type Lifecycle, lifecycleEvent, lifecycleOfExit, type SessionReport } from '../lifecycle';
-export { buildMessage, buildMessageWithin } from '../message';
+export { type Lifecycle, lifecycleEvent, lifecycleOfExit, type SessionReport } from '../agents/lifecycle';
+export { buildMessage, buildMessageWithin } from '../agents/message';
 export type { Finding, PluginContext } from '../plugin';
 export { HookRefusal, type HookRequest, type HookResult, type PollResult } from '../source';
 export type { TransformContext, Verdict } from '../transform';

@@ -3,9 +3,9 @@ import type { Variables } from '../../control/environment';
 import type { Graph } from '../../graph/graph';
 import type { EventRecord } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
-import type { LocalCompilation } from '../compile';
 import type { Host } from '../host';
-import type { Place } from '../place';
+import type { LocalCompilation } from '../project/compile';
+import type { Place } from '../project/place';
 
 /** The categories and statuses are OrgLoop 0.7.9's. */
 export interface Check {

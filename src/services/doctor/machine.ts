@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs
 import { createServer } from 'node:net';
 import { codeOf, messageOf } from '../../base/errors';
 import { describeDuration } from '../../base/units';
-import { remoteEndpoint } from '../connect';
+import { remoteEndpoint } from '../daemon/connect';
 import { type Check, checksOf, type Patient } from './check';
 
 const MB = 1024 * 1024;

@@ -11,7 +11,7 @@ import type { PluginSpec } from '../../graph/specs';
 import { isLiteralName } from '../../graph/variables';
 import type { AnyDefinition } from '../../sdk/catalog';
 import type { Finding } from '../../sdk/plugin';
-import type { LocalCompilation } from '../compile';
+import type { LocalCompilation } from '../project/compile';
 import type { Check, Patient } from './check';
 
 const AT_ONCE = 32;

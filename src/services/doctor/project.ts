@@ -1,10 +1,10 @@
 // Checks of the YAML, its variables, and how both compare with what runs.
 import { counted } from '../../base/text';
 import { nodesOf } from '../../graph/graph';
-import { describeVariablesOf } from '../env';
 import { AGENTS, type AgentName } from '../hook/agents';
 import { findInstalledHook } from '../hook/install';
-import { planAgainst } from '../plan';
+import { planAgainst } from '../plan/plan';
+import { describeVariablesOf } from '../variables/env';
 import { type Check, checksOf, type Patient } from './check';
 
 const GRAPH_CODES = ['dead-source', 'unreachable-actor', 'orphan-transform'];

@@ -4,7 +4,7 @@ import { canonicalJson } from '../../base/json';
 import { counted } from '../../base/text';
 import { type Graph, nodesOf } from '../../graph/graph';
 import type { EventRecord, Records } from '../../graph/records';
-import { eventPages } from '../events';
+import { eventPages } from '../events/events';
 import { type Check, checksOf, type Evidence, type Patient } from './check';
 import { checkOutcomes } from './outcomes';
 import { checkSilentRoutes } from './silent-routes';

@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import { writeAtomically } from '../../base/files';
 import { stringifyJson } from '../../base/json';
 import type { NodeSpec } from '../../graph/specs';
-import { examineHere } from '../compile';
+import { projectStatus } from '../health/status';
 import type { Host } from '../host';
-import { findPlace } from '../place';
-import { projectStatus } from '../status';
+import { examineHere } from '../project/compile';
+import { findPlace } from '../project/place';
 import type { Diagnosis } from './doctor';
 
 /**

@@ -3,7 +3,7 @@ import { counted } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { ActorHealth, DaemonStatus, SourceHealth } from '../../control/api';
 import { isFailedRun, type Records, type RouteBacklog, strandedAdvice } from '../../graph/records';
-import { describeWait } from '../source-clues';
+import { describeWait } from '../health/source-clues';
 import { type Check, checksOf, type Patient, quoting } from './check';
 
 /** A wake that has been queued for longer than this, with nothing failing, is behind a queue that is too slow. */

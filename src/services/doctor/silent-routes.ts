@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections';
 import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';
 import type { EventRecord, Records } from '../../graph/records';
-import { distanceOf, type Miss, missFinder, placeIn } from '../misses';
+import { distanceOf, type Miss, missFinder, placeIn } from '../events/misses';
 import { type Check, checksOf, type Evidence, type Patient, quoting } from './check';
 
 const SAMPLE = { perRoute: 50, routes: 200, shown: 10 };

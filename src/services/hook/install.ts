@@ -6,10 +6,10 @@ import { messageOf, UserError } from '../../base/errors';
 import { writeAtomically } from '../../base/files';
 import { isObject, type JsonObject, parseJson, stringifyJson } from '../../base/json';
 import { nodesOf } from '../../graph/graph';
-import { findProgram } from '../../sdk/process';
-import { compileHere } from '../compile';
+import { findProgram } from '../../sdk/process/run';
 import type { Host } from '../host';
-import { findProject } from '../place';
+import { compileHere } from '../project/compile';
+import { findProject } from '../project/place';
 import { AGENTS, type AgentName } from './agents';
 
 export interface HookTarget {

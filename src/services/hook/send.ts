@@ -8,11 +8,11 @@ import { addToSpool, portSpool, projectSpool, type SpooledRequest } from '../../
 import { CAUSE } from '../../graph/event';
 import { findNode } from '../../graph/graph';
 import { substitute } from '../../graph/variables';
-import { projectRunning, RUN_VARIABLE } from '../../sdk/run-marker';
-import { recordOf } from '../../sdk/tool-calls';
+import { recordOf } from '../../sdk/agents/tool-calls';
+import { projectRunning, RUN_VARIABLE } from '../../sdk/process/run-marker';
+import { readInput } from '../events/input';
 import type { Host } from '../host';
-import { readInput } from '../input';
-import { findPlace, type Place } from '../place';
+import { findPlace, type Place } from '../project/place';
 import { readLastTurn } from './transcript';
 
 export interface HookCall {
@@ -90,7 +90,7 @@ async function signatureFor(body: string, source: string, place: Place, host: Ho
     const secret = state && findNode(state.graph, 'source', source)?.config.secret;
     if (typeof secret !== 'string') return undefined;
     const { Variables } = await import('../../control/environment');
-    const { signBody } = await import('../../sdk/signatures');
+    const { signBody } = await import('../../sdk/hooks/signatures');
     return { 'x-hub-signature-256': signBody(substitute(secret, new Variables(host.env, place.dir).lookup), body) };
   } catch (error) {
     if (error instanceof UserError) return undefined;

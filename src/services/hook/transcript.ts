@@ -1,7 +1,7 @@
 // Reads the turn that just ended from an agent's transcript. The daemon never opens a path that a request names.
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { isObject, type JsonObject, textOf } from '../../base/json';
-import { blocksOf, recordOf, type ToolCall, ToolCalls } from '../../sdk/tool-calls';
+import { blocksOf, recordOf, type ToolCall, ToolCalls } from '../../sdk/agents/tool-calls';
 
 export interface Turn {
   tools: ToolCall[];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import type { Role } from '../../sdk/catalog';
-import { runProgram } from '../../sdk/process';
+import { runProgram } from '../../sdk/process/run';
 import type { Host } from '../host';
 import type { Draft } from './draft';
 

@@ -4,7 +4,7 @@ import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
-import { findPlace } from '../place';
+import { findPlace } from '../project/place';
 import { composeFile, DOCKERFILE, IMAGE_SOURCE } from './docker';
 import { launchdUnit, type Manager, systemdUnit, unitPath } from './units';
 

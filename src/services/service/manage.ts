@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { messageOf, UserError } from '../../base/errors';
+import { stopDaemon } from '../daemon/stop';
 import type { Host } from '../host';
-import { findPlace } from '../place';
-import { stopDaemon } from '../stop';
+import { findPlace } from '../project/place';
 import { defaultManager, isUnitOf, launchdLabel, unitPath } from './units';
 
 export const SERVICE_ACTIONS = ['start', 'stop', 'status', 'logs'] as const;

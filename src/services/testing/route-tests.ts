@@ -9,8 +9,8 @@ import { readRouteTests } from '../../compiler/route-tests';
 import { type Disappointment, judge } from '../../engine/simulation/expectations';
 import { rehearse } from '../../engine/simulation/rehearsal';
 import type { Stage } from '../../engine/simulation/stage';
-import { compileHere, errorsIn } from '../compile';
 import type { Host } from '../host';
+import { compileHere, errorsIn } from '../project/compile';
 import { stageProject } from './stage';
 
 export interface TestResult {

@@ -6,10 +6,10 @@ import { concealSecrets } from '../../engine/conceal';
 import type { Secrets } from '../../engine/secrets';
 import { revisionOf, type Stage, type StageSupplies, setStage } from '../../engine/simulation/stage';
 import type { Environment } from '../../sdk/plugin';
-import { essentialsOf } from '../../sdk/process-environment';
-import type { LocalCompilation } from '../compile';
+import { essentialsOf } from '../../sdk/process/environment';
 import type { Host } from '../host';
-import { offlineContext } from '../simulation';
+import type { LocalCompilation } from '../project/compile';
+import { offlineContext } from './offline-context';
 
 /** The project's routes with `variables`, ready to run with their scripts and third parties' transforms. */
 export async function stageProject(

@@ -14,9 +14,9 @@ import type { OrgEvent } from '../../graph/event';
 import { findNode, nodesOf } from '../../graph/graph';
 import type { StepRecord } from '../../graph/records';
 import type { Fate } from '../../graph/replay';
-import { compileHere, examineHere } from '../compile';
 import type { Host } from '../host';
-import { findPlace } from '../place';
+import { compileHere, examineHere } from '../project/compile';
+import { findPlace } from '../project/place';
 import { stageProject } from './stage';
 
 export interface RouteTrial extends Fate {

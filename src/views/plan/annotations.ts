@@ -1,7 +1,7 @@
 import { shorten } from '../../base/text';
 import type { Address } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
-import { type Annotation, annotationLine, annotationOf } from '../annotations';
+import { type Annotation, annotationLine, annotationOf } from '../layout/annotations';
 import { baselineText, changeLines, type Line, riskText, settingsLines, verdict } from './lines';
 import { replayHeadline, replayLines } from './replay';
 

@@ -1,5 +1,5 @@
 import type { Plan } from '../../plan/plan';
-import type { View } from '../view';
+import type { View } from '../layout/view';
 import { planJson } from './json';
 import { planBlocks } from './text';
 

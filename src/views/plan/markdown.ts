@@ -1,6 +1,6 @@
 import { counted, shorten } from '../../base/text';
 import type { Change, Plan } from '../../plan/plan';
-import { code, fenced, prose, Room } from '../markdown';
+import { code, fenced, prose, Room } from '../layout/markdown';
 import {
   baselineText,
   changeLines,

@@ -2,8 +2,8 @@
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { Replay, ReplayCounts, ReplayRow } from '../../graph/replay';
-import { fateText } from '../fate';
-import { table } from '../table';
+import { table } from '../layout/table';
+import { fateText } from '../testing/fate';
 import { inert } from './lines';
 
 const MOST_ROWS = 20;

@@ -1,7 +1,7 @@
 import { counted } from '../../base/text';
 import type { Plan } from '../../plan/plan';
-import { type Block, card, code, labelled, notice, spaced } from '../blocks';
-import type { Style } from '../view';
+import { type Block, card, code, labelled, notice, spaced } from '../layout/blocks';
+import type { Style } from '../layout/view';
 import {
   baselineText,
   changeLines,

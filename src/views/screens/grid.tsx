@@ -1,6 +1,6 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import type { Table } from '../blocks';
+import type { Table } from '../layout/blocks';
 import { style } from './kit';
 import { each, fold, Hanging, Paragraph, Rule, widest } from './text';
 

@@ -1,5 +1,5 @@
 // Every screen, as a function that resolves when the screen is over.
-import type { Topology } from '../../services/routes';
+import type { Topology } from '../../services/project/routes';
 import { fullScreen, inline } from './present';
 import { Progress, type Tracked } from './progress';
 import { ChoicePrompt, type ChoiceQuestion, Confirm, type Question, TextPrompt, type TextQuestion } from './prompts';

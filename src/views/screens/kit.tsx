@@ -1,8 +1,8 @@
 // What the screens share.
 import { Box, Text, useStdout } from 'ink';
 import { type ReactElement, useEffect, useState } from 'react';
-import { clip } from '../table';
-import { styleFor } from '../view';
+import { clip } from '../layout/table';
+import { styleFor } from '../layout/view';
 
 export const style = styleFor(true);
 

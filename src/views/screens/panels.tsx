@@ -1,6 +1,6 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { TONE_COLOURS, type Tone } from '../blocks';
+import { TONE_COLOURS, type Tone } from '../layout/blocks';
 import { style } from './kit';
 import { fold, Paragraph, Rule, Whole, widest } from './text';
 

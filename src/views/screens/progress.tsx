@@ -1,6 +1,6 @@
 import { type ReactElement, useEffect, useState } from 'react';
 import { counted } from '../../base/text';
-import { table } from '../table';
+import { table } from '../layout/table';
 import { type Ending, Lines, style, useSize, useSpinner } from './kit';
 
 export interface Task {

@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { oneLine } from '../../base/text';
-import { table } from '../table';
-import { wrap } from '../wrap';
+import { table } from '../layout/table';
+import { wrap } from '../layout/wrap';
 import { edited, moved, useKeys } from './keys';
 import { type Ending, keyHints, Lines, style, useSize } from './kit';
 

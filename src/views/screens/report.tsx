@@ -1,8 +1,8 @@
 // A view's blocks, laid out for the terminal.
 import { Box, renderToString } from 'ink';
 import type { ReactElement } from 'react';
-import { type Block, type Branch, branch, type Table, TONE_COLOURS } from '../blocks';
-import { plainText } from '../plain';
+import { type Block, type Branch, branch, type Table, TONE_COLOURS } from '../layout/blocks';
+import { plainText } from '../layout/plain';
 import { Grid } from './grid';
 import { style } from './kit';
 import { Banner, Barred, Heading, LEFT_EDGE } from './panels';

@@ -1,9 +1,10 @@
 import { type ReactElement, useMemo } from 'react';
 import { counted, oneLine } from '../../base/text';
-import type { Topology } from '../../services/routes';
-import type { LiveRoutes } from '../../services/top';
-import { ringOf } from '../cycles';
-import { liveCell, routeDetail } from '../route-detail';
+import type { LiveRoutes } from '../../services/health/top';
+import type { Topology } from '../../services/project/routes';
+import { wrap } from '../layout/wrap';
+import { ringOf } from '../project/cycles';
+import { liveCell, routeDetail } from '../routes/detail';
 import {
   columnsFor,
   drawWires,
@@ -12,9 +13,8 @@ import {
   unwiredLines,
   type Wire,
   wiresOf,
-} from '../route-graph';
-import { conditionsOf, wakeOf } from '../routes';
-import { wrap } from '../wrap';
+} from '../routes/graph';
+import { conditionsOf, wakeOf } from '../routes/list';
 import { edited, moved, type Press, useKeys } from './keys';
 import { type Ending, type Feed, keyHints, Page, style, useFeed, useSize } from './kit';
 

@@ -2,8 +2,8 @@
 import { Box, Text } from 'ink';
 import { createElement, Fragment, type ReactElement, type ReactNode } from 'react';
 import { spellOut } from '../../base/text';
-import { widthOf } from '../table';
-import { wrap } from '../wrap';
+import { widthOf } from '../layout/table';
+import { wrap } from '../layout/wrap';
 
 /** Fillers, and marks with no letter to sit on. Ink gives each a cell that no terminal does, and so overwrites its neighbours. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape

@@ -1,8 +1,8 @@
 import type { ReactElement } from 'react';
 import { oneLine } from '../../base/text';
-import type { TopFrame } from '../../services/top';
-import { type Panel, perSecond, topHeadline, topPanels, totalOf } from '../top';
-import { wrap } from '../wrap';
+import type { TopFrame } from '../../services/health/top';
+import { type Panel, perSecond, topHeadline, topPanels, totalOf } from '../health/top';
+import { wrap } from '../layout/wrap';
 import { moved, useKeys } from './keys';
 import { type Ending, type Feed, keyHints, Page, style, useFeed, useSize } from './kit';
 

@@ -1,4 +1,4 @@
-import { NARROW } from '../../table';
+import { NARROW } from '../../layout/table';
 
 let real: Intl.Segmenter | undefined;
 

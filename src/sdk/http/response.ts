@@ -1,0 +1,74 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Clock } from '../../base/clock';
+import { parseJson } from '../../base/json';
+import { decodeText, oneLine } from '../../base/text';
+import type { Delivery } from '../actor';
+
+/** The parts of a request that a server may quote back. */
+interface Sent {
+  path: string;
+  headers: Record<string, string>;
+}
+
+export class HttpResponse {
+  readonly status: number;
+  /** Names are in lower case. */
+  readonly headers: IncomingHttpHeaders;
+  readonly #chunks: Buffer[];
+  readonly #sent: Sent;
+
+  constructor(status: number, headers: IncomingHttpHeaders, chunks: Buffer[], sent: Sent) {
+    this.status = status;
+    this.headers = headers;
+    this.#chunks = chunks;
+    this.#sent = sent;
+  }
+
+  get ok(): boolean {
+    return this.status >= 200 && this.status < 300;
+  }
+
+  text(): string {
+    return decodeText(Buffer.concat(this.#chunks));
+  }
+
+  json<T = unknown>(): T {
+    try {
+      return parseJson(this.text()) as T;
+    } catch {
+      throw new Error(`The reply is not JSON (${this.summary()})`);
+    }
+  }
+
+  /** The status and the start of the reply, fit for a log: without the request's path, query and credentials. */
+  summary(): string {
+    const { path, headers } = this.#sent;
+    const credentials = Object.entries(headers)
+      .filter(([name]) => !/^(content-type|accept|user-agent)$/i.test(name))
+      .flatMap(([, value]) => [value, value.replace(/^\S+ /, '')]);
+    const quotable = [path, ...path.split('?'), ...credentials].filter((each) => each.length >= SHORTEST_SECRET);
+    // Before it is shortened, since half of a secret would no longer be recognised.
+    const reply = quotable.reduce((text, each) => text.replaceAll(each, '…'), this.text());
+    const redirect = this.status >= 300 && this.status < 400 ? ' (a redirect, which is not followed)' : '';
+    return `HTTP ${this.status}${redirect}${reply.trim() && `: ${oneLine(reply, 200)}`}`;
+  }
+}
+
+const SHORTEST_SECRET = 6;
+const DELIVERED: Delivery = { status: 'delivered' };
+/** The same request can never get another answer. A 401 or 403 can, once a credential is put right. */
+const FINAL = new Set([400, 404, 410, 413, 422]);
+
+export function deliveryOf(response: HttpResponse, clock: Clock): Delivery {
+  if (response.ok) return DELIVERED;
+  const reason = response.summary();
+  if (FINAL.has(response.status)) return { status: 'rejected', reason };
+  return { status: 'retry', reason, retryAfterMs: retryAfterMs(response, clock) };
+}
+
+/** `Retry-After`, which holds either seconds or a date. */
+export function retryAfterMs({ headers }: HttpResponse, clock: Clock): number | undefined {
+  const value = String(headers['retry-after'] ?? '').trim();
+  const ms = /^-?[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - clock.now();
+  return Number.isFinite(ms) ? Math.max(0, Math.ceil(ms)) : undefined;
+}

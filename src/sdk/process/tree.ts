@@ -1,0 +1,86 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { bundledFile } from '../../base/bundle';
+
+/**
+ * Its input closes only when its owner dies. It freezes the group at once, so that nothing more is done there while
+ * the reaper starts and traces the rest of the tree. A shell waits in a fraction of the memory that Node would.
+ */
+const WATCHDOG = 'read -r line; kill -s STOP -- "-$0"; "$@" "$0"; kill -s KILL -- "-$0"';
+
+const running = new Set<ProcessTree>();
+
+// A group of its own no longer ends with ours.
+process.on('exit', () => {
+  for (const tree of running) tree.signal('SIGKILL');
+});
+
+/** A child that leads its own process group, and everything that it starts. */
+export class ProcessTree {
+  static readonly needsOwnGroup = process.platform !== 'win32';
+  readonly #root: number;
+  /** Kept between signals, since a process whose parent has died can no longer be traced to the root. */
+  readonly #members: Set<number>;
+  #watchdog: ChildProcess | undefined;
+
+  constructor(root: number) {
+    this.#root = root;
+    this.#members = new Set([root]);
+    running.add(this);
+  }
+
+  /** Ends the tree even if this process is killed outright. Windows does that by itself. */
+  tieToThisProcess(): void {
+    if (!ProcessTree.needsOwnGroup) return;
+    const args = ['-c', WATCHDOG, String(this.#root), process.execPath, bundledFile('reaper.cjs')];
+    this.#watchdog = spawn('/bin/sh', args, { env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    // An image without a shell is a container, whose processes all end with its first.
+    this.#watchdog.on('error', () => {});
+  }
+
+  /** Reaches the group and, where `/proc` lists them, descendants that have left it, as `timeout` and `setsid` do. */
+  signal(signal: NodeJS.Signals): void {
+    const processes = listProcesses();
+    // A set's loop also visits what is added along the way.
+    for (const member of this.#members) {
+      for (const { pid, parent, session } of processes) {
+        if (parent === member || session === member) this.#members.add(pid);
+      }
+    }
+    this.signalGroup(signal);
+    for (const { pid, group } of processes) if (group !== this.#root && this.#members.has(pid)) send(pid, signal);
+  }
+
+  signalGroup(signal: NodeJS.Signals): void {
+    send(ProcessTree.needsOwnGroup ? -this.#root : this.#root, signal);
+  }
+
+  /** The root has exited. */
+  release(): void {
+    running.delete(this);
+    this.#watchdog?.kill('SIGKILL');
+  }
+}
+
+function send(target: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(target, signal);
+  } catch {
+    // It has already gone.
+  }
+}
+
+function listProcesses(): { pid: number; parent?: number; group?: number; session?: number }[] {
+  const pids = existsSync('/proc/self/stat') ? readdirSync('/proc').map(Number).filter(Boolean) : [];
+  return pids.flatMap((pid) => {
+    try {
+      // The name, in brackets, may itself hold spaces and brackets.
+      const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+      const fields = stat.slice(stat.lastIndexOf(')') + 2);
+      const [, parent, group, session] = fields.split(' ', 4).map(Number);
+      return [{ pid, parent, group, session }];
+    } catch {
+      return []; // It ended while we were looking.
+    }
+  });
+}

@@ -1,0 +1,123 @@
+import { InvalidProject } from '../../base/diagnostic';
+import { UserError } from '../../base/errors';
+import type { ApplyResult, ControlApi } from '../../control/api';
+import { isLiteralName, referencesIn } from '../../graph/variables';
+import type { Plan } from '../../plan/plan';
+import { requireDaemon } from '../daemon/connect';
+import { withDaemon } from '../daemon/launch';
+import type { Host } from '../host';
+import { type Proposal, planAgainst, readSavedPlan } from '../plan/plan';
+import { compileHere } from '../project/compile';
+import { findPlace } from '../project/place';
+import { commitOf, whoIs } from './authorship';
+
+/** Shows a plan, and throws if it is not to be applied. */
+export type Review = (plan: Plan) => Promise<void>;
+
+export interface Applied extends ApplyResult {
+  plan: Plan;
+  /** The daemon was started for this apply. */
+  started: boolean;
+}
+
+export interface Target {
+  api: ControlApi;
+  started: boolean;
+}
+
+interface Submission {
+  literals: Record<string, string>;
+  commit?: string;
+  /** For the history, in front of the counts. */
+  occasion?: string;
+}
+
+type Compiled = Proposal & Pick<Submission, 'literals'>;
+
+/** `mayApply` runs once the project has compiled and before any daemon is started. */
+export async function applyProject(host: Host, review: Review, mayApply: () => void): Promise<Applied> {
+  const compilation = await compileHere(host);
+  mayApply();
+  return withDaemon(host, (api, started) => applyCompiled(host, compilation, { api, started }, review));
+}
+
+export async function applyCompiled(host: Host, compiled: Compiled, target: Target, review?: Review): Promise<Applied> {
+  const commit = commitOf(findPlace(host).dir);
+  const plan = await planOn(host, compiled, target);
+  await review?.(plan);
+  return submit(host, plan, target, { literals: compiled.literals, commit: await commit });
+}
+
+export async function applySavedPlan(host: Host, file: string, review: Review): Promise<Applied> {
+  const plan = readSavedPlan(host, file);
+  if (plan.baseline.kind === 'ref') {
+    throw new UserError(
+      'bad-plan',
+      `${file} compares with the git ref ${plan.baseline.ref}, not with what is applied`,
+      'Save a plan without --base to apply it.',
+    );
+  }
+  await review(plan);
+  const literals = await literalsFor(plan, host);
+  return withDaemon(host, (api, started) => submit(host, plan, { api, started }, { literals, commit: plan.commit }));
+}
+
+/** Applies the variables' present values to the graph that runs. Reads no YAML. */
+export async function reloadVariables(host: Host, review: Review): Promise<Applied> {
+  const api = await requireDaemon(host);
+  const state = await api.state();
+  if (state.serial === 0)
+    throw new UserError('nothing-applied', 'Nothing has been applied yet', 'Run "orgloop apply".');
+  const plan = await planAgainst(host, state, state, api);
+  await review(plan);
+  const occasion = `Reload of ${Object.keys(plan.variables).join(', ')}`;
+  return submit(host, plan, { api, started: false }, { literals: {}, occasion });
+}
+
+export async function planOn(host: Host, proposal: Proposal, { api, started }: Target): Promise<Plan> {
+  const plan = await planAgainst(host, proposal, await api.state(), api);
+  // The daemon that answered was started a moment ago, and serves nothing yet.
+  if (started && plan.baseline.kind === 'daemon') plan.baseline.kind = 'stopped';
+  return plan;
+}
+
+export async function submit(host: Host, plan: Plan, target: Target, submission: Submission): Promise<Applied> {
+  const { baseline, patch, variables } = plan;
+  const { literals, commit, occasion } = submission;
+  const result = await target.api.apply({
+    base: 'serial' in baseline ? { lineage: baseline.lineage, serial: baseline.serial } : { serial: 0 },
+    patch,
+    literals,
+    variables,
+    who: whoIs(host),
+    commit,
+    summary: occasion ? `${occasion}: ${summarise(plan)}` : summarise(plan),
+  });
+  return { ...result, plan, started: target.started };
+}
+
+/** A saved plan does not hold the secrets that are written in the YAML. The checkout may, or else the daemon. */
+async function literalsFor({ patch }: Plan, host: Host): Promise<Record<string, string>> {
+  const needsAny = referencesIn(patch.put).some(
+    ({ name, fallback = '' }) => isLiteralName(name) || isLiteralName(fallback),
+  );
+  if (!needsAny || findPlace(host).manifest === undefined) return {};
+  try {
+    return (await compileHere(host)).literals;
+  } catch (error) {
+    if (error instanceof InvalidProject) return {};
+    throw error;
+  }
+}
+
+function summarise({ changes, settings, summary }: Plan): string {
+  const verbs = { add: 'added', change: 'changed', move: 'moved', remove: 'removed' } as const;
+  return Object.entries(verbs)
+    .flatMap(([action, verb]) => {
+      const count = summary[action as keyof typeof verbs];
+      const names: string[] = changes.flatMap((change) => (change.action === action ? [change.address] : []));
+      if (action === 'change' && settings.length > 0) names.push('settings');
+      return count === 0 ? [] : [`${verb} ${count <= 2 ? names.join(', ') : `${count} nodes`}`];
+    })
+    .join('; ');
+}

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { UserError } from '../../base/errors';
+import type { ControlApi } from '../../control/api';
+import { listedDaemons } from '../../control/directory';
+import { projectRunning, RUN_VARIABLE } from '../../sdk/process/run-marker';
+import type { Host } from '../host';
+import { findPlace } from '../project/place';
+import { findDaemon, remoteEndpoint } from './connect';
+
+/** Within an `exec` run, a command means the daemon that started it, unless it is in or names another project. */
+export function withProjectOfRun(host: Host): Host {
+  const projectDir = projectRunning(host.env[RUN_VARIABLE]);
+  if (projectDir === undefined || host.env.ORGLOOP_STATE_DIR) return host;
+  const { dir, manifest } = findPlace(host);
+  if (dir !== projectDir && (manifest !== undefined || host.config !== undefined)) return host;
+  const stateDir = listedDaemons(host.env).find((each) => each.projectDir === projectDir)?.stateDir;
+  return { ...host, config: projectDir, env: { ...host.env, ORGLOOP_STATE_DIR: stateDir } };
+}
+
+/**
+ * Outside any project, a command means the daemon that this user has running: this gives a host that names it.
+ * Among several, `isMeant` chooses, and if it accepts none, any will do.
+ */
+export async function withRunningProject(given: Host, isMeant?: (api: ControlApi) => Promise<boolean>): Promise<Host> {
+  const host = withProjectOfRun(given);
+  if (host.config !== undefined || host.env.ORGLOOP_STATE_DIR || remoteEndpoint(host)) return host;
+  const { manifest, state } = findPlace(host);
+  if (manifest !== undefined || existsSync(state.path('daemon.lock'))) return host;
+
+  const running: Host[] = [];
+  const meant: Host[] = [];
+  for (const { projectDir, stateDir } of listedDaemons(host.env)) {
+    const there = { ...host, config: projectDir, env: { ...host.env, ORGLOOP_STATE_DIR: stateDir } };
+    const api = await findDaemon(there);
+    if (api) running.push(there);
+    if (api && (!isMeant || (await isMeant(api)))) meant.push(there);
+  }
+  if (meant.length <= 1) return meant[0] ?? running[0] ?? host;
+  const choices = meant.map(({ config }) => `--config ${config}`).sort();
+  throw new UserError('several-projects', 'Several projects are running', `Add ${choices.join(' or ')}.`);
+}

@@ -1,0 +1,110 @@
+import { existsSync } from 'node:fs';
+import { codeOf } from '../../base/errors';
+import type { ControlApi } from '../../control/api';
+import { Variables } from '../../control/environment';
+import { type Applied, applyCompiled } from '../apply/apply';
+import type { Host, LocalDaemon } from '../host';
+import { compileHere } from '../project/compile';
+import { findPlace } from '../project/place';
+import { findDaemon } from './connect';
+import { inBackground, isLive, type LaunchOptions, reportStart, withDaemon } from './launch';
+import { keepLogSmall } from './log-file';
+import { supervise } from './supervisor';
+
+export interface StartOptions extends LaunchOptions {
+  background: boolean;
+  /** Skip doctor's checks. */
+  force: boolean;
+  /** Hears of a supervised daemon's crashes. */
+  tell(news: string): void;
+}
+
+export interface Started {
+  /** `existing` when a daemon was up already, and the project was applied to it. */
+  mode: 'foreground' | 'background' | 'existing';
+  pid: number;
+  serial: number;
+  hookUrl?: string;
+  /** Absent with `resume`. */
+  applied?: Applied;
+}
+
+/** In the foreground, `stopped` settles when the daemon has stopped. */
+export async function startProject(
+  host: Host,
+  options: StartOptions,
+): Promise<{ started: Started; stopped?: Promise<void> }> {
+  const compilation = options.resume ? undefined : await compileHere(host);
+  if (compilation && !options.force && !(await findDaemon(host))) {
+    await (await import('../doctor/doctor')).refuseUnfitStart(host, compilation);
+  }
+  const bringUp = async (api: ControlApi, mode: Started['mode']): Promise<Started> => {
+    const applied = compilation && (await applyCompiled(host, compilation, { api, started: mode !== 'existing' }));
+    const { pid, serial, hookUrl } = await api.status();
+    return { mode, pid, serial, hookUrl, applied };
+  };
+
+  if (options.background) {
+    const started = options.resume
+      ? inBackground(host, options, (api) => bringUp(api, 'background'))
+      : withDaemon(host, (api, isNew) => bringUp(api, isNew ? 'background' : 'existing'), options.supervised);
+    return { started: await started };
+  }
+  const running = compilation && (await findDaemon(host));
+  if (running) return { started: await bringUp(running, 'existing') };
+
+  const { api, stopped, stop } = await runHere(host, options);
+  try {
+    return { started: await bringUp(api, 'foreground'), stopped };
+  } catch (error) {
+    stop();
+    await stopped;
+    throw error;
+  }
+}
+
+/** The life of a process that `launch` started. It reads no YAML: its launcher applies. */
+export async function serveLaunched(host: Host, options: Omit<StartOptions, 'background'>): Promise<void> {
+  const abandoned = new Promise((resolve) => process.once('disconnect', resolve));
+  const { api, stopped, stop } = await reportStart(runHere(host, options));
+  keepLogSmall(findPlace(host).state.daemonLog, host.clock);
+  if (!options.resume) void abandoned.then(async () => (await isLive(api)) || stop());
+  await stopped;
+}
+
+async function runHere(host: Host, options: Omit<StartOptions, 'background'>): Promise<LocalDaemon & { stop(): void }> {
+  const daemon = options.supervised
+    ? await supervise(host, options.resume, options.tell)
+    : await inProcess(host, options);
+  // A second Ctrl-C finds no handler, and ends the process at once. What was in flight is tried again later.
+  process.once('SIGINT', daemon.stop).on('SIGTERM', daemon.stop);
+  return daemon;
+}
+
+async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDaemon & { stop(): void }> {
+  const { dir, state } = findPlace(host);
+  const run = (resume: boolean): Promise<LocalDaemon> =>
+    host.runDaemon({ projectDir: dir, stateDir: state.dir, resume });
+  let daemon = await run(resume).catch((error: unknown) => {
+    // A machine with no checkout gets its first revision from another one, so there it waits for that.
+    const takesRemoteApplies = new Variables(host.env, dir).lookup('ORGLOOP_CONTROL_ADDR');
+    if (codeOf(error) === 'nothing-applied' && takesRemoteApplies) return run(false);
+    throw error;
+  });
+  let isStopping = false;
+  const stop = (): void => {
+    isStopping = true;
+    // A failure to stop also rejects `stopped`, which is where it is reported.
+    daemon.api.stop().catch(() => {});
+  };
+  // `state restore` stages a backup and stops the daemon, which then carries on from that backup.
+  const serve = async (): Promise<void> => {
+    await daemon.stopped;
+    const { stagedPath } = await import('../../store/sqlite/files');
+    if (isStopping || !existsSync(stagedPath(state.database))) return;
+    daemon = await run(true);
+    if (isStopping) stop();
+    return serve();
+  };
+  return { api: daemon.api, stopped: serve(), stop };
+}

@@ -1,0 +1,77 @@
+import { sleep } from '../../base/clock';
+import { UserError } from '../../base/errors';
+import type { StateFolder } from '../../control/state-folder';
+import type { Host } from '../host';
+import { findPlace } from '../project/place';
+import { findDaemon, remoteEndpoint } from './connect';
+
+export interface StopResult {
+  stopped: boolean;
+  pid?: number;
+  project?: string;
+  forced: boolean;
+}
+
+const PATIENCE_MS = 40_000;
+const LOOK_EVERY_MS = 20;
+
+/** Returns once the daemon has let go of its state folder. `force` kills it, which loses nothing either. */
+export async function stopDaemon(host: Host, force: boolean): Promise<StopResult> {
+  const isRemote = remoteEndpoint(host) !== undefined;
+  if (force && !isRemote) return kill(host, findPlace(host).state);
+  const daemon = await findDaemon(host);
+  if (!daemon) return nothingToStop(findPlace(host).state, false);
+  const { pid, project } = await daemon.status();
+  await daemon.stop();
+  if (!isRemote) {
+    const { state } = findPlace(host);
+    await waitUntil(host, async () => state.readDaemon()?.pid !== pid || !isRunning(pid));
+  }
+  return { stopped: true, pid, project, forced: false };
+}
+
+async function kill(host: Host, state: StateFolder): Promise<StopResult> {
+  // After a crash the record's process id may belong to any program. Only the lock shows that it is still ours.
+  const pid = state.readDaemon() && (await isLocked(state)) ? state.readDaemon()?.pid : undefined;
+  if (pid === undefined) return nothingToStop(state, true);
+  // A supervisor restarts its daemon only if it finds the record that a crash leaves behind.
+  state.removeDaemon();
+  process.kill(pid, 'SIGKILL');
+  await waitUntil(host, async () => !(await isLocked(state)));
+  return { stopped: true, pid, forced: true };
+}
+
+/** A supervisor may be about to restart a daemon that has just crashed. Without the record, it ends instead. */
+async function nothingToStop(state: StateFolder, forced: boolean): Promise<StopResult> {
+  if (state.readDaemon() && !(await isLocked(state))) state.removeDaemon();
+  return { stopped: false, forced };
+}
+
+export async function isLocked(state: StateFolder): Promise<boolean> {
+  const { lockFile } = await import('../../store/sqlite/lock');
+  const unlock = lockFile(state.path('daemon.lock'));
+  unlock?.();
+  return unlock === undefined;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+async function waitUntil({ clock }: Host, isGone: () => Promise<boolean>): Promise<void> {
+  const deadline = clock.now() + PATIENCE_MS;
+  while (!(await isGone())) {
+    if (clock.now() > deadline) {
+      throw new UserError(
+        'still-running',
+        'The daemon has not stopped yet',
+        '"orgloop stop --force" kills it, and loses no event.',
+      );
+    }
+    await sleep(clock, LOOK_EVERY_MS);
+  }
+}

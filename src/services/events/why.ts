@@ -1,0 +1,236 @@
+import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../../base/errors';
+import type { Compilation } from '../../compiler/compile';
+import type { DaemonStatus } from '../../control/api';
+import { Variables } from '../../control/environment';
+import { findNode, type Graph, nodesOf } from '../../graph/graph';
+import type { EventRecord, OutcomeRecord, Records } from '../../graph/records';
+import type { RouteSpec } from '../../graph/specs';
+import { findDaemon } from '../daemon/connect';
+import { describeWait, troubleSince } from '../health/source-clues';
+import type { Host } from '../host';
+import { examineHere } from '../project/compile';
+import { appliedGraph, refuseUnknown } from '../project/known-names';
+import { findPlace } from '../project/place';
+import { withRecords } from '../state/records';
+import { findEvent } from './events';
+import { distanceOf, type Miss, missFinder, placeIn } from './misses';
+
+export interface RouteStory {
+  route: string;
+  actor: string;
+  place?: string;
+  /** The YAML no longer has the route's `when` as that revision had it. */
+  editedSince: boolean;
+  /** Present if it matched. */
+  outcome?: OutcomeRecord;
+  misses: Miss[];
+  /** It holds the event, and has been removed. */
+  stranded?: true;
+  /** What keeps it from the actor at this moment, and when that ends if that is known. */
+  obstacle?: { reason: string; until?: number };
+}
+
+export interface Story {
+  now: number;
+  /** Without its payload. */
+  record: EventRecord;
+  /** Those that matched, then the nearest misses. */
+  routes: RouteStory[];
+  /** Further routes on its source that did not match. */
+  omitted: number;
+  /** Routes that the YAML has on its source, and that revision had not. */
+  newer: string[];
+  /** The latest event that the route asked about did match, if this is not it. */
+  lastMatch?: EventRecord;
+  /** What keeps this event from going on, or later ones from coming in. */
+  clues: string[];
+  /** The events of its trace, oldest first, if it is not the only one. */
+  trace: EventRecord[];
+  running: boolean;
+}
+
+export interface WhyQuery {
+  /** With none, the latest event; with `route`, the latest from one of its sources. */
+  id?: string;
+  route?: string;
+}
+
+const MISSES_SHOWN = 10;
+const TRACE_SHOWN = 50;
+/** Outcomes have no index by route, so the search for its last match covers only this many events. */
+const LOOK_BACK = 20_000;
+const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
+
+export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> {
+  const daemon = await (await findDaemon(host))?.status();
+  return withRecords(host, async (records) => {
+    const applied =
+      query.route === undefined || query.id !== undefined ? undefined : await appliedRoute(records, query.route);
+    const sources = applied?.when.source;
+    const record =
+      query.id === undefined ? await latestEvent(records, sources, daemon) : await findEvent(records, query.id);
+    const graph = record.serial === undefined ? undefined : await records.graphAt({ serial: record.serial });
+    const all = graph ? storiesOf(host, record, graph) : [];
+    const chosen = query.route === undefined || !graph ? all : [await storyOf(records, all, query.route, record)];
+    const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
+    await addObstacles(records, record, routes, daemon);
+    const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
+    if (graph && compilation) addPlaces(compilation, graph, routes);
+    const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
+    const [lastMatch] =
+      applied && !routes[0]?.outcome
+        ? await records.events({ route: applied.name, floor: record.seq - LOOK_BACK, limit: 1, brief: true })
+        : [];
+    const stalls = record.serial === undefined || record.outcomes.some(isUnfinished) ? stallsOf(daemon) : [];
+    // Whoever asks for the latest event may be looking for a later one that never got in.
+    const later = query.id !== undefined ? [] : daemon ? troubleSince(daemon, record.at, sources) : [STOPPED];
+    return {
+      now: daemon?.now ?? host.clock.now(),
+      record: { ...record, event: { ...record.event, payload: undefined } },
+      routes,
+      omitted: chosen.length - routes.length,
+      newer: graph && compilation && query.route === undefined ? newerRoutes(compilation.graph, record, all) : [],
+      lastMatch: lastMatch?.seq === record.seq ? undefined : lastMatch,
+      clues: [...stalls, ...later],
+      trace: trace.length > 1 ? trace.reverse() : [],
+      running: daemon !== undefined,
+    };
+  });
+}
+
+async function latestEvent(
+  records: Records,
+  sources: string[] | undefined,
+  daemon: DaemonStatus | undefined,
+): Promise<EventRecord> {
+  const latest = await Promise.all((sources ?? [undefined]).map((source) => records.events({ source, limit: 1 })));
+  const [record] = latest.flat().sort((a, b) => b.seq - a.seq);
+  if (record) return record;
+  const waits = (daemon?.sources ?? []).flatMap((source) => {
+    const wait = daemon && (sources?.includes(source.name) ?? true) && describeWait(daemon, source);
+    return wait ? `${source.name} ${wait}` : [];
+  });
+  const clues = daemon ? [...troubleSince(daemon, 0, sources), ...waits].slice(0, MISSES_SHOWN) : [STOPPED];
+  const message = `No event has been stored${sources ? ` from ${sources.join(' or ')}` : ''}`;
+  throw new UserError('no-events', message, clues.join('\n') || undefined);
+}
+
+async function appliedRoute(records: Records, route: string): Promise<RouteSpec> {
+  const graph = await appliedGraph(records);
+  refuseUnknown(graph, { route });
+  return findNode(graph as Graph, 'route', route) as RouteSpec;
+}
+
+function newerRoutes(yaml: Graph, { source }: EventRecord, stories: RouteStory[]): string[] {
+  const told = new Set(stories.map(({ route }) => route));
+  return nodesOf(yaml, 'route').flatMap(({ name, when }) =>
+    when.source.includes(source) && !told.has(name) ? name : [],
+  );
+}
+
+function isUnfinished({ state, wake }: OutcomeRecord): boolean {
+  return state === 'pending' || state === 'waiting' || wake?.state === 'queued';
+}
+
+function stallsOf(daemon: DaemonStatus | undefined): string[] {
+  const faults = (daemon?.nodes ?? []).flatMap(({ faults = [] }) => faults.filter(({ stalls }) => stalls));
+  return faults.slice(0, MISSES_SHOWN).map(({ what, error }) => `The daemon is failing. ${what}: ${error}`);
+}
+
+function storiesOf(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteStory[] {
+  const { lookup } = new Variables(host.env, findPlace(host).dir);
+  const matched = new Set(outcomes.map(({ route }) => route));
+  // A route that has been moved since is here under its old name too, with nothing against it.
+  const isMoved = outcomes.some(({ route }) => !findNode(graph, 'route', route));
+  const missed = nodesOf(graph, 'route')
+    .filter(({ name, when }) => when.source.includes(event.source) && !matched.has(name))
+    .map((spec) => ({
+      route: spec.name,
+      actor: spec.then.actor,
+      editedSince: false,
+      misses: missFinder(spec, lookup)(event),
+    }))
+    .filter(({ misses }) => misses.length > 0 || !isMoved);
+  return [
+    ...outcomes.map((outcome) => ({
+      route: outcome.route,
+      actor: outcome.wake?.actor ?? outcome.actor,
+      editedSince: false,
+      outcome,
+      misses: [],
+    })),
+    ...missed.sort((a, b) => distanceOf(a.misses) - distanceOf(b.misses)),
+  ];
+}
+
+async function storyOf(
+  records: Records,
+  all: RouteStory[],
+  route: string,
+  { event, serial }: EventRecord,
+): Promise<RouteStory> {
+  const story = all.find((each) => each.route === route);
+  if (story) return story;
+  const { source } = (await appliedRoute(records, route)).when;
+  throw new UserError(
+    'unknown-route',
+    `${route} did not listen to ${event.source} in revision ${serial}, which routed ${event.id}`,
+    source.includes(event.source)
+      ? `It does now. "orgloop events resend ${event.id}" sends that event through every route again.`
+      : `It listens to ${source.join(' and ')}.`,
+  );
+}
+
+async function addObstacles(
+  records: Records,
+  { event }: EventRecord,
+  stories: RouteStory[],
+  daemon: DaemonStatus | undefined,
+): Promise<void> {
+  const open = stories.filter(
+    ({ outcome }) => outcome?.state === 'held' || outcome?.state === 'waiting' || outcome?.wake?.state === 'queued',
+  );
+  if (open.length === 0) return;
+  const [{ paused, routes }, items] = await Promise.all([
+    records.backlog(),
+    records.queue({ ids: [event.id], states: ['waiting'], limit: 1000 }),
+  ]);
+  for (const story of open) {
+    const { route, actor, outcome } = story;
+    const pause = paused.find((address) => address === `route.${route}` || address === `actor.${actor}`);
+    const health = daemon?.actors.find(({ name }) => name === actor);
+    const { budgetFreeAt, startsFreeAt } = routes.find((each) => each.route === route) ?? {};
+    const dueAt = items.find((each) => each.route === route)?.dueAt;
+    if (outcome?.state === 'held') story.stranded = routes.find((each) => each.route === route)?.stranded;
+    else if (!daemon) story.obstacle = { reason: 'the daemon is not running' };
+    else if (outcome?.state === 'waiting') {
+      if (budgetFreeAt) story.obstacle = { reason: "the route's budget is spent", until: budgetFreeAt };
+      else
+        story.obstacle = dueAt
+          ? { reason: 'its batch, digest or inbox is not due', until: dueAt }
+          : { reason: `no wake is due, so it stays until "orgloop run ${route}" or an inbox drain takes it` };
+    } else if (pause) story.obstacle = { reason: `${pause} is paused; "orgloop resume ${pause}" ends that` };
+    else if (outcome?.wake?.dueAt === undefined)
+      story.obstacle = { reason: 'an earlier wake with its key has not finished' };
+    else if (startsFreeAt) story.obstacle = { reason: "the route's budget is spent", until: startsFreeAt };
+    else if (health?.blockedUntil) {
+      story.obstacle = {
+        reason: `${actor} ${health.breakerOpen ? 'keeps failing' : 'asked for a pause'} (${health.lastError})`,
+        until: health.blockedUntil,
+      };
+    } else if (health && health.inFlight >= health.concurrency)
+      story.obstacle = {
+        reason: `${actor} is at its concurrency of ${health.concurrency}; this wake is running, or is in line`,
+      };
+  }
+}
+
+function addPlaces(compilation: Compilation, then: Graph, stories: RouteStory[]): void {
+  for (const story of stories) {
+    const [before, now] = [then, compilation.graph].map((graph) => findNode(graph, 'route', story.route)?.when);
+    story.editedSince = before !== undefined && !isDeepStrictEqual(before, now && JSON.parse(JSON.stringify(now)));
+    if (now) story.place = placeIn(compilation, story.route);
+    if (!story.editedSince) for (const miss of story.misses) miss.place = placeIn(compilation, story.route, miss.rule);
+  }
+}

@@ -1,0 +1,74 @@
+// What is particular to comparing with a git ref: what that cannot see, and what it must not print.
+import { digest } from '../../base/digest';
+import { UserError } from '../../base/errors';
+import { counted } from '../../base/text';
+import { diskFiles } from '../../compiler/files/disk';
+import { standingsIn } from '../../compiler/files/git';
+import { allNodes, fileOf, type Graph, patchGraph } from '../../graph/graph';
+import type { NodeSpec } from '../../graph/specs';
+import type { Risk } from '../../plan/plan';
+import { errorsIn, type LocalCompilation, type RefCompilation } from '../project/compile';
+
+/** These are risks rather than warnings, since a plan that may lack changes must not pass a gate. */
+export function blindSpots(base: RefCompilation, ref: string): Risk[] {
+  const messages = base.upgraded.map(
+    (name) =>
+      `The module package ${name} has another version at ${ref}, which git does not hold, so what that changes is missing from this plan. Plan against the daemon to see it`,
+  );
+  const first = base.diagnostics.find(({ severity }) => severity === 'error');
+  if (first) {
+    const cause = `${first.range ? `${first.range.file}:${first.range.line}: ` : ''}${first.summary}`;
+    messages.push(
+      `The project has ${counted(errorsIn(base), 'error')} at ${ref} (${cause}). What could not be read there shows as added, or is missing from the removals`,
+    );
+  }
+  return messages.map((message) => ({ code: 'not-compared', message }));
+}
+
+const WITHHELD = '(not shown: git does not hold this text)\n';
+
+/**
+ * A change could name the credentials that CI left in its checkout as a prompt, to have them printed. It can edit
+ * `.gitignore` too, but it cannot add them to git. So the graph that is planned has only texts that git holds, and
+ * edits to what was a prompt or a script already.
+ */
+export function withholdStrangeTexts({ graph, place }: LocalCompilation, base: Graph): { graph: Graph; risks: Risk[] } {
+  const pathsIn = (each: Graph): Map<string, string> =>
+    new Map(
+      allNodes(each)
+        .flatMap((spec) => fileOf(spec) ?? [])
+        .map((file) => [file.path, file.digest]),
+    );
+  const printed = [...pathsIn(graph)].filter(([, key]) => base.files[key] === undefined);
+  if (printed.length === 0) return { graph, risks: [] };
+  const [files, standingOf, known] = [diskFiles(place.dir), standingsIn(place.dir), pathsIn(base)];
+  const strange = printed.flatMap(([path]) => {
+    const real = files.stat(path)?.real ?? path;
+    const standing = /(?:^|\/)node_modules\//.test(real) ? 'added' : standingOf(real);
+    if (standing === 'added' || (standing === 'edited' && known.has(real))) return [];
+    if (standing !== 'ignored') return [path];
+    const help =
+      'A plan against a ref prints only what a commit could hold. If it is a prompt or a script, add it to git.';
+    throw new UserError('private-file', `${path} may hold secrets, since git ignores it`, help);
+  });
+  return {
+    graph: strange.length === 0 ? graph : withoutTexts(graph, new Set(strange)),
+    risks: strange.map((path) => ({
+      code: 'not-compared',
+      message: `${path} is not shown, since git does not hold its text and it may be a file of credentials. To see it, add it with "git add"`,
+    })),
+  };
+}
+
+/** The digest goes too, since a short secret could be guessed from it. */
+function withoutTexts(graph: Graph, paths: ReadonlySet<string>): Graph {
+  const key = digest(WITHHELD);
+  const put = allNodes(graph).flatMap((spec): NodeSpec[] => {
+    const path = fileOf(spec)?.path;
+    if (path === undefined || !paths.has(path)) return [];
+    const file = { path, digest: key };
+    if (spec.kind === 'route') return [{ ...spec, with: { ...spec.with, prompt_file: file } }];
+    return spec.kind === 'transform' ? [{ ...spec, script: file }] : [];
+  });
+  return patchGraph(graph, { settings: graph.settings, remove: [], moves: [], put, files: { [key]: WITHHELD } });
+}

@@ -1,0 +1,155 @@
+import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import type { Diagnostic } from '../../base/diagnostic';
+import { UserError } from '../../base/errors';
+import { readTextIfPresent, writeAtomically } from '../../base/files';
+import { largestFileBytes } from '../../base/large-json';
+import { repositoryOf } from '../../compiler/files/disk';
+import { pathFrom } from '../../compiler/files/files';
+import type { AppliedState, ControlApi } from '../../control/api';
+import { isSameAddress } from '../../control/environment';
+import { readStateFile } from '../../control/state-folder';
+import { emptyGraph, type Graph, type Move } from '../../graph/graph';
+import type { Backlog } from '../../graph/records';
+import { diffGraphs } from '../../plan/diff';
+import { makePlan } from '../../plan/make-plan';
+import type { Baseline, Plan } from '../../plan/plan';
+import { looksLikePlan, restorePlan, savePlan } from '../../plan/saved';
+import { commitOf } from '../apply/authorship';
+import { findDaemon } from '../daemon/connect';
+import type { Host } from '../host';
+import { compileHere, compileRef } from '../project/compile';
+import { findPlace } from '../project/place';
+import { pluginFacts } from '../project/plugin-facts';
+import { hasStore, storedState, withRecords } from '../state/records';
+import type { Applied, ReplayOptions } from '../testing/replay';
+import { reviewVariables } from './variables';
+
+/** A graph that could be applied: the compiled project, an earlier revision, or the applied one itself. */
+export interface Proposal {
+  graph: Graph;
+  moved?: readonly Move[];
+  diagnostics?: readonly Diagnostic[];
+  /** Leave out of its plan what only JSON shows. */
+  brief?: boolean;
+}
+
+export interface PlanOptions {
+  base?: string;
+  stateFile?: string;
+  out?: string;
+  /** Find where the changed nodes are declared. */
+  locate?: boolean;
+  brief?: boolean;
+  replay?: ReplayOptions;
+}
+
+/** GitHub shows no more annotations than this for a job. */
+const MAX_PLACES = 50;
+
+export async function planProject(host: Host, options: PlanOptions): Promise<Plan> {
+  const { base, stateFile, out, locate, brief, replay } = options;
+  const compilation = { ...(await compileHere(host)), brief: brief && out === undefined };
+  let plan: Plan;
+  let applied: Applied;
+  if (base !== undefined) {
+    const earlier = await compileRef(host, base);
+    applied = earlier;
+    const { blindSpots, withholdStrangeTexts } = await import('./base');
+    const { graph, risks } = withholdStrangeTexts(compilation, earlier.graph);
+    plan = await planOffline(host, { ...compilation, graph }, earlier.graph, { kind: 'ref', ref: base });
+    plan.risks.unshift(...blindSpots(earlier, base), ...risks);
+  } else if (stateFile !== undefined) {
+    const state = readStateFile(resolve(host.cwd, stateFile));
+    if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
+    const { graph, lineage, serial } = state;
+    applied = state;
+    plan = await planOffline(host, compilation, graph, { kind: 'file', path: stateFile, lineage, serial });
+  } else {
+    const api = await findDaemon(host);
+    const state = await (api ? api.state() : storedState(host));
+    applied = state ?? { graph: emptyGraph() };
+    plan = await planAgainst(host, compilation, state, api);
+  }
+  if (replay)
+    plan.replay = await (await import('../testing/replay')).replayPlan(host, plan, applied, compilation.moved, replay);
+
+  if (locate || out !== undefined) {
+    const addresses = [...plan.risks, ...plan.warnings, ...plan.changes].flatMap(({ address }) => address ?? []);
+    for (const address of [...new Set(addresses)].slice(0, MAX_PLACES) as (keyof Plan['places'])[]) {
+      const range = compilation.graph.nodes[address] && compilation.locate(address);
+      if (range) plan.places[address] = { file: range.file, line: range.line, column: range.column };
+    }
+  }
+  if (out !== undefined) {
+    plan.commit = await commitOf(compilation.place.dir);
+    await writePlan(resolve(host.cwd, out), plan);
+  }
+  return plan;
+}
+
+/** Compares with the applied revision, of the daemon behind `api` or of the stopped one. */
+export async function planAgainst(
+  host: Host,
+  proposal: Proposal,
+  state: AppliedState | undefined,
+  api: ControlApi | undefined,
+): Promise<Plan> {
+  const { changed, warnings } = await reviewVariables(host, proposal.graph, state, api);
+  const revalued = Object.keys(changed);
+  const redirected = revalued.filter((name) => !isSameAddress(changed[name] ?? '', state?.variables[name]));
+  const applied = state?.graph ?? emptyGraph();
+  const diff = diffGraphs(applied, proposal.graph, proposal.moved, new Set(revalued), new Set(redirected));
+  const touchesWork = diff.nodes.some(({ before }) => before);
+  return makePlan(diff, {
+    baseline: state?.serial
+      ? { kind: api ? 'daemon' : 'stopped', lineage: state.lineage, serial: state.serial }
+      : { kind: 'nothing' },
+    facts: pluginFacts(host.plugins),
+    backlog: touchesWork ? await (api ? api.backlog() : storedBacklog(host)) : undefined,
+    variables: changed,
+    brief: proposal.brief,
+    warnings: [...(proposal.diagnostics ?? []), ...warnings],
+  });
+}
+
+async function writePlan(path: string, plan: Plan): Promise<void> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (
+    stats &&
+    (!stats.isFile() || (stats.size > 0 && !looksLikePlan(readTextIfPresent(path, largestFileBytes()) ?? '')))
+  ) {
+    throw new UserError('file-exists', `${path} exists, and is not a saved plan`, 'Give --out another name.');
+  }
+  await mkdir(dirname(path), { recursive: true });
+  await writeAtomically(path, savePlan(plan));
+}
+
+export function readSavedPlan(host: Host, file: string): Plan {
+  const text = readTextIfPresent(resolve(host.cwd, file), largestFileBytes());
+  if (text !== undefined) return restorePlan(text, file);
+  throw new UserError('bad-plan', `${file} does not exist`, 'Save a plan with "orgloop plan --out FILE".');
+}
+
+/** The project's folder as CI names it: from the root of the checkout. */
+export function folderInRepository(host: Host): string {
+  const { dir } = findPlace(host);
+  return pathFrom(repositoryOf(dir) ?? dir, dir);
+}
+
+/** With no daemon in view, nothing is known of variables or queues. */
+function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: Baseline): Promise<Plan> {
+  return makePlan(diffGraphs(applied, proposal.graph, proposal.moved), {
+    baseline,
+    facts: pluginFacts(host.plugins),
+    variables: {},
+    brief: proposal.brief,
+    warnings: [...(proposal.diagnostics ?? [])],
+  });
+}
+
+/** A state folder may hold `state.json` alone, as when it was copied. */
+async function storedBacklog(host: Host): Promise<Backlog | undefined> {
+  return hasStore(host) ? withRecords(host, (records) => records.backlog()) : undefined;
+}

@@ -1,0 +1,61 @@
+// What a plan can tell of variables without seeing their values: which have changed, and which the daemon lacks.
+import type { Diagnostic } from '../../base/diagnostic';
+import type { AppliedState, ControlApi, Fingerprints, VariableOutlook } from '../../control/api';
+import { Variables } from '../../control/environment';
+
+import type { Graph } from '../../graph/graph';
+import { variableUses } from '../../graph/variable-uses';
+import { remoteEndpoint } from '../daemon/connect';
+import type { Host } from '../host';
+import { findPlace } from '../project/place';
+
+/** Without a daemon, the values are those that one started from here would have. */
+export async function reviewVariables(
+  host: Host,
+  desired: Graph,
+  state: AppliedState | undefined,
+  api: ControlApi | undefined,
+): Promise<{ changed: Fingerprints; warnings: Diagnostic[] }> {
+  const changed: Fingerprints = {};
+  const warnings: Diagnostic[] = [];
+  const uses = variableUses(desired);
+  if (uses.size === 0) return { changed, warnings };
+
+  const place = findPlace(host);
+  const key = remoteEndpoint(host) ? undefined : place.state.readFingerprintKey();
+  const local = new Variables(host.env, place.dir).outlook(uses.keys(), key ?? '');
+  const outlook = api ? await api.variables({ names: [...uses.keys()] }) : local;
+  const applied = state && (api || key) ? variableUses(state.graph) : undefined;
+
+  for (const [name, places] of uses) {
+    const required = places.some(({ optional }) => !optional);
+    const address = places.find((use) => use.address !== 'settings')?.address;
+    const [here, there] = [local[name], outlook[name]];
+    if (applied?.has(name) && (there || !required) && there?.fingerprint !== state?.variables[name]) {
+      changed[name] = there?.fingerprint ?? '';
+    }
+    const unseen = here && (!there || (key !== undefined && here.fingerprint !== there.fingerprint));
+    if (unseen) warnings.push({ ...unseenValue(name, here, there), severity: 'warning', address });
+    else if (required && !there) {
+      const help = 'An apply is refused until it is. Put it in .env.';
+      warnings.push({ severity: 'warning', code: 'missing-variable', summary: `${name} is not set`, help, address });
+    }
+  }
+  return { changed, warnings };
+}
+
+function unseenValue(
+  name: string,
+  here: VariableOutlook[string],
+  there: VariableOutlook[string] | undefined,
+): Pick<Diagnostic, 'code' | 'summary' | 'help'> {
+  const where = here.from === '.env' ? 'this .env' : 'this shell';
+  return {
+    code: 'unseen-variable',
+    summary: `${name} has a value in ${where} that the daemon cannot see`,
+    help:
+      there?.from === 'environment'
+        ? 'It keeps the one from the environment that it started in, until it is restarted.'
+        : "Put it in the daemon's .env, or restart the daemon with it set.",
+  };
+}

@@ -1,0 +1,32 @@
+import { existsSync, lstatSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { bundledFile } from '../../base/bundle';
+import { codeOf } from '../../base/errors';
+import type { CacheStore } from '../../compiler/route-cache';
+import type { StateFolder } from '../../control/state-folder';
+
+/** The compiler's cache, in the state folder. Where that cannot be read or written, commands are only slower. */
+export function cacheIn(state: StateFolder, version: string): CacheStore {
+  const path = state.path('routes.cache');
+  const attempt = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      if (codeOf(error) === undefined) throw error;
+      return undefined;
+    }
+  };
+  return {
+    build: `${version} ${statSync(bundledFile('cli.cjs'), { throwIfNoEntry: false })?.ctimeMs}`,
+    // A commit may have put links here, which are followed neither to read nor to write.
+    read: () =>
+      attempt(() => (lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : undefined)),
+    write: (text) =>
+      attempt(() => {
+        // A checkout in CI is compiled once, so the first run only leaves a mark for a second to find.
+        const content = existsSync(path) ? text() : '';
+        state.create();
+        writeFileSync(`${path}.${process.pid}`, content, { mode: 0o600, flag: 'wx' });
+        renameSync(`${path}.${process.pid}`, path);
+      }),
+  };
+}

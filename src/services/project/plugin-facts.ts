@@ -1,0 +1,14 @@
+import { findCycles } from '../../graph/cycles';
+import type { PluginFacts } from '../../plan/facts';
+import type { Catalog } from '../../sdk/catalog';
+import { secretNames } from '../../sdk/config';
+
+export function pluginFacts(plugins: Catalog): PluginFacts {
+  return {
+    isAgent: ({ plugin }) => plugins.find('actor', plugin)?.agent === true,
+    intake: ({ plugin, config, poll }) => plugins.find('source', plugin)?.intake(config) ?? { poll: poll?.interval },
+    cursorKeys: ({ plugin }) => plugins.find('source', plugin)?.cursorKeys ?? [],
+    secrets: ({ kind, plugin, config }) => secretNames(plugins.find(kind, plugin)?.schema, config),
+    cycles: (graph) => findCycles(graph, plugins).map(({ routes }) => routes),
+  };
+}

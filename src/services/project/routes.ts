@@ -1,0 +1,69 @@
+import { basename } from 'node:path';
+import type { Diagnostic } from '../../base/diagnostic';
+import { UserError } from '../../base/errors';
+import { didYouMean } from '../../base/suggest';
+import { SYSTEM_SOURCE } from '../../graph/address';
+import { type Cycle, findCycles } from '../../graph/cycles';
+import { type Graph, nodesOf } from '../../graph/graph';
+import type { RouteSpec } from '../../graph/specs';
+import type { Host } from '../host';
+import { currentGraph } from './current-graph';
+
+export interface TopologyFilter {
+  source?: string;
+  actor?: string;
+}
+
+/** The routes that a filter leaves, and what they touch. With no filter, unused nodes are there too. */
+export interface Topology {
+  project: string;
+  /** The whole graph, for a view that opens a route to show its transforms and prompt. */
+  graph: Graph;
+  routes: RouteSpec[];
+  sources: string[];
+  actors: string[];
+  transforms: string[];
+  cycles: Cycle[];
+  warnings: Diagnostic[];
+}
+
+export async function topologyOf(host: Host, { source, actor }: TopologyFilter = {}): Promise<Topology> {
+  const { graph, diagnostics, place } = await currentGraph(host);
+  const declared = (kind: 'source' | 'actor' | 'transform'): string[] => nodesOf(graph, kind).map(({ name }) => name);
+  requireKnown('source', source, [...declared('source'), SYSTEM_SOURCE]);
+  requireKnown('actor', actor, declared('actor'));
+  const routes = nodesOf(graph, 'route').filter(
+    ({ when, then }) => (source === undefined || when.source.includes(source)) && (actor ?? then.actor) === then.actor,
+  );
+  const isWhole = source === undefined && actor === undefined;
+  const involved = (kind: 'source' | 'actor' | 'transform', used: string[]): string[] => [
+    ...new Set([...(isWhole ? declared(kind) : []), ...used]),
+  ];
+  const shown = new Set(routes.map(({ name }) => name));
+  return {
+    ...{ project: graph.settings.name ?? basename(place.dir), graph, routes },
+    sources: involved(
+      'source',
+      routes.flatMap(({ when }) => when.source),
+    ),
+    actors: involved(
+      'actor',
+      routes.map(({ then }) => then.actor),
+    ),
+    transforms: involved(
+      'transform',
+      routes.flatMap(({ transforms = [] }) => transforms.map(({ ref }) => ref)),
+    ),
+    cycles: findCycles(graph, host.plugins).filter((cycle) => cycle.routes.some((name) => shown.has(name))),
+    warnings: isWhole ? diagnostics : [],
+  };
+}
+
+function requireKnown(kind: string, name: string | undefined, known: string[]): void {
+  if (name === undefined || known.includes(name)) return;
+  throw new UserError(
+    `unknown-${kind}`,
+    `No ${kind} is named "${name}"`,
+    didYouMean(name, known) ?? 'See "orgloop routes".',
+  );
+}

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { UserError } from '../../base/errors';
+import type { AppliedState } from '../../control/api';
+import { Variables } from '../../control/environment';
+import type { Records } from '../../graph/records';
+import type { StoreLocation } from '../../store/store';
+import { findDaemon } from '../daemon/connect';
+import type { Host } from '../host';
+import { findPlace } from '../project/place';
+
+export function storeLocation(host: Host): StoreLocation {
+  const { dir, state } = findPlace(host);
+  return { path: state.database, url: new Variables(host.env, dir).lookup('ORGLOOP_STORE') || undefined };
+}
+
+/** Whether anything has been stored that `withRecords` could read while the daemon is stopped. */
+export function hasStore(host: Host): boolean {
+  const { path, url } = storeLocation(host);
+  return url !== undefined || existsSync(path);
+}
+
+/** The revision that a stopped daemon left. `state.json` is only a copy, so the database has the last word. */
+export async function storedState(host: Host): Promise<AppliedState | undefined> {
+  if (!hasStore(host)) return findPlace(host).state.readState();
+  const { revisions, database } = await (await import('../../store/store')).openStore(storeLocation(host), host.clock);
+  try {
+    const { serial, graph, variables } = await revisions.latest();
+    if (serial === 0) return undefined;
+    return { format_version: 1, lineage: (await revisions.identity()).lineage, serial, variables, graph };
+  } finally {
+    await database.close();
+  }
+}
+
+/** The running daemon, or else the database that it left. */
+export async function openRecords(host: Host): Promise<{ records: Records; close(): Promise<void> }> {
+  const daemon = await findDaemon(host);
+  if (daemon) return { records: daemon, close: async () => {} };
+  if (!hasStore(host))
+    throw new UserError('nothing-applied', 'Nothing has been applied here yet', 'Run "orgloop apply" first.');
+  const { openStore } = await import('../../store/store');
+  const { records, database } = await openStore(storeLocation(host), host.clock);
+  return { records, close: () => database.close() };
+}
+
+export async function withRecords<T>(host: Host, use: (records: Records) => Promise<T>): Promise<T> {
+  const { records, close } = await openRecords(host);
+  try {
+    return await use(records);
+  } finally {
+    await close();
+  }
+}

@@ -1,0 +1,130 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readPath } from '../../base/dot-path';
+import { readTextIfPresent } from '../../base/files';
+import { oneLine } from '../../base/text';
+import type { Fingerprints, VariableOutlook } from '../../control/api';
+import { fingerprint, Variables } from '../../control/environment';
+import type { Graph } from '../../graph/graph';
+import { type VariableUse, variableUses } from '../../graph/variable-uses';
+import { secretNames } from '../../sdk/config';
+import type { VariableHelp } from '../../sdk/plugin';
+import { findDaemon, remoteEndpoint } from '../daemon/connect';
+import type { Host } from '../host';
+import { compileHere } from '../project/compile';
+import { type CurrentGraph, currentGraph } from '../project/current-graph';
+
+/**
+ * How the daemon's value stands: the `same` as here, `different`, `stale` (it would see a newer one than it runs
+ * with), `set` where the two cannot be compared, or `unset`.
+ */
+export type DaemonValue = 'same' | 'different' | 'stale' | 'set' | 'unset';
+
+/** All that is known about a variable, apart from its value. */
+export interface VariableFacts extends Partial<VariableHelp> {
+  name: string;
+  secret: boolean;
+  /** Where its value comes from here; absent if it has none. */
+  from?: 'environment' | '.env' | 'default';
+  empty: boolean;
+  /** An apply would be refused for want of it. */
+  missing: boolean;
+  /** Absent when no daemon runs. */
+  daemon?: DaemonValue;
+  /** The first few places that use it. */
+  places: { address: string; file: string; line: number }[];
+  useCount: number;
+}
+
+export interface EnvReport {
+  variables: VariableFacts[];
+  /** The project's `.env`, which need not exist. */
+  file: string;
+}
+
+interface DaemonSide {
+  outlook: VariableOutlook;
+  running: Fingerprints;
+  /** The key of the fingerprints, which only the daemon's own machine has. */
+  key?: string;
+}
+
+const MAX_PLACES = 5;
+
+export async function describeVariables(host: Host): Promise<EnvReport> {
+  return describeVariablesOf(host, await currentGraph(host));
+}
+
+export async function describeVariablesOf(host: Host, compilation: CurrentGraph): Promise<EnvReport> {
+  const { graph, place } = compilation;
+  const uses = variableUses(graph);
+  const here = new Variables(host.env, place.dir);
+  const daemon = uses.size > 0 ? await daemonSide(host, compilation, [...uses.keys()]) : undefined;
+  const variables = [...uses].map(([name, all]): VariableFacts => {
+    const value = here.lookup(name);
+    const optional = all.every((use) => use.optional);
+    return {
+      ...{ name, ...aboutVariable(host, graph, name, all) },
+      ...{ from: optional && !value ? 'default' : here.origin(name), empty: value === '' && !optional },
+      missing: !optional && (daemon ? !daemon.outlook[name] : value === undefined),
+      daemon: daemon && compare(name, value, daemon),
+      places: all.slice(0, MAX_PLACES).flatMap(({ address, path }) => {
+        const range = compilation.locate(address, path);
+        return range ? { address, file: range.file, line: range.line } : [];
+      }),
+      useCount: all.length,
+    };
+  });
+  return { variables, file: join(place.dir, '.env') };
+}
+
+/** Adds the variables that `.env.example` lacks to it, and leaves what it holds alone. */
+export async function writeEnvExample(host: Host): Promise<{ file: string; added: string[] }> {
+  const { graph, place } = await compileHere(host);
+  const file = join(place.dir, '.env.example');
+  const before = readTextIfPresent(file) ?? '';
+  const listed = new Set([...before.matchAll(/^[#\s]*(?:export\s+)?([\w.-]+)\s*=/gm)].map(([, name]) => name));
+  const added = [...variableUses(graph)].filter(([name]) => !listed.has(name));
+  const blocks = added.map(([name, all]) => {
+    const { description = `Used by ${all[0]?.address}`, help_url } = aboutVariable(host, graph, name, all);
+    const comments = [description, help_url ?? []].flat().map((text) => `# ${oneLine(text)}\n`);
+    return `${comments.join('')}${all.every((use) => use.optional) ? '# ' : ''}${name}=\n`;
+  });
+  const gap = before === '' ? '' : before.endsWith('\n') ? '\n' : '\n\n';
+  if (blocks.length > 0) appendFileSync(file, gap + blocks.join('\n'));
+  return { file, added: added.map(([name]) => name) };
+}
+
+function aboutVariable(
+  { plugins }: Host,
+  graph: Graph,
+  name: string,
+  uses: VariableUse[],
+): Partial<VariableHelp> & { secret: boolean } {
+  let [help, secret] = [undefined as VariableHelp | undefined, false];
+  for (const { address, path } of uses) {
+    const spec = address === 'settings' ? undefined : graph.nodes[address];
+    const definition = spec && spec.kind !== 'route' ? plugins.find(spec.kind, spec.plugin) : undefined;
+    secret ||= secretNames(definition?.schema, spec?.kind === 'route' ? spec : spec?.config).includes(name);
+    if (path[0] !== 'config') continue;
+    for (const key of [path.slice(1).join('.'), `${path[1]}`]) {
+      help ??= readPath(definition?.variables, [key]) as VariableHelp | undefined;
+    }
+  }
+  return { secret, ...help };
+}
+
+async function daemonSide(host: Host, { place }: CurrentGraph, names: string[]): Promise<DaemonSide | undefined> {
+  const api = await findDaemon(host);
+  if (!api) return undefined;
+  const [outlook, { variables: running }] = await Promise.all([api.variables({ names }), api.state()]);
+  return { outlook, running, key: remoteEndpoint(host) ? undefined : place.state.readFingerprintKey() };
+}
+
+function compare(name: string, value: string | undefined, { outlook, running, key }: DaemonSide): DaemonValue {
+  const seen = outlook[name]?.fingerprint;
+  if (seen === undefined) return 'unset';
+  if ((running[name] ?? seen) !== seen) return 'stale';
+  if (value === undefined || key === undefined) return 'set';
+  return fingerprint(key, name, value) === seen ? 'same' : 'different';
+}

@@ -1,0 +1,163 @@
+import { counted, oneLine, visible } from '../../base/text';
+import { describeDuration } from '../../base/units';
+import { type OutcomeRecord, type StepRecord, strandedAdvice, type WakeRecord } from '../../graph/records';
+import type { RouteStory, Story } from '../../services/events/why';
+import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
+import { table } from '../layout/table';
+import { localTime, relative } from '../layout/time';
+import type { Style, View } from '../layout/view';
+import { fateOf, kindOfEvent, paintFate } from './events';
+
+const TRIES_SHOWN = 5;
+const OUTPUT_LINES = 5;
+
+export const whyView: View<Story> = {
+  report(story, style) {
+    const { record, routes, omitted, now, running } = story;
+    const { event, at, source, serial } = record;
+    const routed =
+      serial === undefined
+        ? `not routed yet${running ? '' : ', since the daemon is not running'}`
+        : `routed by revision ${serial}`;
+    const none =
+      serial !== undefined && routes.length === 0 ? ['', `No route listened to ${source} in that revision.`] : [];
+    const arrival = [
+      `${style.bold(oneLine(event.id))}  ${kindOfEvent(record)} from ${source}${event.provenance.verified ? ', signature verified' : ''}`,
+      style.dim(`Received ${localTime(at)} (${relative(at, now)}), ${routed}`),
+    ];
+    const others =
+      omitted > 0 ? ['', style.dim(`${counted(omitted, 'more route')} did not match; name one with --route.`)] : [];
+    return [
+      notice('info', arrival, 'event'),
+      ...none,
+      ...tree([...routes.flatMap((route) => ['', routeBranch(route, now, style)]), ...others]),
+      ...traceBlocks(story, style),
+      ...afterwords(story, style),
+    ];
+  },
+};
+
+function afterwords({ newer, lastMatch, clues, routes, record, now }: Story, style: Style): string[] {
+  const names = oneLine(newer.join(', '));
+  const fate = lastMatch?.outcomes.find(({ route }) => route === routes[0]?.route);
+  const lines = [
+    ...(lastMatch && fate
+      ? [
+          `It last matched ${oneLine(lastMatch.event.id)}, ${relative(lastMatch.at, now)}: ${paintFate(fateOf(fate), style)}`,
+        ]
+      : []),
+    ...(newer.length > 0
+      ? [
+          style.yellow(
+            `! The YAML has routes from this source that revision ${record.serial} lacks: ${names}. "orgloop plan" shows whether they are applied.`,
+          ),
+        ]
+      : []),
+    ...clues.map((clue) => style.yellow(`! ${oneLine(clue, 1000)}`)),
+  ];
+  return lines.length > 0 ? ['', ...lines] : [];
+}
+
+function routeBranch(story: RouteStory, now: number, style: Style): Block {
+  const { route, actor, place, outcome, editedSince, obstacle } = story;
+  const fate = outcome ? fateOf(outcome) : 'no match';
+  const mark = ['delivered', 'drained'].includes(fate)
+    ? style.green('✓')
+    : ['queued', 'waiting', 'pending'].includes(fate)
+      ? style.yellow('…')
+      : style.red('✗');
+  const details = outcome ? outcomeBlocks(outcome, story, now, style) : missBlocks(story, style);
+  if (obstacle)
+    details.push(
+      style.yellow(
+        `Waiting: ${oneLine(obstacle.reason)}${obstacle.until ? `; next ${relative(obstacle.until, now)}` : ''}`,
+      ),
+    );
+  if (editedSince)
+    details.push(style.dim('The YAML has changed since that revision; "orgloop plan" shows whether that is applied.'));
+  const label = `${style.bold(route)} → ${actor}  ${paintFate(fate, style)}`;
+  return branch(label, details, { mark, aside: place || undefined, indent: 4 });
+}
+
+function missBlocks({ misses }: RouteStory, style: Style): Block[] {
+  if (misses.length === 0)
+    return [branch('It would match with the variables as they are here, so the daemon had other values.')];
+  return misses.map(({ description, place, hint }) =>
+    branch(description, hint ? [style.cyan(hint)] : [], { aside: place || undefined, indent: 0 }),
+  );
+}
+
+function outcomeBlocks(outcome: OutcomeRecord, { stranded }: RouteStory, now: number, style: Style): Block[] {
+  const { route, state, reason, steps, key, wake } = outcome;
+  const blocks: Block[] = table(steps.map((step) => stepRow(step, style))).map((line) => branch(line));
+  const isTold = reason?.startsWith(`${steps.at(-1)?.transform}: `);
+  if (reason !== undefined && !isTold) blocks.push(branch(oneLine(reason, 1000)));
+  if (state === 'waiting' && key !== undefined) blocks.push(branch(`In the group with the key ${oneLine(key)}`));
+  if (reason?.startsWith('own output'))
+    blocks.push(style.cyan('A route takes its own output only with when.include_own.'));
+  if (state === 'held')
+    blocks.push(
+      style.cyan(stranded ? strandedAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
+    );
+  return wake ? [...blocks, ...wakeBlocks(wake, now, style)] : blocks;
+}
+
+function stepRow({ transform, action, reason = '', failed }: StepRecord, style: Style): string[] {
+  const decision = failed
+    ? style.yellow(`failed, so ${action} (on_error)`)
+    : action === 'pass'
+      ? style.green(action)
+      : style.red(action);
+  return [transform, decision, oneLine(reason, 1000)];
+}
+
+function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
+  const { id, state, size, key, tries, attempts, dueAt, reason, output } = wake;
+  const facts = [
+    size > 1 && `with ${counted(size - 1, 'other event')}`,
+    key !== undefined && `key ${oneLine(key)}`,
+  ].filter(Boolean);
+  const shown = tries.slice(-TRIES_SHOWN);
+  const earlier = attempts - shown.length;
+  const rows = shown.map(({ at, ms, reply }, index) => [
+    `attempt ${Math.max(0, earlier) + index + 1}`,
+    style.dim(localTime(at)),
+    style.dim(describeDuration(ms)),
+    oneLine(reply, 1000),
+  ]);
+  const printed = visible(output?.trimEnd() ?? '')
+    .split('\n')
+    .filter(Boolean)
+    .slice(-OUTPUT_LINES);
+  const course = [
+    ...table(rows).map((line) => branch(line)),
+    ...printed.map((line) => style.dim(`│ ${oneLine(line, 200)}`)),
+    ...(state === 'queued' && dueAt !== undefined && dueAt > now
+      ? [branch(`next attempt ${relative(dueAt, now)}`)]
+      : []),
+    ...(state === 'dead' && reason !== shown.at(-1)?.reply ? [branch(oneLine(reason ?? '', 1000))] : []),
+  ];
+  return [
+    branch([`Wake ${id}`, ...facts].join(', '), course),
+    ...(state === 'dead' ? [style.cyan(`Send it again with: orgloop queue retry ${id}`)] : []),
+  ];
+}
+
+function traceBlocks({ trace, record }: Story, style: Style): Block[] {
+  if (trace.length === 0) return [];
+  const rows = trace.map((each) => {
+    const { event, hops, cause, source, outcomes } = each;
+    const fates = outcomes.map((outcome) => `${outcome.route} ${paintFate(fateOf(outcome), style)}`).join(', ');
+    const id = each.seq === record.seq ? style.bold(`▸ ${oneLine(event.id)}`) : `  ${oneLine(event.id)}`;
+    return [
+      id,
+      style.dim(`hop ${hops}`),
+      `${kindOfEvent(each)} from ${source}${cause ? style.dim(` after ${cause.route}`) : ''}`,
+      fates,
+    ];
+  });
+  const parents = trace.map(({ cause }) =>
+    trace.findIndex(({ outcomes }) => cause && outcomes.some(({ wake }) => wake?.id === cause.wake)),
+  );
+  return ['', section(`Trace ${oneLine(record.event.trace_id)}`, [grid(rows, { parents })])];
+}

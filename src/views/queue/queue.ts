@@ -1,0 +1,64 @@
+import { counted, oneLine } from '../../base/text';
+import type { PauseChange, QueueChange, QueueList, RunResult } from '../../services/queue/queue';
+import { paintFate } from '../events/events';
+import { grid, remark } from '../layout/blocks';
+import { relative } from '../layout/time';
+import type { View } from '../layout/view';
+
+export const queueView: View<QueueList> = {
+  report({ items, more, now }, style) {
+    if (items.length === 0) return [remark('success', 'Nothing is waiting.')];
+    const rows = items.map(({ id, state, route, actor, key, size, since, dueAt, attempts, reason }) => {
+      const facts = [
+        key !== undefined && `key ${key}`,
+        size > 1 && counted(size, 'event'),
+        attempts > 0 && counted(attempts, 'attempt'),
+        dueAt !== undefined && dueAt > now && `next ${relative(dueAt, now)}`,
+        reason,
+      ];
+      return [
+        oneLine(id),
+        paintFate(state, style),
+        `${route} → ${actor}`,
+        style.dim(relative(since, now)),
+        oneLine(facts.filter(Boolean).join(', ')),
+      ];
+    });
+    const list = grid(rows, { head: ['ID', 'STATE', 'ROUTE', 'SINCE', 'DETAIL'] });
+    return more ? [list, style.dim('There are more; raise --limit.')] : [list];
+  },
+  json: ({ items }) => items,
+};
+
+export const queueChangeView: View<QueueChange> = {
+  report({ action, count }) {
+    const done = {
+      retry: `Trying ${counted(count, 'wake')} now.`,
+      release: `Released ${counted(count, 'event')}.`,
+      discard: `Discarded ${counted(count, 'item')}.`,
+    };
+    return [count === 0 ? remark('info', `Nothing to ${action}.`) : remark('success', done[action])];
+  },
+};
+
+export const pauseView: View<PauseChange> = {
+  report: ({ address, paused }) => [
+    remark(
+      'success',
+      paused ? `Paused ${address}. Its wakes wait for "orgloop resume ${address}".` : `Resumed ${address}.`,
+    ),
+  ],
+};
+
+export const runView: View<RunResult> = {
+  report({ route, events, wakes, waiting }) {
+    if (events + waiting === 0) return [remark('info', `Nothing is waiting on ${route}, so nobody was woken.`)];
+    const rest = waiting > 0 ? ` ${counted(waiting, 'event')} must wait for the route's budget.` : '';
+    return [
+      remark(
+        rest ? 'warning' : 'success',
+        `${route}: ${counted(events, 'event')} in ${counted(wakes, 'wake')}.${rest}`,
+      ),
+    ];
+  },
+};

@@ -1,0 +1,10 @@
+import { oneLine } from '../../base/text';
+import type { Fate } from '../../graph/replay';
+
+const WORDS = { unmatched: 'no match', pending: 'deferred', held: 'held', dropped: 'dropped', unknown: 'not known' };
+
+export function fateText({ state, actor, reason }: Fate): string {
+  if (state === 'woken') return `wakes ${actor}`;
+  if (state === 'waiting') return `waits for a later wake of ${actor}`;
+  return reason ? `${WORDS[state]} (${oneLine(reason, 500)})` : WORDS[state];
+}

@@ -1,0 +1,95 @@
+import { groupBy } from '../../base/collections';
+import { stringifyJson } from '../../base/json';
+import { counted, oneLine, visible } from '../../base/text';
+import { formatDuration } from '../../base/units';
+import type { TestResult, TestRun } from '../../services/testing/route-tests';
+import { type Block, branch, notice, remark, section } from '../layout/blocks';
+import type { View } from '../layout/view';
+import { inert } from '../plan/lines';
+import { fateText } from './fate';
+
+type Failure = TestResult['failures'][number];
+
+export const testRunView: View<TestRun> = {
+  report({ passed, failed, tests }, style) {
+    if (tests.length === 0) return [remark('info', 'There are no route tests. Write some in tests/*.yaml.')];
+    const testBranch = ({ name, file, failures }: TestResult): Block => {
+      const reasons = failures.map((failure) => {
+        const [first = '', ...details] = failureLines(file, failure);
+        return branch(
+          first,
+          details.map((line) => branch(line.trimStart())),
+        );
+      });
+      return branch(inert(name), reasons, { mark: failures.length > 0 ? style.red('✗') : style.green('✓'), indent: 4 });
+    };
+    const tally = failed > 0 ? `${style.red(`${failed} failed`)}, ${passed} passed` : style.green(`${passed} passed`);
+    return [
+      ...[...groupBy(tests, ({ file }) => file)].flatMap(([file, own]) => [
+        section(inert(file), own.map(testBranch)),
+        '',
+      ]),
+      notice(failed > 0 ? 'error' : 'success', [`${counted(tests.length, 'test')}: ${tally}.`]),
+    ];
+  },
+};
+
+function failureLines(file: string, failure: Failure): string[] {
+  const { missing, wakes, fates, line } = failure;
+  const details = [
+    ...fates.map(({ event, count, route, ...fate }) => {
+      const which = count > 1 ? `events ${event} to ${event + count - 1}` : `event ${event}`;
+      return `${which} on ${route}: ${fateText(fate)}`;
+    }),
+    ...wakes.map(
+      ({ at, route, events, differs }) =>
+        `wake at ${formatDuration(at)} on ${route}: ${counted(events, 'event')}${differs ? `; ${differs}` : ''}`,
+    ),
+  ];
+  const shown = missing.length > 0 ? [] : details.map((each) => `  ${each}`);
+  return [`${file}:${line}: ${headline(failure)}`, ...shown].map(inert);
+}
+
+function headline({ expected, found, missing }: Failure): string {
+  const { route, actor, at, match, wakes, events } = expected;
+  const subject = [route && `route ${route}`, actor && `actor ${actor}`].filter(Boolean).join(' to ');
+  if (missing.length > 0) return `${subject} needs a value for ${missing.join(' and ')}: give one under "env"`;
+  const holding = (count: number): string => (events === undefined ? '' : ` holding ${counted(count, 'event')}`);
+  const wanted = wakes === undefined ? (events === undefined ? 'a wake' : 'wakes') : counted(wakes, 'wake');
+  const when = at === undefined ? '' : ` at ${formatDuration(at)}`;
+  const what = match ? ` matching ${oneLine(stringifyJson(match))}` : '';
+  return `${subject}: expected ${wanted}${holding(events ?? 0)}${when}${what}, got ${found.wakes}${holding(found.events)}`;
+}
+
+export function junitReport({ tests }: TestRun): string {
+  const totals = (own: readonly TestResult[]): string => {
+    const [failures, ms] = [
+      own.filter((test) => test.failures.length > 0),
+      own.reduce((sum, test) => sum + test.ms, 0),
+    ];
+    return `tests="${own.length}" failures="${failures.length}" errors="0" time="${ms / 1000}"`;
+  };
+  const testCase = ({ name, file, ms, failures }: TestResult): string => {
+    const opening = `    <testcase name="${xml(name)}" classname="${xml(file)}" file="${xml(file)}" time="${ms / 1000}"`;
+    if (!failures[0]) return `${opening}/>`;
+    const text = failures.flatMap((failure) => failureLines(file, failure).map(xml)).join('\n');
+    return `${opening}>\n      <failure message="${xml(headline(failures[0]))}">${text}</failure>\n    </testcase>`;
+  };
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="orgloop" ${totals(tests)}>`,
+    ...[...groupBy(tests, ({ file }) => file)].flatMap(([file, own]) => [
+      `  <testsuite name="${xml(file)}" ${totals(own)}>`,
+      ...own.map(testCase),
+      '  </testsuite>',
+    ]),
+    '</testsuites>',
+  ].join('\n');
+}
+
+/** XML cannot hold control characters at all, so they are spelt out. */
+function xml(text: string): string {
+  return visible(text)
+    .replace(/[\ufffe\uffff]/g, '\ufffd')
+    .replace(/[<>&"\n]/g, (character) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,5 +1,0 @@
-import type { View } from './view';
-
-export const versionView: View<{ orgloop: string; node: string; platform: string }> = {
-  text: ({ orgloop, node, platform }) => `orgloop ${orgloop} (Node ${node}, ${platform})`,
-};
