@@ -2,6 +2,7 @@
 import type { Diagnostic } from '../base/diagnostic';
 import type { Address } from '../graph/address';
 import type { GraphPatch, Move } from '../graph/graph';
+import type { ReachChange } from '../graph/reach';
 import type { Replay } from '../graph/replay';
 
 export type Action = 'add' | 'change' | 'move' | 'remove';
@@ -81,6 +82,8 @@ export interface Plan {
   baseline: Baseline;
   /** A change of `settings` counts as one change. */
   summary: Summary;
+  /** Who wakes differently. Empty if nobody does, and absent from a first apply. */
+  reach?: ReachChange[];
   settings: Field[];
   /** By kind, then by name. */
   changes: Change[];

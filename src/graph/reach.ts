@@ -1,0 +1,69 @@
+// How the events that reach each actor differ between two graphs, as plain data.
+import type { JsonObject } from '../base/json';
+import type { EventType } from './event';
+
+/** An event in the form that a route test takes. */
+export interface ExampleEvent {
+  source: string;
+  type: EventType;
+  provenance: JsonObject;
+  payload: unknown;
+  /** A wake of this route led to it. */
+  caused_by?: string;
+}
+
+/** A field that matters in an example. */
+export interface Trait {
+  field: string;
+  /** Absent if the example lacks the field. */
+  value?: unknown;
+}
+
+/** An event that the engine has been seen to deliver on one side only. */
+export interface Example {
+  event: ExampleEvent;
+  /** The route that delivers it. */
+  route: string;
+  traits: Trait[];
+}
+
+/** Why a question about reach has no answer. */
+export type Obstacle =
+  /** A transform whose meaning is not known, such as a script or a jq program. */
+  | { code: 'step'; transform: string }
+  | { code: 'variable'; name: string }
+  /** The bound on work was passed. */
+  | { code: 'work' };
+
+/** The events that an actor gains, or those that it loses. */
+export interface Shift {
+  /** The routes that deliver them: for a gain those of the new graph, and for a loss those of the old one. */
+  routes: string[];
+  /** Empty if the shift can be neither shown nor ruled out. */
+  examples: Example[];
+  /** What stands in the way, if there is no example. */
+  obstacles: Obstacle[];
+}
+
+export interface Gain extends Shift {
+  /** Those of `routes` that the old graph has too, under this name or the one that they moved from. */
+  existingRoutes: string[];
+  /** The old graph has some route from this source to this actor. */
+  wasRouted: boolean;
+  /** Some of the events may have `provenance.author_type` "external". */
+  strangers: boolean;
+  /** Some of the events may come in a request that no signature vouches for. */
+  unsigned: boolean;
+}
+
+/** A source and an actor between which the events are not the same. */
+export interface ReachChange {
+  actor: string;
+  source: string;
+  /** `unknown` if a shift has no example. */
+  verdict: 'wider' | 'narrower' | 'different' | 'unknown';
+  /** Absent if it is proved that the actor gains nothing. */
+  gain?: Gain;
+  /** Absent if it is proved that the actor loses nothing. */
+  loss?: Shift;
+}
