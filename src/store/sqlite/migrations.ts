@@ -80,4 +80,8 @@ CREATE TABLE failures (
 CREATE TABLE pauses (uid INTEGER PRIMARY KEY);
 CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL, created_at INTEGER NOT NULL);
 `,
+  `
+-- The columns outcomes.reason, wakes.reason, handovers.reason and failures.reply now hold reasons as data. Rewriting
+-- every row would keep a large store closed for minutes, so those of format 1 are converted as they are read.
+`,
 ];
