@@ -1,5 +1,6 @@
 import type { JsonObject } from '../base/json';
 import type { Emission, OrgEvent } from '../graph/event';
+import type { RunReport, TranscriptEntry } from '../graph/run';
 import type { AnyConfig, Definition, Instance } from './plugin';
 import type { Problem, Schema } from './schema';
 
@@ -47,12 +48,18 @@ export interface Wake {
 
 export type Delivery = (
   | { status: 'delivered'; reason?: string; failed?: false }
-  /** The actor took it, and was seen to fail at the work. It is not tried again, but the operator is told. */
+  /** The actor took it, and failed at the work. Unless a route takes one of its `events`, it becomes a dead letter. */
   | { status: 'delivered'; reason: string; failed: boolean }
   /** It was right to send nothing. */
   | { status: 'skipped'; reason: string }
   /** Another try may work. A throw means the same. */
-  | { status: 'retry'; reason: string; retryAfterMs?: number }
+  | {
+      status: 'retry';
+      reason: string;
+      retryAfterMs?: number;
+      /** The actor is well, but this wake's session or workspace is in use. Only this wake's key has to wait. */
+      busy?: boolean;
+    }
   /** No try ever will: the wake becomes a dead letter. */
   | { status: 'rejected'; reason: string }
 ) & {
@@ -60,6 +67,8 @@ export type Delivery = (
   output?: string;
   /** Events for the system source, caused by this wake and committed with its result. */
   events?: Emission[];
+  /** Present whenever a run began, however it ended: one that is tried again has also cost money. */
+  run?: RunReport;
 };
 
 /** Cheaper to make per attempt than an `AbortSignal`, which is built only for those who ask. */
@@ -71,11 +80,20 @@ export interface Attempt {
   readonly signal: AbortSignal;
   /** Calls `listener` at that same moment. */
   onAbort(listener: (reason: Error) => void): void;
+  /** The most that this run may spend. An actor that can bound a run stops it there, with the outcome `max_budget`. */
+  readonly maxCostUsd?: number;
+  /** Takes each step of a run as it happens. */
+  transcribe?(entry: TranscriptEntry): void;
 }
 
 /** Retries, timeouts, rates, concurrency and the circuit breaker belong to the daemon. */
 export interface Actor extends Instance {
   deliver(wake: Wake, attempt: Attempt): Promise<Delivery>;
+  /**
+   * No more wakes will come for `key`, so the actor removes what it keeps for it. It waits for a run with that key to
+   * end. A workspace that holds unpushed work is `kept`.
+   */
+  endKey?(key: string): Promise<'removed' | 'kept' | 'none'>;
 }
 
 export function defineActor<Config>(definition: Omit<ActorDefinition<Config>, 'role'>): ActorDefinition<Config> {
