@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
 import { oneLine } from '../../base/text';
+import { runGitSync } from '../../sdk/process/git';
 import { diskFiles } from './disk';
 import { type FileInfo, isYaml, type ProjectFiles } from './files';
 
@@ -25,9 +25,6 @@ export interface CommitFiles extends ProjectFiles {
   /** The packages whose YAML had to be read as it is installed now. */
   borrowed: Set<string>;
 }
-
-/** A folder of a pull request can be made to look like a repository, whose config would name programs for git to run. */
-export const GIT_SAFEGUARDS = ['-c', 'safe.bareRepository=explicit', '-c', 'core.fsmonitor=false'];
 
 const SYMBOLIC_LINK = '120000';
 const SUBMODULE = '160000';
@@ -78,7 +75,7 @@ export function gitFiles(projectDir: string, ref: string): CommitFiles {
 
   function enterSubmodule(path: string, pinned: string): void {
     const holder = join(disk.dir, posix.relative(`/${prefix}`, `/${path}`));
-    if (!existsSync(join(holder, '.git')) || !run(holder, ['cat-file', '-e', pinned]).ok) {
+    if (!existsSync(join(holder, '.git')) || !runGitSync(['cat-file', '-e', pinned], { cwd: holder }).ok) {
       const help = `Run "git submodule update --init", then "git -C ${path} fetch origin ${pinned}".`;
       throw new UserError('git', `The submodule ${path} lacks the commit ${pinned.slice(0, 12)}`, help);
     }
@@ -146,25 +143,17 @@ function prefixOf(dir: string): string {
   return git(dir, ['rev-parse', '--show-prefix']).toString().replace(/\n$/, '');
 }
 
-function run(dir: string, args: string[], input?: string): { ok: boolean; stdout: Buffer; stderr: string } {
-  const { error, status, stdout, stderr } = spawnSync('git', [...GIT_SAFEGUARDS, ...args], {
-    cwd: dir,
-    input,
-    maxBuffer: 2 ** 31,
-  });
-  if (error) throw new UserError('no-git', `Cannot run git: ${error.message}`, 'Install git, and put it on the PATH.');
-  return { ok: status === 0, stdout, stderr: stderr.toString() };
-}
-
 function git(dir: string, args: string[], input?: string): Buffer {
-  const { ok, stdout, stderr } = run(dir, args, input);
+  const { ok, stdout, stderr } = runGitSync(args, { cwd: dir, input });
   if (ok) return stdout;
   const help = /not a git repository/.test(stderr) ? 'A git ref can be read only inside a clone.' : undefined;
   throw new UserError('git', `git failed: ${oneLine(stderr)}`, help);
 }
 
 function commitOf(dir: string, ref: string): string {
-  const { ok, stdout } = run(dir, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+  const { ok, stdout } = runGitSync(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`], {
+    cwd: dir,
+  });
   if (ok) return stdout.toString().trim();
   if (git(dir, ['rev-parse', '--is-shallow-repository']).toString().trim() !== 'true') {
     const help = `Check its spelling, or run "git fetch". A branch that you never checked out is "origin/<branch>".`;

@@ -7,7 +7,8 @@ import type { GitConfig } from '../../generated/source-git';
 import { basicAuth } from '../../sdk/http/client';
 import { createToken, type Token } from '../../sdk/http/token';
 import type { Environment, PluginContext } from '../../sdk/plugin';
-import { type ProgramResult, runProgram } from '../../sdk/process/run';
+import { runGit } from '../../sdk/process/git';
+import type { ProgramResult } from '../../sdk/process/run';
 import { type Location, locate } from './location';
 
 /** Set when the daemon was started from a git hook, and they would point git at that repository. */
@@ -81,10 +82,9 @@ export class Repository {
 
   #run(args: string[], signal: AbortSignal, { input, header }: { input?: string; header?: string }) {
     const inherited = Object.entries(this.#context.env()).filter(([name]) => !OTHER_REPOSITORY.test(name));
-    const env: Environment = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
-    return runProgram({
-      command: 'git',
-      args,
+    const env: Environment = Object.fromEntries(inherited);
+    return runGit(args, {
+      mayBeBare: true,
       input,
       signal,
       cwd: this.#context.projectDir,

@@ -10,13 +10,13 @@ export interface RunMarker {
   endedAt?: number;
 }
 
-/** Codex's `notify` and Claude Code's `async` hooks are not waited for, so they may come up just after the exit. */
-const STRAGGLER_MS = 1000;
+/** Codex's `notify` and Claude Code's `async` hooks are not waited for, so they may start just after the exit. */
+const LATE_HOOK_MS = 1000;
 
-/** The project whose run this process is part of. One that begins well after the run is a session left behind. */
+/** The project whose run this process is part of. A process that starts well after the run has ended is not part of it. */
 export function projectRunning(file: string | undefined): string | undefined {
   const text = file && readTextIfPresent(file);
   if (!text) return undefined;
   const { projectDir, endedAt = Number.POSITIVE_INFINITY }: RunMarker = JSON.parse(text);
-  return performance.timeOrigin < endedAt + STRAGGLER_MS ? projectDir : undefined;
+  return performance.timeOrigin < endedAt + LATE_HOOK_MS ? projectDir : undefined;
 }

@@ -1,9 +1,10 @@
 // The one way to run another program: no shell, bounded in time and output, and ended together with all it started.
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
 import { type Clock, systemClock } from '../../base/clock';
 import { codeOf, messageOf } from '../../base/errors';
+import { execa } from '../../base/execa';
 import { decodeText } from '../../base/text';
 import { formatDuration, formatSize } from '../../base/units';
 import type { Environment } from '../plugin';
@@ -56,33 +57,31 @@ const ABORTED: Ending = { ending: 'aborted', summary: 'was stopped before it fin
 const DRAIN_MS = 100;
 
 /** Never rejects: every way of ending is a result. */
-export function runProgram(program: Program): Promise<ProgramResult> {
+export async function runProgram(program: Program): Promise<ProgramResult> {
   const { command, args = [], cwd, env } = program;
-  if (program.signal?.aborted) return Promise.resolve(neverRan(ABORTED));
-  return new Promise((finish) => {
-    const refused = (error: unknown): void =>
-      finish(neverRan({ ending: 'not-started', summary: `could not start: ${whyNotStarted(error, program)}` }));
-    try {
-      const child = spawn(command, args, { cwd, env, detached: ProcessTree.needsOwnGroup, windowsHide: true });
-      child.on('error', refused);
-      if (child.pid !== undefined) supervise(child, new ProcessTree(child.pid), program, finish);
-    } catch (error) {
-      refused(error);
-    }
-  });
+  if (program.signal?.aborted) return neverRan(ABORTED);
+  try {
+    const child = execa()(command, args, { cwd, env, detached: ProcessTree.needsOwnGroup });
+    if (child.pid === undefined) throw (await child).cause;
+    const tree = new ProcessTree(child.pid);
+    return await new Promise((finish) => supervise(child, tree, program, finish));
+  } catch (error) {
+    return neverRan({ ending: 'not-started', summary: `could not start: ${whyNotStarted(error, program)}` });
+  }
 }
 
 function supervise(
-  child: ChildProcessWithoutNullStreams,
+  child: ChildProcess,
   tree: ProcessTree,
   { input, signal, timeoutMs, clock = systemClock, maxOutputBytes = 16 * 1024 ** 2, ...program }: Program,
   finish: (result: ProgramResult) => void,
 ): void {
-  const [stdout, stderr] = [new Tail(maxOutputBytes), new Tail(maxOutputBytes)];
+  const stdout = new Tail(maxOutputBytes);
+  const stderr = new Tail(maxOutputBytes);
   let cutShort: Ending | undefined;
-  // The grace and the drain wait for the operating system, so they run on real time whatever the clock.
+  // Waits for the operating system, before SIGKILL or after the exit, so it runs on real time and not on `clock`.
   let timer: NodeJS.Timeout | undefined;
-  // Before it gets its input, and so before it has anything to work on.
+  // The watchdog starts before the program gets its input, so the program never works unwatched.
   if (program.tied) tree.tieToThisProcess();
 
   const end = (why: Ending): void => {
@@ -101,16 +100,16 @@ function supervise(
         );
   signal?.addEventListener('abort', abort);
 
-  child.stdout.on('data', (chunk: Buffer) => {
+  child.stdout?.on('data', (chunk: Buffer) => {
     stdout.add(chunk);
     if (!stdout.truncated || program.overflow === 'tail') return;
     end({ ending: 'overflowed', summary: `wrote more than ${formatSize(maxOutputBytes)} of output` });
-    child.stdout.destroy();
+    child.stdout?.destroy();
   });
-  child.stderr.on('data', (chunk: Buffer) => stderr.add(chunk));
+  child.stderr?.on('data', (chunk: Buffer) => stderr.add(chunk));
   // A program need not read its input; its exit code says whether it worked.
-  child.stdin.on('error', () => {});
-  child.stdin.end(input);
+  child.stdin?.on('error', () => {});
+  child.stdin?.end(input);
 
   child.on('exit', () => {
     cancelTimeout?.();
@@ -147,8 +146,8 @@ function whyNotStarted(error: unknown, { command, cwd, env }: Program): string {
   const code = codeOf(error);
   if (code === 'EACCES') return 'it is not executable';
   if (code === 'E2BIG') return 'its arguments and environment are too large';
-  // Node's own message quotes the value, which may be a secret.
-  if (code === 'ERR_INVALID_ARG_VALUE') return 'its name is empty, or an argument or variable holds a NUL character';
+  // execa and Node refuse these with a TypeError that quotes the value, which may be a secret.
+  if (error instanceof TypeError) return 'its name is empty, or an argument or variable holds a NUL character';
   if (code !== 'ENOENT') return messageOf(error);
   if (cwd !== undefined && !existsSync(cwd)) return `the folder ${cwd} does not exist`;
   return findProgram(command, env, cwd) ? 'the interpreter on its #! line was not found' : 'it was not found';

@@ -1,16 +1,18 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { bundledFile } from '../../base/bundle';
+import { execa } from '../../base/execa';
 
 /**
- * Its input closes only when its owner dies. It freezes the group at once, so that nothing more is done there while
- * the reaper starts and traces the rest of the tree. A shell waits in a fraction of the memory that Node would.
+ * A shell script that waits for its input to close, which happens only when this process dies. It then freezes the
+ * child's group at once, so that no more work is done there while `kill-tree.entry.ts` starts and finds the rest of the
+ * tree. A shell waits in a fraction of the memory that Node would.
  */
 const WATCHDOG = 'read -r line; kill -s STOP -- "-$0"; "$@" "$0"; kill -s KILL -- "-$0"';
 
 const running = new Set<ProcessTree>();
 
-// A group of its own no longer ends with ours.
+// Each child leads its own process group, so nothing else would end it when this process exits.
 process.on('exit', () => {
   for (const tree of running) tree.signal('SIGKILL');
 });
@@ -32,10 +34,9 @@ export class ProcessTree {
   /** Ends the tree even if this process is killed outright. Windows does that by itself. */
   tieToThisProcess(): void {
     if (!ProcessTree.needsOwnGroup) return;
-    const args = ['-c', WATCHDOG, String(this.#root), process.execPath, bundledFile('reaper.cjs')];
-    this.#watchdog = spawn('/bin/sh', args, { env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-    // An image without a shell is a container, whose processes all end with its first.
-    this.#watchdog.on('error', () => {});
+    const args = ['-c', WATCHDOG, String(this.#root), process.execPath, bundledFile('kill-tree.cjs')];
+    // A failure to start is ignored: a system without a shell is a container, whose processes all end with its first.
+    this.#watchdog = execa()('/bin/sh', args, { env: {}, detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   }
 
   /** Reaches the group and, where `/proc` lists them, descendants that have left it, as `timeout` and `setsid` do. */
@@ -55,7 +56,7 @@ export class ProcessTree {
     send(ProcessTree.needsOwnGroup ? -this.#root : this.#root, signal);
   }
 
-  /** The root has exited. */
+  /** Stops watching the tree, once its root has exited. */
   release(): void {
     running.delete(this);
     this.#watchdog?.kill('SIGKILL');

@@ -10,12 +10,9 @@ export function whoIs({ env }: Host): string {
 
 /** With `-dirty` if files under `dir` differ from it. Undefined without git, a repository or a first commit. */
 export async function commitOf(dir: string): Promise<string | undefined> {
-  const { execFile } = await import('node:child_process');
-  const { GIT_SAFEGUARDS } = await import('../../compiler/files/git');
+  const { runGit } = await import('../../sdk/process/git');
   const args = ['--no-optional-locks', 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--', '.'];
-  const status = await new Promise<string>((resolve) => {
-    execFile('git', [...GIT_SAFEGUARDS, ...args], { cwd: dir, timeout: 10_000 }, (_error, stdout) => resolve(stdout));
-  });
+  const { stdout: status } = await runGit(args, { cwd: dir, timeoutMs: 10_000 });
   const commit = /^# branch\.oid ([0-9a-f]{12})/m.exec(status)?.[1];
   return commit && (/^[^#\n]/m.test(status) ? `${commit}-dirty` : commit);
 }

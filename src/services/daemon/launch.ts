@@ -1,9 +1,10 @@
 // Starts the daemon as another process: `orgloop start --launched`, which says over IPC when it is ready, or why not.
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { sleep } from '../../base/clock';
 import { codeOf, messageOf, UserError } from '../../base/errors';
+import { execa } from '../../base/execa';
 import type { ControlApi } from '../../control/api';
 import { controlClient } from '../../control/client';
 import type { Host } from '../host';
@@ -25,22 +26,24 @@ export interface Launched {
 type Report = { ready: true } | { ready: false; code: string; message: string; help?: string };
 
 /** How often, and how long apart, to look for a daemon that someone else is starting or stopping. */
-const RIVAL = { looks: 40, everyMs: 250 };
+const OTHER_DAEMON = { looks: 40, everyMs: 250 };
 
 /** Resolves once the new process answers. Unless `detached`, it shares this one's output and process group. */
 export async function launch(host: Host, options: LaunchOptions & { detached: boolean }): Promise<Launched> {
   const { dir, state } = findPlace(host);
   const { resume, supervised, detached } = options;
   state.create();
-  const output = detached ? openSync(state.daemonLog, 'a', 0o600) : 'inherit';
+  // execa takes any file descriptor, though its types list only the first few.
+  const output = detached ? (openSync(state.daemonLog, 'a', 0o600) as 3) : 'inherit';
   const flags = ['--config', dir, ...(resume ? ['--resume'] : []), ...(supervised ? ['--supervised'] : [])];
-  const child = spawn(process.execPath, [join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags], {
+  const child = execa()(process.execPath, [join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags], {
     cwd: dir,
     // Never `.env`: a value copied from it would hide every later edit of that file.
     env: { ...host.env, ORGLOOP_STATE_DIR: host.env.ORGLOOP_STATE_DIR && state.dir },
-    stdio: ['ignore', output, output, 'ipc'],
+    stdio: ['ignore', output, output],
+    ipc: true,
+    serialization: 'json',
     detached,
-    windowsHide: true,
   });
   if (output !== 'inherit') closeSync(output);
   const ended = new Promise<number | string>((resolve) =>
@@ -105,8 +108,8 @@ export async function withDaemon<Result>(
     try {
       return await inBackground(host, { resume: false, supervised }, (api) => work(api, true));
     } catch (error) {
-      if (codeOf(error) !== 'already-running' || look === RIVAL.looks) throw error;
-      await sleep(host.clock, RIVAL.everyMs);
+      if (codeOf(error) !== 'already-running' || look === OTHER_DAEMON.looks) throw error;
+      await sleep(host.clock, OTHER_DAEMON.everyMs);
     }
   }
 }

@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { messageOf, UserError } from '../../base/errors';
+import { UserError } from '../../base/errors';
+import { execaSync } from '../../base/execa';
 import { stopDaemon } from '../daemon/stop';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
@@ -55,9 +55,9 @@ export async function manageService(host: Host, action: Action, name: string): P
     // A daemon that `apply` started holds the state folder. It makes way last, once the manager is known to work.
     if (action === 'start' && index === commands.start.length - 1)
       await stopDaemon({ ...host, env: { ...host.env, ORGLOOP_URL: '' } }, false);
-    const { status, error } = spawnSync(program, args, { stdio: 'inherit', env: host.env });
-    if (error) throw new UserError('no-service-manager', `Cannot run ${program}: ${messageOf(error)}`);
-    if (status !== 0) return status ?? 1;
+    const { exitCode, originalMessage } = execaSync()(program, args, { stdio: 'inherit', env: host.env });
+    if (originalMessage) throw new UserError('no-service-manager', `Cannot run ${program}: ${originalMessage}`);
+    if (exitCode !== 0) return exitCode ?? 1;
   }
   return 0;
 }

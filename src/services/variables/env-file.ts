@@ -1,5 +1,4 @@
 // Writes values into a project's `.env`, and leaves every other byte of it as it was.
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -8,6 +7,7 @@ import { UserError } from '../../base/errors';
 import { writeAtomically } from '../../base/files';
 import { decodeText } from '../../base/text';
 import { parseEnvFile } from '../../control/environment';
+import { runGit } from '../../sdk/process/git';
 import { remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
 import { Draft } from '../scaffold/draft';
@@ -26,9 +26,9 @@ export function fillable(host: Host, { variables }: EnvReport): VariableFacts[] 
 
 /** Makes sure that git leaves the file alone, before any secret goes into it. */
 export async function keepOutOfGit(host: Host, file: string): Promise<void> {
-  const git = (...args: string[]): boolean =>
-    spawnSync('git', [...args, '.env'], { cwd: dirname(file), env: host.env }).status === 0;
-  if (git('ls-files', '--error-unmatch'))
+  const git = async (...args: string[]): Promise<boolean> =>
+    (await runGit([...args, '.env'], { cwd: dirname(file), env: host.env })).ok;
+  if (await git('ls-files', '--error-unmatch'))
     throw new UserError(
       'env-tracked',
       'Git tracks .env, so a secret in it would be committed',
@@ -36,7 +36,7 @@ export async function keepOutOfGit(host: Host, file: string): Promise<void> {
     );
   const draft = new Draft(host, dirname(file));
   // The user's own ignore file would not protect a teammate's clone.
-  if (!git('-c', 'core.excludesFile=', 'check-ignore', '--quiet'))
+  if (!(await git('-c', 'core.excludesFile=', 'check-ignore', '--quiet')))
     draft.ensureLines('.gitignore', ['.env'], (line) => line === '.env');
   await draft.commit(async () => {});
 }
