@@ -1,5 +1,6 @@
 // Runs transforms over a batch of events, step by step across all of them, so that a transform can serve many in one
-// call. The result is the same as taking the events one at a time: steps with memory are judged again, in order.
+// call. The result is the same as taking the events one at a time. For that, `confirm` judges the steps with memory
+// again, in order, and an event whose slow steps might not have run at all waits for the events before it.
 import { digest } from '../base/digest';
 import { messageOf } from '../base/errors';
 import { isObject } from '../base/json';
@@ -25,8 +26,8 @@ export interface Job {
   judgedAt?: number;
   /** An operator let it go, so its hops no longer hold it. */
   released?: boolean;
-  /** The transforms whose hold an operator has released it from. */
-  waived?: readonly string[];
+  /** What its steps said when it was last deferred or held. */
+  earlier?: readonly StepRecord[];
   /** The event as the steps so far have left it. */
   view: OrgEvent;
   trace: StepRecord[];
@@ -48,37 +49,73 @@ export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
   });
 }
 
-/** Of a pending event's last steps, the holds that were released. A transform that failed must still have its say. */
-export function waivedIn(steps: readonly StepRecord[]): string[] {
-  return steps
-    .filter(({ action, failed, waived }) => waived || (action === 'hold' && !failed))
-    .map(({ transform }) => transform);
-}
+const BEHIND_EARLIER_EVENT: Refusal = { action: 'defer', ms: 0, reason: 'waiting for an earlier event' };
 
+/** `jobs` are in the order of their events. */
 export async function runTransforms(jobs: readonly Job[], ledger: Pick<Ledger, 'recall'>): Promise<void> {
   let active = jobs;
   for (let position = 0; ; position++) {
+    keepOrder(jobs);
     active = active.filter((job) => !job.refusal && position < job.steps.length);
     if (active.length === 0) return;
     const keys = active.map((job) => noteMemoryKey(job, position));
     const wanted = keys.filter((key) => key !== undefined);
     const memories = wanted.length > 0 ? await ledger.recall(wanted) : undefined;
-    const claimed = new Set<string>();
+    const expected = new Map<string, Memory>();
     const running: Promise<unknown>[] = [];
     for (const [index, job] of active.entries()) {
-      const key = keys[index];
       if (job.trace.length > position) continue;
-      if (key !== undefined && claimed.has(key) && isSlow(job.steps)) {
-        // Running outside code on what may be a duplicate is not harmless, so it waits for the other's fate.
-        job.refusal = { action: 'defer', ms: 0, reason: 'waiting for an earlier event' };
+      const key = keys[index];
+      const memory = key === undefined ? undefined : memories?.get(key);
+      if (key !== undefined && dependsOnEarlier(job, position, key, memory, expected)) {
+        job.refusal = BEHIND_EARLIER_EVENT;
         continue;
       }
-      if (key !== undefined) claimed.add(key);
-      const pending = runStep(job, position, key === undefined ? undefined : memories?.get(key));
+      const pending = runStep(job, position, memory);
       if (pending) running.push(pending);
     }
     if (running.length > 0) await Promise.all(running);
   }
+}
+
+/** An event that is to be tried again at once keeps its place: the later events of its route stop where they are. */
+function keepOrder(jobs: readonly Job[]): void {
+  let stopped: Set<Route> | undefined;
+  for (const job of jobs) {
+    if (job.refusal?.action === 'defer' && job.refusal.ms === 0) {
+      stopped ??= new Set();
+      stopped.add(job.route);
+    } else if (stopped?.has(job.route)) job.refusal ??= BEHIND_EARLIER_EVENT;
+  }
+}
+
+/**
+ * Whether this step with memory would refuse the job if the route admitted the earlier jobs of the batch, while slow
+ * steps lie ahead. Running outside code on what may be a duplicate is not harmless, so such a job has to wait.
+ * `expected` holds the memories as they would be with all those jobs admitted, and this one is added if it goes on.
+ */
+function dependsOnEarlier(
+  job: Job,
+  position: number,
+  key: string,
+  stored: Memory | undefined,
+  expected: Map<string, Memory>,
+): boolean {
+  if (!isSlow(job.steps, position + 1)) return false;
+  const step = job.steps[position] as Step;
+  const verdict = step.transform.apply(job.view, contextOf(job, expected.get(key) ?? stored)) as Verdict;
+  if (verdict.action !== 'pass') return expected.has(key) && !isWaived(job, step, verdict);
+  if (verdict.remember) expected.set(key, verdict.remember);
+  return false;
+}
+
+/** The steps to store with a deferred job. They come back as `earlier`, so that outside code runs on an event once. */
+export function stepsToKeep({ trace, steps, serial, earlier = [] }: Job): StepRecord[] {
+  const reached = trace.map((entry, position) =>
+    entry.action === 'pass' && steps[position]?.external ? { ...entry, serial } : entry,
+  );
+  const stoppedByStep = (trace.at(-1)?.action ?? 'pass') !== 'pass';
+  return stoppedByStep ? reached : [...reached, ...earlier.slice(trace.length)];
 }
 
 /** The memory that `confirm` will read. */
@@ -163,6 +200,13 @@ function contextOf(
 /** Returns a promise only if the transform does, since most do not and a promise per step is dear. */
 function runStep(job: Job, position: number, memory: Memory | undefined): Promise<unknown> | undefined {
   const step = job.steps[position] as Step;
+  const kept = job.earlier?.[position];
+  if (kept?.serial === job.serial && !step.transform.asksAgain) {
+    const { serial: _serial, ...entry } = kept;
+    job.trace.push(entry);
+    job.view = entry.output ?? job.view;
+    return undefined;
+  }
   const began = step.external ? performance.now() : undefined;
   try {
     const verdict = step.transform.apply(job.view, contextOf(job, memory));
@@ -178,8 +222,12 @@ function runStep(job: Job, position: number, memory: Memory | undefined): Promis
   return undefined;
 }
 
-function isWaived({ waived }: Job, { name }: Step, { action }: Verdict): boolean {
-  return action === 'hold' && waived?.includes(name) === true;
+/** Whether an operator has released the event from this step's hold. A step that had failed must still have its say. */
+function isWaived({ earlier = [] }: Job, { name }: Step, verdict: Verdict): boolean {
+  if (verdict.action !== 'hold') return false;
+  return earlier.some(
+    ({ transform, action, failed, waived }) => transform === name && (waived || (action === 'hold' && !failed)),
+  );
 }
 
 function recordVerdict(job: Job, step: Step, verdict: Verdict, began?: number): void {

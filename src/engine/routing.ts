@@ -70,9 +70,9 @@ export class Routing {
   }
 }
 
-/** Its transforms may take long, so its events go through a lane of their own. */
-export function isSlow(steps: readonly Step[]): boolean {
-  return steps.some(({ external, transform }) => external || transform.slow);
+/** Whether any of the steps from position `from` on may take long. Such steps never run during a turn. */
+export function isSlow(steps: readonly Step[], from = 0): boolean {
+  return steps.some(({ external, transform }, position) => position >= from && (external || transform.slow));
 }
 
 /** Why the route ignores the event as its own output, if it does. */

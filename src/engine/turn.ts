@@ -1,6 +1,6 @@
 import { stringifyJson } from '../base/json';
 import type { Changes, Ledger, Memory, Outcome } from '../graph/ledger';
-import { confirm, type Job, memoryKeysOf, pastMaxHops } from './pipeline';
+import { confirm, type Job, memoryKeysOf, pastMaxHops, stepsToKeep } from './pipeline';
 import type { Routing } from './routing';
 import { type Admission, Scheduler } from './scheduler';
 
@@ -35,7 +35,10 @@ export async function takeTurn(routing: Routing, ledger: Ledger, now: number, jo
     if (refusal) {
       outcome.state = STATE_OF[refusal.action];
       outcome.reason = refusal.reason;
-      if (refusal.action === 'defer') outcome.dueAt = refusal.ms === 0 ? 0 : now + refusal.ms;
+      if (refusal.action === 'defer') {
+        outcome.dueAt = refusal.ms === 0 ? 0 : now + refusal.ms;
+        outcome.steps = stepsToKeep(job);
+      }
       return outcome;
     }
     for (const [key, memory] of remember) {

@@ -16,6 +16,8 @@ export interface StepRecord {
   ms?: number;
   /** What such a transform made of the event, if it changed it; replay reuses this. */
   output?: OrgEvent;
+  /** While the event is deferred: the revision under which such a transform passed it, and need not run again. */
+  serial?: number;
 }
 
 export type OutcomeState =

@@ -39,7 +39,7 @@ export type Verdict =
     }
   | { action: 'drop'; reason: string }
   | { action: 'hold'; reason: string }
-  /** The route's transforms run on the event again after `ms`. */
+  /** The route tries the event again after `ms`. Outside code that has passed it does not run again. */
   | { action: 'defer'; reason: string; ms: number };
 
 /**
@@ -49,6 +49,8 @@ export type Verdict =
 export interface Transform extends Instance {
   /** While true, its routes are treated like those of an `external` transform. */
   readonly slow?: boolean;
+  /** Its verdict depends on the moment, so it also judges again a deferred event that it has already passed. */
+  readonly asksAgain?: boolean;
   /** Asks for durable memory. `apply` must then be synchronous and pure, and leave the event as it is. */
   memoryKey?(event: OrgEvent): string;
   apply(event: OrgEvent, context: TransformContext): Verdict | Promise<Verdict>;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startServer } from '../support/http';
 import { createProject } from '../support/project';
-import { numbersAt, wiring } from '../support/wiring';
+import { numbersAt, range, wiring } from '../support/wiring';
 
 test('the plan says what becomes of events that wait for a script, and how to move them on', async () => {
   const actor = await startServer();
@@ -40,4 +40,28 @@ test('the plan says what becomes of events that wait for a script, and how to mo
   await project.ok('queue', 'release', '--route', 'main');
   rmSync(join(project.dir, 'gate'));
   await expect.poll(() => numbersAt(actor)).toEqual([1, 2]);
+});
+
+test('a script next to steps with memory runs once for each event, in order, in the daemon and in a route test', async () => {
+  const actor = await startServer();
+  const project = await createProject({
+    ...wiring(actor.url, {
+      transforms: [
+        { name: 'count', type: 'script', script: 'count.sh' },
+        { name: 'limit', type: 'package', package: 'rate-limit', config: { rate: '1000/1h' } },
+      ],
+      route: { transforms: [{ ref: 'count' }, { ref: 'limit' }, { ref: 'count' }], wake: { key: 'one' } },
+    }),
+    'count.sh': '#!/bin/sh\necho >> runs\ncat\n',
+    'tests/order.yaml': {
+      tests: [{ name: 'all pass', events: [{ source: 'in', repeat: 20 }], expect: [{ route: 'main', wakes: 20 }] }],
+    },
+  });
+  await project.ok('test');
+  expect(project.read('runs')).toHaveLength(40);
+
+  await project.apply({ runs: '' });
+  for (const n of range(20)) await project.post('in', { n });
+  await expect.poll(() => actor.accepted().map(({ event }) => event.payload.n)).toEqual(range(20));
+  expect(project.read('runs')).toHaveLength(40);
 });

@@ -1,7 +1,7 @@
 import { sleep } from '../../base/clock';
 import { obtain } from '../../base/collections';
 import { StepMaker } from '../../engine/assemble';
-import { type Job, jobFor, runTransforms, waivedIn } from '../../engine/pipeline';
+import { type Job, jobFor, runTransforms } from '../../engine/pipeline';
 import { isSlow, type Route, type Step } from '../../engine/routing';
 import { Workshop } from '../../engine/workshop';
 import type { Uid } from '../../graph/revision';
@@ -121,7 +121,7 @@ export class Lanes {
       if (serial < route.since && !chains.has(serial))
         chains.set(serial, await this.#stepsAt(route.uid, serial, earlier));
       const job = { ...jobFor(stored, route, serial), now: Math.max(stored.at, dueAt), released };
-      job.waived = waivedIn(steps);
+      job.earlier = steps;
       job.judgedAt = this.#runtime.clock.now();
       job.steps = chains.get(serial) ?? route.steps;
       const [fault] = chains.has(serial) ? earlier.faults : [];

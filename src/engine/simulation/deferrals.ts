@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
 import { obtain } from '../../base/collections';
-import { type Job, jobFor, memoryKeysOf } from '../pipeline';
+import { type Job, jobFor, memoryKeysOf, stepsToKeep } from '../pipeline';
 import { isSlow, type Step } from '../routing';
 import { Timetable } from './timetable';
 
@@ -62,6 +62,7 @@ export class Deferrals {
         const { stored, route, serial } = deferral.job;
         const job = jobFor(stored, route, serial);
         [job.steps, job.now] = [stepsToRepeat(deferral.job), Math.max(deferral.job.now, now)];
+        job.earlier = stepsToKeep(deferral.job);
         this.#tried.set(job, deferral);
         return job;
       });

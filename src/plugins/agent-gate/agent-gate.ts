@@ -37,6 +37,7 @@ export function createAgentGate(config: AgentGateConfig, setup: TransformSetup):
   }
 
   return {
+    asksAgain: true,
     apply() {
       if (busy && clock.now() < busy.until) return busy.verdict;
       asking ??= ask().finally(() => {
