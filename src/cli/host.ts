@@ -2,6 +2,7 @@ import { version } from '../../package.json';
 import { systemClock } from '../base/clock';
 import { Catalog } from '../sdk/catalog';
 import type { Host } from '../services/host';
+import { describeReason } from '../views/reasons';
 
 /** The one place where the services meet the real world: this process, the built-in plugins and the daemon. */
 export function processHost(installDir: string, config: string | undefined): Host {
@@ -13,6 +14,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
     version,
     installDir,
     config,
+    describeReason,
     get plugins(): Catalog {
       // Not an import, so that a command that needs no plugin evaluates none.
       const { builtIns } = require('../generated/plugins') as typeof import('../generated/plugins');
@@ -36,6 +38,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
         plugins: this.plugins,
         version,
         doctor,
+        describeReason,
         ownsProcess: true,
       });
     },

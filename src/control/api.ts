@@ -1,9 +1,11 @@
 // The control API: `POST /v1/<method>` with the one argument as its JSON body, answered with `{result}` or `{error}`.
+
 import type { JsonObject } from '../base/json';
 import type { Address } from '../graph/address';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
+import type { ReasonCode } from '../graph/reason';
 import type { NodeRecord, QueueSelector, Records } from '../graph/records';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
@@ -78,6 +80,7 @@ export interface ActorHealth {
   breakerOpen: boolean;
   /** Which node delivers to it, where there are several. */
   node?: string;
+  lastErrorCode?: ReasonCode;
   lastError?: string;
 }
 

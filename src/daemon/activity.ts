@@ -3,7 +3,7 @@ import type { ActorHealth, Misdirected, Preparation, RouteActivity, SourceHealth
 import type { Uid } from '../graph/revision';
 
 type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'paths' | 'pollInterval' | 'status'>;
-type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError'>;
+type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError' | 'lastErrorCode'>;
 
 /** Counts since this daemon started. */
 export class Activity {

@@ -7,6 +7,7 @@ import { listDaemon } from '../control/directory';
 import { Variables } from '../control/environment';
 import { StateFolder } from '../control/state-folder';
 import { Secrets } from '../engine/secrets';
+import type { DescribeReason } from '../graph/reason';
 import type { NodeRecord } from '../graph/records';
 import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
@@ -48,6 +49,8 @@ export interface DaemonOptions {
   clock: Clock;
   plugins: Catalog;
   version: string;
+  /** Words reasons for log entries and system events. */
+  describeReason: DescribeReason;
   /** Nothing else runs in this process, so an error that nothing caught is the daemon's. */
   ownsProcess?: boolean;
   /** What `/api/doctor` answers with. The checks read the YAML, which the daemon itself never does. */
@@ -92,7 +95,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
 }
 
 async function openRuntime(
-  { projectDir, env, plugins, version, clock: ownClock }: DaemonOptions,
+  { projectDir, env, plugins, version, describeReason, clock: ownClock }: DaemonOptions,
   folder: StateFolder,
 ): Promise<Runtime> {
   const settings = readSettings(new Variables(env, projectDir).lookup);
@@ -103,7 +106,7 @@ async function openRuntime(
   const store = await openStore({ path: folder.database, url: settings.storeUrl, leaseMs: settings.leaseMs }, ownClock);
   const { clock } = store.database;
   const secrets = new Secrets();
-  const journal = new Journal(clock, secrets);
+  const journal = new Journal(clock, secrets, describeReason);
   const usage = new Usage((error) => journal.trouble('system.warning', 'A plugin did not close cleanly', error));
   const identity = await store.revisions.identity();
   const services = {

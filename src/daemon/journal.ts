@@ -5,6 +5,7 @@ import type { ControlApi } from '../control/api';
 import { timestampOf } from '../engine/envelope';
 import type { Secrets } from '../engine/secrets';
 import { LOG_LEVELS, type LogEntry, type LogLevel, PHASES, type Phase } from '../graph/log-entry';
+import type { DescribeReason } from '../graph/reason';
 import type { Logger } from '../sdk/logger';
 import type { Duty } from './faults';
 
@@ -25,6 +26,8 @@ export interface Audience {
 export class Journal {
   /** Hears whether the loggers take their entries. */
   duty: Duty | undefined;
+  /** For the entries and system events that give a reason in words. */
+  readonly describeReason: DescribeReason;
   readonly #clock: Clock;
   readonly #secrets: Secrets;
   readonly #reported = new Map<string, number>();
@@ -35,7 +38,8 @@ export class Journal {
   #followedUntil = 0;
   #arrival: AbortController | undefined;
 
-  constructor(clock: Clock, secrets: Secrets) {
+  constructor(clock: Clock, secrets: Secrets, describeReason: DescribeReason) {
+    this.describeReason = describeReason;
     this.#clock = clock;
     this.#secrets = secrets;
   }

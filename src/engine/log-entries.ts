@@ -1,11 +1,16 @@
 // The log's lines for what became of an event, whether it is happening now or is read back from the store.
+
 import type { OrgEvent } from '../graph/event';
 import type { LogEntry, Phase } from '../graph/log-entry';
-import type { EventRecord, OutcomeRecord, StepRecord, WakeRecord } from '../graph/records';
+import type { DescribeReason, Reason } from '../graph/reason';
+import { codeOfStep, type EventRecord, type OutcomeRecord, type StepRecord, type WakeRecord } from '../graph/records';
 import { timestampOf } from './envelope';
-import { LOOP_REASON } from './pipeline';
 
-export type Log = (entry: LogEntry) => void;
+/** Where entries go, and how their reasons are worded. */
+export interface Log {
+  log(entry: LogEntry): void;
+  describeReason: DescribeReason;
+}
 
 /** What an entry is about. */
 export interface Subject {
@@ -31,12 +36,13 @@ export function entryFor(phase: Phase, at: number, { event, route, actor }: Subj
     result: undefined,
     reason: undefined,
     error: undefined,
+    reason_code: undefined,
     duration_ms: undefined,
   };
 }
 
 export function logOutcome(
-  log: Log,
+  { log, describeReason }: Log,
   subject: Subject,
   outcome: Pick<OutcomeRecord, 'state' | 'reason' | 'steps' | 'at'>,
 ): void {
@@ -49,56 +55,58 @@ export function logOutcome(
     entry.transform = step.transform;
     entry.result = step.failed ? 'error' : step.action;
     entry[step.failed ? 'error' : 'reason'] = step.reason;
+    if (step.reason !== undefined) entry.reason_code = codeOfStep(step);
     entry.duration_ms = step.ms ?? 0;
     log(entry);
   }
   if ((steps.at(-1)?.action ?? 'pass') !== 'pass') return;
   if (state === 'waiting') log({ ...entryFor('wake.wait', at, subject), result: 'waiting' });
-  if (state === 'dropped') log({ ...entryFor('route.ignore', at, subject), result: 'drop', reason });
-  if (state === 'held') {
-    log({
-      ...entryFor(reason?.startsWith(LOOP_REASON) ? 'loop.circuit_broken' : 'wake.wait', at, subject),
-      result: 'hold',
-      reason,
-    });
-  }
+  if (!reason || (state !== 'dropped' && state !== 'held')) return;
+  const phase = state === 'dropped' ? 'route.ignore' : reason.code === 'loop' ? 'loop.circuit_broken' : 'wake.wait';
+  const entry = entryFor(phase, at, subject);
+  entry.result = state === 'dropped' ? 'drop' : 'hold';
+  entry.reason = describeReason(reason);
+  entry.reason_code = reason.code;
+  log(entry);
 }
 
 export type AttemptResult = 'delivered' | 'skipped' | 'retry' | 'dead';
 
-export function attemptEntry(
+export function logAttempt(
+  { log, describeReason }: Log,
   subject: Subject,
   wake: string,
   result: AttemptResult,
-  attempt: { at: number; ms?: number; reply?: string },
-): LogEntry {
+  attempt: { at: number; ms?: number; reason?: Reason },
+): void {
   const phase = result === 'retry' ? 'deliver.retry' : result === 'dead' ? 'deliver.failure' : 'deliver.success';
   const entry = entryFor(phase, attempt.at + (attempt.ms ?? 0), subject);
   entry.wake_id = wake;
   entry.result = result;
-  entry[phase === 'deliver.success' ? 'reason' : 'error'] = attempt.reply;
+  entry[phase === 'deliver.success' ? 'reason' : 'error'] = attempt.reason && describeReason(attempt.reason);
+  entry.reason_code = attempt.reason?.code;
   entry.duration_ms = attempt.ms;
-  return entry;
+  log(entry);
 }
 
-export function logRecord(log: Log, { event, at, serial, outcomes }: EventRecord): void {
+export function logRecord(output: Log, { event, at, serial, outcomes }: EventRecord): void {
+  const { log } = output;
   log(entryFor('source.emit', at, { event }));
   if (serial !== undefined && outcomes.length === 0)
     log({ ...entryFor('route.no_match', at, { event }), result: 'no_match' });
   for (const outcome of outcomes) {
     const subject = { event, route: outcome.route, actor: outcome.actor };
     log(entryFor('route.match', outcome.at, subject));
-    logOutcome(log, subject, outcome);
-    if (outcome.wake) logWake(log, { ...subject, actor: outcome.wake.actor }, outcome.wake);
+    logOutcome(output, subject, outcome);
+    if (outcome.wake) logWake(output, { ...subject, actor: outcome.wake.actor }, outcome.wake);
   }
 }
 
-function logWake(log: Log, subject: Subject, { id, state, tries, reason, createdAt, finishedAt }: WakeRecord): void {
+function logWake(output: Log, subject: Subject, { id, state, tries, reason, createdAt, finishedAt }: WakeRecord): void {
   const last = tries.at(-1);
   const endedIt = state !== 'queued' && state !== 'discarded' && finishedAt !== undefined;
-  for (const attempt of tries) log(attemptEntry(subject, id, attempt === last && endedIt ? state : 'retry', attempt));
-  if (state === 'dead' && !endedIt)
-    log(attemptEntry(subject, id, 'dead', { at: last?.at ?? createdAt, reply: reason }));
+  for (const attempt of tries) logAttempt(output, subject, id, attempt === last && endedIt ? state : 'retry', attempt);
+  if (state === 'dead' && !endedIt) logAttempt(output, subject, id, 'dead', { at: last?.at ?? createdAt, reason });
 }
 
 function phaseOf({ action, failed }: StepRecord): Phase {

@@ -1,17 +1,18 @@
 // Runs transforms over a batch of events, step by step across all of them, so that a transform can serve many in one
 // call. The result is the same as taking the events one at a time. For that, `confirm` judges the steps with memory
 // again, in order, and an event whose slow steps might not have run at all waits for the events before it.
+
 import { digest } from '../base/digest';
 import { messageOf } from '../base/errors';
 import { isObject } from '../base/json';
-import { counted } from '../base/text';
 import type { OrgEvent } from '../graph/event';
 import type { Ledger, Memory, StoredEvent } from '../graph/ledger';
-import type { StepRecord } from '../graph/records';
+import type { Reason } from '../graph/reason';
+import { codeOfStep, type StepRecord } from '../graph/records';
 import type { Verdict } from '../sdk/transform';
 import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
 
-export type Refusal = Exclude<Verdict, { action: 'pass' }>;
+export type Refusal = { action: 'drop' | 'hold'; reason: Reason } | { action: 'defer'; reason: Reason; ms: number };
 
 /** One event on one route. */
 export interface Job {
@@ -49,7 +50,7 @@ export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
   });
 }
 
-const BEHIND_EARLIER_EVENT: Refusal = { action: 'defer', ms: 0, reason: 'waiting for an earlier event' };
+const BEHIND_EARLIER_EVENT: Refusal = { action: 'defer', ms: 0, reason: { code: 'earlier_event' } };
 
 /** `jobs` are in the order of their events. */
 export async function runTransforms(jobs: readonly Job[], ledger: Pick<Ledger, 'recall'>): Promise<void> {
@@ -138,7 +139,7 @@ export function confirm(job: Job, memories: ReadonlyMap<string, Memory>): [strin
     const first = recalled(memories.get(happening), job.now);
     if (first !== undefined && first !== job.stored.event.id) {
       job.trace = [];
-      job.refusal = { action: 'drop', reason: `the same happening came from another source, as ${first}` };
+      job.refusal = { action: 'drop', reason: { code: 'same_happening', first: String(first) } };
       return [];
     }
     remember.push([happening, { value: job.stored.event.id, until: job.now + HAPPENING_MEMORY_MS }]);
@@ -162,11 +163,8 @@ export function confirm(job: Job, memories: ReadonlyMap<string, Memory>): [strin
 
 export function pastMaxHops({ stored, released }: Job, maxHops: number): Refusal | undefined {
   if (stored.hops <= maxHops || released) return undefined;
-  return { action: 'hold', reason: `${LOOP_REASON} ${counted(stored.hops, 'hop')} deep, past max_hops (${maxHops})` };
+  return { action: 'hold', reason: { code: 'loop', hops: stored.hops, maxHops } };
 }
-
-/** How the reason starts when an event is held for its hops. */
-export const LOOP_REASON = 'loop:';
 
 function happeningKey({ route, stored }: Job): string | undefined {
   if (stored.happening === undefined || route.sources.length < 2) return undefined;
@@ -207,6 +205,10 @@ function runStep(job: Job, position: number, memory: Memory | undefined): Promis
     job.view = entry.output ?? job.view;
     return undefined;
   }
+  if (step.unknown) {
+    job.refusal = { action: 'hold', reason: step.unknown };
+    return undefined;
+  }
   const began = step.external ? performance.now() : undefined;
   try {
     const verdict = step.transform.apply(job.view, contextOf(job, memory));
@@ -232,15 +234,17 @@ function isWaived({ earlier = [] }: Job, { name }: Step, verdict: Verdict): bool
 
 function recordVerdict(job: Job, step: Step, verdict: Verdict, began?: number): void {
   if (!isWaived(job, step, verdict)) record(job, step, verdict, began);
-  else record(job, step, { action: 'pass', reason: `released from a hold: ${verdict.reason}` }, began).waived = true;
+  else record(job, step, { action: 'pass', reason: verdict.reason }, began).waived = true;
 }
 
-function record(job: Job, step: Step, verdict: Verdict, began?: number): StepRecord {
+function record(job: Job, step: Step, verdict: Verdict, began?: number, failed = false): StepRecord {
   const entry: StepRecord = { transform: step.name, action: verdict.action };
   if (verdict.reason !== undefined) entry.reason = verdict.reason;
   if (began !== undefined) entry.ms = Math.round(performance.now() - began);
-  if (verdict.action !== 'pass') job.refusal = { ...verdict, reason: `${step.name}: ${verdict.reason}` };
-  else if (verdict.event && verdict.event !== job.view) {
+  if (failed) entry.failed = true;
+  if (verdict.action !== 'pass') {
+    job.refusal = { ...verdict, reason: { code: codeOfStep(entry), transform: step.name, text: verdict.reason } };
+  } else if (verdict.event && verdict.event !== job.view) {
     job.view = keepIdentity(verdict.event, job.stored.event);
     if (step.external) entry.output = job.view;
   }
@@ -249,7 +253,7 @@ function record(job: Job, step: Step, verdict: Verdict, began?: number): StepRec
 }
 
 function recordFailure(job: Job, step: Step, error: unknown, began?: number): void {
-  record(job, step, { action: step.onError, reason: messageOf(error) }, began).failed = true;
+  record(job, step, { action: step.onError, reason: messageOf(error) }, began, true);
 }
 
 /** A transform may change what an event says, but not which event it is or how far it is trusted. */

@@ -1,6 +1,7 @@
 import { obtain } from '../base/collections';
 import type { OrgEvent } from '../graph/event';
 import type { StoredEvent } from '../graph/ledger';
+import type { Reason } from '../graph/reason';
 import { SYSTEM_UID, type Uid } from '../graph/revision';
 import type { ErrorPolicy, RouteSpec } from '../graph/specs';
 import type { Transform } from '../sdk/transform';
@@ -9,6 +10,8 @@ import type { WakePolicy } from './policy';
 import { RouteIndex } from './route-index';
 
 export interface Step {
+  /** In a replay: why it is not known what this step would decide. */
+  unknown?: Reason;
   name: string;
   /** Sets this step's memory apart from that of the route's other steps. */
   memoryScope: string;
@@ -76,12 +79,12 @@ export function isSlow(steps: readonly Step[], from = 0): boolean {
 }
 
 /** Why the route ignores the event as its own output, if it does. */
-export function ownOutput(route: Route, { causeRoute, event }: StoredEvent): string | undefined {
+export function ownOutput(route: Route, { causeRoute, event }: StoredEvent): Reason | undefined {
   if ((causeRoute === undefined && route.identities.length === 0) || route.spec.when.include_own) return undefined;
-  if (causeRoute === route.uid) return 'own output: a wake of this route caused it';
+  if (causeRoute === route.uid) return { code: 'own_wake' };
   const { author } = event.provenance;
   if (route.identities.length === 0 || typeof author !== 'string') return undefined;
   // Logins and addresses do not differ by letter case.
   const isOwn = route.identities.some((identity) => identity.toLowerCase() === author.toLowerCase());
-  return isOwn ? `own output: its author is an identity of ${route.spec.then.actor}` : undefined;
+  return isOwn ? { code: 'own_author', actor: route.spec.then.actor } : undefined;
 }

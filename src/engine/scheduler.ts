@@ -5,6 +5,7 @@ import { LIMITS } from '../base/limits';
 import type { Rate } from '../base/units';
 import { DEFAULTS } from '../graph/defaults';
 import { type Changes, type Group, groupId, type Ledger, type NewWake, type Outcome } from '../graph/ledger';
+import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { inboxNotice } from './inbox';
 import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
@@ -44,7 +45,6 @@ const REMOVED: WakePolicy = {
   maxEvents: DEFAULTS.wake.max_events,
   maxBytes: LIMITS.wakeBytes,
 };
-export const ROUTE_REMOVED = 'its route was removed';
 
 const nextWakeId = idSequence();
 
@@ -179,11 +179,16 @@ export class Scheduler {
       if (mode === 'inbox' && group.wokeAt === undefined) this.#notify(group, next.slice(0, 1));
       else if (mode === 'inbox') {
         const expired = next.filter(({ at }, index) => index === 0 || at + policy.ttlMs <= now);
-        this.#take(group, withinBytes(expired, policy.maxBytes), 'nobody drained its inbox within inbox_ttl');
+        this.#take(group, withinBytes(expired, policy.maxBytes), { code: 'inbox_expired' });
         // Whoever was told did not come. Tell them again about what is left, but not once for each event that expires.
         if (group.waiting === 0 || (group.wokeAt ?? 0) + policy.ttlMs <= now) group.wokeAt = undefined;
         continue;
-      } else this.#take(group, withinBytes(next, policy.maxBytes), policy === REMOVED ? ROUTE_REMOVED : undefined);
+      } else
+        this.#take(
+          group,
+          withinBytes(next, policy.maxBytes),
+          policy === REMOVED ? { code: 'route_removed' } : undefined,
+        );
       group.wokeAt = now;
       budget.spend(now);
       this.#starts.get(group.route)?.spend(now);
@@ -201,7 +206,7 @@ export class Scheduler {
     return starts;
   }
 
-  #take(group: OpenGroup, members: Member[], dead: string | undefined): void {
+  #take(group: OpenGroup, members: Member[], dead: Reason | undefined): void {
     const taken = new Set(members);
     group.stored = group.stored?.filter((member) => !taken.has(member));
     group.fresh = group.fresh.filter((member) => !taken.has(member));
@@ -246,11 +251,11 @@ export class Scheduler {
     return wake;
   }
 
-  #overflow(route: Uid): string | undefined {
+  #overflow(route: Uid): Reason | undefined {
     const room = this.#room.get(route);
     if (room === undefined) return undefined;
     this.#room.set(route, room - 1);
-    const depth = this.#routing.routes.get(route)?.spec.then.delivery?.queue_depth;
-    return room > 0 ? undefined : `the route's queue was full (queue_depth ${depth})`;
+    const depth = this.#routing.routes.get(route)?.spec.then.delivery?.queue_depth as number;
+    return room > 0 ? undefined : { code: 'queue_full', depth };
   }
 }

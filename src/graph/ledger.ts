@@ -1,6 +1,8 @@
 // What passes between the engine and whatever stores its work: a database, or memory when time is simulated.
+
 import type { Spent } from '../base/budget';
 import type { OrgEvent } from './event';
+import type { Reason } from './reason';
 import type { OutcomeState, StepRecord } from './records';
 import type { Uid } from './revision';
 
@@ -82,7 +84,7 @@ export interface Outcome {
   state: OutcomeState;
   at: number;
   steps: StepRecord[];
-  reason?: string;
+  reason?: Reason;
   /** The event as the route's transforms left it, when they changed it. */
   view?: { event: OrgEvent; json: string };
   key?: string;
@@ -109,7 +111,7 @@ export interface NewWake {
   /** Sent in place of `events`, which stay in their inbox. */
   notice?: OrgEvent;
   /** Why it is a dead letter from the start. */
-  dead?: string;
+  dead?: Reason;
 }
 
 /** All that a turn decided, to be committed as one. */

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../base/json';
+import type { ReasonCode } from './reason';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -52,6 +53,8 @@ export interface LogEntry {
   result?: string;
   reason?: string;
   error?: string;
+  /** The code of the reason that `reason` or `error` puts into words. */
+  reason_code?: ReasonCode;
   duration_ms?: number;
   metadata?: JsonObject;
 }

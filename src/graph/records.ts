@@ -1,12 +1,15 @@
 // What the store remembers, as people and commands read it. Times are milliseconds since the epoch.
+
 import type { Address } from './address';
 import type { OrgEvent } from './event';
 import type { Graph, Move } from './graph';
+import type { Reason } from './reason';
 
 /** One transform's decision on one event. */
 export interface StepRecord {
   transform: string;
   action: 'pass' | 'drop' | 'hold' | 'defer';
+  /** The transform's own words. */
   reason?: string;
   /** The transform failed with `reason`, and `action` is what `on_error` made of that. */
   failed?: true;
@@ -18,6 +21,10 @@ export interface StepRecord {
   output?: OrgEvent;
   /** While the event is deferred: the revision under which such a transform passed it, and need not run again. */
   serial?: number;
+}
+
+export function codeOfStep({ failed }: StepRecord): 'transform' | 'transform_failed' {
+  return failed ? 'transform_failed' : 'transform';
 }
 
 export type OutcomeState =
@@ -36,17 +43,11 @@ export type OutcomeState =
 
 export type WakeState = 'queued' | 'delivered' | 'skipped' | 'dead' | 'discarded';
 
-/** How the reason starts when a wake was delivered, and the run that it started was seen to fail. */
-export const RUN_FAILED = 'the run failed: ';
-
-export function isFailedRun(reason: string | undefined): boolean {
-  return reason?.startsWith(RUN_FAILED) ?? false;
-}
-
 export interface AttemptRecord {
   at: number;
   ms: number;
-  reply: string;
+  /** Absent if it went well, and the actor said nothing. */
+  reason?: Reason;
 }
 
 export interface WakeRecord {
@@ -65,7 +66,7 @@ export interface WakeRecord {
   /** The latest attempts, oldest first. */
   tries: AttemptRecord[];
   /** The last reply, or why it is dead. */
-  reason?: string;
+  reason?: Reason;
   /** What a run printed, bounded. */
   output?: string;
 }
@@ -75,7 +76,7 @@ export interface OutcomeRecord {
   route: string;
   actor: string;
   state: OutcomeState;
-  reason?: string;
+  reason?: Reason;
   steps: StepRecord[];
   /** The revision whose transforms judged it. */
   serial: number;
@@ -159,11 +160,6 @@ export interface Backlog {
 export const QUEUE_STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
 export type QueueState = (typeof QUEUE_STATES)[number];
 
-/** What to do about the held events of a route that has been removed, which cannot be released. */
-export function strandedAdvice(route: string): string {
-  return `To release them, apply the route again. Or give them up: orgloop queue discard --route ${route} --state held`;
-}
-
 export interface QueueSelector {
   /** Wake or event ids. */
   ids?: string[];
@@ -184,7 +180,7 @@ export interface QueueItem {
   since: number;
   dueAt?: number;
   attempts: number;
-  reason?: string;
+  reason?: Reason;
 }
 
 export interface RevisionRecord {

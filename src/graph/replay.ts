@@ -1,11 +1,12 @@
 // What recorded events would come to under two graphs. Plain data, which a plan carries.
+import type { Reason } from './reason';
 
 /** What first becomes of an event on one route. */
 export interface Fate {
   /** `woken` at once, or `waiting` for a later wake, which it may share. */
   state: 'unmatched' | 'woken' | 'waiting' | 'pending' | 'held' | 'dropped' | 'unknown';
   actor?: string;
-  reason?: string;
+  reason?: Reason;
 }
 
 export interface ReplayCounts {
@@ -44,5 +45,5 @@ export interface Replay {
   changed: number;
   examples: ReplayExample[];
   /** Why fates are unknown: a few routes, with the first reason on each. */
-  unknown: { route: string; reason: string }[];
+  unknown: { route: string; reason: Reason }[];
 }

@@ -49,7 +49,7 @@ export interface Wake {
 export type Delivery = (
   | { status: 'delivered'; reason?: string; failed?: false }
   /** The actor took it, and failed at the work. Unless a route takes one of its `events`, it becomes a dead letter. */
-  | { status: 'delivered'; reason: string; failed: boolean }
+  | { status: 'delivered'; reason: string; failed: boolean; timedOut?: boolean }
   /** It was right to send nothing. */
   | { status: 'skipped'; reason: string }
   /** Another try may work. A throw means the same. */

@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock';
 import type { ControlApi } from '../control/api';
+import type { DescribeReason } from '../graph/reason';
 import type { AnyDefinition, Catalog, Role } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 
@@ -21,6 +22,8 @@ export interface Host {
   installDir: string;
   /** What `--config` names. */
   config?: string;
+  /** Words a reason where text must be written below the views, as in a log entry. */
+  describeReason: DescribeReason;
   /** Its code runs in a process of its own, as in the daemon. */
   loadThirdParty(role: Role, specifier: string, projectDir: string): Promise<AnyDefinition>;
   /** With `resume` it runs the last applied revision; without, it serves nothing until the next apply. */

@@ -1,4 +1,5 @@
 // Counts and lists unfinished work.
+
 import { obtain } from '../base/collections';
 import type { Address } from '../graph/address';
 import {
@@ -12,6 +13,7 @@ import {
 import type { Uid } from '../graph/revision';
 import { type Database, type Reader, Where } from './database';
 import { namesOf, type WakeRow, wakeRecordOf } from './history';
+import { decodeOutcomeReason } from './reasons';
 
 /** Those of `states` that the selector takes in. They come from our own list, so they may be written into SQL. */
 export function selectedStates<S extends QueueState>(selector: QueueSelector, ...states: S[]): S[] {
@@ -47,6 +49,7 @@ interface OpenOutcomeRow {
   at: number;
   due_at: number | null;
   reason: string | null;
+  steps: string | null;
 }
 
 export async function listQueue(sql: Database, query: QueueSelector & { limit: number }): Promise<QueueItem[]> {
@@ -61,7 +64,7 @@ export async function listQueue(sql: Database, query: QueueSelector & { limit: n
     const where = selectOutcomes(query, state);
     const due =
       state === 'waiting' ? "(SELECT due_at FROM wake_groups WHERE id = found.route || ':' || found.key)" : 'due_at';
-    const text = `SELECT (SELECT id FROM events WHERE seq = found.event) AS id, state, route, actor, key, at, ${due} AS due_at, reason
+    const text = `SELECT (SELECT id FROM events WHERE seq = found.event) AS id, state, route, actor, key, at, ${due} AS due_at, reason, steps
       FROM outcomes AS found WHERE (event, route) IN (SELECT event, route FROM outcomes WHERE ${where} ORDER BY event + 0 LIMIT ?)
       ORDER BY event`;
     outcomes.push(...(await sql.scan<OpenOutcomeRow>(text, ...where.parameters, query.limit)));
@@ -76,12 +79,21 @@ export async function listQueue(sql: Database, query: QueueSelector & { limit: n
       const { id, route, actor, key, size, createdAt, dueAt, attempts, reason } = wakeRecordOf(row, [], names);
       return { id, state: row.state as QueueState, route, actor, key, size, since: createdAt, dueAt, attempts, reason };
     }),
-    ...outcomes.map(({ id, state, route, actor, key, at, due_at, reason }): QueueItem => {
+    ...outcomes.map(({ id, state, route, actor, key, at, due_at, reason, steps }): QueueItem => {
       const [where, when] = [
         { route: names(route), actor: names(actor) },
         { since: at, dueAt: due_at || undefined },
       ];
-      return { id, state, ...where, key: key || undefined, size: 1, ...when, attempts: 0, reason: reason ?? undefined };
+      return {
+        id,
+        state,
+        ...where,
+        key: key || undefined,
+        size: 1,
+        ...when,
+        attempts: 0,
+        reason: decodeOutcomeReason(reason, steps),
+      };
     }),
   ];
   return items.sort((a, b) => a.since - b.since).slice(0, query.limit);

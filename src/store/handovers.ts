@@ -1,12 +1,14 @@
 // When an apply gives a route another actor, or removes either, the wakes that are queued must follow. To change a
 // million of them takes seconds, so the apply records what is to be done and does only the first part. Until the rest
 // is done, nothing is delivered to the actor that they are leaving.
+import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { bulk, type Reader, type Value, type Writer } from './database';
+import { encodeReason } from './reasons';
 import { BEHIND } from './wakes';
 
 /** The actor that takes the wakes, or why they become dead letters. */
-export type Fate = { successor: Uid } | { reason: string };
+export type Fate = { successor: Uid } | { reason: Reason };
 
 interface Line {
   route: Uid;
@@ -21,7 +23,9 @@ export async function beginHandovers(sql: Writer, fateOf: (line: Line) => Fate |
   const rows = (await queuedLines(sql)).flatMap((line): Value[][] => {
     const fate = fateOf(line);
     if (!fate) return [];
-    return [[line.actor, line.route, ...('reason' in fate ? [null, fate.reason] : [fate.successor, null])]];
+    return [
+      [line.actor, line.route, ...('reason' in fate ? [null, encodeReason(fate.reason)] : [fate.successor, null])],
+    ];
   });
   await sql.bulk(HANDOVERS, rows);
   await handOverPart(sql);

@@ -19,6 +19,7 @@ import type {
 import type { Uid } from '../graph/revision';
 import { type Database, type Reader, Where } from './database';
 import type { EventRow } from './events';
+import { decodeOutcomeReason, decodeWakeReason } from './reasons';
 import { BEHIND } from './wakes';
 
 interface OutcomeRow {
@@ -51,6 +52,13 @@ export interface WakeRow {
   output: string | null;
 }
 
+interface FailureRow {
+  wake: number;
+  at: number;
+  ms: number;
+  reply: string;
+}
+
 export type Names = (uid: Uid) => string;
 
 export async function namesOf(sql: Reader, uids: Iterable<Uid>): Promise<Names> {
@@ -78,7 +86,7 @@ export async function findEvents(sql: Database, query: EventQuery): Promise<Even
   const wakeSeqs = query.forReplay ? [] : [...new Set(outcomes.flatMap(({ wake }) => wake ?? []))];
   const wakes = await sql.all<WakeRow>('SELECT * FROM wakes WHERE seq IN ?', wakeSeqs);
   const text = 'SELECT wake, at, ms, reply FROM failures WHERE wake IN ? ORDER BY at';
-  const failures = groupBy(await sql.all<AttemptRecord & { wake: number }>(text, wakeSeqs), ({ wake }) => wake);
+  const failures = groupBy(await sql.all<FailureRow>(text, wakeSeqs), ({ wake }) => wake);
   const names = await namesOf(sql, [
     ...events.flatMap(({ source, cause_route }) => [source, cause_route ?? source]),
     ...outcomes.flatMap(({ route, actor }) => [route, actor]),
@@ -164,7 +172,7 @@ function outcomeRecordOf(
     route: names(row.route),
     actor: names(row.actor),
     state: row.state,
-    reason: row.reason ?? undefined,
+    reason: decodeOutcomeReason(row.reason, row.steps),
     steps: brief ? steps.map(({ output: _output, ...step }) => step) : steps,
     serial: row.serial,
     at: row.at,
@@ -173,11 +181,18 @@ function outcomeRecordOf(
   };
 }
 
-export function wakeRecordOf(row: WakeRow, failures: readonly AttemptRecord[], names: Names): WakeRecord {
-  const tries = failures.map(({ at, ms, reply }) => ({ at, ms, reply }));
+export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], names: Names): WakeRecord {
+  const reason = decodeWakeReason(row.reason, row.state);
+  const tries = failures.map(
+    ({ at, ms, reply }): AttemptRecord => ({
+      at,
+      ms,
+      reason: reply === row.reason ? reason : decodeWakeReason(reply, 'queued'),
+    }),
+  );
   // An attempt that went well is kept in the wake's own row.
   if ((row.state === 'delivered' || row.state === 'skipped') && row.finished_at !== null) {
-    tries.push({ at: row.finished_at - (row.ms ?? 0), ms: row.ms ?? 0, reply: row.reason ?? row.state });
+    tries.push({ at: row.finished_at - (row.ms ?? 0), ms: row.ms ?? 0, reason });
   }
   return {
     id: row.id,
@@ -191,7 +206,7 @@ export function wakeRecordOf(row: WakeRow, failures: readonly AttemptRecord[], n
     finishedAt: row.finished_at ?? undefined,
     attempts: row.attempts,
     tries,
-    reason: row.reason ?? undefined,
+    reason,
     output: row.output ?? undefined,
   };
 }

@@ -66,7 +66,7 @@ export class Inboxes {
       );
       const read = new Set(items.map(({ seq, route }) => `${seq} ${route}`));
       const drained = rows.filter(({ event, route }) => read.has(`${event} ${route}`));
-      await closeOutcomes(sql, drained, 'drained', 'drained from its inbox');
+      await closeOutcomes(sql, drained, 'drained');
       await sql.run(
         'UPDATE wake_groups SET woke_at = NULL WHERE id IN ?',
         drained.map(({ route }) => groupId({ route, key })),

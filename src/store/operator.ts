@@ -5,6 +5,7 @@ import type { Uid } from '../graph/revision';
 import { selectedStates, selectOutcomes, selectWakes } from './backlog';
 import { bulk, type Database, type Where, type Writer } from './database';
 import { handOverPart, hasHandovers } from './handovers';
+import { encodeReason } from './reasons';
 import { setTimers } from './turn';
 import { advanceLanes, BEHIND, MAIN_LINE } from './wakes';
 
@@ -130,7 +131,7 @@ export class Operator {
           `SELECT event, route, key FROM outcomes WHERE ${where} LIMIT ${PART}`,
           ...where.parameters,
         );
-        await closeOutcomes(sql, rows, 'discarded', 'an operator discarded it');
+        await closeOutcomes(sql, rows, 'discarded');
         return rows.length;
       });
     }
@@ -220,14 +221,13 @@ export async function closeOutcomes(
   sql: Writer,
   rows: readonly OutcomeKey[],
   state: 'discarded' | 'drained',
-  reason: string,
 ): Promise<void> {
   for (const [route, own] of groupBy(rows, (row) => row.route)) {
     const text = 'UPDATE outcomes SET state = ?, reason = ? WHERE event IN ? AND route = ?';
     await sql.run(
       text,
       state,
-      reason,
+      encodeReason({ code: state }),
       own.map(({ event }) => event),
       route,
     );

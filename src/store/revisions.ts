@@ -8,6 +8,7 @@ import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import { bulk, type Database, type Reader, type Writer } from './database';
 import { beginHandovers, handOverPart } from './handovers';
+import { encodeReason } from './reasons';
 import { setTimers } from './turn';
 import { hastenWakes } from './wakes';
 
@@ -229,8 +230,8 @@ async function handOverWakes(sql: Writer, { from, to, patch }: Transition): Prom
   await beginHandovers(sql, ({ route, actor }) => {
     const successor = successors.get(route);
     if (successor !== undefined) return successor === actor ? undefined : { successor };
-    if (removed.has(route)) return { reason: 'its route was removed' };
-    return removed.has(actor) ? { reason: 'its actor was removed' } : undefined;
+    if (removed.has(route)) return { reason: { code: 'route_removed' } };
+    return removed.has(actor) ? { reason: { code: 'actor_removed' } } : undefined;
   });
 }
 
@@ -239,9 +240,8 @@ async function forgetRemoved(sql: Writer, { from, patch }: Transition): Promise<
   const removed = (...kinds: string[]): Uid[] =>
     patch.remove.filter((address) => kinds.includes(kindOf(address))).map((address) => uidOf(from, address));
   // These have not been through its transforms, so they must not become wakes that could be sent.
-  const hold =
-    "UPDATE outcomes SET state = 'held', reason = 'its route was removed' WHERE state = 'pending' AND route IN ?";
-  await sql.run(hold, removed('route'));
+  const hold = "UPDATE outcomes SET state = 'held', reason = ? WHERE state = 'pending' AND route IN ?";
+  await sql.run(hold, encodeReason({ code: 'route_removed' }), removed('route'));
   await reschedule(sql, removed('route'));
   await sql.run('DELETE FROM cursors WHERE source IN ?', removed('source'));
   await sql.run('DELETE FROM pauses WHERE uid IN ?', removed('route', 'actor'));

@@ -16,6 +16,7 @@ import type { Uid } from '../graph/revision';
 import { bulk, type Reader, type Transaction, type Writer } from './database';
 import type { Events } from './events';
 import { SqlLedger } from './ledger';
+import { encodeReason } from './reasons';
 import { insertWakes, type Wakes } from './wakes';
 
 /** An event that waits for a route's slow or deferring transforms. */
@@ -220,7 +221,7 @@ async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs
       dueAt === undefined ? null : Math.ceil(dueAt),
       (wake && wakeSeqs.get(wake)) ?? null,
       view ? (ids[nextView++] as number) : null,
-      reason ?? null,
+      encodeReason(reason),
       steps.length > 0 ? stringifyJson(steps) : null,
     ]),
   );

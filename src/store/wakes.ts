@@ -3,11 +3,13 @@ import { parseOwnJson, stringifyJson } from '../base/json';
 import type { Rate } from '../base/units';
 import type { OrgEvent } from '../graph/event';
 import { groupId, type NewWake } from '../graph/ledger';
+import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { Batcher } from './batcher';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';
 import { eventIn } from './parked';
+import { encodeReason } from './reasons';
 import { Recent } from './recent';
 import { addRuns, type Run } from './runs';
 
@@ -44,7 +46,7 @@ export interface Settlement {
   dueAt: number;
   /** Its route's, which counts it if it was delivered. */
   budget?: Rate;
-  reason?: string;
+  reason?: Reason;
   output?: string;
   /** What came of it, stored with the result or not at all. */
   events?: NewEvent[];
@@ -178,7 +180,7 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
       dead ? 'dead' : 'queued',
       lanes[index] === null ? 0 : BEHIND,
       0,
-      dead ?? null,
+      encodeReason(dead),
       `[${events.join(',')}]`,
       notice ? stringifyJson(notice) : null,
     ]),
@@ -228,7 +230,8 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
   const [finished, postponed, failures]: [Value[][], Value[][], Value[][]] = [[], [], []];
   const lanes: string[] = [];
   const runs: Run[] = [];
-  for (const { wake, state, startedAt, ms, dueAt, budget, reason = null, output = null } of settlements) {
+  for (const { wake, state, startedAt, ms, dueAt, budget, reason: why, output = null } of settlements) {
+    const reason = encodeReason(why);
     const attempts = wake.attempts + 1;
     if (state === 'queued') postponed.push([wake.seq, dueAt, attempts, wake.first_try_at ?? startedAt, reason, output]);
     else finished.push([wake.seq, state, attempts, startedAt + ms, ms, reason, output]);

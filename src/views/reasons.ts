@@ -1,6 +1,8 @@
 // The one place where a reason is put into words.
+
 import { counted } from '../base/text';
 import type { Reason, ReasonCode } from '../graph/reason';
+import type { AttemptRecord, StepRecord } from '../graph/records';
 
 /** The result may hold text from outside, so a terminal gets it through `oneLine`. */
 export function describeReason(reason: Reason): string {
@@ -79,6 +81,15 @@ export function describeReason(reason: Reason): string {
     case 'unresolved':
       return `${reason.variables.join(' and ')} cannot be resolved here`;
   }
+}
+
+/** What a transform said about an event, if anything. */
+export function describeStep({ reason, waived }: StepRecord): string | undefined {
+  return waived ? `released from a hold: ${reason}` : reason;
+}
+
+export function describeAttempt({ reason }: AttemptRecord): string {
+  return reason ? describeReason(reason) : 'delivered';
 }
 
 export type Worded<Item> = Omit<Item, 'reason'> & { reason?: string; reason_code?: ReasonCode };

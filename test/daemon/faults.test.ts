@@ -6,6 +6,7 @@ import { ManualClock } from '../../src/base/clock';
 import { Faults } from '../../src/daemon/faults';
 import { Journal } from '../../src/daemon/journal';
 import { Secrets } from '../../src/engine/secrets';
+import { describeReason } from '../../src/views/reasons';
 import { freePort, startServer } from '../support/http';
 import { createProject, isAlive } from '../support/project';
 import { numbersAt, wiring } from '../support/wiring';
@@ -74,7 +75,7 @@ test('each part that fails is named by status, doctor and the metrics, for as lo
 test('a logger that throws, and a pump whose step does, are faults without secrets until they work', async () => {
   const [clock, secrets] = [new ManualClock(), new Secrets()];
   secrets.add(SECRET);
-  const journal = new Journal(clock, secrets);
+  const journal = new Journal(clock, secrets, describeReason);
   const faults = new Faults(clock, secrets, journal);
   let isBroken = true;
   const work = () => {

@@ -4,6 +4,7 @@ import { ManualClock } from '../../src/base/clock';
 import { startDaemon } from '../../src/daemon/daemon';
 import { builtIns } from '../../src/generated/plugins';
 import { Catalog } from '../../src/sdk/catalog';
+import { describeReason } from '../../src/views/reasons';
 import { createProject } from './project';
 
 /**
@@ -19,7 +20,7 @@ export async function createClockedProject(files, variables = {}, clock = new Ma
     clock,
     version: 'test',
   };
-  const start = (resume) => startDaemon({ ...options, resume, plugins: new Catalog(builtIns()) });
+  const start = (resume) => startDaemon({ ...options, resume, describeReason, plugins: new Catalog(builtIns()) });
   let daemon = await start(false);
   const stop = async () => {
     let done = false;

@@ -2,10 +2,10 @@ import { sleep } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { oneLine, visible } from '../../base/text';
-import { attemptEntry, entryFor, type Subject } from '../../engine/log-entries';
+import { entryFor, logAttempt, type Subject } from '../../engine/log-entries';
 import type { Emission, OrgEvent } from '../../graph/event';
 import { keyOfGroup } from '../../graph/ledger';
-import { isFailedRun, RUN_FAILED } from '../../graph/records';
+import type { Reason } from '../../graph/reason';
 import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
 import { LeaseLost } from '../../store/database';
@@ -21,6 +21,13 @@ import { nextTryAt } from './retry';
 
 const LONGEST = { reason: 1000, output: 64 * 1024 };
 const SETTLE_AGAIN_MS = 1000;
+
+/** `text` is the delivery's own reason, without secrets. */
+function reasonOf(delivery: Delivery, text: string): Reason | undefined {
+  if (delivery.status !== 'delivered') return { code: delivery.status, text };
+  if (delivery.failed) return { code: 'run_failed', text, timedOut: delivery.timedOut };
+  return text === '' ? undefined : { code: 'delivered', text };
+}
 
 /** One wake, from the moment that it is taken from its queue until the result of the attempt is on disk. */
 export class Flight {
@@ -109,7 +116,7 @@ export class Flight {
     const { clock, secrets, topology } = this.#runtime;
     const { due, actor } = this;
     const [startedAt, now] = [this.startedAt, clock.now()];
-    const reason = delivery.status === 'delivered' && delivery.failed ? RUN_FAILED + delivery.reason : delivery.reason;
+    const text = oneLine(secrets.redact(delivery.reason ?? ''), LONGEST.reason);
     const settlement: Settlement = {
       wake: due,
       actor: actor.uid,
@@ -118,7 +125,7 @@ export class Flight {
       ms: Math.max(0, now - startedAt),
       dueAt: 0,
       budget: budgetOf(this.#runtime, due.route),
-      reason: reason && oneLine(secrets.redact(reason), LONGEST.reason),
+      reason: reasonOf(delivery, text),
       output: delivery.output && visible(secrets.redact(delivery.output)).slice(-LONGEST.output),
     };
     if (delivery.status !== 'retry' || this.isOutdated) return settlement;
@@ -130,7 +137,7 @@ export class Flight {
     };
     const dueAt = nextTryAt(topology?.routing.routes.get(due.route)?.spec.then.delivery?.retry, failure);
     if (dueAt !== undefined) return { ...settlement, dueAt };
-    return { ...settlement, state: 'dead', reason: `gave up after attempt ${failure.attempts}: ${settlement.reason}` };
+    return { ...settlement, state: 'dead', reason: { code: 'gave_up', attempts: failure.attempts, text } };
   }
 
   #emissionsOf({ events = [] }: Delivery, { state, reason }: Settlement): Emission[] {
@@ -142,7 +149,14 @@ export class Flight {
       return own.includes(value) ? value : this.#runtime.secrets.redact(value);
     };
     const emissions = events.map((each): Emission => ({ ...each, payload: redacted(each.payload), cause: id }));
-    if (state === 'dead') emissions.push(systemEmission('delivery.dead', { ...this.#names(), reason }, { cause: id }));
+    if (state === 'dead' && reason) {
+      const payload = {
+        ...this.#names(),
+        reason: this.#runtime.journal.describeReason(reason),
+        reason_code: reason.code,
+      };
+      emissions.push(systemEmission('delivery.dead', payload, { cause: id }));
+    }
     // Recording is tried again after a failure, which may only have been the loss of the answer to its commit.
     const attempt = `${id} ${this.startedAt}`;
     return emissions.map((each, index) => ({ deliveryId: `${attempt} ${index}`, ...each }));
@@ -153,7 +167,9 @@ export class Flight {
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
     counts[wentWell ? 'delivered' : 'failed']++;
-    counts.lastError = wentWell && !isFailedRun(reason) ? undefined : reason;
+    const failure = wentWell && reason?.code !== 'run_failed' ? undefined : reason;
+    counts.lastError = failure && journal.describeReason(failure);
+    counts.lastErrorCode = failure?.code;
     const wake = this.#wake;
     if (!wake) return;
     activity.onAttempt?.(wake.route, this.actor.name, ms);
@@ -162,17 +178,17 @@ export class Flight {
       const { session_key, pending_count } = wake.event.payload as JsonObject;
       journal.note('inbox.notify', {
         ...{ route: wake.route, target: this.actor.name, wake_id: wake.id, metadata: { session_key, pending_count } },
-        ...(wentWell ? { result: 'delivered' } : { result: 'failed', error: reason }),
+        ...(wentWell
+          ? { result: 'delivered' }
+          : { result: 'failed', error: counts.lastError, reason_code: reason?.code }),
       });
     }
     for (const event of wake.events) {
-      journal.log(
-        attemptEntry(this.#about(event), wake.id, state === 'queued' ? 'retry' : state, {
-          at: startedAt,
-          ms,
-          reply: reason,
-        }),
-      );
+      logAttempt(journal, this.#about(event), wake.id, state === 'queued' ? 'retry' : state, {
+        at: startedAt,
+        ms,
+        reason,
+      });
     }
   }
 

@@ -1,8 +1,9 @@
 import { oneLine } from '../../base/text';
-import { attemptEntry, entryFor, logOutcome } from '../../engine/log-entries';
-import { type Job, LOOP_REASON } from '../../engine/pipeline';
+import { entryFor, logAttempt, logOutcome } from '../../engine/log-entries';
+import type { Job } from '../../engine/pipeline';
 import { takeTurn } from '../../engine/turn';
 import type { Changes, Outcome, StoredEvent } from '../../graph/ledger';
+import { mapText } from '../../graph/reason';
 import type { Turn } from '../../store/turn';
 import type { Topology } from '../apply/topology';
 import { announce, systemEmission } from '../intake';
@@ -20,12 +21,10 @@ export async function concludeTurn(
 ): Promise<void> {
   const { clock, secrets, journal } = runtime;
   const changes = await takeTurn(topology.routing, turn, clock.now(), jobs);
-  const clean = (holder: { reason?: string }): void => {
-    if (holder.reason !== undefined) holder.reason = oneLine(secrets.redact(holder.reason), LONGEST_REASON);
-  };
+  const clean = (text: string): string => oneLine(secrets.redact(text), LONGEST_REASON);
   for (const outcome of changes.outcomes) {
-    clean(outcome);
-    outcome.steps.forEach(clean);
+    outcome.reason &&= mapText(outcome.reason, clean);
+    for (const step of outcome.steps) if (step.reason !== undefined) step.reason = clean(step.reason);
   }
   await turn.commit(changes, topology.routing.serial, routed);
   count(runtime, changes, routed.length > 0);
@@ -54,9 +53,9 @@ function log(
     const [{ route, stored }, outcome] = [jobs[next] as Job, outcomes[next++] as Outcome];
     const subject = { event: stored.event, route: route.name, actor: route.spec.then.actor };
     if (routed.length > 0) journal.log(entryFor('route.match', outcome.at, subject));
-    logOutcome(journal.log, subject, outcome);
+    logOutcome(journal, subject, outcome);
     const { wake, at } = outcome;
-    if (wake?.dead) journal.log(attemptEntry(subject, wake.id, 'dead', { at, reply: wake.dead }));
+    if (wake?.dead) logAttempt(journal, subject, wake.id, 'dead', { at, reason: wake.dead });
   };
   for (const stored of routed) {
     journal.log(entryFor('source.emit', stored.at, stored));
@@ -68,8 +67,8 @@ function log(
 }
 
 function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outcomes, wakes }: Changes): void {
-  for (const { stored, route, actor, state, reason } of outcomes) {
-    if (state !== 'held' || !reason?.startsWith(LOOP_REASON)) continue;
+  for (const { stored, route, actor, reason } of outcomes) {
+    if (reason?.code !== 'loop') continue;
     const { id: event_id, trace_id } = stored.event;
     const payload = {
       route: routing.routes.get(route)?.name,
@@ -85,6 +84,7 @@ function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outc
   for (const { id, route, actor, dead } of wakes) {
     if (!dead) continue;
     const names = { route: routing.routes.get(route)?.name, actor: actors.get(actor)?.name };
-    void announce(runtime, systemEmission('delivery.dead', { ...names, wake_id: id, reason: dead }, { cause: id }));
+    const payload = { ...names, wake_id: id, reason: runtime.journal.describeReason(dead), reason_code: dead.code };
+    void announce(runtime, systemEmission('delivery.dead', payload, { cause: id }));
   }
 }

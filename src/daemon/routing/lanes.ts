@@ -126,7 +126,10 @@ export class Lanes {
       job.steps = chains.get(serial) ?? route.steps;
       const [fault] = chains.has(serial) ? earlier.faults : [];
       if (fault)
-        job.refusal = { action: 'hold', reason: `${fault.address} of revision ${serial} cannot run: ${fault.message}` };
+        job.refusal = {
+          action: 'hold',
+          reason: { code: 'cannot_run', address: fault.address, serial, text: fault.message },
+        };
       jobs.push(job);
     }
     return jobs;

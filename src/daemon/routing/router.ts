@@ -110,7 +110,7 @@ export class Router {
         const overflows = job.steps.length > 0 && transformed > MOST_BYTES.transformed;
         // Behind earlier events that are still in the route's lane, too, or it would overtake them.
         if (overflows || isSlow(job.steps) || agenda.lanes.get(job.route.uid) === 0) {
-          job.refusal ??= { action: 'defer', ms: 0, reason: "waiting for the route's transforms" };
+          job.refusal ??= { action: 'defer', ms: 0, reason: { code: 'transforms_pending' } };
         }
         job.judgedAt = now;
         jobs.push(job);

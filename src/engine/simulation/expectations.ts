@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { describeValue } from '../../base/describe';
 import { readPath, splitPath } from '../../base/dot-path';
 import { isObject, type JsonObject } from '../../base/json';
@@ -61,7 +62,7 @@ function fatesOn(routes: readonly Route[], { events, outcomeOf }: Rehearsal): Di
       const dead = outcome?.wake?.dead;
       const fate = dead ? ({ state: 'dropped', reason: dead } as const) : fateOn(route, event, outcome);
       const last = fates.at(-1);
-      if (last?.state === fate.state && last.reason === fate.reason) last.count++;
+      if (last?.state === fate.state && isDeepStrictEqual(last.reason, fate.reason)) last.count++;
       else fates.push({ ...fate, event: seq + 1, count: 1, route: route.name });
     }
     return fates;

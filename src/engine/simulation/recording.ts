@@ -8,7 +8,6 @@ import type { RouteSpec } from '../../graph/specs';
 import { referencesIn } from '../../graph/variables';
 import type { Verdict } from '../../sdk/transform';
 import type { Step } from '../routing';
-import { unknowable } from './fate';
 import { STAND_IN } from './stage';
 
 /** What a script, an agent gate or a third party's transform decided. */
@@ -57,15 +56,14 @@ export function withDecisions(
   return steps.map((step, position) => {
     if (step.transform !== STAND_IN) return step;
     const decision = decisions.find(({ chain }) => chain === chains[position]);
+    if (!decision) return { ...step, unknown: { code: 'not_recorded', transform: step.name } };
+    if (decision.action === 'defer') return { ...step, unknown: { code: 'not_decided', transform: step.name } };
     return { ...step, transform: { apply: () => verdictOf(decision) } };
   });
 }
 
-function verdictOf(decision: Decision | undefined): Verdict {
-  if (!decision) return unknowable('it has not judged this event as it is now configured');
-  const { action, reason = '', failed, output } = decision;
+function verdictOf({ action, reason = '', failed, output }: Decision): Verdict {
   // The route's own `on_error` decides, which may be what has changed.
   if (failed) throw new Error(reason);
-  if (action === 'defer') return unknowable('it has not decided yet');
-  return action === 'pass' ? { action, event: output } : { action, reason };
+  return action === 'pass' ? { action, event: output } : { action: action as 'drop' | 'hold', reason };
 }

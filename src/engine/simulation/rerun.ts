@@ -4,6 +4,7 @@ import type { Address } from '../../graph/address';
 import type { OrgEvent } from '../../graph/event';
 import { findNode } from '../../graph/graph';
 import type { Changes, Outcome, StoredEvent } from '../../graph/ledger';
+import type { Reason } from '../../graph/reason';
 import type { Fate, ReplayCounts } from '../../graph/replay';
 import type { Uid } from '../../graph/revision';
 import type { RouteSpec } from '../../graph/specs';
@@ -24,7 +25,7 @@ export class Rerun {
   readonly stage: Stage;
   readonly counts = new Map<Uid, ReplayCounts>();
   /** The first reason for an unknown fate on each route. */
-  readonly doubts = new Map<Uid, string>();
+  readonly doubts = new Map<Uid, Reason>();
   /** Routes do not affect each other, so those that are the same in the baseline are run only there. */
   readonly unchanged: ReadonlySet<Uid>;
   readonly #baseline: Rerun | undefined;
@@ -83,7 +84,7 @@ export class Rerun {
   /** `outcome` is absent where the route did not match. */
   fateOf(uid: Uid, outcome: Outcome | undefined, event: OrgEvent): Fate {
     const route = this.stage.routing.routes.get(uid);
-    if (!route) return { state: 'unmatched', reason: 'there is no such route' };
+    if (!route) return { state: 'unmatched', reason: { code: 'no_such_route' } };
     return fateOn(route, event, outcome);
   }
 
@@ -121,7 +122,7 @@ export class Rerun {
       if (outcome.dueAt === 0) continue;
       const counts = this.#countsOf(outcome.route);
       if (stateOf(outcome) === 'unknown' && counts.unknown++ === 0)
-        this.doubts.set(outcome.route, this.fateOf(outcome.route, outcome, outcome.stored.event).reason ?? '');
+        this.doubts.set(outcome.route, outcome.reason as Reason);
       const own = this.#outcomes[outcome.stored.seq - this.#firstSeq];
       if (own && !own.some(({ route }) => route === outcome.route)) own.push(outcome);
     }

@@ -4,7 +4,6 @@ import { type Job, jobsFor, runTransforms } from '../pipeline';
 import type { Routing } from '../routing';
 import { takeTurn } from '../turn';
 import { Deferrals } from './deferrals';
-import { unknowable } from './fate';
 import { MemoryLedger } from './ledger';
 import type { Stage } from './stage';
 
@@ -39,7 +38,7 @@ export class Simulator {
     for (const stored of events) for (const job of jobsFor(this.#routing, stored)) jobs.push(job);
     for (const job of jobs) {
       const missing = this.#unresolved.get(job.route.uid);
-      if (missing) job.refusal ??= unknowable(`${missing.join(' and ')} cannot be resolved here`);
+      if (missing) job.refusal ??= { action: 'hold', reason: { code: 'unresolved', variables: missing } };
       if (!job.refusal) this.#audience.prepare?.(job);
     }
     await runTransforms(jobs, this.#ledger);

@@ -54,6 +54,7 @@ export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginC
   return {
     status: 'delivered',
     failed: lifecycle.outcome !== 'success',
+    timedOut: run.timedOut,
     reason: `${run.command} ${ending}${account?.error ? `: ${oneLine(account.error)}` : ''}`,
     output: [summary, stderr].filter(Boolean).join('\n'),
     events: [lifecycleEvent(lifecycle, report), ...(account?.tools ?? []).map((tool) => toolEvent(tool, report))],

@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
 import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';
-import { type EventRecord, isFailedRun, type OutcomeRecord, RUN_FAILED, type StepRecord } from '../../graph/records';
+import type { EventRecord, OutcomeRecord, StepRecord } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
 import { type Check, checksOf, type Evidence, quoting } from './check';
 
@@ -43,7 +43,7 @@ function ownOutput({ unchanged }: Evidence, { name, then, when }: RouteSpec, all
   const isAsNow = unchanged((graph) => findNode(graph, 'actor', then.actor)?.identities);
   const cases = when.include_own ? [] : all.filter(({ record }) => isAsNow(record));
   const [latest] = cases;
-  if (!latest || !cases.every(({ outcome }) => outcome.reason?.startsWith('own output: its author'))) return [];
+  if (!latest || !cases.every(({ outcome }) => outcome.reason?.code === 'own_author')) return [];
   const detail = `It ignored ${theLast(cases.length, 'event')} as the output of ${then.actor}, and took no other. The author`;
   const fix = `If people use that account too, give ${then.actor} one of its own in "identities", or set when.include_own. ${see(latest)}`;
   const check = checksOf('route-graph', `route.${name}`);
@@ -119,12 +119,13 @@ function failingRuns({ graph, unchanged }: Evidence, actor: string, all: Case[])
   const isAsNow = unchanged((each) => findNode(each, 'actor', actor));
   const ended = all.filter(({ record, outcome }) => isAsNow(record) && outcome.wake?.state === 'delivered');
   const runs = [...groupBy(ended, ({ outcome }) => outcome.wake?.id).values()].map(([newest]) => newest as Case);
-  const failures = streakOf(runs, ({ outcome }) => isFailedRun(outcome.wake?.reason));
+  const failures = streakOf(runs, ({ outcome }) => outcome.wake?.reason?.code === 'run_failed');
   const [latest] = runs;
   if (!latest || failures === 0 || !findNode(graph, 'actor', actor)) return [];
-  const { reason = '', output = '' } = latest.outcome.wake ?? {};
+  const { reason, output = '' } = latest.outcome.wake ?? {};
+  if (reason?.code !== 'run_failed') return [];
   const fix = [
-    reason.includes('timeout') ? 'If the work takes longer, raise its timeout.' : 'Mend the program, or its login.',
+    reason.timedOut ? 'If the work takes longer, raise its timeout.' : 'Mend the program, or its login.',
     `A run that failed is not tried again; "orgloop events resend ${latest.record.event.id}" makes a new one.`,
     see(latest),
   ];
@@ -137,7 +138,7 @@ function failingRuns({ graph, unchanged }: Evidence, actor: string, all: Case[])
         `It was woken, but ${theLast(failures, 'run')} failed`,
         fix.join(' '),
       ),
-      [reason.slice(RUN_FAILED.length), lastWords].filter(Boolean).join(': '),
+      [reason.text, lastWords].filter(Boolean).join(': '),
     ),
   ];
 }

@@ -1,8 +1,10 @@
 // Checks of what the daemon has met: failing sources and actors, and work that is stuck.
+
 import { counted } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { ActorHealth, DaemonStatus, SourceHealth } from '../../control/api';
-import { isFailedRun, type Records, type RouteBacklog, strandedAdvice } from '../../graph/records';
+import type { DescribeReason } from '../../graph/reason';
+import type { Records, RouteBacklog } from '../../graph/records';
 import { describeWait } from '../health/source-clues';
 import { type Check, checksOf, type Patient, quoting } from './check';
 
@@ -52,7 +54,7 @@ export async function checkRunning({ host, daemon, applied }: Patient, records: 
   const isStalled = !status || status.nodes.some(({ faults }) => faults?.some(({ stalls }) => stalls));
   const backlogs = routes.map((backlog) => {
     const isExplained = isStalled || named.has(`actor.${backlog.actor}`) || named.has(`route.${backlog.route}`);
-    return checkBacklog(isExplained ? { ...backlog, oldestAt: undefined } : backlog, records, now);
+    return checkBacklog(isExplained ? { ...backlog, oldestAt: undefined } : backlog, records, now, host.describeReason);
   });
   const found = [...troubles, ...(await Promise.all(backlogs)).flat()];
   const check = checksOf('service', 'queues');
@@ -101,9 +103,9 @@ async function quietSources(status: DaemonStatus, records: Records, named: Set<s
   return checks;
 }
 
-function checkActor({ name, breakerOpen, blockedUntil, lastError }: ActorHealth, now: number): Check[] {
+function checkActor({ name, breakerOpen, blockedUntil, lastError, lastErrorCode }: ActorHealth, now: number): Check[] {
   // Runs that failed are found among the recorded events, with what they printed.
-  if (!breakerOpen && (!lastError || isFailedRun(lastError))) return [];
+  if (!breakerOpen && (!lastError || lastErrorCode === 'run_failed')) return [];
   const check = checksOf('service', `actor.${name}`);
   const [, fix] = ACTOR_FIXES.find(([pattern]) => pattern.test(lastError ?? '')) ?? [];
   const next = blockedUntil ? `, and the next is in ${describeDuration(blockedUntil - now)}` : '';
@@ -111,7 +113,12 @@ function checkActor({ name, breakerOpen, blockedUntil, lastError }: ActorHealth,
   return [quoting(check(breakerOpen ? 'error' : 'warning', detail, fix), lastError)];
 }
 
-async function checkBacklog(backlog: RouteBacklog, records: Records, now: number): Promise<Check[]> {
+async function checkBacklog(
+  backlog: RouteBacklog,
+  records: Records,
+  now: number,
+  describeReason: DescribeReason,
+): Promise<Check[]> {
   const { route, actor, dead, held, waiting, queued, dueAt, budgetFreeAt, startsFreeAt, oldestAt = now } = backlog;
   const check = checksOf('service', `route.${route}`);
   const found: Check[] = [];
@@ -123,9 +130,9 @@ async function checkBacklog(backlog: RouteBacklog, records: Records, now: number
     const [first] = await records.queue({ route, states: [state], limit: 1 });
     const fix =
       state === 'held' && backlog.stranded
-        ? strandedAdvice(route)
+        ? `To release them, apply the route again. Or give them up: orgloop queue discard --route ${route} --state held`
         : `Fix the cause, then: orgloop queue ${verb} --route ${route}`;
-    found.push(quoting(check('warning', counted(count, noun), fix), first?.reason));
+    found.push(quoting(check('warning', counted(count, noun), fix), first?.reason && describeReason(first.reason)));
   }
   const freeAt = startsFreeAt ?? (waiting > 0 ? budgetFreeAt : undefined);
   if (freeAt !== undefined) {

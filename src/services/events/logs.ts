@@ -73,7 +73,8 @@ async function* storedEntries(
   };
   const entriesOf = (page: EventRecord[]): LogEntry[] => {
     const entries: LogEntry[] = [];
-    for (const record of page) logRecord((entry) => void entries.push(entry), record);
+    const log = (entry: LogEntry): void => void entries.push(entry);
+    for (const record of page) logRecord({ log, describeReason: host.describeReason }, record);
     // The store has chosen by source, and knows the ones that have been moved by their new names.
     return entries.filter((entry) => selects({ ...query, source: undefined }, entry));
   };

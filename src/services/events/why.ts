@@ -4,6 +4,7 @@ import type { Compilation } from '../../compiler/compile';
 import type { DaemonStatus } from '../../control/api';
 import { Variables } from '../../control/environment';
 import { findNode, type Graph, nodesOf } from '../../graph/graph';
+import type { Wait } from '../../graph/reason';
 import type { EventRecord, OutcomeRecord, Records } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
 import { findDaemon } from '../daemon/connect';
@@ -28,7 +29,7 @@ export interface RouteStory {
   /** It holds the event, and has been removed. */
   stranded?: true;
   /** What keeps it from the actor at this moment, and when that ends if that is known. */
-  obstacle?: { reason: string; until?: number };
+  obstacle?: Wait;
 }
 
 export interface Story {
@@ -203,26 +204,22 @@ async function addObstacles(
     const { budgetFreeAt, startsFreeAt } = routes.find((each) => each.route === route) ?? {};
     const dueAt = items.find((each) => each.route === route)?.dueAt;
     if (outcome?.state === 'held') story.stranded = routes.find((each) => each.route === route)?.stranded;
-    else if (!daemon) story.obstacle = { reason: 'the daemon is not running' };
+    else if (!daemon) story.obstacle = { code: 'daemon_stopped' };
     else if (outcome?.state === 'waiting') {
-      if (budgetFreeAt) story.obstacle = { reason: "the route's budget is spent", until: budgetFreeAt };
-      else
-        story.obstacle = dueAt
-          ? { reason: 'its batch, digest or inbox is not due', until: dueAt }
-          : { reason: `no wake is due, so it stays until "orgloop run ${route}" or an inbox drain takes it` };
-    } else if (pause) story.obstacle = { reason: `${pause} is paused; "orgloop resume ${pause}" ends that` };
-    else if (outcome?.wake?.dueAt === undefined)
-      story.obstacle = { reason: 'an earlier wake with its key has not finished' };
-    else if (startsFreeAt) story.obstacle = { reason: "the route's budget is spent", until: startsFreeAt };
+      if (budgetFreeAt) story.obstacle = { code: 'budget', until: budgetFreeAt };
+      else story.obstacle = { code: 'not_due', route, until: dueAt };
+    } else if (pause) story.obstacle = { code: 'paused', address: pause };
+    else if (outcome?.wake?.dueAt === undefined) story.obstacle = { code: 'key' };
+    else if (startsFreeAt) story.obstacle = { code: 'budget', until: startsFreeAt };
     else if (health?.blockedUntil) {
       story.obstacle = {
-        reason: `${actor} ${health.breakerOpen ? 'keeps failing' : 'asked for a pause'} (${health.lastError})`,
+        code: health.breakerOpen ? 'breaker' : 'retry_after',
+        actor,
+        text: health.lastError,
         until: health.blockedUntil,
       };
     } else if (health && health.inFlight >= health.concurrency)
-      story.obstacle = {
-        reason: `${actor} is at its concurrency of ${health.concurrency}; this wake is running, or is in line`,
-      };
+      story.obstacle = { code: 'concurrency', actor, limit: health.concurrency };
   }
 }
 

@@ -1,4 +1,5 @@
 // `orgloop test FILE`: one event through the project as it is on disk. And sample events to try.
+
 import { UserError } from '../../base/errors';
 import { isObject } from '../../base/json';
 import { didYouMean } from '../../base/suggest';
@@ -12,6 +13,7 @@ import { SYSTEM_SOURCE } from '../../graph/address';
 import { emissionOf } from '../../graph/emission';
 import type { OrgEvent } from '../../graph/event';
 import { findNode, nodesOf } from '../../graph/graph';
+import { mapText } from '../../graph/reason';
 import type { StepRecord } from '../../graph/records';
 import type { Fate } from '../../graph/replay';
 import type { Host } from '../host';
@@ -52,10 +54,7 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
 
   const [variables, secrets] = [withoutDaemonTokens(new Variables(host.env, place.dir).all()), new Secrets()];
   // A script sees the real variables here, and may print one.
-  const redacted = <T extends { reason?: string }>(said: T): T => ({
-    ...said,
-    reason: said.reason && secrets.redact(said.reason),
-  });
+  const redact = (text: string): string => secrets.redact(text);
   const stage = await stageProject(host, project, variables, secrets);
   const cues = [{ at: 0, source, emission, hops: 0 }];
   const { events, outcomeOf } = await rehearse(stage, { start, cues }).finally(stage.close);
@@ -63,6 +62,7 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   const listening = [...stage.routing.routes.values()].filter((route) => route.spec.when.source.includes(source));
   const routes = listening.map((route): RouteTrial => {
     const outcome = outcomeOf(0, route);
+    const fate = fateOn(route, event, outcome);
     const prompt_file = findNode(graph, 'route', route.name)?.with?.prompt_file.path;
     const wake = outcome?.wake && {
       after_ms: outcome.wake.at - start,
@@ -71,8 +71,9 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
     };
     return {
       route: route.name,
-      ...redacted(fateOn(route, event, outcome)),
-      steps: outcome?.steps.map(redacted) ?? [],
+      ...fate,
+      reason: fate.reason && mapText(fate.reason, redact),
+      steps: outcome?.steps.map((step) => ({ ...step, reason: step.reason && redact(step.reason) })) ?? [],
       wake,
     };
   });

@@ -1,15 +1,16 @@
 import { stringifyJson } from '../../base/json';
 import { counted, oneLine, visible } from '../../base/text';
-import { type EventRecord, isFailedRun, type OutcomeRecord } from '../../graph/records';
+import type { EventRecord, OutcomeRecord } from '../../graph/records';
 import type { Emitted } from '../../services/events/emit';
 import type { EventList } from '../../services/events/events';
 import { grid, remark } from '../layout/blocks';
 import { relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
+import { eventJson } from './json';
 
 /** Where the event stands on that route, in one word. */
 export function fateOf({ state, wake }: OutcomeRecord): string {
-  return wake?.state === 'delivered' && isFailedRun(wake.reason) ? 'run failed' : (wake?.state ?? state);
+  return wake?.reason?.code === 'run_failed' ? 'run failed' : (wake?.state ?? state);
 }
 
 /** Colours a word such as `delivered` or `dead` by how much it should worry the reader. */
@@ -45,11 +46,12 @@ export const eventListView: View<EventList> = {
     const rows = events.map((record) => eventRow(record, now, style));
     return [grid(rows, { head: ['EVENT', 'RECEIVED', 'SOURCE', 'KIND', 'OUTCOME'] })];
   },
-  json: ({ events }) => events,
+  json: ({ events }) => events.map(eventJson),
 };
 
 export const eventView: View<EventRecord> = {
   text: ({ event }) => visible(stringifyJson(event, 2)),
+  json: eventJson,
 };
 
 export const emittedView: View<Emitted> = {

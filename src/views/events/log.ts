@@ -1,6 +1,5 @@
 import { oneLine } from '../../base/text';
 import { type LogEntry, PHASES } from '../../graph/log-entry';
-import { isFailedRun } from '../../graph/records';
 import { type Block, type Branch, branch } from '../layout/blocks';
 import { localTime } from '../layout/time';
 import type { Style } from '../layout/view';
@@ -24,7 +23,7 @@ function logLine(entry: LogEntry, style: Style, now: number | undefined, withId:
   const { timestamp, event_id, phase, source, route, transform, target, reason, error, result, duration_ms } = entry;
   const colour = {
     debug: style.dim,
-    info: phase !== 'deliver.success' ? String : isFailedRun(error ?? reason) ? style.yellow : style.green,
+    info: phase !== 'deliver.success' ? String : entry.reason_code === 'run_failed' ? style.yellow : style.green,
     warn: style.yellow,
     error: style.red,
   };

@@ -1,12 +1,16 @@
 import { counted, oneLine, visible } from '../../base/text';
 import { describeDuration } from '../../base/units';
-import { type OutcomeRecord, type StepRecord, strandedAdvice, type WakeRecord } from '../../graph/records';
+import type { Wait } from '../../graph/reason';
+import type { OutcomeRecord, StepRecord, WakeRecord } from '../../graph/records';
 import type { RouteStory, Story } from '../../services/events/why';
 import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
 import { table } from '../layout/table';
 import { localTime, relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
+import { removedRouteAdvice } from '../queue/advice';
+import { describeAttempt, describeReason, describeStep, worded } from '../reasons';
 import { fateOf, kindOfEvent, paintFate } from './events';
+import { eventJson, outcomeJson } from './json';
 
 const TRIES_SHOWN = 5;
 const OUTPUT_LINES = 5;
@@ -35,7 +39,32 @@ export const whyView: View<Story> = {
       ...afterwords(story, style),
     ];
   },
+  json: (story) => ({
+    ...story,
+    record: eventJson(story.record),
+    routes: story.routes.map(routeJson),
+    lastMatch: story.lastMatch && eventJson(story.lastMatch),
+    trace: story.trace.map(eventJson),
+  }),
 };
+
+function routeJson(story: RouteStory): object {
+  const { outcome, obstacle } = story;
+  return {
+    ...story,
+    outcome: outcome && outcomeJson(outcome),
+    obstacle: obstacle && worded({ reason: obstacle, until: endOf(obstacle) }),
+  };
+}
+
+function endOf(wait: Wait): number | undefined {
+  return 'until' in wait ? wait.until : undefined;
+}
+
+function waitLine(wait: Wait, now: number): string {
+  const until = endOf(wait);
+  return `Waiting: ${oneLine(describeReason(wait))}${until ? `; next ${relative(until, now)}` : ''}`;
+}
 
 function afterwords({ newer, lastMatch, clues, routes, record, now }: Story, style: Style): string[] {
   const names = oneLine(newer.join(', '));
@@ -67,12 +96,7 @@ function routeBranch(story: RouteStory, now: number, style: Style): Block {
       ? style.yellow('…')
       : style.red('✗');
   const details = outcome ? outcomeBlocks(outcome, story, now, style) : missBlocks(story, style);
-  if (obstacle)
-    details.push(
-      style.yellow(
-        `Waiting: ${oneLine(obstacle.reason)}${obstacle.until ? `; next ${relative(obstacle.until, now)}` : ''}`,
-      ),
-    );
+  if (obstacle) details.push(style.yellow(waitLine(obstacle, now)));
   if (editedSince)
     details.push(style.dim('The YAML has changed since that revision; "orgloop plan" shows whether that is applied.'));
   const label = `${style.bold(route)} → ${actor}  ${paintFate(fate, style)}`;
@@ -90,25 +114,26 @@ function missBlocks({ misses }: RouteStory, style: Style): Block[] {
 function outcomeBlocks(outcome: OutcomeRecord, { stranded }: RouteStory, now: number, style: Style): Block[] {
   const { route, state, reason, steps, key, wake } = outcome;
   const blocks: Block[] = table(steps.map((step) => stepRow(step, style))).map((line) => branch(line));
-  const isTold = reason?.startsWith(`${steps.at(-1)?.transform}: `);
-  if (reason !== undefined && !isTold) blocks.push(branch(oneLine(reason, 1000)));
+  const isInSteps = reason?.code === 'transform' || reason?.code === 'transform_failed';
+  if (reason !== undefined && !isInSteps) blocks.push(branch(oneLine(describeReason(reason), 1000)));
   if (state === 'waiting' && key !== undefined) blocks.push(branch(`In the group with the key ${oneLine(key)}`));
-  if (reason?.startsWith('own output'))
+  if (reason?.code === 'own_wake' || reason?.code === 'own_author')
     blocks.push(style.cyan('A route takes its own output only with when.include_own.'));
   if (state === 'held')
     blocks.push(
-      style.cyan(stranded ? strandedAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
+      style.cyan(stranded ? removedRouteAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
     );
   return wake ? [...blocks, ...wakeBlocks(wake, now, style)] : blocks;
 }
 
-function stepRow({ transform, action, reason = '', failed }: StepRecord, style: Style): string[] {
+function stepRow(step: StepRecord, style: Style): string[] {
+  const { transform, action, failed } = step;
   const decision = failed
     ? style.yellow(`failed, so ${action} (on_error)`)
     : action === 'pass'
       ? style.green(action)
       : style.red(action);
-  return [transform, decision, oneLine(reason, 1000)];
+  return [transform, decision, oneLine(describeStep(step) ?? '', 1000)];
 }
 
 function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
@@ -119,11 +144,11 @@ function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
   ].filter(Boolean);
   const shown = tries.slice(-TRIES_SHOWN);
   const earlier = attempts - shown.length;
-  const rows = shown.map(({ at, ms, reply }, index) => [
+  const rows = shown.map((attempt, index) => [
     `attempt ${Math.max(0, earlier) + index + 1}`,
-    style.dim(localTime(at)),
-    style.dim(describeDuration(ms)),
-    oneLine(reply, 1000),
+    style.dim(localTime(attempt.at)),
+    style.dim(describeDuration(attempt.ms)),
+    oneLine(describeAttempt(attempt), 1000),
   ]);
   const printed = visible(output?.trimEnd() ?? '')
     .split('\n')
@@ -135,7 +160,9 @@ function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
     ...(state === 'queued' && dueAt !== undefined && dueAt > now
       ? [branch(`next attempt ${relative(dueAt, now)}`)]
       : []),
-    ...(state === 'dead' && reason !== shown.at(-1)?.reply ? [branch(oneLine(reason ?? '', 1000))] : []),
+    ...(state === 'dead' && reason && reason.code !== shown.at(-1)?.reason?.code
+      ? [branch(oneLine(describeReason(reason), 1000))]
+      : []),
   ];
   return [
     branch([`Wake ${id}`, ...facts].join(', '), course),

@@ -3,12 +3,15 @@ import { groupBy } from '../../base/collections';
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { ActorHealth, DaemonStatus, NodeStatus, SourceHealth } from '../../control/api';
-import { QUEUE_STATES, type RouteBacklog, strandedAdvice } from '../../graph/records';
+import { QUEUE_STATES, type RouteBacklog } from '../../graph/records';
 import type { StatusResult, StoredStatus } from '../../services/health/status';
 import { eventRow, paintFate } from '../events/events';
+import { eventJson } from '../events/json';
 import { type Block, grid, notice, section } from '../layout/blocks';
 import { relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
+import { removedRouteAdvice } from '../queue/advice';
+import { describeReason, worded } from '../reasons';
 
 const ROWS_SHOWN = 20;
 const ALARMS_SHOWN = 3;
@@ -52,7 +55,8 @@ export const statusView: View<StatusResult> = {
   },
 
   json({ daemon, stored }) {
-    if (!daemon) return { running: false, ...stored };
+    const storedJson = stored && { ...stored, stuck: stored.stuck.map(worded), recent: stored.recent.map(eventJson) };
+    if (!daemon) return { running: false, ...storedJson };
     const { project, projectDir, counts, now, startedAt, hookUrl } = daemon;
     const uptime_ms = now - startedAt;
     const { sources, routes, actors } = counts;
@@ -72,7 +76,7 @@ export const statusView: View<StatusResult> = {
         },
       ],
       moduleDirectories: { [project]: projectDir },
-      ...stored,
+      ...storedJson,
       ...daemon,
     };
   },
@@ -188,13 +192,13 @@ export function backlogRow(backlog: RouteBacklog, paused: ReadonlySet<string>, n
 function attention({ stuck, backlog }: StoredStatus, style: Style): string[][] {
   const stuckRows = [...groupBy(stuck, ({ route, state }) => `${state} ${route}`).values()].flatMap(([first]) => {
     if (!first) return [];
-    const { route, state, reason = '' } = first;
+    const { route, state, reason } = first;
     const fix =
       state === 'held' && backlog.routes.some((each) => each.route === route && each.stranded)
-        ? strandedAdvice(route)
+        ? removedRouteAdvice(route)
         : `orgloop queue ${state === 'dead' ? 'retry' : 'release'} --route ${route}`;
     return [
-      [route, `${paintFate(state, style)}: ${oneLine(reason, 160)}`],
+      [route, `${paintFate(state, style)}: ${oneLine(reason ? describeReason(reason) : '', 160)}`],
       ['', style.cyan(fix)],
     ];
   });

@@ -1,5 +1,6 @@
 import { KINDS, kindOf, nameOf } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
+import { replayJson } from './replay';
 
 /** OrgLoop 0.7.9's shape, a list per kind and a summary, with what it lacked added. */
 export function planJson(plan: Plan): object {
@@ -20,7 +21,7 @@ export function planJson(plan: Plan): object {
     settings,
     risks,
     suggested_moves: suggestions,
-    replay: plan.replay,
+    replay: plan.replay && replayJson(plan.replay),
     warnings: plan.warnings.map(({ code, summary, help, address, range }) => {
       return { code, message: summary, help, address, file: range?.file, line: range?.line };
     }),

@@ -1,8 +1,10 @@
 // The wording of a replay, which the plan's text, Markdown and annotations share.
+
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { Replay, ReplayCounts, ReplayRow } from '../../graph/replay';
 import { table } from '../layout/table';
+import { describeReason, worded } from '../reasons';
 import { fateText } from '../testing/fate';
 import { inert } from './lines';
 
@@ -38,9 +40,14 @@ export function replayLines({ actors, routes, examples, unknown }: Replay): stri
         `    after:  ${fateText(after)}`,
       ]),
     ],
-    ['Not known:', ...unknown.map(({ route, reason }) => `  ${route}: ${oneLine(reason)}`)],
+    ['Not known:', ...unknown.map(({ route, reason }) => `  ${route}: ${oneLine(describeReason(reason))}`)],
   ];
   return parts.flatMap((lines) => (lines.length > 1 ? ['', ...lines.map(inert)] : [])).slice(1);
+}
+
+export function replayJson(replay: Replay): object {
+  const examples = replay.examples.map((each) => ({ ...each, before: worded(each.before), after: worded(each.after) }));
+  return { ...replay, examples, unknown: replay.unknown.map(worded) };
 }
 
 function rowLines(rows: readonly ReplayRow[]): string[] {

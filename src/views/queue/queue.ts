@@ -4,6 +4,7 @@ import { paintFate } from '../events/events';
 import { grid, remark } from '../layout/blocks';
 import { relative } from '../layout/time';
 import type { View } from '../layout/view';
+import { describeReason, worded } from '../reasons';
 
 export const queueView: View<QueueList> = {
   report({ items, more, now }, style) {
@@ -14,7 +15,7 @@ export const queueView: View<QueueList> = {
         size > 1 && counted(size, 'event'),
         attempts > 0 && counted(attempts, 'attempt'),
         dueAt !== undefined && dueAt > now && `next ${relative(dueAt, now)}`,
-        reason,
+        reason && describeReason(reason),
       ];
       return [
         oneLine(id),
@@ -27,7 +28,7 @@ export const queueView: View<QueueList> = {
     const list = grid(rows, { head: ['ID', 'STATE', 'ROUTE', 'SINCE', 'DETAIL'] });
     return more ? [list, style.dim('There are more; raise --limit.')] : [list];
   },
-  json: ({ items }) => items,
+  json: ({ items }) => items.map(worded),
 };
 
 export const queueChangeView: View<QueueChange> = {

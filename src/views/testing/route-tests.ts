@@ -6,6 +6,7 @@ import type { TestResult, TestRun } from '../../services/testing/route-tests';
 import { type Block, branch, notice, remark, section } from '../layout/blocks';
 import type { View } from '../layout/view';
 import { inert } from '../plan/lines';
+import { worded } from '../reasons';
 import { fateText } from './fate';
 
 type Failure = TestResult['failures'][number];
@@ -32,7 +33,12 @@ export const testRunView: View<TestRun> = {
       notice(failed > 0 ? 'error' : 'success', [`${counted(tests.length, 'test')}: ${tally}.`]),
     ];
   },
+  json: (run) => ({ ...run, tests: run.tests.map(testJson) }),
 };
+
+function testJson(test: TestResult): object {
+  return { ...test, failures: test.failures.map((failure) => ({ ...failure, fates: failure.fates.map(worded) })) };
+}
 
 function failureLines(file: string, failure: Failure): string[] {
   const { missing, wakes, fates, line } = failure;

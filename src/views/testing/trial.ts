@@ -1,8 +1,11 @@
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
+import { codeOfStep } from '../../graph/records';
 import type { RouteTrial, Trial } from '../../services/testing/trial';
+import { stepJson } from '../events/json';
 import { type Block, branch, notice, remark, tree } from '../layout/blocks';
 import type { Style, View } from '../layout/view';
+import { worded } from '../reasons';
 import { fateText } from './fate';
 
 const STEP_WORDS = { pass: 'passed', drop: 'dropped', hold: 'held', defer: 'deferred' };
@@ -29,14 +32,19 @@ export function trialView(dryRun: boolean): View<Trial> {
       const matched = routes.filter(isMatched);
       const results = matched.flatMap(({ route, actor, state, steps }) => [
         { step: `route:${route}`, status: 'matched', duration_ms: 0 },
-        ...steps.map(({ transform, action, reason, ms = 0 }) => {
-          return { step: `transform:${transform}`, status: action, duration_ms: ms, reason };
-        }),
+        ...steps.map((step) => ({
+          step: `transform:${step.transform}`,
+          status: step.action,
+          duration_ms: step.ms ?? 0,
+          reason: step.reason,
+          reason_code: step.reason === undefined ? undefined : codeOfStep(step),
+        })),
         ...(state === 'woken' || state === 'waiting'
           ? [{ step: `deliver:${actor}`, status: dryRun ? 'dry_run' : 'simulated', duration_ms: 0 }]
           : []),
       ]);
-      return { event, matched_routes: matched.length, results, routes };
+      const trials = routes.map((trial) => ({ ...worded(trial), steps: trial.steps.map(stepJson) }));
+      return { event, matched_routes: matched.length, results, routes: trials };
     },
   };
 }
