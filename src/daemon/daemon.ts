@@ -201,7 +201,7 @@ function assemble(
     await Promise.all([router.stop(), dispatcher.stop()]);
     await reconciler.close();
     journal.note('runtime.stop', { result: 'stopped' });
-    usage.retire(runtime.topology?.workshop.instancesNotIn(undefined) ?? []);
+    usage.retire(runtime.topology?.builder.instancesNotIn(undefined) ?? []);
     await usage.closeAll();
     await Promise.all([control.stop(), metrics?.stop()]);
     await store.database.close();

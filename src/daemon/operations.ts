@@ -49,7 +49,7 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
     },
 
     async probe({ address, offline }) {
-      const instance = live().workshop.instanceAt(address);
+      const instance = live().builder.instanceAt(address);
       if (!instance) return [];
       const findings = await runtime.usage.during([instance], () => probe(instance, offline, clock, runtime.secrets));
       return findings.map((finding) => ({ ...finding, address }));

@@ -9,18 +9,22 @@ import type { ActorDefinition } from '../sdk/actor';
 import { resolveSettings } from '../sdk/config/resolve';
 import type { Transform, TransformDefinition } from '../sdk/transform';
 import { conditionsOf, namesTools } from './conditions';
+import type { PluginBuilder } from './plugin-builder';
 import { policyOf } from './policy';
 import { type Route, Routing, type Step } from './routing';
-import type { Workshop } from './workshop';
 
 const ROUTES_PER_BREATH = 1000;
 
-/** Makes a revision's routes ready to run. If `workshop.faults` has any afterwards, the result must not be used. */
-export async function assembleRouting(revision: Revision, workshop: Workshop, previous?: Routing): Promise<Routing> {
+/** Makes a revision's routes ready to run. If `builder.faults` has any afterwards, the result must not be used. */
+export async function assembleRouting(
+  revision: Revision,
+  builder: PluginBuilder,
+  previous?: Routing,
+): Promise<Routing> {
   const { graph, serial } = revision;
-  const { settings, problems } = resolveSettings(graph.settings, workshop.supplies.lookup);
-  workshop.report('defaults', problems);
-  const steps = new StepMaker(revision, workshop);
+  const { settings, problems } = resolveSettings(graph.settings, builder.supplies.lookup);
+  builder.report('defaults', problems);
+  const steps = new StepMaker(revision, builder);
   // Also those that no route uses: a revision with a missing variable is refused, wherever that is.
   for (const { name } of nodesOf(graph, 'transform')) await steps.of([{ ref: name }]);
 
@@ -30,15 +34,15 @@ export async function assembleRouting(revision: Revision, workshop: Workshop, pr
   >();
   for (const written of nodesOf(graph, 'actor')) {
     try {
-      const { agent, maxWakeBytes, routeSchema } = (await workshop.supplies.definitionOf(written)) as ActorDefinition;
+      const { agent, maxWakeBytes, routeSchema } = (await builder.supplies.definitionOf(written)) as ActorDefinition;
       actors.set(written.name, {
         agent,
         maxWakeBytes,
         routeSchema,
-        identities: workshop.resolve(written)?.identities ?? [],
+        identities: builder.resolve(written)?.identities ?? [],
       });
     } catch (error) {
-      workshop.faults.push({ address: `actor.${written.name}`, message: messageOf(error) });
+      builder.faults.push({ address: `actor.${written.name}`, message: messageOf(error) });
     }
   }
 
@@ -47,7 +51,7 @@ export async function assembleRouting(revision: Revision, workshop: Workshop, pr
     // The old revision is serving requests meanwhile.
     if (position % ROUTES_PER_BREATH === ROUTES_PER_BREATH - 1) await breathe();
     const actor = actors.get(written.then.actor);
-    const spec = workshop.resolve(written, actor?.routeSchema);
+    const spec = builder.resolve(written, actor?.routeSchema);
     if (!spec || !actor) continue;
     const uid = uidOf(revision, `route.${spec.name}`);
     const before = previous?.routes.get(uid);
@@ -81,13 +85,13 @@ function isUnchanged(before: Route, written: RouteSpec, steps: readonly Step[]):
 /** Builds each distinct chain of transforms once, however many routes have it. */
 export class StepMaker {
   readonly #revision: Revision;
-  readonly #workshop: Workshop;
+  readonly #builder: PluginBuilder;
   readonly #chains = new Map<string, Step[]>();
   readonly #steps = new Map<string, Omit<Step, 'memoryScope'> | undefined>();
 
-  constructor(revision: Revision, workshop: Workshop) {
+  constructor(revision: Revision, builder: PluginBuilder) {
     this.#revision = revision;
-    this.#workshop = workshop;
+    this.#builder = builder;
   }
 
   /** `written` gives the config, which is resolved once it is laid over the definition's; `resolved` gives the rest. */
@@ -118,12 +122,12 @@ export class StepMaker {
       path: declared.script.path,
       content: graph.files[declared.script.digest] ?? '',
     };
-    const built = await this.#workshop.build<Transform>({ ...declared, config: written }, { script, written });
+    const built = await this.#builder.build<Transform>({ ...declared, config: written }, { script, written });
     const step = built && {
       name: ref,
       transform: built.instance,
       external: Boolean((built.definition as TransformDefinition).external),
-      onError: this.#workshop.resolve(declared)?.on_error ?? DEFAULTS.on_error,
+      onError: this.#builder.resolve(declared)?.on_error ?? DEFAULTS.on_error,
     };
     this.#steps.set(key, step);
     return step;

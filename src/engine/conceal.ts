@@ -4,8 +4,8 @@ import { isLiteralName, referencesIn } from '../graph/variables';
 import type { AnyDefinition } from '../sdk/catalog';
 import { looksSecret, mapUrlSecrets, secretNames } from '../sdk/config/secrets';
 import type { Environment } from '../sdk/plugin';
+import type { Supplies } from './plugin-builder';
 import type { Secrets } from './secrets';
-import type { Supplies } from './workshop';
 
 /** Variables that no script or plugin gets. */
 const DAEMON_TOKENS = ['ORGLOOP_TOKEN', 'ORGLOOP_STORE', 'PGPASSWORD'];

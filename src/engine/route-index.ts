@@ -41,8 +41,8 @@ export class RouteIndex<Route extends Indexed> {
     }
     for (const [position, route] of routes.entries()) {
       const own = buckets[position] ?? [];
-      const crowds = own.map((condition) => Math.max(...condition.map((bucket) => demand.get(bucket) ?? 0)));
-      const rarest = crowds.indexOf(Math.min(...crowds));
+      const sizes = own.map((condition) => Math.max(...condition.map((bucket) => demand.get(bucket) ?? 0)));
+      const rarest = sizes.indexOf(Math.min(...sizes));
       // A glob is filed by a part of it only.
       const isSettled = route.conditions[rarest]?.globs.length === 0;
       const candidate = { route, open: isSettled ? route.conditions.toSpliced(rarest, 1) : route.conditions };

@@ -4,7 +4,7 @@ import type { AnyConfig, Definition, Instance, PluginContext } from './plugin';
 export interface TransformDefinition<Config = AnyConfig> extends Definition<Config, Transform, TransformSetup> {
   role: 'transform';
   /**
-   * It runs outside code or programs. Its routes get lanes of their own, so that it delays no other, and replay
+   * It runs outside code or programs. It runs outside the router's turns, so that it delays no other route, and replay
    * reuses its recorded decisions instead of running it.
    */
   external?: boolean;

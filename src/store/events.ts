@@ -6,7 +6,7 @@ import type { StoredEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
 import { Batcher } from './batcher';
 import { bulk, type Database, LeaseLost, type Reader, type Value, type Writer } from './database';
-import { eventIn } from './parked';
+import { eventIn } from './large-events';
 import { Recent } from './recent';
 
 export interface NewEvent {

@@ -1,5 +1,5 @@
 import { PassingMap } from '../base/passing-map';
-import { isHeavy } from './parked';
+import { isHeavy } from './large-events';
 
 const LIMIT_BYTES = 4 * 1024 * 1024;
 const OVERHEAD_BYTES = 500;

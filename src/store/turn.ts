@@ -31,15 +31,16 @@ export interface Pending {
 }
 
 /** What the router should come back for. */
-export interface Agenda {
+export interface DueWork {
   serial: number;
   /** When a group is next due. */
   dueAt?: number;
   /** The routes that have pending events, and when the first of each is due. */
-  lanes: Map<Uid, number>;
+  pending: Map<Uid, number>;
 }
 
-export const laneTask = (route: Uid): string => `lane ${route}`;
+/** The lease that lets one daemon run the transforms of a route's pending events. */
+export const pendingTask = (route: Uid): string => `pending ${route}`;
 
 const OUTCOMES = bulk(
   'replace',
@@ -67,25 +68,25 @@ export class RoutingReader extends SqlLedger {
     this.events = events;
   }
 
-  async agenda(): Promise<Agenda> {
+  async dueWork(): Promise<DueWork> {
     // The recursion hops from route to route in the index, rather than reading every pending event.
     const rows = await this.sql.all<{ route: Uid | null; due_at: number | null; serial: number | null }>(`
-      WITH RECURSIVE lanes (route) AS (
+      WITH RECURSIVE routes (route) AS (
         SELECT min(route) FROM outcomes WHERE state = 'pending'
         UNION ALL
-        SELECT (SELECT min(route) FROM outcomes WHERE state = 'pending' AND route > lanes.route)
-        FROM lanes WHERE route IS NOT NULL
+        SELECT (SELECT min(route) FROM outcomes WHERE state = 'pending' AND route > routes.route)
+        FROM routes WHERE route IS NOT NULL
       )
       SELECT route, (SELECT max(serial) FROM revisions) AS serial, CASE
         WHEN route IS NULL THEN (SELECT min(due_at) FROM timers WHERE due_at IS NOT NULL)
-        ELSE (SELECT min(due_at) FROM outcomes WHERE state = 'pending' AND route = lanes.route)
-      END AS due_at FROM lanes`);
-    const agenda: Agenda = { serial: rows[0]?.serial ?? 0, lanes: new Map() };
+        ELSE (SELECT min(due_at) FROM outcomes WHERE state = 'pending' AND route = routes.route)
+      END AS due_at FROM routes`);
+    const dueWork: DueWork = { serial: rows[0]?.serial ?? 0, pending: new Map() };
     for (const { route, due_at } of rows) {
-      if (route === null) agenda.dueAt = due_at ?? undefined;
-      else agenda.lanes.set(route, due_at ?? 0);
+      if (route === null) dueWork.dueAt = due_at ?? undefined;
+      else dueWork.pending.set(route, due_at ?? 0);
     }
-    return agenda;
+    return dueWork;
   }
 
   /** Oldest first. */
@@ -105,12 +106,12 @@ export class RoutingReader extends SqlLedger {
     return range?.first ? range : undefined;
   }
 
-  /** `makeRoom` is told their bytes before they are read. */
+  /** `reserve` is told their bytes before they are read, and may wait for that much memory. */
   async pending(
     route: Uid,
     now: number,
     limit: number,
-    makeRoom?: (bytes: number) => Promise<void>,
+    reserve?: (bytes: number) => Promise<void>,
   ): Promise<Pending[]> {
     const rows = await this.sql.all<{
       event: number;
@@ -127,7 +128,7 @@ export class RoutingReader extends SqlLedger {
       limit,
     );
     const taken = withinBytes(rows, LIMITS.wakeBytes / 4);
-    await makeRoom?.(bytesOf(taken));
+    await reserve?.(bytesOf(taken));
     const events = await this.events.read(
       this.sql,
       taken.map(({ event }) => event),

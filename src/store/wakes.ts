@@ -8,7 +8,7 @@ import type { Uid } from '../graph/revision';
 import { Batcher } from './batcher';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';
-import { eventIn } from './parked';
+import { eventIn } from './large-events';
 import { encodeReason } from './reasons';
 import { Recent } from './recent';
 import { addRuns, type Run } from './runs';

@@ -98,7 +98,7 @@ export class Reconciler {
     const literals = { ...(await this.#knownLiterals()), ...this.#vault.open(sealedLiterals) };
     const running = this.#runtime.topology;
     const topology = await prepareTopology(this.#runtime, nextRevision(from, patch), literals);
-    usage.retire(topology.workshop.instancesNotIn(running?.workshop));
+    usage.retire(topology.builder.instancesNotIn(running?.builder));
     const unplanned = running ? unplannedValues({ ...from, variables: running.variables }, topology, variables) : [];
     if (running?.revision.serial === serial && unplanned.length > 0)
       throw new UserError('apply-refused', `its value of ${unplanned.join(', ')} is not the one that was planned with`);
@@ -135,7 +135,7 @@ export class Reconciler {
           transition = { from, to, patch, record, sealedLiterals, ...effects };
         }
       } catch (error) {
-        usage.retire(topology.workshop.instancesNotIn(running?.workshop));
+        usage.retire(topology.builder.instancesNotIn(running?.builder));
         throw error;
       }
       await this.#switchTo(topology, transition);
@@ -230,7 +230,7 @@ export class Reconciler {
       });
     } finally {
       const [kept, dropped] = runtime.topology === topology ? [topology, running] : [running, topology];
-      runtime.usage.retire(dropped?.workshop.instancesNotIn(kept?.workshop) ?? []);
+      runtime.usage.retire(dropped?.builder.instancesNotIn(kept?.builder) ?? []);
     }
     for (const task of topology.whenLive.splice(0)) task();
     runtime.journal.note('module.active', { result: `revision ${topology.revision.serial}` });

@@ -10,8 +10,8 @@ import type { Fingerprints } from '../../control/api';
 import { fingerprint, Variables } from '../../control/environment';
 import { assembleRouting } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
+import { type Built, type Fault, PluginBuilder, type Supplies } from '../../engine/plugin-builder';
 import type { Routing } from '../../engine/routing';
-import { type Built, type Fault, type Supplies, Workshop } from '../../engine/workshop';
 import { addressOf } from '../../graph/address';
 import { DEFAULTS } from '../../graph/defaults';
 import { nodesOf } from '../../graph/graph';
@@ -60,7 +60,7 @@ export interface Topology {
   env: Environment;
   /** What its new plugins have asked to do once it runs. */
   whenLive: (() => void)[];
-  workshop: Workshop;
+  builder: PluginBuilder;
   routing: Routing;
   sources: Map<string, LiveSource>;
   /** Which source takes `/hooks/<namespace>`; `*` takes the rest. */
@@ -80,23 +80,23 @@ export async function prepareTopology(
   const previous = runtime.topology;
   const variables = new Variables(runtime.env, runtime.projectDir);
   const whenLive: Topology['whenLive'] = [];
-  const workshop = new Workshop(suppliesFor(runtime, revision, variables, literals, whenLive), previous?.workshop);
-  runtime.activity.preparation = () => workshop.progress;
+  const builder = new PluginBuilder(suppliesFor(runtime, revision, variables, literals, whenLive), previous?.builder);
+  runtime.activity.preparation = () => builder.progress;
   try {
-    await concealSecrets(runtime.secrets, graph, workshop.supplies, variables.all());
+    await concealSecrets(runtime.secrets, graph, builder.supplies, variables.all());
     // Each of these steps reads the whole graph, and the old revision is serving requests meanwhile.
     await breathe();
-    const routing = await assembleRouting(revision, workshop, previous?.routing);
+    const routing = await assembleRouting(revision, builder, previous?.routing);
     await breathe();
-    const sources = await buildAll<SourceSpec, Source>(workshop, nodesOf(graph, 'source'));
-    const actors = await buildAll<ActorSpec, Actor>(workshop, nodesOf(graph, 'actor'));
-    const loggers = await buildAll<PluginSpec, Logger>(workshop, nodesOf(graph, 'logger'));
+    const sources = await buildAll<SourceSpec, Source>(builder, nodesOf(graph, 'source'));
+    const actors = await buildAll<ActorSpec, Actor>(builder, nodesOf(graph, 'actor'));
+    const loggers = await buildAll<PluginSpec, Logger>(builder, nodesOf(graph, 'logger'));
     const liveSources = sources.map((each) => liveSource(runtime, revision, each));
-    workshop.faults.push(...exposedSources(runtime, liveSources));
-    if (workshop.faults.length > 0) throw refusal(workshop.faults, runtime);
+    builder.faults.push(...exposedSources(runtime, liveSources));
+    if (builder.faults.length > 0) throw refusal(builder.faults, runtime);
 
     await breathe();
-    const { settings } = resolveSettings(graph.settings, workshop.supplies.lookup);
+    const { settings } = resolveSettings(graph.settings, builder.supplies.lookup);
     const names = distinct(referencesIn([graph.settings, graph.nodes]).map(({ name }) => name));
     const outlook = variables.outlook(names.sort(), runtime.identity.fingerprintKey);
     return {
@@ -106,7 +106,7 @@ export async function prepareTopology(
       variables: Object.fromEntries(Object.entries(outlook).map(([name, each]) => [name, each.fingerprint])),
       env: withoutDaemonTokens(variables.all()),
       whenLive,
-      workshop,
+      builder,
       routing,
       sources: new Map(liveSources.map((source) => [source.name, source])),
       namespaces: new Map(
@@ -122,7 +122,7 @@ export async function prepareTopology(
       },
     };
   } catch (error) {
-    runtime.usage.retire(workshop.instancesNotIn(previous?.workshop));
+    runtime.usage.retire(builder.instancesNotIn(previous?.builder));
     throw error;
   } finally {
     runtime.activity.preparation = undefined;
@@ -172,12 +172,12 @@ function contextFor(
 }
 
 async function buildAll<Spec extends PluginSpec, T extends object>(
-  workshop: Workshop,
+  builder: PluginBuilder,
   specs: Spec[],
 ): Promise<(Built<T> & { spec: Spec })[]> {
   const all: (Built<T> & { spec: Spec })[] = [];
   for (const written of specs) {
-    const [spec, built] = [workshop.resolve(written), await workshop.build<T>(written)];
+    const [spec, built] = [builder.resolve(written), await builder.build<T>(written)];
     if (spec && built) all.push({ ...built, spec });
   }
   return all;

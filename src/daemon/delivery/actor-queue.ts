@@ -7,11 +7,11 @@ import { parseRate } from '../../base/units';
 import type { OrgEvent } from '../../graph/event';
 import type { Uid } from '../../graph/revision';
 import type { DeliverySpec } from '../../graph/specs';
-import { BULKY_BYTES } from '../../store/parked';
+import { BULKY_BYTES } from '../../store/large-events';
 import { type DueWake, deliveryTask, MAIN_LINE } from '../../store/wakes';
 import type { LiveActor } from '../apply/topology';
 import { type AskFlights, Strays } from '../listeners/strays';
-import { MOST_BYTES, workroom } from '../memory';
+import { largeEventPool, MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
 import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
@@ -192,7 +192,7 @@ export class ActorQueue {
     const ours = rationed ? ready.filter((wake) => !rationed.has(wake)) : ready;
     const size = bytesOf(ours);
     const events = await (size > BULKY_BYTES
-      ? workroom.during(size, () => queue.eventsOf(ours), { urgent: true })
+      ? largeEventPool.during(size, () => queue.eventsOf(ours), { urgent: true })
       : queue.eventsOf(ours));
     // The lease may have gone during the wait. Its return brings a rescan.
     if (!runtime.store.database.holds(deliveryTask(uid))) return false;

@@ -44,7 +44,7 @@ export class Briefs {
     const sent = { ...written, when: { source: written.when.source }, transforms: undefined, wake: undefined };
     const { spec, problems } = resolveSpec(
       sent,
-      (topology as Topology).workshop.supplies.lookup,
+      (topology as Topology).builder.supplies.lookup,
       actor.definition.routeSchema,
     );
     const [problem] = problems.filter(({ path }) => path[1] === 'config');

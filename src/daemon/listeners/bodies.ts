@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http';
 import { noteGarbage } from '../../base/heap';
 import { formatSize } from '../../base/units';
 import { HookRefusal } from '../../sdk/source';
-import { forgetPayload } from '../../store/parked';
-import { MOST_BYTES, SMALL_BYTES, smallRoom, workroom } from '../memory';
+import { forgetPayload } from '../../store/large-events';
+import { largeEventPool, MOST_BYTES, SMALL_BYTES, smallBodyPool } from '../memory';
 
 type End = (refusal?: HookRefusal) => void;
 
@@ -15,7 +15,7 @@ let bytesHeld = 0;
 /** When each body that is still incomplete began, oldest first. */
 const arriving = new Map<End, number>();
 
-const crowded = (): HookRefusal => new HookRefusal(503, 'Too many requests at once');
+const tooManyRequests = (): HookRefusal => new HookRefusal(503, 'Too many requests at once');
 
 /** Rejects with a `HookRefusal` as soon as it is clear that the body is too large. */
 export function readBody(request: IncomingMessage, limit: number): Promise<Buffer> {
@@ -41,7 +41,7 @@ export function readBody(request: IncomingMessage, limit: number): Promise<Buffe
       body = size === 0 ? chunk : append(body, size, chunk, length || limit);
       size += chunk.length;
       bytesHeld += chunk.length;
-      if (!makeRoom(size)) end(crowded());
+      if (!makeRoom(size)) end(tooManyRequests());
     });
     request.on('end', end);
     request.on('error', () => end(new HookRefusal(400, 'The request was cut short')));
@@ -66,24 +66,24 @@ function makeRoom(size: number): boolean {
   for (const [end, since] of arriving) {
     // For a small body every other is too slow, or many small ones that never end would keep it out.
     if (size >= SMALL_BYTES && performance.now() - since < SLOW_MS) break;
-    end(crowded());
+    end(tooManyRequests());
     if (bytesHeld <= most) return true;
   }
   return false;
 }
 
-/** Runs `handle`, which parses and stores `body`, once there is room for that. */
-export async function whenThereIsRoom<T>(body: Buffer, handle: () => Promise<T>): Promise<T> {
+/** Runs `handle`, which parses and stores `body`, once there is memory for that. */
+export async function withMemoryFor<T>(body: Buffer, handle: () => Promise<T>): Promise<T> {
   const size = body.length;
-  const room = size < SMALL_BYTES ? smallRoom : workroom;
+  const pool = size < SMALL_BYTES ? smallBodyPool : largeEventPool;
   bytesHeld += size;
-  if (!room.tryTake(size)) await room.take(size);
+  if (!pool.tryTake(size)) await pool.take(size);
   try {
     forgetPayload();
     return await handle();
   } finally {
     bytesHeld -= size;
     noteGarbage(size);
-    room.give(size);
+    pool.give(size);
   }
 }

@@ -9,7 +9,7 @@ import { HookRefusal } from '../../sdk/source';
 import { NotStored } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
-import { readBody, whenThereIsRoom } from './bodies';
+import { readBody, withMemoryFor } from './bodies';
 import type { ApiHandler } from './hook-listener';
 import { close, listen, SERVER_TIMEOUTS, sendJson } from './http';
 
@@ -109,7 +109,7 @@ export class ControlListener {
     }
     const body = await readBody(request, BODY.bytes);
     const run = (): Promise<unknown> => this.#run(method, body, caller.name);
-    return method === 'emit' ? whenThereIsRoom(body, run) : run();
+    return method === 'emit' ? withMemoryFor(body, run) : run();
   }
 
   #run(method: Method, body: Buffer, token: string | undefined): Promise<unknown> {

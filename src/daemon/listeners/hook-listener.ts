@@ -9,7 +9,7 @@ import type { LiveSource, Topology } from '../apply/topology';
 import { accept, NotStored, unfitness } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
-import { readBody, whenThereIsRoom } from './bodies';
+import { readBody, withMemoryFor } from './bodies';
 import { close, listen, SERVER_TIMEOUTS, send, sendJson } from './http';
 
 /** Answers a request under `/api/`. */
@@ -109,7 +109,7 @@ export class HookListener {
       }
       const body = await readBody(request, LIMITS.bodyBytes);
       isReceived = true;
-      const reply = await whenThereIsRoom(body, () =>
+      const reply = await withMemoryFor(body, () =>
         this.receive(url, { headers, body }, this.#access.isOwnHook(request)),
       );
       if (typeof reply === 'string') send(response, 200, 'text/plain; charset=utf-8', reply);

@@ -3,32 +3,32 @@ import { type Job, jobsFor, runTransforms } from '../../engine/pipeline';
 import { isSlow } from '../../engine/routing';
 import type { StoredEvent } from '../../graph/ledger';
 import type { Uid } from '../../graph/revision';
-import { isParked } from '../../store/parked';
+import { isKeptAsJson } from '../../store/large-events';
 import type { Turn } from '../../store/turn';
 import type { Topology } from '../apply/topology';
 import { MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
-import { concludeTurn } from './conclude';
-import { Lanes } from './lanes';
+import { commitTurn } from './commit-turn';
+import { PendingRunner } from './pending-runner';
 
 /** Bounds on one turn, so that requests never wait long behind it. */
 const PER_TURN = { events: 256, jobs: 2000 };
 /** So many events in one commit mean that more are on their way. */
-const CROWD = 32;
+const BURST = 32;
 
 /** Takes stored events through their routes, and wakes the batches and digests that come due. */
 export class Router {
   readonly #runtime: Runtime;
   readonly #pump: Pump;
-  readonly #lanes: Lanes;
+  readonly #pendingRunner: PendingRunner;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.#pump = runtime.faults.pump('Cannot route events', async () => {
-      await this.#letCrowdGather();
+      await this.#waitForFullTurn();
       return runtime.store.turn((turn) => this.#route(turn));
     });
-    this.#lanes = new Lanes(runtime, this.#pump.poke);
+    this.#pendingRunner = new PendingRunner(runtime, this.#pump.poke);
   }
 
   poke(): void {
@@ -50,7 +50,7 @@ export class Router {
     const earlier = await prepareEarlier().catch((error) =>
       journal.trouble('system.warning', 'Events from before the stop are left to the new revision', error),
     );
-    if (earlier) await this.catchUp(earlier).finally(() => usage.retire(earlier.workshop.instancesNotIn(undefined)));
+    if (earlier) await this.catchUp(earlier).finally(() => usage.retire(earlier.builder.instancesNotIn(undefined)));
   }
 
   /** Returns once the route has nothing left that is due. */
@@ -61,21 +61,21 @@ export class Router {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#pump.stop(), this.#lanes.stop()]);
+    await Promise.all([this.#pump.stop(), this.#pendingRunner.stop()]);
   }
 
   /**
    * A turn writes a page for each route's memories, however few events it has. So for as long as every commit brings
-   * a crowd, a turn waits until it is nearly full.
+   * a burst of events, the router waits until it has nearly a full turn's worth.
    */
-  async #letCrowdGather(): Promise<void> {
+  async #waitForFullTurn(): Promise<void> {
     const { routing, database } = this.#runtime.store;
     if (database.kind !== 'sqlite') return;
     for (let before = 0; ; ) {
       const { first = 1, last = 0 } = (await routing.unroutedRange()) ?? {};
       const waiting = last - first + 1;
       const arrived = waiting - before;
-      if (arrived < CROWD || waiting + arrived > PER_TURN.events) return;
+      if (arrived < BURST || waiting + arrived > PER_TURN.events) return;
       before = waiting;
       // It shares the next commit, and writes nothing if no sender has come.
       await database.transaction(async () => {});
@@ -90,14 +90,14 @@ export class Router {
   /** Returns when to take the next turn. */
   async #route(turn: Turn, topology = this.#runtime.topology): Promise<number | undefined> {
     const { topology: live, clock } = this.#runtime;
-    const agenda = await turn.agenda();
+    const dueWork = await turn.dueWork();
     // Another daemon may have applied a revision that this one is still loading.
-    if (topology?.routing.serial !== agenda.serial) return undefined;
-    const laneAt = live ? this.#lanes.start(agenda.lanes) : Number.POSITIVE_INFINITY;
+    if (topology?.routing.serial !== dueWork.serial) return undefined;
+    const pendingAt = live ? this.#pendingRunner.start(dueWork.pending) : Number.POSITIVE_INFINITY;
     const unrouted = await turn.unrouted(PER_TURN.events);
-    const dueAt = agenda.dueAt ?? Number.POSITIVE_INFINITY;
+    const dueAt = dueWork.dueAt ?? Number.POSITIVE_INFINITY;
     const now = clock.now();
-    if (unrouted.length === 0 && dueAt > now) return Math.min(dueAt, laneAt);
+    if (unrouted.length === 0 && dueAt > now) return Math.min(dueAt, pendingAt);
 
     const events: StoredEvent[] = [];
     const jobs: Job[] = [];
@@ -106,10 +106,10 @@ export class Router {
       if (jobs.length >= PER_TURN.jobs) break;
       events.push(stored);
       for (const job of jobsFor(topology.routing, stored)) {
-        if (job.steps.length > 0) transformed += isParked(stored) ? Number.POSITIVE_INFINITY : stored.bytes;
+        if (job.steps.length > 0) transformed += isKeptAsJson(stored) ? Number.POSITIVE_INFINITY : stored.bytes;
         const overflows = job.steps.length > 0 && transformed > MOST_BYTES.transformed;
-        // Behind earlier events that are still in the route's lane, too, or it would overtake them.
-        if (overflows || isSlow(job.steps) || agenda.lanes.get(job.route.uid) === 0) {
+        // An event also becomes pending when earlier ones of its route still are, or it would overtake them.
+        if (overflows || isSlow(job.steps) || dueWork.pending.get(job.route.uid) === 0) {
           job.refusal ??= { action: 'defer', ms: 0, reason: { code: 'transforms_pending' } };
         }
         job.judgedAt = now;
@@ -117,7 +117,7 @@ export class Router {
       }
     }
     await runTransforms(jobs, turn);
-    await concludeTurn(this.#runtime, topology, turn, jobs, events);
+    await commitTurn(this.#runtime, topology, turn, jobs, events);
     return 0;
   }
 }

@@ -12,8 +12,8 @@ import type { AnyDefinition } from '../../sdk/catalog';
 import type { Schema } from '../../sdk/schema';
 import type { Transform } from '../../sdk/transform';
 import { assembleRouting } from '../assemble';
+import { PluginBuilder, type Supplies } from '../plugin-builder';
 import type { Routing } from '../routing';
-import { type Supplies, Workshop } from '../workshop';
 
 export interface StageSupplies extends Omit<Supplies, 'definitionOf'> {
   /** Undefined for a transform that is not to run, and for an actor of which nothing is known. */
@@ -83,7 +83,7 @@ export async function setStage(revision: Revision, supplies: StageSupplies): Pro
     }
   }
 
-  const workshop = new Workshop({
+  const builder = new PluginBuilder({
     ...supplies,
     definitionOf: (spec) => definitions.get(addressOf(spec)) ?? STAND_IN_DEFINITION,
   });
@@ -92,13 +92,13 @@ export async function setStage(revision: Revision, supplies: StageSupplies): Pro
     nodes: Object.fromEntries(nodes.map((spec) => [addressOf(spec), spec])),
     files: graph.files,
   };
-  const routing = await assembleRouting({ ...revision, graph: kept }, workshop);
+  const routing = await assembleRouting({ ...revision, graph: kept }, builder);
   const close = async (): Promise<void> => {
-    await Promise.all(workshop.instancesNotIn(undefined).map((instance) => instance.close?.()));
+    await Promise.all(builder.instancesNotIn(undefined).map((instance) => instance.close?.()));
   };
-  if (workshop.faults.length === 0) return { revision, routing, unresolved, parts, close };
+  if (builder.faults.length === 0) return { revision, routing, unresolved, parts, close };
   await close();
-  const lines = distinct(workshop.faults.map(({ address, message }) => `  ${address}: ${message}`));
+  const lines = distinct(builder.faults.map(({ address, message }) => `  ${address}: ${message}`));
   throw new UserError('cannot-simulate', ['The routes cannot run:', ...lines].join('\n'));
 }
 

@@ -2,9 +2,9 @@
 import { canonicalJson } from '../../base/json';
 import { StepMaker } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
+import { PluginBuilder, type Supplies } from '../../engine/plugin-builder';
 import { probe } from '../../engine/probe';
 import { Secrets } from '../../engine/secrets';
-import { type Supplies, Workshop } from '../../engine/workshop';
 import { addressOf } from '../../graph/address';
 import { emptyRevision, nextRevision } from '../../graph/revision';
 import type { PluginSpec } from '../../graph/specs';
@@ -42,7 +42,7 @@ export async function checkPlugins(patient: Patient): Promise<Check[]> {
 class LocalProber {
   readonly #patient: Patient;
   readonly #secrets = new Secrets();
-  readonly #workshop: Workshop;
+  readonly #builder: PluginBuilder;
   readonly #steps: StepMaker;
   readonly #concealed: Promise<void>;
 
@@ -62,23 +62,20 @@ class LocalProber {
       }),
     };
     this.#patient = patient;
-    this.#workshop = new Workshop(supplies);
+    this.#builder = new PluginBuilder(supplies);
     const put = Object.values(graph.nodes).filter(({ kind }) => kind === 'transform');
-    this.#steps = new StepMaker(
-      nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }),
-      this.#workshop,
-    );
+    this.#steps = new StepMaker(nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }), this.#builder);
     this.#concealed = concealSecrets(this.#secrets, graph, supplies, variables.all());
   }
 
   async probe(spec: PluginSpec): Promise<Finding[]> {
     const address = addressOf(spec);
     await this.#concealed;
-    await (spec.kind === 'transform' ? this.#steps.of([{ ref: spec.name }]) : this.#workshop.build(spec));
-    const instance = this.#workshop.instanceAt(address);
+    await (spec.kind === 'transform' ? this.#steps.of([{ ref: spec.name }]) : this.#builder.build(spec));
+    const instance = this.#builder.instanceAt(address);
     if (instance) return probe(instance, this.#patient.offline, this.#patient.host.clock, this.#secrets);
     // A variable that is not set has a check of its own.
-    const faults = this.#workshop.faults.filter(
+    const faults = this.#builder.faults.filter(
       (fault) => fault.address === address && !fault.message.endsWith(' is not set'),
     );
     const fix = 'Correct the value; an apply is refused until then.';
@@ -91,6 +88,6 @@ class LocalProber {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#workshop.instancesNotIn(undefined).map((instance) => instance.close?.()));
+    await Promise.all(this.#builder.instancesNotIn(undefined).map((instance) => instance.close?.()));
   }
 }

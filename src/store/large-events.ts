@@ -7,7 +7,7 @@ export const BULKY_BYTES = 2 * 1024 * 1024;
 /** Nor is a smaller one that parsing makes many times larger. */
 const DENSE = { fromBytes: 16 * 1024, times: 4 };
 
-/** The one parked payload that is parsed, until the next pass of the event loop. */
+/** Of the payloads that are kept as JSON, the one that was read last stays parsed until the next pass of the event loop. */
 let inUse: { json: Buffer; payload: unknown } | undefined;
 
 export function isHeavy(value: unknown, bytes: number): boolean {
@@ -15,8 +15,8 @@ export function isHeavy(value: unknown, bytes: number): boolean {
 }
 
 /**
- * Parses a stored event, or parks it if it is heavy: its payload then stays outside the heap, as JSON, and is parsed
- * when it is read. Whoever holds the event may wait an hour for an agent. `bytes` are those of all that it travels with.
+ * Parses a stored event. A heavy one keeps its payload outside the heap, as JSON, and parses it whenever it is read,
+ * because whoever holds the event may wait an hour for an agent. `bytes` is the size of the whole wake that it is in.
  */
 export function eventIn(body: string, bytes = body.length): OrgEvent {
   forgetPayload();
@@ -27,7 +27,7 @@ export function eventIn(body: string, bytes = body.length): OrgEvent {
   return Object.defineProperty(event, 'payload', { get: payloadIn.bind(undefined, json) });
 }
 
-export function isParked({ event, bytes }: StoredEvent): boolean {
+export function isKeptAsJson({ event, bytes }: StoredEvent): boolean {
   return bytes >= DENSE.fromBytes && Object.getOwnPropertyDescriptor(event, 'payload')?.get !== undefined;
 }
 

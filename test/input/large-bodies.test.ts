@@ -28,7 +28,7 @@ function upload(project, bytes = LARGEST.length) {
   return sender;
 }
 
-test('a crowd of the largest bodies reaches every actor, while all but one keep theirs waiting', async () => {
+test('many of the largest bodies at once reach every actor, while all but one keep theirs waiting', async () => {
   let release: (status: number) => void;
   const released = new Promise((resolve) => {
     release = resolve;
@@ -51,8 +51,8 @@ test('a crowd of the largest bodies reaches every actor, while all but one keep 
   );
   await project.apply();
 
-  const crowd = range(4).map(() => upload(project));
-  await expect.poll(() => crowd.map(({ reply }) => reply)).toEqual(crowd.map(() => '200'));
+  const uploads = range(4).map(() => upload(project));
+  await expect.poll(() => uploads.map(({ reply }) => reply)).toEqual(uploads.map(() => '200'));
   expect((await project.post('in', { small: true })).status).toBe(200);
   await expect.poll(() => quick.requests.length).toBe(5);
   expect(quick.requests.filter(({ raw }) => raw.includes(LARGEST))).toHaveLength(4);

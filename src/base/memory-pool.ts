@@ -3,8 +3,8 @@ interface Claim {
   enter(): void;
 }
 
-/** So many bytes, shared by whoever asks, in turn. What is larger than all of it gets the room to itself. */
-export class Room {
+/** A number of bytes that callers borrow in the order of their asking. A claim larger than the pool is served alone. */
+export class MemoryPool {
   readonly #capacity: number;
   readonly #urgent: Claim[] = [];
   readonly #others: Claim[] = [];
@@ -47,7 +47,7 @@ export class Room {
     return this.#taken === 0 || this.#taken + bytes <= this.#capacity;
   }
 
-  /** Not at once: work may never yield by itself, and whatever needs no room has to get its turn in between. */
+  /** Claims are served in a later pass of the event loop, or a run of them could starve the work that needs no memory. */
   #admitSoon(): void {
     setImmediate(() => {
       for (const queue of [this.#urgent, this.#others]) {

@@ -31,10 +31,10 @@ export interface Fault {
 }
 
 /**
- * Builds the plugins of one revision, taking over from the previous workshop every instance whose config is the same,
+ * Builds the plugins of one revision, taking over from the previous builder every instance whose config is the same,
  * so that an untouched node keeps running. It collects faults rather than stopping at the first.
  */
-export class Workshop {
+export class PluginBuilder {
   readonly faults: Fault[] = [];
   readonly supplies: Supplies;
   readonly #inherited: ReadonlyMap<string, Instance>;
@@ -43,7 +43,7 @@ export class Workshop {
   readonly #building = new Map<string, Promise<Instance>>();
   #current: Address | undefined;
 
-  constructor(supplies: Supplies, previous?: Workshop) {
+  constructor(supplies: Supplies, previous?: PluginBuilder) {
     this.supplies = supplies;
     this.#inherited = previous ? previous.#instances : new Map();
   }
@@ -102,8 +102,8 @@ export class Workshop {
     return errors.length > 0;
   }
 
-  /** Its instances that `other` does not share: the ones to close when `other` is the workshop that stays. */
-  instancesNotIn(other: Workshop | undefined): Instance[] {
+  /** Its instances that `other` does not share: the ones to close when `other` is the builder that stays. */
+  instancesNotIn(other: PluginBuilder | undefined): Instance[] {
     const kept = new Set(other ? other.#instances.values() : []);
     return [...this.#instances.values()].filter((instance) => !kept.has(instance));
   }

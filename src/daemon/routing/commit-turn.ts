@@ -12,7 +12,7 @@ import type { Runtime } from '../runtime';
 const LONGEST_REASON = 1000;
 
 /** Settles `jobs`, commits the result, and only then tells of it. `routed` are the events that are new in this turn. */
-export async function concludeTurn(
+export async function commitTurn(
   runtime: Runtime,
   topology: Topology,
   turn: Turn,

@@ -2,16 +2,16 @@ import { sleep } from '../../base/clock';
 import { obtain } from '../../base/collections';
 import { StepMaker } from '../../engine/assemble';
 import { type Job, jobFor, runTransforms } from '../../engine/pipeline';
+import { PluginBuilder } from '../../engine/plugin-builder';
 import { isSlow, type Route, type Step } from '../../engine/routing';
-import { Workshop } from '../../engine/workshop';
 import type { Uid } from '../../graph/revision';
-import { BULKY_BYTES } from '../../store/parked';
-import { laneTask, type Pending } from '../../store/turn';
+import { BULKY_BYTES } from '../../store/large-events';
+import { type Pending, pendingTask } from '../../store/turn';
 import type { Topology } from '../apply/topology';
 import type { Duty } from '../faults';
-import { SMALL_BYTES, scriptRoom, workroom } from '../memory';
+import { largeEventPool, SMALL_BYTES, scriptPool } from '../memory';
 import type { Runtime } from '../runtime';
-import { concludeTurn } from './conclude';
+import { commitTurn } from './commit-turn';
 
 const AT_ONCE = { slow: 8, quick: 256 };
 const STOP_GRACE_MS = 3000;
@@ -21,7 +21,7 @@ const AFTER_FAILURE_MS = 1000;
  * Runs slow and deferred transforms outside the router's turns, a route at a time and in order, so that they delay no
  * other route. Their events stay pending in the store until the result is committed.
  */
-export class Lanes {
+export class PendingRunner {
   readonly #runtime: Runtime;
   readonly #onProgress: () => void;
   readonly #running = new Map<Uid, Promise<void>>();
@@ -35,21 +35,21 @@ export class Lanes {
     this.#onProgress = onProgress;
   }
 
-  /** Starts the lanes that are due, and returns when the next of the others is. */
-  start(lanes: ReadonlyMap<Uid, number>): number {
+  /** Starts on the routes whose first pending event is due, and returns when the next of the others is. */
+  start(routes: ReadonlyMap<Uid, number>): number {
     const { clock, store, faults, topology } = this.#runtime;
     for (const route of this.#offered) {
-      if (lanes.has(route)) continue;
-      store.database.release(laneTask(route));
+      if (routes.has(route)) continue;
+      store.database.release(pendingTask(route));
       this.#duties.get(route)?.over();
       this.#duties.delete(route);
     }
-    if (this.#offered.size + lanes.size > 0) this.#offered = new Set(lanes.keys());
+    if (this.#offered.size + routes.size > 0) this.#offered = new Set(routes.keys());
     let nextAt = Number.POSITIVE_INFINITY;
-    for (const [route, dueAt] of lanes) {
+    for (const [route, dueAt] of routes) {
       if (this.#running.has(route) || this.#stopping.signal.aborted) continue;
       if (dueAt > clock.now()) nextAt = Math.min(nextAt, dueAt);
-      else if (store.database.holds(laneTask(route))) {
+      else if (store.database.holds(pendingTask(route))) {
         const duty = obtain(this.#duties, route, () =>
           faults.duty(`Cannot run the transforms of ${topology?.routing.routes.get(route)?.name}`),
         );
@@ -73,26 +73,26 @@ export class Lanes {
   }
 
   async #advance(uid: Uid): Promise<void> {
-    let leave: (() => void) | undefined;
+    let giveBack: (() => void) | undefined;
     await this.#work(uid, async (bytes, slow) => {
       if (bytes < (slow ? BULKY_BYTES : SMALL_BYTES)) return;
-      const room = slow ? scriptRoom : workroom;
-      await room.take(bytes, { urgent: true });
-      leave = () => room.give(bytes);
-    }).finally(() => leave?.());
+      const pool = slow ? scriptPool : largeEventPool;
+      await pool.take(bytes, { urgent: true });
+      giveBack = () => pool.give(bytes);
+    }).finally(() => giveBack?.());
   }
 
-  async #work(uid: Uid, makeRoom: (bytes: number, slow: boolean) => Promise<void>): Promise<void> {
+  async #work(uid: Uid, reserve: (bytes: number, slow: boolean) => Promise<void>): Promise<void> {
     const { store, clock, usage } = this.#runtime;
     const topology = this.#runtime.topology as Topology;
     const route = topology.routing.routes.get(uid);
     if (!route) throw new Error(`route ${uid} has pending events, but is not in the graph`);
-    const earlier = new Workshop(topology.workshop.supplies, topology.workshop);
+    const earlier = new PluginBuilder(topology.builder.supplies, topology.builder);
     const current = route.steps.map(({ transform }) => transform);
     const { pending, jobs } = await usage.during(current, async () => {
       const slow = isSlow(route.steps);
       const limit = slow ? AT_ONCE.slow : AT_ONCE.quick;
-      const read = await store.routing.pending(uid, clock.now(), limit, (bytes) => makeRoom(bytes, slow));
+      const read = await store.routing.pending(uid, clock.now(), limit, (bytes) => reserve(bytes, slow));
       const made = await this.#jobsOf(read, route, earlier);
       await runTransforms(made, store.routing);
       return { pending: read, jobs: made };
@@ -103,18 +103,18 @@ export class Lanes {
       await store.turn(async (turn) => {
         const now = this.#runtime.topology as Topology;
         const target = now.routing.routes.get(uid);
-        if (!target || (await turn.agenda()).serial !== now.routing.serial) return;
+        if (!target || (await turn.dueWork()).serial !== now.routing.serial) return;
         const open = await turn.stillPending(uid, pending);
         const settled = jobs.filter(({ stored }) => open.has(stored)).map((job) => ({ ...job, route: target }));
-        await concludeTurn(this.#runtime, now, turn, settled, []);
+        await commitTurn(this.#runtime, now, turn, settled, []);
       });
     } finally {
-      usage.retire(earlier.instancesNotIn(topology.workshop));
+      usage.retire(earlier.instancesNotIn(topology.builder));
     }
   }
 
   /** Each event goes through the transforms of the revision that matched it, even if an apply has changed them since. */
-  async #jobsOf(pending: readonly Pending[], route: Route, earlier: Workshop): Promise<Job[]> {
+  async #jobsOf(pending: readonly Pending[], route: Route, earlier: PluginBuilder): Promise<Job[]> {
     const chains = new Map<number, Step[]>();
     const jobs: Job[] = [];
     for (const { stored, serial, dueAt, released, steps } of pending) {
@@ -135,9 +135,9 @@ export class Lanes {
     return jobs;
   }
 
-  async #stepsAt(route: Uid, serial: number, workshop: Workshop): Promise<Step[]> {
+  async #stepsAt(route: Uid, serial: number, builder: PluginBuilder): Promise<Step[]> {
     const { revisions } = this.#runtime.store;
     const [{ spec }, revision] = await Promise.all([revisions.routeAt(route, serial), revisions.transformsAt(serial)]);
-    return new StepMaker(revision, workshop).of(spec.transforms, workshop.resolve(spec)?.transforms);
+    return new StepMaker(revision, builder).of(spec.transforms, builder.resolve(spec)?.transforms);
   }
 }
