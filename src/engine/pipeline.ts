@@ -6,9 +6,9 @@ import { digest } from '../base/digest';
 import { messageOf } from '../base/errors';
 import { isObject } from '../base/json';
 import type { OrgEvent } from '../graph/event';
-import type { Ledger, Memory, StoredEvent } from '../graph/ledger';
 import type { Reason } from '../graph/reason';
 import { codeOfStep, type StepRecord } from '../graph/records';
+import type { Memory, RoutingStore, StoredEvent } from '../graph/routing-store';
 import type { Verdict } from '../sdk/transform';
 import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
 
@@ -53,7 +53,7 @@ export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
 const BEHIND_EARLIER_EVENT: Refusal = { action: 'defer', ms: 0, reason: { code: 'earlier_event' } };
 
 /** `jobs` are in the order of their events. */
-export async function runTransforms(jobs: readonly Job[], ledger: Pick<Ledger, 'recall'>): Promise<void> {
+export async function runTransforms(jobs: readonly Job[], store: Pick<RoutingStore, 'recall'>): Promise<void> {
   let active = jobs;
   for (let position = 0; ; position++) {
     keepOrder(jobs);
@@ -61,7 +61,7 @@ export async function runTransforms(jobs: readonly Job[], ledger: Pick<Ledger, '
     if (active.length === 0) return;
     const keys = active.map((job) => noteMemoryKey(job, position));
     const wanted = keys.filter((key) => key !== undefined);
-    const memories = wanted.length > 0 ? await ledger.recall(wanted) : undefined;
+    const memories = wanted.length > 0 ? await store.recall(wanted) : undefined;
     const expected = new Map<string, Memory>();
     const running: Promise<unknown>[] = [];
     for (const [index, job] of active.entries()) {

@@ -1,8 +1,8 @@
 import { obtain } from '../base/collections';
 import type { OrgEvent } from '../graph/event';
-import type { StoredEvent } from '../graph/ledger';
 import type { Reason } from '../graph/reason';
 import { SYSTEM_UID, type Uid } from '../graph/revision';
+import type { StoredEvent } from '../graph/routing-store';
 import type { ErrorPolicy, RouteSpec } from '../graph/specs';
 import type { Transform } from '../sdk/transform';
 import { type Condition, holds, isAboutKind, isToolEvent } from './conditions';

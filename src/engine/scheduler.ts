@@ -4,9 +4,16 @@ import { idSequence } from '../base/ids';
 import { LIMITS } from '../base/limits';
 import type { Rate } from '../base/units';
 import { DEFAULTS } from '../graph/defaults';
-import { type Changes, type Group, groupId, type Ledger, type NewWake, type Outcome } from '../graph/ledger';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
+import {
+  type Changes,
+  type Group,
+  groupId,
+  type NewWake,
+  type Outcome,
+  type RoutingStore,
+} from '../graph/routing-store';
 import { inboxNotice } from './inbox';
 import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
 import type { Route, Routing } from './routing';
@@ -51,7 +58,7 @@ const nextWakeId = idSequence();
 /** Turns admitted events into wakes, as their routes' policies allow at one moment. It lives for one turn. */
 export class Scheduler {
   readonly #routing: Routing;
-  readonly #ledger: Ledger;
+  readonly #store: RoutingStore;
   readonly #now: number;
   readonly #groups = new Map<string, OpenGroup>();
   readonly #budgets = new Map<Uid, Budget>();
@@ -62,18 +69,18 @@ export class Scheduler {
   readonly #wakes: NewWake[] = [];
   #eventsMoved = 0;
 
-  constructor(routing: Routing, ledger: Ledger, now: number) {
+  constructor(routing: Routing, store: RoutingStore, now: number) {
     this.#routing = routing;
-    this.#ledger = ledger;
+    this.#store = store;
     this.#now = now;
   }
 
   /** Wakes the groups whose time has come. Call it first: they have waited longer than anything new. */
   async wakeDue(): Promise<void> {
-    const routes = await this.#ledger.dueRoutes(this.#now, PER_TURN.routes);
+    const routes = await this.#store.dueRoutes(this.#now, PER_TURN.routes);
     if (routes.length > 0) await this.#load(routes);
     for (const route of routes) {
-      for (const group of await this.#ledger.dueGroups(route, this.#now, PER_TURN.groups)) {
+      for (const group of await this.#store.dueGroups(route, this.#now, PER_TURN.groups)) {
         if (this.#eventsMoved >= PER_TURN.events) return;
         await this.#wakeWhileDue(this.#open(group));
       }
@@ -88,7 +95,7 @@ export class Scheduler {
     if (grouped.length + limited.length > 0) {
       await this.#load([...grouped, ...limited].map(({ route }) => route.uid));
       const ids = grouped.map(({ route, outcome }) => groupId({ route: route.uid, key: outcome.key ?? '' }));
-      for (const group of await this.#ledger.groups(distinct(ids))) this.#open(group);
+      for (const group of await this.#store.groups(distinct(ids))) this.#open(group);
     }
 
     const now = this.#now;
@@ -127,13 +134,13 @@ export class Scheduler {
   async #load(routes: Uid[]): Promise<void> {
     const missing = distinct(routes).filter((route) => !this.#budgets.has(route));
     if (missing.length === 0) return;
-    const times = new Map((await this.#ledger.spending(missing)).map((each) => [each.route, each.times]));
+    const times = new Map((await this.#store.spending(missing)).map((each) => [each.route, each.times]));
     for (const uid of missing) {
       const route = this.#routing.routes.get(uid);
       this.#budgets.set(uid, new Budget(route?.policy.budget, times.get(uid)));
       const depth = route?.spec.then.delivery?.queue_depth;
       if (route && depth !== undefined)
-        this.#room.set(uid, depth - (await this.#ledger.queued(uid, route.actor, depth)));
+        this.#room.set(uid, depth - (await this.#store.queued(uid, route.actor, depth)));
     }
   }
 
@@ -158,7 +165,7 @@ export class Scheduler {
     const now = this.#now;
     while (group.waiting > 0 && (dueAt(policy, group) ?? Number.POSITIVE_INFINITY) <= now && budget.freeAt <= now) {
       // A slow, paused or failing actor would otherwise owe one run for every cooldown that has gone by.
-      if (policy.cooldownMs > 0 && group.runAt === undefined && (await this.#ledger.isBackedUp(groupId(group)))) {
+      if (policy.cooldownMs > 0 && group.runAt === undefined && (await this.#store.isBackedUp(groupId(group)))) {
         group.wokeAt = now;
         return;
       }
@@ -170,7 +177,7 @@ export class Scheduler {
       )
         return;
       const limit = mode === 'each' ? 1 : policy.maxEvents;
-      group.stored ??= await this.#ledger.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
+      group.stored ??= await this.#store.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
       const allRead = group.stored.length + group.fresh.length === group.waiting;
       // One more than a wake takes must be in sight, since its time becomes the group's. Else the next turn goes on.
       if (!allRead && group.stored.length <= limit) return;
@@ -199,8 +206,8 @@ export class Scheduler {
     const known = this.#starts.get(route);
     if (known) return known;
     // In this order, one that is taken meanwhile is counted twice rather than not at all.
-    const queued = await this.#ledger.queued(route, actor, rate.count);
-    const starts = new Budget(rate, await this.#ledger.runs(route));
+    const queued = await this.#store.queued(route, actor, rate.count);
+    const starts = new Budget(rate, await this.#store.runs(route));
     if (queued > 0) starts.spend(this.#now, queued);
     this.#starts.set(route, starts);
     return starts;

@@ -1,5 +1,5 @@
 import { stringifyJson } from '../base/json';
-import type { Changes, Ledger, Memory, Outcome } from '../graph/ledger';
+import type { Changes, Memory, Outcome, RoutingStore } from '../graph/routing-store';
 import { confirm, type Job, memoryKeysOf, pastMaxHops, stepsToKeep } from './pipeline';
 import type { Routing } from './routing';
 import { type Admission, Scheduler } from './scheduler';
@@ -8,14 +8,19 @@ const STATE_OF = { drop: 'dropped', hold: 'held', defer: 'pending' } as const;
 
 /**
  * One step of the engine, at one moment: wakes what is due, then settles `jobs`, in order. Each has been through
- * `runTransforms`, or has a `refusal`. The ledger is only read; the caller commits the result as one.
+ * `runTransforms`, or has a `refusal`. The store is only read; the caller commits the result as one.
  */
-export async function takeTurn(routing: Routing, ledger: Ledger, now: number, jobs: readonly Job[]): Promise<Changes> {
-  const scheduler = new Scheduler(routing, ledger, now);
+export async function takeTurn(
+  routing: Routing,
+  store: RoutingStore,
+  now: number,
+  jobs: readonly Job[],
+): Promise<Changes> {
+  const scheduler = new Scheduler(routing, store, now);
   await scheduler.wakeDue();
 
   const keys = jobs.flatMap(memoryKeysOf);
-  const known = keys.length > 0 ? await ledger.recall(keys) : new Map<string, Memory>();
+  const known = keys.length > 0 ? await store.recall(keys) : new Map<string, Memory>();
   const memories = new Map<string, Memory>();
   const admissions: Admission[] = [];
   const outcomes = jobs.map((job): Outcome => {

@@ -2,7 +2,7 @@
 import type { Reason } from './reason';
 
 /** What first becomes of an event on one route. */
-export interface Fate {
+export interface RouteResult {
   /** `woken` at once, or `waiting` for a later wake, which it may share. */
   state: 'unmatched' | 'woken' | 'waiting' | 'pending' | 'held' | 'dropped' | 'unknown';
   actor?: string;
@@ -24,13 +24,13 @@ export interface ReplayRow {
   after?: ReplayCounts;
 }
 
-/** The first of the `count` events whose fate on a route changes in one way. */
+/** The first of the `count` events whose result on a route changes in one way. */
 export interface ReplayExample {
   route: string;
   count: number;
   event: { id: string; at: number; source: string; kind: string };
-  before: Fate;
-  after: Fate;
+  before: RouteResult;
+  after: RouteResult;
 }
 
 export interface Replay {
@@ -41,7 +41,7 @@ export interface Replay {
   /** Those that any event reaches, the most changed first. */
   actors: ReplayRow[];
   routes: ReplayRow[];
-  /** How many events have another fate on some route. */
+  /** How many events have another result on some route. */
   changed: number;
   examples: ReplayExample[];
   /** Why fates are unknown: a few routes, with the first reason on each. */

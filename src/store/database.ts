@@ -39,7 +39,7 @@ export interface Writer extends Reader {
   /** Numbers that no committed row has had, in rising order. */
   allocate(sequence: 'events' | 'wakes' | 'views', count: number): Promise<number[]>;
   /** Waits for any other transaction that has called this to end, so that what follows sees its changes. */
-  lockLanes(): Promise<void>;
+  lockKeyOrder(): Promise<void>;
   /** Fails the transaction with `LeaseLost` unless this daemon holds `task`, and will until it ends. */
   fence(task: string): Promise<void>;
   announce(signal: Signal): void;

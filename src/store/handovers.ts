@@ -8,9 +8,9 @@ import { encodeReason } from './reasons';
 import { BEHIND } from './wakes';
 
 /** The actor that takes the wakes, or why they become dead letters. */
-export type Fate = { successor: Uid } | { reason: Reason };
+export type Destination = { successor: Uid } | { reason: Reason };
 
-interface Line {
+interface RouteAndActor {
   route: Uid;
   actor: Uid;
 }
@@ -18,13 +18,20 @@ interface Line {
 const PART = 2000;
 const HANDOVERS = bulk('insert', 'handovers', 'actor, route, successor, reason', 2);
 
-/** `fateOf` is asked about each route and actor that have queued wakes together. */
-export async function beginHandovers(sql: Writer, fateOf: (line: Line) => Fate | undefined): Promise<void> {
-  const rows = (await queuedLines(sql)).flatMap((line): Value[][] => {
-    const fate = fateOf(line);
-    if (!fate) return [];
+/** `destinationOf` is asked about each route and actor that have queued wakes together. */
+export async function beginHandovers(
+  sql: Writer,
+  destinationOf: (pair: RouteAndActor) => Destination | undefined,
+): Promise<void> {
+  const rows = (await queuedPairs(sql)).flatMap((pair): Value[][] => {
+    const destination = destinationOf(pair);
+    if (!destination) return [];
     return [
-      [line.actor, line.route, ...('reason' in fate ? [null, encodeReason(fate.reason)] : [fate.successor, null])],
+      [
+        pair.actor,
+        pair.route,
+        ...('reason' in destination ? [null, encodeReason(destination.reason)] : [destination.successor, null]),
+      ],
     ];
   });
   await sql.bulk(HANDOVERS, rows);
@@ -37,7 +44,7 @@ export async function hasHandovers(sql: Reader): Promise<boolean> {
 
 /** Call it as a turn's commit. Says whether there may be more. */
 export async function handOverPart(sql: Writer): Promise<boolean> {
-  const handovers = await sql.all<Line & { successor: Uid | null; reason: string }>(
+  const handovers = await sql.all<RouteAndActor & { successor: Uid | null; reason: string }>(
     `SELECT * FROM handovers LIMIT ${PART}`,
   );
   const oldest = "SELECT seq FROM wakes WHERE state = 'queued' AND route = ? AND actor = ? ORDER BY seq LIMIT ?";
@@ -57,16 +64,16 @@ export async function handOverPart(sql: Writer): Promise<boolean> {
 }
 
 /** Hops through the index, rather than reading every queued wake. */
-function queuedLines(sql: Reader): Promise<Line[]> {
+function queuedPairs(sql: Reader): Promise<RouteAndActor[]> {
   const queued = "FROM wakes WHERE state = 'queued'";
   return sql.all(`
     WITH RECURSIVE routes (route) AS (
       SELECT min(route) ${queued}
       UNION ALL SELECT (SELECT min(route) ${queued} AND route > routes.route) FROM routes WHERE route IS NOT NULL
-    ), lines (route, actor) AS (
+    ), pairs (route, actor) AS (
       SELECT route, (SELECT min(actor) ${queued} AND route = routes.route) FROM routes
-      UNION ALL SELECT route, (SELECT min(actor) ${queued} AND route = lines.route AND actor > lines.actor)
-      FROM lines WHERE actor IS NOT NULL
+      UNION ALL SELECT route, (SELECT min(actor) ${queued} AND route = pairs.route AND actor > pairs.actor)
+      FROM pairs WHERE actor IS NOT NULL
     )
-    SELECT route, actor FROM lines WHERE actor IS NOT NULL`);
+    SELECT route, actor FROM pairs WHERE actor IS NOT NULL`);
 }

@@ -5,7 +5,6 @@ import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import { type Address, nameOf } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
-import { keyOfGroup } from '../graph/ledger';
 import type {
   AttemptRecord,
   EventQuery,
@@ -17,6 +16,7 @@ import type {
   WakeState,
 } from '../graph/records';
 import type { Uid } from '../graph/revision';
+import { keyOfGroup } from '../graph/routing-store';
 import { type Database, type Reader, Where } from './database';
 import type { EventRow } from './events';
 import { decodeOutcomeReason, decodeWakeReason } from './reasons';

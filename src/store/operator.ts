@@ -1,13 +1,13 @@
 import { distinct, groupBy } from '../base/collections';
-import { groupId } from '../graph/ledger';
 import type { QueueSelector } from '../graph/records';
 import type { Uid } from '../graph/revision';
+import { groupId } from '../graph/routing-store';
 import { selectedStates, selectOutcomes, selectWakes } from './backlog';
 import { bulk, type Database, type Where, type Writer } from './database';
 import { handOverPart, hasHandovers } from './handovers';
 import { encodeReason } from './reasons';
 import { setTimers } from './turn';
-import { advanceLanes, BEHIND, MAIN_LINE } from './wakes';
+import { advanceKeys, BEHIND, MAIN_QUEUE } from './wakes';
 
 /** A large selection is changed a part at a time, so that the daemon keeps serving. */
 const PART = 1000;
@@ -59,10 +59,10 @@ export class Operator {
           const actor = actorFor(route, former);
           return actor === undefined
             ? []
-            : [[seq, 'queued', actor, MAIN_LINE, lane === null ? 0 : BEHIND, 0, null, null]];
+            : [[seq, 'queued', actor, MAIN_QUEUE, lane === null ? 0 : BEHIND, 0, null, null]];
         });
         await sql.bulk(REVIVED, rows);
-        await advanceLanes(
+        await advanceKeys(
           sql,
           dead.map(({ lane }) => lane),
         );
@@ -117,7 +117,7 @@ export class Operator {
           now,
           rows.map(({ seq }) => seq),
         );
-        await advanceLanes(
+        await advanceKeys(
           sql,
           rows.map(({ lane }) => lane),
         );

@@ -1,6 +1,8 @@
 import { bytesOf, withinBytes } from '../base/collections';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { LIMITS } from '../base/limits';
+import type { StepRecord } from '../graph/records';
+import type { Uid } from '../graph/revision';
 import {
   type Changes,
   type Group,
@@ -10,13 +12,11 @@ import {
   type Outcome,
   type Spending,
   type StoredEvent,
-} from '../graph/ledger';
-import type { StepRecord } from '../graph/records';
-import type { Uid } from '../graph/revision';
+} from '../graph/routing-store';
 import { bulk, type Reader, type Transaction, type Writer } from './database';
 import type { Events } from './events';
-import { SqlLedger } from './ledger';
 import { encodeReason } from './reasons';
+import { SqlRoutingStore } from './routing-store';
 import { insertWakes, type Wakes } from './wakes';
 
 /** An event that waits for a route's slow or deferring transforms. */
@@ -60,7 +60,7 @@ const GROUPS = bulk(
 const TIMERS = bulk('replace', 'timers', 'route, spent, free_at');
 
 /** What routing reads. Outside a turn the answers may be out of date by the time that they are used. */
-export class RoutingReader extends SqlLedger {
+export class RoutingReader extends SqlRoutingStore {
   protected readonly events: Events;
 
   constructor(sql: Reader, events: Events) {

@@ -2,9 +2,9 @@ import { distinct, withinBytes } from '../base/collections';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import type { Rate } from '../base/units';
 import type { OrgEvent } from '../graph/event';
-import { groupId, type NewWake } from '../graph/ledger';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
+import { groupId, type NewWake } from '../graph/routing-store';
 import { Batcher } from './batcher';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';
@@ -17,7 +17,7 @@ import { addRuns, type Run } from './runs';
 export const BEHIND = Number.MAX_SAFE_INTEGER;
 
 /** An actor's own queue. A route that is paused, or has a rate or breaker of its own, gets a siding named by its uid. */
-export const MAIN_LINE: Uid = -1;
+export const MAIN_QUEUE: Uid = -1;
 
 export const deliveryTask = (actor: Uid): string => `deliver ${actor}`;
 
@@ -119,7 +119,7 @@ export class Wakes {
   /** Moves the next wakes of these routes to their sidings, out of the way of the actor's other wakes. */
   async shunt(actor: Uid, routes: readonly Uid[], now: number): Promise<void> {
     const text = `UPDATE wakes SET siding = route WHERE seq IN (
-      SELECT seq FROM wakes WHERE state = 'queued' AND actor = ? AND siding = ${MAIN_LINE} AND route IN ?
+      SELECT seq FROM wakes WHERE state = 'queued' AND actor = ? AND siding = ${MAIN_QUEUE} AND route IN ?
       ORDER BY due_at, seq LIMIT 1000)`;
     // New wakes sort first, so on a siding that never empties a retry would otherwise never get its turn.
     const overdue =
@@ -171,7 +171,7 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
       id,
       route,
       actor,
-      MAIN_LINE,
+      MAIN_QUEUE,
       serial,
       lanes[index] ?? null,
       Number(batched),
@@ -185,7 +185,7 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
       notice ? stringifyJson(notice) : null,
     ]),
   );
-  await advanceLanes(sql, lanes);
+  await advanceKeys(sql, lanes);
   sql.announce({ topic: 'wakes', actors: distinct(wakes.map(({ actor }) => actor)) });
   return new Map(wakes.map((wake, index) => [wake, seqs[index] as number]));
 }
@@ -205,18 +205,18 @@ async function sidingsOf(sql: Reader, actor: Uid): Promise<Uid[]> {
   const text = "SELECT min(siding) AS siding FROM wakes WHERE state = 'queued' AND actor = ? AND siding > ?";
   const sidings: Uid[] = [];
   for (;;) {
-    const [row] = await sql.all<{ siding: Uid | null }>(text, actor, sidings.at(-1) ?? MAIN_LINE - 1);
+    const [row] = await sql.all<{ siding: Uid | null }>(text, actor, sidings.at(-1) ?? MAIN_QUEUE - 1);
     if (typeof row?.siding !== 'number') return sidings;
     sidings.push(row.siding);
   }
 }
 
 /** In each of these lanes where no wake is under way, makes the oldest due. */
-export async function advanceLanes(sql: Writer, lanes: readonly (string | null)[]): Promise<void> {
+export async function advanceKeys(sql: Writer, lanes: readonly (string | null)[]): Promise<void> {
   const names = distinct(lanes.filter((lane) => lane !== null));
   if (names.length === 0) return;
   // One transaction may add to a lane while another finishes its last wake, and the later must see the earlier.
-  await sql.lockLanes();
+  await sql.lockKeyOrder();
   // A wake that is under way sorts first in its lane.
   const first =
     "SELECT seq FROM wakes WHERE state = 'queued' AND lane = value AND lane IS NOT NULL ORDER BY due_at, seq LIMIT 1";
@@ -245,7 +245,7 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
   await sql.bulk(POSTPONED, postponed);
   await sql.bulk(FAILURES, failures);
   await addRuns(sql, runs);
-  await advanceLanes(sql, lanes);
+  await advanceKeys(sql, lanes);
   await insertEvents(
     sql,
     settlements.flatMap(({ events }) => events ?? []),

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jobFor, runTransforms } from '../../src/engine/pipeline';
-import { MemoryLedger } from '../../src/engine/simulation/ledger';
+import { MemoryLedger } from '../../src/engine/simulation/memory-store';
 import { createDedup } from '../../src/plugins/dedup/dedup';
 import { createRateLimit } from '../../src/plugins/rate-limit/rate-limit';
 import { range } from '../support/wiring';

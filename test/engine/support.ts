@@ -2,7 +2,7 @@
 import { jobFor, runTransforms } from '../../src/engine/pipeline';
 import { policyOf } from '../../src/engine/policy';
 import { Routing } from '../../src/engine/routing';
-import { MemoryLedger } from '../../src/engine/simulation/ledger';
+import { MemoryLedger } from '../../src/engine/simulation/memory-store';
 import { takeTurn } from '../../src/engine/turn';
 import { anEvent } from '../support/plugin';
 

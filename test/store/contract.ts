@@ -8,7 +8,7 @@ import { pollTask } from '../../src/store/events';
 import { prune } from '../../src/store/retention';
 import { writeTransition } from '../../src/store/revisions';
 import { openStore } from '../../src/store/store';
-import { deliveryTask, MAIN_LINE } from '../../src/store/wakes';
+import { deliveryTask, MAIN_QUEUE } from '../../src/store/wakes';
 import { range } from '../support/wiring';
 
 const [SOURCE, ACTOR, ROUTE] = [1, 2, 3];
@@ -80,7 +80,7 @@ function route(store, fate = (_payload) => ({}), more = {}) {
 }
 
 const due = async (store, now = 2000) =>
-  (await store.wakes.due(ACTOR, MAIN_LINE, now, { count: 100, bytes: 1e9 }, [])).wakes;
+  (await store.wakes.due(ACTOR, MAIN_QUEUE, now, { count: 100, bytes: 1e9 }, [])).wakes;
 const payloadsOf = async (store, wakes) => (await store.wakes.eventsOf(wakes)).map(([{ payload }]) => payload);
 const settle = (store, wake, state, more = {}) =>
   store.wakes.settle({ wake, actor: ACTOR, state, startedAt: 2000, ms: 5, dueAt: 0, ...more });
@@ -153,7 +153,7 @@ export function storeContract(locate) {
       settle(store, free, 'delivered'),
     ]);
     expect(await due(store)).toEqual([]);
-    expect(await store.wakes.nextDue(ACTOR, MAIN_LINE, 2000)).toBe(5000);
+    expect(await store.wakes.nextDue(ACTOR, MAIN_QUEUE, 2000)).toBe(5000);
     await settle(store, (await due(store, 5000))[0], 'dead', { reason: '400' });
     expect(await payloadsOf(store, await due(store))).toMatchObject([{ n: 1 }]);
     expect((await store.records.backlog()).routes).toMatchObject([

@@ -8,15 +8,15 @@ import type { OrgEvent } from '../../graph/event';
 import type { Uid } from '../../graph/revision';
 import type { DeliverySpec } from '../../graph/specs';
 import { BULKY_BYTES } from '../../store/large-events';
-import { type DueWake, deliveryTask, MAIN_LINE } from '../../store/wakes';
+import { type DueWake, deliveryTask, MAIN_QUEUE } from '../../store/wakes';
 import type { LiveActor } from '../apply/topology';
-import { type AskFlights, Strays } from '../listeners/strays';
 import { largeEventPool, MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
 import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
-import { Flight } from './flight';
+import { type AskFlights, Strays } from './other-nodes';
 import { budgetOf, ration } from './ration';
+import { Flight } from './wake-delivery';
 
 /** What all of a daemon's actor queues share. */
 export interface Yard {
@@ -82,7 +82,7 @@ export class ActorQueue {
 
   /** A new wake is always on the main line. */
   poke(): void {
-    this.#line(MAIN_LINE).dueAt = 0;
+    this.#line(MAIN_QUEUE).dueAt = 0;
     this.#pump.poke();
   }
 
@@ -175,7 +175,7 @@ export class ActorQueue {
       line.dueAt = 0;
       return false;
     }
-    const isMain = line.siding === MAIN_LINE;
+    const isMain = line.siding === MAIN_QUEUE;
     const aside = isMain ? distinct(wakes.map(({ route }) => route)).filter((route) => this.#needsSiding(route)) : [];
     // Before rationing: one that another actor still has may fail there, and give its share of the budget back.
     const ready = wakes.filter(
@@ -241,7 +241,7 @@ export class ActorQueue {
       if (siding) siding.dueAt = 0;
       // It is due again, or the next of its lane now is; either may have been shunted meanwhile.
       if (state === 'queued' || wake.lane !== null) {
-        for (const each of [line, this.#line(MAIN_LINE), this.#lines.get(wake.route) ?? line])
+        for (const each of [line, this.#line(MAIN_QUEUE), this.#lines.get(wake.route) ?? line])
           each.dueAt = Math.min(each.dueAt, dueAt);
       }
       this.#pump.poke();

@@ -5,11 +5,11 @@ import type { Pump } from '../../base/pump';
 import type { Uid } from '../../graph/revision';
 import { deliveryTask } from '../../store/wakes';
 import type { Topology } from '../apply/topology';
-import type { AskFlights } from '../listeners/strays';
 import type { Runtime } from '../runtime';
 import { ActorQueue, type Yard } from './actor-queue';
 import { Briefs } from './briefs';
-import type { Flight } from './flight';
+import type { AskFlights } from './other-nodes';
+import type { Flight } from './wake-delivery';
 
 /** How long attempts in flight get to finish by themselves. A run may take an hour, so waiting for one is pointless. */
 const GRACE_MS = { replaced: 2000, stop: 10_000, stopRun: 1000 };

@@ -6,7 +6,7 @@ import type { Uid } from '../../graph/revision';
 import { runsOf } from '../../store/runs';
 import type { DueWake } from '../../store/wakes';
 import type { Runtime } from '../runtime';
-import type { Flight } from './flight';
+import type { Flight } from './wake-delivery';
 
 /** The wakes that must wait, each with when its route's budget allows another. */
 export type Rationed = ReadonlyMap<DueWake, number>;

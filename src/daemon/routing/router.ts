@@ -1,8 +1,8 @@
 import type { Pump } from '../../base/pump';
 import { type Job, jobsFor, runTransforms } from '../../engine/pipeline';
 import { isSlow } from '../../engine/routing';
-import type { StoredEvent } from '../../graph/ledger';
 import type { Uid } from '../../graph/revision';
+import type { StoredEvent } from '../../graph/routing-store';
 import { isKeptAsJson } from '../../store/large-events';
 import type { Turn } from '../../store/turn';
 import type { Topology } from '../apply/topology';

@@ -1,6 +1,6 @@
-import { keyOfGroup } from '../../graph/ledger';
 import type { QueuedWake } from '../../graph/queue';
 import type { Uid } from '../../graph/revision';
+import { keyOfGroup } from '../../graph/routing-store';
 import type { Rules } from './rules';
 
 export type RunningWake = Pick<QueuedWake, 'seq' | 'actor' | 'route' | 'orderKey'>;

@@ -1,18 +1,18 @@
 import { distinct, obtain } from '../../base/collections';
 import { nameOf } from '../../graph/address';
-import type { Outcome } from '../../graph/ledger';
 import type { Replay, ReplayCounts, ReplayExample, ReplayRow } from '../../graph/replay';
 import type { Uid } from '../../graph/revision';
-import { stateOf } from './fate';
+import type { Outcome } from '../../graph/routing-store';
 import type { Recording } from './recording';
 import { noCounts, type Rerun } from './rerun';
+import { stateOf } from './route-result';
 
 const MOST_EXAMPLES = 8;
 
-/** Takes recorded events through two graphs, and keeps only counts and one example of each way that a fate changes. */
+/** Takes recorded events through two graphs, and keeps only counts and one example of each way that a result changes. */
 export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<Recording[]>): Promise<Replay> {
   // The later revision also knows the nodes that it removes.
-  const names = new Map(Array.from(after.stage.revision.uids, ([address, uid]) => [uid, nameOf(address)]));
+  const names = new Map(Array.from(after.simulated.revision.uids, ([address, uid]) => [uid, nameOf(address)]));
   const nameOfUid = (uid: Uid): string => names.get(uid) ?? '';
   const examples = new Map<string, ReplayExample>();
   let [events, changed] = [0, 0];
@@ -25,8 +25,8 @@ export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<
       route: nameOfUid(route),
       count: 0,
       event: { id: event.id, at, source, kind: String(event.provenance.platform_event ?? event.type) },
-      before: before.fateOf(route, was, before.eventOf(recording)),
-      after: after.fateOf(route, is, after.eventOf(recording)),
+      before: before.resultOf(route, was, before.eventOf(recording)),
+      after: after.resultOf(route, is, after.eventOf(recording)),
     })).count++;
   }
 
@@ -79,10 +79,10 @@ function differences(earlier: readonly Outcome[], later: readonly Outcome[]): Di
   return found;
 }
 
-function byActor({ counts, stage }: Rerun): Map<Uid, ReplayCounts> {
+function byActor({ counts, simulated }: Rerun): Map<Uid, ReplayCounts> {
   const totals = new Map<Uid, ReplayCounts>();
   for (const [route, own] of counts) {
-    const total = obtain(totals, stage.routing.routes.get(route)?.actor as Uid, noCounts);
+    const total = obtain(totals, simulated.routing.routes.get(route)?.actor as Uid, noCounts);
     for (const name of ['wakes', 'waiting', 'unknown'] as const) total[name] += own[name];
   }
   return totals;

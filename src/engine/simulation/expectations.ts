@@ -3,16 +3,16 @@ import { describeValue } from '../../base/describe';
 import { readPath, splitPath } from '../../base/dot-path';
 import { isObject, type JsonObject } from '../../base/json';
 import { oneLine } from '../../base/text';
-import type { Fate } from '../../graph/replay';
+import type { RouteResult } from '../../graph/replay';
 import type { Expectation } from '../../graph/route-test';
 import { comparable } from '../conditions';
 import type { Route } from '../routing';
-import { fateOn } from './fate';
-import type { Rehearsal } from './rehearsal';
-import type { Stage } from './stage';
+import { resultOn } from './route-result';
+import type { ScenarioResult } from './scenario';
+import type { SimulatedGraph } from './simulated-graph';
 
 /** An expectation that was not met, and what happened instead. Times are milliseconds after the test's start. */
-export interface Disappointment {
+export interface UnmetExpectation {
   expected: Expectation;
   /** Of the wakes that `at` and `match` select. */
   found: { wakes: number; events: number };
@@ -21,21 +21,21 @@ export interface Disappointment {
   /** The first few of all the wakes of its route or actor. `differs` says why `match` passes one over. */
   wakes: { at: number; route: string; events: number; differs?: string }[];
   /** What became of the events, where that differs from the one before. `event` counts from 1. */
-  fates: (Fate & { event: number; count: number; route: string })[];
+  fates: (RouteResult & { event: number; count: number; route: string })[];
 }
 
 const MOST_SHOWN = 10;
 
 export function judge(
-  stage: Stage,
-  rehearsal: Rehearsal,
+  simulated: SimulatedGraph,
+  scenario: ScenarioResult,
   start: number,
   expected: Expectation,
-): Disappointment | undefined {
-  const routes = [...stage.routing.routes.values()].filter(
+): UnmetExpectation | undefined {
+  const routes = [...simulated.routing.routes.values()].filter(
     ({ name, spec }) => (expected.route ?? name) === name && (expected.actor ?? spec.then.actor) === spec.then.actor,
   );
-  const all = rehearsal.wakes.flatMap(({ route: uid, at, events, notice, dead }) => {
+  const all = scenario.wakes.flatMap(({ route: uid, at, events, notice, dead }) => {
     const route = routes.find((each) => each.uid === uid)?.name;
     if (route === undefined || dead) return [];
     const misses = [...events, ...(notice ? [notice] : [])].map((event) => differenceFrom(expected.match ?? {}, event));
@@ -43,27 +43,27 @@ export function judge(
   });
   const selected = all.filter(({ at, differs }) => !differs && (expected.at ?? at) === at);
   const found = { wakes: selected.length, events: selected.reduce((sum, { events }) => sum + events, 0) };
-  const isReached = (route: Route): boolean => rehearsal.events.some(({ seq }) => rehearsal.outcomeOf(seq, route));
-  const missing = routes.flatMap((route) => (isReached(route) && stage.unresolved.get(route.uid)) || []);
+  const isReached = (route: Route): boolean => scenario.events.some(({ seq }) => scenario.outcomeOf(seq, route));
+  const missing = routes.flatMap((route) => (isReached(route) && simulated.unresolved.get(route.uid)) || []);
   const wakesFit =
     expected.wakes === undefined ? found.wakes > 0 || expected.events === 0 : found.wakes === expected.wakes;
   if (missing.length === 0 && wakesFit && (expected.events ?? found.events) === found.events) return undefined;
-  const fates = fatesOn(routes, rehearsal).slice(0, MOST_SHOWN);
+  const fates = resultsOn(routes, scenario).slice(0, MOST_SHOWN);
   return { expected, found, missing: [...new Set(missing)], wakes: all.slice(0, MOST_SHOWN), fates };
 }
 
-function fatesOn(routes: readonly Route[], { events, outcomeOf }: Rehearsal): Disappointment['fates'] {
+function resultsOn(routes: readonly Route[], { events, outcomeOf }: ScenarioResult): UnmetExpectation['fates'] {
   // An actor's other routes would only say that the source is another.
   const listening = routes.filter(({ sources }) => events.some(({ source }) => sources.includes(source)));
   return (listening.length > 0 ? listening : routes).flatMap((route) => {
-    const fates: Disappointment['fates'] = [];
+    const fates: UnmetExpectation['fates'] = [];
     for (const { seq, event } of events) {
       const outcome = outcomeOf(seq, route);
       const dead = outcome?.wake?.dead;
-      const fate = dead ? ({ state: 'dropped', reason: dead } as const) : fateOn(route, event, outcome);
+      const result = dead ? ({ state: 'dropped', reason: dead } as const) : resultOn(route, event, outcome);
       const last = fates.at(-1);
-      if (last?.state === fate.state && isDeepStrictEqual(last.reason, fate.reason)) last.count++;
-      else fates.push({ ...fate, event: seq + 1, count: 1, route: route.name });
+      if (last?.state === result.state && isDeepStrictEqual(last.reason, result.reason)) last.count++;
+      else fates.push({ ...result, event: seq + 1, count: 1, route: route.name });
     }
     return fates;
   });

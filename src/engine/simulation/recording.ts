@@ -8,7 +8,7 @@ import type { RouteSpec } from '../../graph/specs';
 import { referencesIn } from '../../graph/variables';
 import type { Verdict } from '../../sdk/transform';
 import type { Step } from '../routing';
-import { STAND_IN } from './stage';
+import { STAND_IN } from './simulated-graph';
 
 /** What a script, an agent gate or a third party's transform decided. */
 export interface Decision extends Pick<StepRecord, 'action' | 'reason' | 'failed' | 'output'> {

@@ -3,17 +3,17 @@ import { canonicalJson } from '../../base/json';
 import type { Address } from '../../graph/address';
 import type { OrgEvent } from '../../graph/event';
 import { findNode } from '../../graph/graph';
-import type { Changes, Outcome, StoredEvent } from '../../graph/ledger';
 import type { Reason } from '../../graph/reason';
-import type { Fate, ReplayCounts } from '../../graph/replay';
+import type { ReplayCounts, RouteResult } from '../../graph/replay';
 import type { Uid } from '../../graph/revision';
+import type { Changes, Outcome, StoredEvent } from '../../graph/routing-store';
 import type { RouteSpec } from '../../graph/specs';
 import type { Job } from '../pipeline';
 import { Routing } from '../routing';
-import { fateOn, stateOf } from './fate';
 import { chainsOf, type Recording, withDecisions } from './recording';
+import { resultOn, stateOf } from './route-result';
+import { type SimulatedGraph, STAND_IN } from './simulated-graph';
 import { Simulator } from './simulator';
-import { STAND_IN, type Stage } from './stage';
 
 /** Finds a node by a name that it has or had. Both sides of a comparison give a node the same uid. */
 export type Identify = (address: Address) => Uid | undefined;
@@ -22,9 +22,9 @@ const NO_SOURCE: Uid = -1;
 
 /** Recorded events going through one graph again, a page at a time. */
 export class Rerun {
-  readonly stage: Stage;
+  readonly simulated: SimulatedGraph;
   readonly counts = new Map<Uid, ReplayCounts>();
-  /** The first reason for an unknown fate on each route. */
+  /** The first reason for an unknown result on each route. */
   readonly doubts = new Map<Uid, Reason>();
   /** Routes do not affect each other, so those that are the same in the baseline are run only there. */
   readonly unchanged: ReadonlySet<Uid>;
@@ -39,23 +39,23 @@ export class Rerun {
   #firstSeq = 0;
   #outcomes: Outcome[][] = [];
 
-  constructor(stage: Stage, identify: Identify, baseline?: Rerun, revalued?: ReadonlySet<string>) {
-    this.stage = stage;
+  constructor(simulated: SimulatedGraph, identify: Identify, baseline?: Rerun, revalued?: ReadonlySet<string>) {
+    this.simulated = simulated;
     this.#identify = identify;
     this.#baseline = baseline;
-    const { graph, uids } = stage.revision;
+    const { graph, uids } = simulated.revision;
     this.#nodes = new Set(Object.keys(graph.nodes).map((address) => uids.get(address as Address)));
-    for (const { uid, name, steps, sources, spec } of stage.routing.routes.values()) {
+    for (const { uid, name, steps, sources, spec } of simulated.routing.routes.values()) {
       for (const [index, source] of sources.entries()) this.#sourceNames.set(source, spec.when.source[index] as string);
       if (steps.some(({ transform }) => transform === STAND_IN))
         this.#chains.set(uid, chainsOf(graph, findNode(graph, 'route', name) as RouteSpec, revalued));
     }
-    const routes = [...stage.routing.routes.values()];
+    const routes = [...simulated.routing.routes.values()];
     const isSame = (uid: Uid): boolean => !!baseline && baseline.#signatureOf(uid) === this.#signatureOf(uid);
     this.unchanged = new Set(routes.map(({ uid }) => uid).filter(isSame));
     const own = routes.filter(({ uid }) => !this.unchanged.has(uid));
     this.#simulator = new Simulator(
-      { ...stage, routing: new Routing(stage.routing.serial, stage.routing.maxHops, own) },
+      { ...simulated, routing: new Routing(simulated.routing.serial, simulated.routing.maxHops, own) },
       { prepare: (job) => this.#prepare(job), observe: (changes) => this.#observe(changes) },
     );
   }
@@ -82,10 +82,10 @@ export class Rerun {
   }
 
   /** `outcome` is absent where the route did not match. */
-  fateOf(uid: Uid, outcome: Outcome | undefined, event: OrgEvent): Fate {
-    const route = this.stage.routing.routes.get(uid);
+  resultOf(uid: Uid, outcome: Outcome | undefined, event: OrgEvent): RouteResult {
+    const route = this.simulated.routing.routes.get(uid);
     if (!route) return { state: 'unmatched', reason: { code: 'no_such_route' } };
-    return fateOn(route, event, outcome);
+    return resultOn(route, event, outcome);
   }
 
   /** The event as this graph's source would have given it. */
@@ -102,8 +102,8 @@ export class Rerun {
   }
 
   #signatureOf(uid: Uid): string {
-    const { sources, actor } = this.stage.routing.routes.get(uid) ?? {};
-    return canonicalJson([this.stage.parts.get(uid), this.#chains.get(uid), sources, actor]);
+    const { sources, actor } = this.simulated.routing.routes.get(uid) ?? {};
+    return canonicalJson([this.simulated.parts.get(uid), this.#chains.get(uid), sources, actor]);
   }
 
   #prepare(job: Job): void {

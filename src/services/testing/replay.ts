@@ -4,7 +4,7 @@ import type { AppliedState } from '../../control/api';
 import { Variables } from '../../control/environment';
 import { compare } from '../../engine/simulation/comparison';
 import { type Identify, Rerun } from '../../engine/simulation/rerun';
-import { revisionOf, type Stage, setStage } from '../../engine/simulation/stage';
+import { revisionOf, type SimulatedGraph, simulatedGraph } from '../../engine/simulation/simulated-graph';
 import { nameOf } from '../../graph/address';
 import type { Move } from '../../graph/graph';
 import type { Replay } from '../../graph/replay';
@@ -51,8 +51,8 @@ export async function replayPlan(
 
   const { dir } = findPlace(host);
   const variables = new Variables(host.env, dir);
-  const stageOf = (revision: Revision, changed: Plan['variables']): Promise<Stage> =>
-    setStage(revision, {
+  const stageOf = (revision: Revision, changed: Plan['variables']): Promise<SimulatedGraph> =>
+    simulatedGraph(revision, {
       lookup: variables.lookup,
       doubtful: differentHere(host, variables, applied, changed),
       contextFor: (spec) => offlineContext(host, spec, { projectDir: dir, dataDir: '', env: {} }),
@@ -71,7 +71,7 @@ export async function replayPlan(
       file === undefined ? storedRecordings(host, selection) : exportedRecordings(host, file, selection),
     );
   } finally {
-    await Promise.all(stages.map((stage) => stage.close()));
+    await Promise.all(stages.map((simulated) => simulated.close()));
   }
 }
 

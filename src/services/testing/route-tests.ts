@@ -6,19 +6,19 @@ import { canonicalJson } from '../../base/json';
 import { diskFiles } from '../../compiler/files/disk';
 import { type ProjectFiles, pathFrom, yamlFilesIn } from '../../compiler/files/files';
 import { readRouteTests } from '../../compiler/route-tests';
-import { type Disappointment, judge } from '../../engine/simulation/expectations';
-import { rehearse } from '../../engine/simulation/rehearsal';
-import type { Stage } from '../../engine/simulation/stage';
+import { judge, type UnmetExpectation } from '../../engine/simulation/expectations';
+import { runScenario } from '../../engine/simulation/scenario';
+import type { SimulatedGraph } from '../../engine/simulation/simulated-graph';
 import type { Host } from '../host';
 import { compileHere, errorsIn } from '../project/compile';
-import { stageProject } from './stage';
+import { simulatedProject } from './simulated-project';
 
 export interface TestResult {
   name: string;
   file: string;
   ms: number;
   /** Empty if it passed. */
-  failures: (Disappointment & { line: number })[];
+  failures: (UnmetExpectation & { line: number })[];
 }
 
 export interface TestRun {
@@ -36,26 +36,26 @@ export async function runRouteTests(host: Host, named: readonly string[]): Promi
   if (errorsIn({ diagnostics }) > 0) throw new InvalidProject(diagnostics);
 
   const results: TestResult[] = [];
-  let current: { variables: string; stage: Stage } | undefined;
+  let current: { variables: string; simulated: SimulatedGraph } | undefined;
   try {
     for (const test of tests) {
       const began = performance.now();
       const variables = canonicalJson(test.env);
       if (current?.variables !== variables) {
-        const earlier = current?.stage;
-        current = { variables, stage: await stageProject(host, project, test.env) };
+        const earlier = current?.simulated;
+        current = { variables, simulated: await simulatedProject(host, project, test.env) };
         await earlier?.close();
       }
-      const { stage } = current;
-      const rehearsal = await rehearse(stage, test);
+      const { simulated } = current;
+      const scenario = await runScenario(simulated, test);
       const failures = test.expect.flatMap((expected, index) => {
-        const disappointment = judge(stage, rehearsal, test.start, expected);
-        return disappointment ? { ...disappointment, line: test.lineOf(index) } : [];
+        const unmet = judge(simulated, scenario, test.start, expected);
+        return unmet ? { ...unmet, line: test.lineOf(index) } : [];
       });
       results.push({ name: test.name, file: test.file, ms: Math.round(performance.now() - began), failures });
     }
   } finally {
-    await current?.stage.close();
+    await current?.simulated.close();
   }
   const failed = results.filter(({ failures }) => failures.length > 0).length;
   return { passed: results.length - failed, failed, tests: results };

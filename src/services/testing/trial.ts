@@ -7,21 +7,21 @@ import { Variables } from '../../control/environment';
 import { withoutDaemonTokens } from '../../engine/conceal';
 import { envelop } from '../../engine/envelope';
 import { Secrets } from '../../engine/secrets';
-import { fateOn } from '../../engine/simulation/fate';
-import { rehearse } from '../../engine/simulation/rehearsal';
+import { resultOn } from '../../engine/simulation/route-result';
+import { runScenario } from '../../engine/simulation/scenario';
 import { SYSTEM_SOURCE } from '../../graph/address';
 import { emissionOf } from '../../graph/emission';
 import type { OrgEvent } from '../../graph/event';
 import { findNode, nodesOf } from '../../graph/graph';
 import { mapText } from '../../graph/reason';
 import type { StepRecord } from '../../graph/records';
-import type { Fate } from '../../graph/replay';
+import type { RouteResult } from '../../graph/replay';
 import type { Host } from '../host';
 import { compileHere, examineHere } from '../project/compile';
 import { findPlace } from '../project/place';
-import { stageProject } from './stage';
+import { simulatedProject } from './simulated-project';
 
-export interface RouteTrial extends Fate {
+export interface RouteTrial extends RouteResult {
   route: string;
   steps: StepRecord[];
   /** How long after the event its wake would come, and the event as the wake would carry it. */
@@ -55,14 +55,14 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   const [variables, secrets] = [withoutDaemonTokens(new Variables(host.env, place.dir).all()), new Secrets()];
   // A script sees the real variables here, and may print one.
   const redact = (text: string): string => secrets.redact(text);
-  const stage = await stageProject(host, project, variables, secrets);
+  const simulated = await simulatedProject(host, project, variables, secrets);
   const cues = [{ at: 0, source, emission, hops: 0 }];
-  const { events, outcomeOf } = await rehearse(stage, { start, cues }).finally(stage.close);
+  const { events, outcomeOf } = await runScenario(simulated, { start, cues }).finally(simulated.close);
   const event = events[0]?.event as OrgEvent;
-  const listening = [...stage.routing.routes.values()].filter((route) => route.spec.when.source.includes(source));
+  const listening = [...simulated.routing.routes.values()].filter((route) => route.spec.when.source.includes(source));
   const routes = listening.map((route): RouteTrial => {
     const outcome = outcomeOf(0, route);
-    const fate = fateOn(route, event, outcome);
+    const result = resultOn(route, event, outcome);
     const prompt_file = findNode(graph, 'route', route.name)?.with?.prompt_file.path;
     const wake = outcome?.wake && {
       after_ms: outcome.wake.at - start,
@@ -71,8 +71,8 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
     };
     return {
       route: route.name,
-      ...fate,
-      reason: fate.reason && mapText(fate.reason, redact),
+      ...result,
+      reason: result.reason && mapText(result.reason, redact),
       steps: outcome?.steps.map((step) => ({ ...step, reason: step.reason && redact(step.reason) })) ?? [],
       wake,
     };

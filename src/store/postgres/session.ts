@@ -63,8 +63,8 @@ export class Session implements Writer {
     return (await this.all<{ numbers: number[] }>(text, count))[0]?.numbers ?? [];
   }
 
-  async lockLanes(): Promise<void> {
-    this.send(`SELECT pg_advisory_xact_lock(${LOCKS.lanes})`);
+  async lockKeyOrder(): Promise<void> {
+    this.send(`SELECT pg_advisory_xact_lock(${LOCKS.keyOrder})`);
   }
 
   async fence(task: string): Promise<void> {

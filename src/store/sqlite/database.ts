@@ -48,7 +48,7 @@ export class SqliteDatabase implements Database {
         return Array.from({ length: count }, (_, index) => first + index);
       },
       // Transactions run one after another here, and no other daemon exists.
-      lockLanes: async () => {},
+      lockKeyOrder: async () => {},
       fence: async () => {},
       announce: (signal) => void this.#signals.push(signal),
     };

@@ -5,7 +5,7 @@ import { describeDuration } from '../../base/units';
 import type { Replay, ReplayCounts, ReplayRow } from '../../graph/replay';
 import { table } from '../layout/table';
 import { describeReason, worded } from '../reasons';
-import { fateText } from '../testing/fate';
+import { describeResult } from '../testing/route-result';
 import { inert } from './lines';
 
 const MOST_ROWS = 20;
@@ -36,8 +36,8 @@ export function replayLines({ actors, routes, examples, unknown }: Replay): stri
       'Events that fare differently:',
       ...examples.flatMap(({ route, count, event, before, after }) => [
         `  ${route}: ${counted(count, 'event')}, such as ${oneLine(event.id, 60)} (${event.source}, ${oneLine(event.kind, 80)})`,
-        `    before: ${fateText(before)}`,
-        `    after:  ${fateText(after)}`,
+        `    before: ${describeResult(before)}`,
+        `    after:  ${describeResult(after)}`,
       ]),
     ],
     ['Not known:', ...unknown.map(({ route, reason }) => `  ${route}: ${oneLine(describeReason(reason))}`)],

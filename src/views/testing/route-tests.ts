@@ -7,7 +7,7 @@ import { type Block, branch, notice, remark, section } from '../layout/blocks';
 import type { View } from '../layout/view';
 import { inert } from '../plan/lines';
 import { worded } from '../reasons';
-import { fateText } from './fate';
+import { describeResult } from './route-result';
 
 type Failure = TestResult['failures'][number];
 
@@ -43,9 +43,9 @@ function testJson(test: TestResult): object {
 function failureLines(file: string, failure: Failure): string[] {
   const { missing, wakes, fates, line } = failure;
   const details = [
-    ...fates.map(({ event, count, route, ...fate }) => {
+    ...fates.map(({ event, count, route, ...result }) => {
       const which = count > 1 ? `events ${event} to ${event + count - 1}` : `event ${event}`;
-      return `${which} on ${route}: ${fateText(fate)}`;
+      return `${which} on ${route}: ${describeResult(result)}`;
     }),
     ...wakes.map(
       ({ at, route, events, differs }) =>

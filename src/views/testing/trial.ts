@@ -6,7 +6,7 @@ import { stepJson } from '../events/json';
 import { type Block, branch, notice, remark, tree } from '../layout/blocks';
 import type { Style, View } from '../layout/view';
 import { worded } from '../reasons';
-import { fateText } from './fate';
+import { describeResult } from './route-result';
 
 const STEP_WORDS = { pass: 'passed', drop: 'dropped', hold: 'held', defer: 'deferred' };
 
@@ -62,5 +62,5 @@ function routeBranch(trial: RouteTrial, style: Style): Block {
     const why = reason === undefined ? '' : ` (${oneLine(reason)})`;
     return branch(`${transform}: ${failed ? 'failed, so ' : ''}${STEP_WORDS[action]}${why}`);
   });
-  return branch(`${style.bold(route)}: ${fateText(trial)}${delay}${prompt}`, decisions, { mark, indent: 4 });
+  return branch(`${style.bold(route)}: ${describeResult(trial)}${delay}${prompt}`, decisions, { mark, indent: 4 });
 }

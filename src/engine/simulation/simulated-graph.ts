@@ -15,14 +15,14 @@ import { assembleRouting } from '../assemble';
 import { PluginBuilder, type Supplies } from '../plugin-builder';
 import type { Routing } from '../routing';
 
-export interface StageSupplies extends Omit<Supplies, 'definitionOf'> {
+export interface SimulationSupplies extends Omit<Supplies, 'definitionOf'> {
   /** Undefined for a transform that is not to run, and for an actor of which nothing is known. */
   definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
   /** Variables whose value here is not the one that counts. */
   doubtful?: ReadonlySet<string>;
 }
 
-export interface Stage {
+export interface SimulatedGraph {
   revision: Revision;
   routing: Routing;
   /** The routes that need variables which have no value. They match all that they might, and must not be trusted. */
@@ -47,7 +47,7 @@ export function revisionOf({ settings, nodes, files }: Graph): Revision {
   return nextRevision(emptyRevision(), { settings, files, put: Object.values(nodes), remove: [], moves: [] });
 }
 
-export async function setStage(revision: Revision, supplies: StageSupplies): Promise<Stage> {
+export async function simulatedGraph(revision: Revision, supplies: SimulationSupplies): Promise<SimulatedGraph> {
   const { graph } = revision;
   const missingIn = (value: unknown): string[] =>
     referencesIn(value).flatMap(({ name, fallback }) =>

@@ -57,7 +57,7 @@ export interface Spending {
 }
 
 /** What the engine may ask during a turn. Nothing else changes these while the turn lasts. */
-export interface Ledger {
+export interface RoutingStore {
   recall(keys: string[]): Promise<Map<string, Memory>>;
   /** By `groupId`. */
   groups(ids: string[]): Promise<Group[]>;

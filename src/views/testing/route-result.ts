@@ -1,10 +1,10 @@
 import { oneLine } from '../../base/text';
-import type { Fate } from '../../graph/replay';
+import type { RouteResult } from '../../graph/replay';
 import { describeReason } from '../reasons';
 
 const WORDS = { unmatched: 'no match', pending: 'deferred', held: 'held', dropped: 'dropped', unknown: 'not known' };
 
-export function fateText({ state, actor, reason }: Fate): string {
+export function describeResult({ state, actor, reason }: RouteResult): string {
   if (state === 'woken') return `wakes ${actor}`;
   if (state === 'waiting') return `waits for a later wake of ${actor}`;
   return reason ? `${WORDS[state]} (${oneLine(describeReason(reason), 500)})` : WORDS[state];

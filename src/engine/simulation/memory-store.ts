@@ -1,18 +1,18 @@
 import { obtain } from '../../base/collections';
+import type { Uid } from '../../graph/revision';
 import {
   type Changes,
   type Group,
   groupId,
-  type Ledger,
   type Memory,
+  type RoutingStore,
   type Spending,
   type WaitingEvent,
-} from '../../graph/ledger';
-import type { Uid } from '../../graph/revision';
+} from '../../graph/routing-store';
 import { Timetable } from './timetable';
 
 /** The events of one group, by `seq`. Those before `head` have been taken. */
-interface Line {
+interface WaitingEvents {
   events: WaitingEvent[];
   head: number;
 }
@@ -20,10 +20,10 @@ interface Line {
 const FEWEST_SWEPT = 4096;
 
 /** What the store does for the engine, in memory. It keeps no event, and nothing of work that has finished. */
-export class MemoryLedger implements Ledger {
+export class MemoryStore implements RoutingStore {
   readonly #memories = new Map<string, Memory>();
   readonly #groups = new Map<string, Group>();
-  readonly #lines = new Map<string, Line>();
+  readonly #waiting = new Map<string, WaitingEvents>();
   readonly #spending = new Map<Uid, Spending>();
   readonly #groupTimes = new Map<Uid, Timetable<string>>();
   readonly #routeTimes = new Timetable<Uid>();
@@ -51,8 +51,8 @@ export class MemoryLedger implements Ledger {
   }
 
   async waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]> {
-    const line = this.#lines.get(groupId({ route, key }));
-    return line?.events.slice(line.head, line.head + limit) ?? [];
+    const list = this.#waiting.get(groupId({ route, key }));
+    return list?.events.slice(list.head, list.head + limit) ?? [];
   }
 
   async spending(routes: Uid[]): Promise<Spending[]> {
@@ -85,15 +85,19 @@ export class MemoryLedger implements Ledger {
 
   commit({ outcomes, wakes, memories, groups, spending }: Changes, now: number): void {
     for (const { route, key = '', collected } of wakes) {
-      const line = collected.length > 0 ? this.#lines.get(groupId({ route, key })) : undefined;
-      if (!line) continue;
+      const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
+      if (!list) continue;
       // A wake takes the oldest. They are cut off only now and then, since that moves all the others.
-      line.head += collected.length;
-      if (2 * line.head > line.events.length) [line.events, line.head] = [line.events.slice(line.head), 0];
+      list.head += collected.length;
+      if (2 * list.head > list.events.length) [list.events, list.head] = [list.events.slice(list.head), 0];
     }
     for (const { state, route, key = '', stored, view, at } of outcomes) {
       if (state !== 'waiting') continue;
-      const { events, head } = obtain(this.#lines, groupId({ route, key }), (): Line => ({ events: [], head: 0 }));
+      const { events, head } = obtain(
+        this.#waiting,
+        groupId({ route, key }),
+        (): WaitingEvents => ({ events: [], head: 0 }),
+      );
       // One that was deferred comes after later ones.
       const position = Math.max(head, events.findLastIndex(({ seq }) => seq < stored.seq) + 1);
       events.splice(position, 0, { seq: stored.seq, at, bytes: view?.json.length ?? stored.bytes });
@@ -116,15 +120,15 @@ export class MemoryLedger implements Ledger {
   /** Empties an inbox, and gives the events that were in it. */
   drain(route: Uid, key: string): number[] {
     const id = groupId({ route, key });
-    const [group, line] = [this.#groups.get(id), this.#lines.get(id)];
+    const [group, list] = [this.#groups.get(id), this.#waiting.get(id)];
     if (group) this.#put({ ...group, waiting: 0, dueAt: undefined });
     this.#setTimer(route);
-    return line?.events.slice(line.head).map(({ seq }) => seq) ?? [];
+    return list?.events.slice(list.head).map(({ seq }) => seq) ?? [];
   }
 
   #put(group: Group): void {
     const id = groupId(group);
-    if (group.waiting === 0) this.#lines.delete(id);
+    if (group.waiting === 0) this.#waiting.delete(id);
     if (group.waiting === 0 && group.dueAt === undefined) this.#groups.delete(id);
     else this.#groups.set(id, group);
     obtain(this.#groupTimes, group.route, () => new Timetable()).set(id, group.dueAt);

@@ -1,7 +1,7 @@
 import type { Spent } from '../base/budget';
 import { parseOwnJson } from '../base/json';
-import type { Group, Ledger, Memory, Spending, WaitingEvent } from '../graph/ledger';
 import type { Uid } from '../graph/revision';
+import type { Group, Memory, RoutingStore, Spending, WaitingEvent } from '../graph/routing-store';
 import type { Reader } from './database';
 import { runsOf } from './runs';
 import { BEHIND } from './wakes';
@@ -18,7 +18,7 @@ interface GroupRow {
 }
 
 /** The engine's questions, answered from the database. */
-export class SqlLedger implements Ledger {
+export class SqlRoutingStore implements RoutingStore {
   protected readonly sql: Reader;
 
   constructor(sql: Reader) {

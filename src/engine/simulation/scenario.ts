@@ -1,15 +1,15 @@
 import { stringifyJson } from '../../base/json';
 import type { OrgEvent } from '../../graph/event';
-import type { NewWake, Outcome, StoredEvent } from '../../graph/ledger';
 import { uidOf } from '../../graph/revision';
 import type { RouteTest, TestEvent } from '../../graph/route-test';
+import type { NewWake, Outcome, StoredEvent } from '../../graph/routing-store';
 import { envelop } from '../envelope';
 import type { Route } from '../routing';
+import type { SimulatedGraph } from './simulated-graph';
 import { Simulator } from './simulator';
-import type { Stage } from './stage';
 
 /** All that came of some made-up events. */
-export interface Rehearsal {
+export interface ScenarioResult {
   /** By `seq`, which counts from 0. */
   events: StoredEvent[];
   /** With their events as the route's transforms left them. */
@@ -18,13 +18,16 @@ export interface Rehearsal {
   outcomeOf(seq: number, route: Route): Outcome | undefined;
 }
 
-export async function rehearse(stage: Stage, test: Pick<RouteTest, 'start' | 'until' | 'cues'>): Promise<Rehearsal> {
+export async function runScenario(
+  simulated: SimulatedGraph,
+  test: Pick<RouteTest, 'start' | 'until' | 'cues'>,
+): Promise<ScenarioResult> {
   const { start, until, cues } = test;
-  const { revision } = stage;
+  const { revision } = simulated;
   const outcomes = new Map<string, Outcome>();
   const events: StoredEvent[] = [];
-  const wakes: Rehearsal['wakes'] = [];
-  const simulator = new Simulator(stage, {
+  const wakes: ScenarioResult['wakes'] = [];
+  const simulator = new Simulator(simulated, {
     observe(changes) {
       for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
       for (const wake of changes.wakes) {

@@ -4,7 +4,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { concealSecrets } from '../../engine/conceal';
 import type { Secrets } from '../../engine/secrets';
-import { revisionOf, type Stage, type StageSupplies, setStage } from '../../engine/simulation/stage';
+import {
+  revisionOf,
+  type SimulatedGraph,
+  type SimulationSupplies,
+  simulatedGraph,
+} from '../../engine/simulation/simulated-graph';
 import type { Environment } from '../../sdk/plugin';
 import { essentialsOf } from '../../sdk/process/environment';
 import type { Host } from '../host';
@@ -12,18 +17,18 @@ import type { LocalCompilation } from '../project/compile';
 import { offlineContext } from './offline-context';
 
 /** The project's routes with `variables`, ready to run with their scripts and third parties' transforms. */
-export async function stageProject(
+export async function simulatedProject(
   host: Host,
   project: LocalCompilation,
   variables: Environment,
   secrets?: Secrets,
-): Promise<Stage> {
+): Promise<SimulatedGraph> {
   const { graph, literals, place } = project;
   // Made only if a transform writes there. The state folder belongs to the daemon.
   const scratch = join(tmpdir(), `orgloop-${randomUUID()}`);
   const env = { ...essentialsOf(host.env), ...variables };
   const values = new Map(Object.entries({ ...variables, ...literals }));
-  const supplies: StageSupplies = {
+  const supplies: SimulationSupplies = {
     lookup: (name) => values.get(name),
     contextFor: (spec) =>
       offlineContext(host, spec, { projectDir: place.dir, dataDir: join(scratch, encodeURIComponent(spec.name)), env }),
@@ -35,6 +40,6 @@ export async function stageProject(
     },
   };
   if (secrets) await concealSecrets(secrets, graph, supplies, variables);
-  const stage = await setStage(revisionOf(graph), supplies);
-  return { ...stage, close: () => stage.close().finally(() => rm(scratch, { recursive: true, force: true })) };
+  const simulated = await simulatedGraph(revisionOf(graph), supplies);
+  return { ...simulated, close: () => simulated.close().finally(() => rm(scratch, { recursive: true, force: true })) };
 }

@@ -1,20 +1,20 @@
 import type { OrgEvent } from '../../graph/event';
-import type { Outcome } from '../../graph/ledger';
 import type { ReasonCode } from '../../graph/reason';
-import type { Fate } from '../../graph/replay';
+import type { RouteResult } from '../../graph/replay';
+import type { Outcome } from '../../graph/routing-store';
 import { describeMismatch, mismatchesOf } from '../explain';
 import type { Route } from '../routing';
 
 /** The simulation holds an event with one of these when it cannot follow it any further. */
 const UNKNOWN = new Set<ReasonCode | undefined>(['not_recorded', 'not_decided', 'unresolved']);
 
-export function stateOf(outcome: Outcome | undefined): Fate['state'] {
+export function stateOf(outcome: Outcome | undefined): RouteResult['state'] {
   if (!outcome) return 'unmatched';
-  return UNKNOWN.has(outcome.reason?.code) ? 'unknown' : (outcome.state as Fate['state']);
+  return UNKNOWN.has(outcome.reason?.code) ? 'unknown' : (outcome.state as RouteResult['state']);
 }
 
 /** `outcome` is absent where the route did not match. */
-export function fateOn({ spec, written }: Route, event: OrgEvent, outcome: Outcome | undefined): Fate {
+export function resultOn({ spec, written }: Route, event: OrgEvent, outcome: Outcome | undefined): RouteResult {
   const state = stateOf(outcome);
   if (!outcome)
     return {
