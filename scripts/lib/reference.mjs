@@ -44,6 +44,7 @@ function configPage() {
     section('Modules', 'module-call'),
     section('Module file', 'module'),
     section('Moved', 'move'),
+    section('Accept', 'acceptance'),
     section('Route tests', 'test'),
   );
 }

@@ -1,7 +1,7 @@
 import * as Flags from '@oclif/core/flags';
 import { InvalidProject } from '../base/diagnostic';
 import { UserError } from '../base/errors';
-import { counted } from '../base/text';
+import { FAIL_ON, failureOf } from '../services/plan/fail-on';
 import { folderInRepository, planProject } from '../services/plan/plan';
 import { annotationLine, annotationOf } from '../views/layout/annotations';
 import { CLEAR_LINE, progressBar } from '../views/layout/progress';
@@ -29,10 +29,11 @@ export default class PlanCommand extends PlanningCommand {
     'replay-file': Flags.string({ summary: 'Replay the events from "orgloop events export"', helpValue: '<file>' }),
     'detailed-exitcode': Flags.boolean({ summary: 'Exit with 0 for no changes, 1 for an error and 2 for changes' }),
     'fail-on': Flags.option({
-      options: ['risk', 'remove'] as const,
+      options: FAIL_ON,
       multiple: true,
       delimiter: ',',
-      summary: 'Exit with 1 if the plan has a risk note, or removes a node',
+      helpValue: '<what>',
+      summary: 'Exit with 1 on any risk that is not accepted, on one risk code, on remove or on narrowed',
     })(),
   };
 
@@ -60,12 +61,11 @@ export default class PlanCommand extends PlanningCommand {
       });
     await this.showPlan(plan, format);
     if (flags['detailed-exitcode'] && !isEmpty(plan)) process.exitCode = 2;
-    for (const gate of new Set(flags['fail-on'])) {
-      const count = gate === 'risk' ? plan.risks.length : plan.summary.remove;
-      if (count === 0) continue;
-      // Not thrown: the plan, as JSON too, must stay all that is on standard output.
-      const found = counted(count, gate === 'risk' ? 'risk' : 'removal');
-      await reportFailure(new UserError('fail-on', `The plan has ${found} (--fail-on ${gate})`));
+    for (const condition of new Set(flags['fail-on'])) {
+      const failure = failureOf(plan, condition);
+      if (!failure) continue;
+      // It is not thrown, since the plan, as JSON too, must stay all that is on standard output.
+      await reportFailure(failure);
       process.exitCode = 1;
     }
   }

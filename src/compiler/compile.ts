@@ -8,9 +8,11 @@ import { schema as source } from '../generated/source';
 import { schema as transform } from '../generated/transform';
 import { type Address, KINDS, type Kind, kindOf } from '../graph/address';
 import { emptyGraph, type Graph, type Move } from '../graph/graph';
+import type { Acceptance } from '../graph/risk';
 import type { Catalog, Role } from '../sdk/catalog';
 import type { Steps } from '../sdk/config/shape';
 import type { Schema } from '../sdk/schema';
+import { compileAcceptances } from './acceptances';
 import { type Sound, soundPart } from './entries';
 import type { ProjectFiles } from './files/files';
 import { lint, warnOfSharedSecrets } from './lints';
@@ -45,6 +47,8 @@ export interface Compilation {
   literals: Record<string, string>;
   /** Each former address of a node, leading straight to its present one. */
   moved: Move[];
+  /** The risks that the project accepts. */
+  accept: Acceptance[];
   /** The YAML files that were read. */
   files: string[];
   /** The file that declares a node. Unlike `locate`, it costs no second parse. */
@@ -98,6 +102,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   );
   const moves = declarations.filter(({ list }) => list === 'moved');
   const moved = moves.length > 0 ? compileMoves(report, moves, new Set(names.sites.keys())) : [];
+  const accept = compileAcceptances(report, declarations);
   lint(context);
   cache?.save(context);
 
@@ -105,6 +110,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
     address === 'settings' ? project.heads[0]?.site : names.sites.get(address);
   return {
     ...{ graph, diagnostics: report.diagnostics(), literals: configs.literals, moved, files: report.files },
+    accept,
     fileOf: (address) => siteOf(address)?.file,
     locate(address, path = []) {
       const site = siteOf(address);

@@ -26,7 +26,7 @@ import { Tree } from './yaml/tree';
 import { readDocuments } from './yaml/values';
 
 const FOLDERS = ['sources', 'actors', 'connectors', 'transforms', 'loggers', 'routes'] as const;
-const LISTS = [...FOLDERS, 'modules', 'moved'] as const;
+const LISTS = [...FOLDERS, 'modules', 'moved', 'accept'] as const;
 
 /** One member of a list, not yet checked. */
 export interface Entry {
@@ -76,7 +76,7 @@ export class Loader {
     const paths: Entry[] = [];
     for (const document of unit.heads) {
       for (const entry of entriesOf(document)) {
-        const isPath = typeof entry.value === 'string' && entry.list !== 'modules' && entry.list !== 'moved';
+        const isPath = typeof entry.value === 'string' && FOLDERS.some((folder) => folder === entry.list);
         (isPath ? paths : unit.entries).push(entry);
         if (isPath && entry.list !== 'routes') listing.add(entry.list);
       }

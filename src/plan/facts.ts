@@ -1,4 +1,6 @@
+import type { JsonObject } from '../base/json';
 import type { Graph } from '../graph/graph';
+import type { ConfigChange, RiskNote } from '../graph/risk';
 import type { ActorSpec, PluginSpec, SourceSpec } from '../graph/specs';
 
 /** What planning needs to know of plugins. Of a third party's, whose code a plan never runs, little is known. */
@@ -9,6 +11,8 @@ export interface PluginFacts {
   cursorKeys(source: SourceSpec): readonly string[];
   /** The variables that its secret fields use. */
   secrets(spec: PluginSpec): readonly string[];
+  /** What its plugin says of a change to its config. */
+  risks(spec: PluginSpec, change: ConfigChange<JsonObject>): RiskNote[];
   /** The names of the routes in each loop. */
   cycles(graph: Graph): string[][];
 }

@@ -1,7 +1,9 @@
 import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { fileOf, type Move } from '../graph/graph';
+import type { ReachChange } from '../graph/reach';
 import type { Backlog } from '../graph/records';
+import type { Acceptance, RiskNote } from '../graph/risk';
 import type { NodeSpec } from '../graph/specs';
 import { type GraphDiff, type NodeDiff, patchOf } from './diff';
 import { Effects } from './effects';
@@ -9,7 +11,7 @@ import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
 import { likelyMoves, moveEntry } from './moves';
 import type { Baseline, Change, Plan, Summary } from './plan';
-import { findRisks } from './risks';
+import { findRisks, identifyRisks } from './risks';
 import { TextDiffs } from './text-diffs';
 import { detailOf, pictureOf, routesUsing } from './wiring';
 
@@ -20,6 +22,11 @@ export interface PlanContext {
   backlog?: Backlog;
   variables: Plan['variables'];
   warnings: Diagnostic[];
+  /** Absent on a first apply. */
+  reach?: ReachChange[];
+  /** Risks that the two graphs alone do not show. */
+  risks?: RiskNote[];
+  accept?: readonly Acceptance[];
   /** It will not be shown as JSON, so fields that only JSON lists need not be worked out. */
   brief?: boolean;
 }
@@ -28,7 +35,7 @@ const MAX_DETAILED_ROUTES = 30;
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
-  const { baseline, facts, backlog, variables, warnings } = context;
+  const { baseline, facts, backlog, variables, warnings, reach } = context;
   const { applied, desired } = diff;
   const suggestions = likelyMoves(diff);
   refuseProtectedRemovals(diff, suggestions);
@@ -69,6 +76,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   const settings = isFirst ? [] : comparer.compare(applied.settings, desired.settings);
   if (settings.length > 0) summary.change++;
   await texts.fill();
+  const risks = [...(context.risks ?? []), ...findRisks({ diff, changes, facts, isFirst, reach, variables })];
 
   return {
     baseline,
@@ -76,7 +84,8 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     settings,
     changes,
     unchanged: diff.unchanged.map((address) => ({ address, detail: detailOf(desired.nodes[address] as NodeSpec) })),
-    risks: findRisks(diff, changes, facts),
+    reach,
+    risks: identifyRisks(risks, context.accept),
     suggestions,
     warnings: [...warnings, ...diff.blockedMoves.map(blockedMove)],
     picture: pictureOf(diff, changes),

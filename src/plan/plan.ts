@@ -4,6 +4,7 @@ import type { Address } from '../graph/address';
 import type { GraphPatch, Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
 import type { Replay } from '../graph/replay';
+import type { Risk } from '../graph/risk';
 
 export type Action = 'add' | 'change' | 'move' | 'remove';
 
@@ -34,6 +35,7 @@ export interface Effect {
     | 'cursor-lost'
     | 'cursor-kept'
     | 'endpoint'
+    | 'pause-lost'
     | 'carried';
   message: string;
   /** How many wakes or events it concerns, when the store could be asked. */
@@ -53,13 +55,6 @@ export interface Change {
   effects: Effect[];
   /** One of so many added routes that only JSON lists its fields. */
   terse?: true;
-}
-
-export interface Risk {
-  code: 'unsigned-source' | 'widened' | 'new-cycle' | 'secret-host' | 'dead-letters' | 'not-compared';
-  /** Absent if it is about the plan as a whole. */
-  address?: Address;
-  message: string;
 }
 
 /** The changed part of the graph, cut to a size that can be drawn. */

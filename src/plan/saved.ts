@@ -5,8 +5,9 @@ import { UserError } from '../base/errors';
 import { isObject, parseOwnJson, stringifyJson } from '../base/json';
 import { parseLargeJson } from '../base/large-json';
 import type { Plan } from './plan';
+import { identifyRisks } from './risks';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 export function savePlan(plan: Plan): string {
   const body = stringifyJson(plan);
@@ -31,8 +32,15 @@ export function restorePlan(text: string, name: string): Plan {
     throw error instanceof SyntaxError ? refusal('is not a saved plan, or was cut short') : error;
   }
   if (!isObject(saved) || !isObject(saved.plan) || !('orgloop_plan' in saved)) throw refusal('is not a saved plan');
-  if (saved.orgloop_plan !== FORMAT_VERSION) throw refusal('was saved by another version of orgloop');
+  const format = saved.orgloop_plan;
+  if (format !== 1 && format !== FORMAT_VERSION) throw refusal('was saved by a later version of orgloop');
   // After an edit, what `show` says and what `apply` does could differ.
   if (saved.checksum !== digest(stringifyJson(saved.plan))) throw refusal('has been changed since it was saved');
-  return saved.plan as unknown as Plan;
+  const plan = saved.plan as unknown as Plan;
+  return format === 1 ? fromFormat1(plan) : plan;
+}
+
+/** Format 1 gave its risks no ids. */
+function fromFormat1(plan: Plan): Plan {
+  return { ...plan, risks: identifyRisks(plan.risks.map((risk) => ({ ...risk, identity: risk.message }))) };
 }

@@ -2,6 +2,7 @@
 // daemon sits behind `load`.
 import type { Clock } from '../base/clock';
 import type { JsonObject } from '../base/json';
+import type { ConfigChange, RiskNote } from '../graph/risk';
 import type { Problem, Schema } from './schema';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -22,6 +23,8 @@ export interface Definition<Config, Instance, Context = PluginContext> {
    * be a `${VARIABLE}` string (skip those: see `hasReference`), and again in the daemon with every value resolved.
    */
   check?(config: Config): Problem[] | Promise<Problem[]>;
+  /** What in a change to its config a reviewer should look at twice. The plan shows these among its risks. */
+  risks?(change: ConfigChange<Config>): RiskNote[];
   /** By config key: what a variable used there is for, and where to get one. */
   variables?: Record<string, VariableHelp>;
   /** The factory runs while the old graph still serves, so it starts nothing. If it throws, the apply is refused. */

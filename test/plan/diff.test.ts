@@ -11,6 +11,7 @@ const facts = {
     plugin === 'github' ? { poll: 'interval' } : { push: config.secret ? 'signed' : 'unsigned' },
   cursorKeys: () => ['repo'],
   secrets: () => ['TOKEN'],
+  risks: () => [],
   cycles: () => [],
 };
 const TEXTS = { a: 'one\ntwo\n', b: 'one\nthree\n' };

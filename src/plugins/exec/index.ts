@@ -1,6 +1,7 @@
 import { type ExecConfig, schema } from '../../generated/actor-exec';
 import { defineActor } from '../../sdk/actor';
 import type { Problem } from '../../sdk/schema';
+import { risks } from './risks';
 
 export const exec = defineActor<ExecConfig>({
   name: 'exec',
@@ -9,6 +10,7 @@ export const exec = defineActor<ExecConfig>({
   timeout: '30m',
   reportsStop: true,
   check,
+  risks,
   load: () => import('./actor').then(({ createActor }) => createActor),
 });
 

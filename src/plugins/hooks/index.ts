@@ -3,6 +3,7 @@ import { SIGNING_SECRET } from '../../sdk/hooks/push';
 import type { Problem } from '../../sdk/schema';
 import { defineSource } from '../../sdk/source';
 import { NAMESPACE, NAMESPACE_RULE } from './namespace';
+import { risks } from './risks';
 
 export const hooks = defineSource<HooksConfig>({
   name: 'hooks',
@@ -19,6 +20,7 @@ export const hooks = defineSource<HooksConfig>({
     }
     return problems;
   },
+  risks,
   intake({ namespaces = {}, open, secret }) {
     const hasGap = open !== false || Object.values(namespaces).some((each) => each?.secret === undefined);
     return {

@@ -53,6 +53,12 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
       'a usable name',
       'Use up to 200 visible characters, with no slash, no space at either end and no dot or colon in front.',
     ),
+    'risk-id': matching(
+      /^[a-z-]+-[0-9a-f]{12}$/,
+      'bad-risk-id',
+      "a risk's id",
+      'Copy it from the plan, as in widened-3fa9c1d20b7e.',
+    ),
     label: matching(/^[\w-]{1,100}$/, 'bad-name', 'a usable name', 'Use letters, digits, "-" and "_".'),
     address: matching(
       /^(?:source|actor|route|transform|logger|module)\../,

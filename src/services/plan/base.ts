@@ -5,24 +5,30 @@ import { counted } from '../../base/text';
 import { diskFiles } from '../../compiler/files/disk';
 import { standingsIn } from '../../compiler/files/git';
 import { allNodes, fileOf, type Graph, patchGraph } from '../../graph/graph';
+import type { RiskNote } from '../../graph/risk';
 import type { NodeSpec } from '../../graph/specs';
-import type { Risk } from '../../plan/plan';
-import { errorsIn, type LocalCompilation, type RefCompilation } from '../project/compile';
+import type { LocalCompilation, RefCompilation } from '../project/compile';
 
 /** These are risks rather than warnings, since a plan that may lack changes must not pass a gate. */
-export function blindSpots(base: RefCompilation, ref: string): Risk[] {
-  const messages = base.upgraded.map(
-    (name) =>
-      `The module package ${name} has another version at ${ref}, which git does not hold, so what that changes is missing from this plan. Plan against the daemon to see it`,
+export function gapsInBase(base: RefCompilation, ref: string): RiskNote[] {
+  const notes = base.upgraded.map(
+    ({ name, pins }): RiskNote => ({
+      code: 'not-compared',
+      message: `The module package ${name} has another version at ${ref}, which git does not hold, so what that changes is missing from this plan. To see it, install that commit in a folder and give the folder to --base`,
+      identity: [name, pins],
+    }),
   );
-  const first = base.diagnostics.find(({ severity }) => severity === 'error');
+  const errors = base.diagnostics.filter(({ severity }) => severity === 'error');
+  const [first] = errors;
   if (first) {
     const cause = `${first.range ? `${first.range.file}:${first.range.line}: ` : ''}${first.summary}`;
-    messages.push(
-      `The project has ${counted(errorsIn(base), 'error')} at ${ref} (${cause}). What could not be read there shows as added, or is missing from the removals`,
-    );
+    notes.push({
+      code: 'not-compared',
+      message: `The project has ${counted(errors.length, 'error')} at ${ref} (${cause}). What could not be read there shows as added, or is missing from the removals`,
+      identity: errors.map(({ code, range }) => [code, range?.file, range?.line]),
+    });
   }
-  return messages.map((message) => ({ code: 'not-compared', message }));
+  return notes;
 }
 
 const WITHHELD = '(not shown: git does not hold this text)\n';
@@ -32,7 +38,10 @@ const WITHHELD = '(not shown: git does not hold this text)\n';
  * `.gitignore` too, but it cannot add them to git. So the graph that is planned has only texts that git holds, and
  * edits to what was a prompt or a script already.
  */
-export function withholdStrangeTexts({ graph, place }: LocalCompilation, base: Graph): { graph: Graph; risks: Risk[] } {
+export function withholdStrangeTexts(
+  { graph, place }: LocalCompilation,
+  base: Graph,
+): { graph: Graph; risks: RiskNote[] } {
   const pathsIn = (each: Graph): Map<string, string> =>
     new Map(
       allNodes(each)
@@ -41,7 +50,9 @@ export function withholdStrangeTexts({ graph, place }: LocalCompilation, base: G
     );
   const printed = [...pathsIn(graph)].filter(([, key]) => base.files[key] === undefined);
   if (printed.length === 0) return { graph, risks: [] };
-  const [files, standingOf, known] = [diskFiles(place.dir), standingsIn(place.dir), pathsIn(base)];
+  const files = diskFiles(place.dir);
+  const standingOf = standingsIn(place.dir);
+  const known = pathsIn(base);
   const strange = printed.flatMap(([path]) => {
     const real = files.stat(path)?.real ?? path;
     const standing = /(?:^|\/)node_modules\//.test(real) ? 'added' : standingOf(real);
@@ -56,6 +67,7 @@ export function withholdStrangeTexts({ graph, place }: LocalCompilation, base: G
     risks: strange.map((path) => ({
       code: 'not-compared',
       message: `${path} is not shown, since git does not hold its text and it may be a file of credentials. To see it, add it with "git add"`,
+      identity: path,
     })),
   };
 }

@@ -12,6 +12,7 @@ import { isSameAddress } from '../../control/environment';
 import { readStateFile } from '../../control/state-folder';
 import { emptyGraph, type Graph, type Move } from '../../graph/graph';
 import type { Backlog } from '../../graph/records';
+import type { Acceptance, RiskNote } from '../../graph/risk';
 import { diffGraphs } from '../../plan/diff';
 import { makePlan } from '../../plan/make-plan';
 import type { Baseline, Plan } from '../../plan/plan';
@@ -31,6 +32,9 @@ export interface Proposal {
   graph: Graph;
   moved?: readonly Move[];
   diagnostics?: readonly Diagnostic[];
+  accept?: readonly Acceptance[];
+  /** Risks that the two graphs alone do not show. */
+  risks?: RiskNote[];
   /** Leave out of its plan what only JSON shows. */
   brief?: boolean;
 }
@@ -56,10 +60,10 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   if (base !== undefined) {
     const earlier = await compileRef(host, base);
     applied = earlier;
-    const { blindSpots, withholdStrangeTexts } = await import('./base');
+    const { gapsInBase, withholdStrangeTexts } = await import('./base');
     const { graph, risks } = withholdStrangeTexts(compilation, earlier.graph);
-    plan = await planOffline(host, { ...compilation, graph }, earlier.graph, { kind: 'ref', ref: base });
-    plan.risks.unshift(...blindSpots(earlier, base), ...risks);
+    const proposal = { ...compilation, graph, risks: [...gapsInBase(earlier, base), ...risks] };
+    plan = await planOffline(host, proposal, earlier.graph, { kind: 'ref', ref: base });
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
@@ -109,6 +113,8 @@ export async function planAgainst(
     facts: pluginFacts(host.plugins),
     backlog: touchesWork ? await (api ? api.backlog() : storedBacklog(host)) : undefined,
     variables: changed,
+    risks: proposal.risks,
+    accept: proposal.accept,
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? []), ...warnings],
   });
@@ -144,6 +150,8 @@ function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: B
     baseline,
     facts: pluginFacts(host.plugins),
     variables: {},
+    risks: proposal.risks,
+    accept: proposal.accept,
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? [])],
   });

@@ -21,7 +21,7 @@ export interface LocalCompilation extends Compilation {
 
 export interface RefCompilation extends Compilation {
   /** Module packages that the ref has at another version. They were read as they are installed now. */
-  upgraded: string[];
+  upgraded: { name: string; pins: [atRef: string, now: string] }[];
 }
 
 /** The project on disk with whatever is wrong in it, for commands that report that themselves. */
@@ -55,7 +55,12 @@ export async function compileRef(host: Host, ref: string): Promise<RefCompilatio
   if (manifest !== undefined) {
     const compilation = await compile(host, files, manifest);
     const { pinOf } = await import('../../compiler/files/pins');
-    const upgraded = [...files.borrowed].filter((name) => pinOf(files, name) !== pinOf(diskFiles(place.dir), name));
+    const upgraded: RefCompilation['upgraded'] = [];
+    for (const name of files.borrowed) {
+      const atRef = pinOf(files, name);
+      const now = pinOf(diskFiles(place.dir), name);
+      if (atRef !== now) upgraded.push({ name, pins: [atRef, now] });
+    }
     return { ...compilation, upgraded };
   }
   const nowhere = (): undefined => undefined;
@@ -64,6 +69,7 @@ export async function compileRef(host: Host, ref: string): Promise<RefCompilatio
     diagnostics: [],
     literals: {},
     moved: [],
+    accept: [],
     files: [],
     fileOf: nowhere,
     locate: nowhere,

@@ -9,6 +9,7 @@ export function pluginFacts(plugins: Catalog): PluginFacts {
     intake: ({ plugin, config, poll }) => plugins.find('source', plugin)?.intake(config) ?? { poll: poll?.interval },
     cursorKeys: ({ plugin }) => plugins.find('source', plugin)?.cursorKeys ?? [],
     secrets: ({ kind, plugin, config }) => secretNames(plugins.find(kind, plugin)?.schema, config),
+    risks: ({ kind, plugin }, change) => plugins.find(kind, plugin)?.risks?.(change) ?? [],
     cycles: (graph) => findCycles(graph, plugins).map(({ routes }) => routes),
   };
 }

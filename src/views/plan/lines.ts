@@ -1,8 +1,9 @@
 // The wording of a plan, which its text, Markdown and annotations share.
 import { stringifyJson } from '../../base/json';
 import { counted, shorten, visible } from '../../base/text';
+import type { Risk } from '../../graph/risk';
 import { moveEntry } from '../../plan/moves';
-import type { Action, Baseline, Change, Field, Plan, Risk, Summary } from '../../plan/plan';
+import type { Action, Baseline, Change, Field, Plan, Summary } from '../../plan/plan';
 
 export type Mark = '+' | '-' | '~' | '>' | ' ';
 
@@ -86,8 +87,8 @@ export function countsText(summary: Summary, words: Record<Action, string> = TO_
     .join(', ');
 }
 
-export function riskText({ address, message }: Risk): string {
-  return inert(address ? `${address}: ${message}` : message);
+export function riskText({ id, address, message }: Risk): string {
+  return inert(`${address ? `${address}: ` : ''}${message} (${id})`);
 }
 
 export function baselineText(baseline: Baseline): string {

@@ -1,15 +1,15 @@
 // Finds changes after which a route may take events that it used to turn away.
-import { groupBy } from '../base/collections';
-import { type JsonObject, stringifyJson } from '../base/json';
-import { DEFAULTS } from '../graph/defaults';
-import { findNode } from '../graph/graph';
-import type { RouteSpec, StepSpec, TransformSpec } from '../graph/specs';
-import { referencesIn } from '../graph/variables';
-import type { GraphDiff, NodeDiff } from './diff';
-import { own, sameValue } from './equal';
-import { masked } from './fields';
-import { followMoves, type Rename, renamer } from './moves';
-import type { Risk } from './plan';
+import { groupBy } from '../../base/collections';
+import { type JsonObject, stringifyJson } from '../../base/json';
+import { DEFAULTS } from '../../graph/defaults';
+import { findNode } from '../../graph/graph';
+import type { RiskNote as Risk } from '../../graph/risk';
+import type { RouteSpec, StepSpec, TransformSpec } from '../../graph/specs';
+import { referencesIn } from '../../graph/variables';
+import type { GraphDiff, NodeDiff } from '../diff';
+import { own, sameValue } from '../equal';
+import { masked } from '../fields';
+import { followMoves, type Rename, renamer } from '../moves';
 
 type Conditions = Readonly<Record<string, unknown>> | undefined;
 
@@ -34,7 +34,7 @@ export function wideningRisks({ applied, desired, nodes, moves, revalued }: Grap
       after.kind === 'route' ? after.when : after.kind === 'transform' && after.plugin === 'filter' && after.config;
     const variable = referencesIn(conditions).find(({ name }) => revalued.has(name));
     if (variable) notes.push(`Its filter may be wider, since ${variable.name} has another value`);
-    for (const message of notes) risks.push({ code: 'widened', address, message });
+    for (const message of notes) risks.push({ code: 'widened', address, message, identity: message });
   }
   return risks;
 }

@@ -1,12 +1,11 @@
 // Finds secrets that were in use already and are now sent somewhere else.
-import { isObject } from '../base/json';
-import { type Address, addressOf } from '../graph/address';
-import { allNodes, findNode, type Graph } from '../graph/graph';
-import { isLiteralName, referencesIn } from '../graph/variables';
-import type { GraphDiff } from './diff';
-import type { PluginFacts } from './facts';
-import { masked } from './fields';
-import type { Risk } from './plan';
+import { isObject } from '../../base/json';
+import { type Address, addressOf } from '../../graph/address';
+import { allNodes, findNode, type Graph } from '../../graph/graph';
+import type { RiskNote } from '../../graph/risk';
+import { isLiteralName, referencesIn } from '../../graph/variables';
+import { masked } from '../fields';
+import type { RiskContext } from './rule';
 
 const URL_KEY = /(^|_)(url|endpoint|host)$/i;
 const URLS = /\b[a-z]{2,10}:\/\/\S+/gi;
@@ -20,25 +19,30 @@ interface Flow {
   plain: boolean;
 }
 
-export function secretRisks({ applied, desired, redirected }: GraphDiff, facts: PluginFacts): Risk[] {
+export function secretHosts({ diff, facts, variables }: RiskContext): RiskNote[] {
+  if (diff.nodes.length === 0) return [];
+  const { applied, desired, redirected } = diff;
   const secrets = new Set(allNodes(applied).flatMap((spec) => (spec.kind === 'route' ? [] : facts.secrets(spec))));
   if (secrets.size === 0) return [];
-  const flows = flowsOf(applied, secrets);
   const keyOf = ({ secret, host }: Flow): string => `${secret} ${host}`;
-  const [known, knownPlain] = [new Set(flows.map(keyOf)), new Set(flows.filter(({ plain }) => plain).map(keyOf))];
-  const reported = new Set<string>();
-  return flowsOf(desired, secrets).flatMap((each): Risk[] => {
-    const [{ address, secret, host }, flow] = [each, keyOf(each)];
-    const exposed = each.plain && !knownPlain.has(flow);
+  const oldFlows = flowsOf(applied, secrets);
+  const known = new Set(oldFlows.map(keyOf));
+  const knownPlain = new Set(oldFlows.filter(({ plain }) => plain).map(keyOf));
+  const notes = new Map<string, RiskNote>();
+  for (const flow of flowsOf(desired, secrets)) {
+    const { address, secret, host, plain } = flow;
+    const key = keyOf(flow);
     const changed = referencesIn(host).find(({ name }) => redirected.has(name));
-    if ((known.has(flow) && !changed && !exposed) || reported.has(flow)) return [];
-    reported.add(flow);
+    let outcome: string;
+    if (!known.has(key)) outcome = `now goes to another host: ${masked(host)}`;
+    else if (changed) outcome = `may now go to another host, since ${changed.name} has another value`;
+    else if (plain && !knownPlain.has(key)) outcome = `now goes to ${masked(host)} without TLS`;
+    else continue;
     const subject = isLiteralName(secret) ? 'A secret written in the YAML' : `The secret ${secret}`;
-    let message = `${subject} now goes to ${masked(host)} without TLS`;
-    if (!known.has(flow)) message = `${subject} now goes to another host: ${masked(host)}`;
-    else if (changed) message = `${subject} may now go to another host, since ${changed.name} has another value`;
-    return [{ code: 'secret-host', address, message }];
-  });
+    const identity = [`\${${secret}}`, host, plain, changed && variables[changed.name]];
+    notes.set(`${address} ${key}`, { code: 'secret-host', address, message: `${subject} ${outcome}`, identity });
+  }
+  return [...notes.values()];
 }
 
 /**

@@ -1,0 +1,53 @@
+// To add a risk, give it a code in graph/risk.ts and a rule in this list, or state it in its plugin's `risks`.
+import { digest } from '../../base/digest';
+import { canonicalJson } from '../../base/json';
+import type { Acceptance, Risk, RiskNote } from '../../graph/risk';
+import { masked } from '../fields';
+import { groupInstances } from '../instances';
+import { identitiesRemoved, settingsRisks } from './bounds';
+import { newCycles } from './cycles';
+import { pluginRisks } from './plugins';
+import { routeRisks } from './routes';
+import type { RiskContext, RiskRule } from './rule';
+import { secretHosts } from './secret-hosts';
+import { unsignedSources } from './unsigned';
+import { widened } from './widened';
+import { lostWork } from './work';
+
+const RULES: RiskRule[] = [
+  lostWork,
+  unsignedSources,
+  secretHosts,
+  newCycles,
+  widened,
+  pluginRisks,
+  routeRisks,
+  identitiesRemoved,
+  settingsRisks,
+];
+
+/** 48 bits, so that a change cannot practically be tuned to get the id of one that has been accepted. */
+const ID_DIGITS = 12;
+
+export function findRisks(context: RiskContext): RiskNote[] {
+  return RULES.flatMap((rule) => rule(context));
+}
+
+/** Gives each note its id, and marks those that the project accepts. */
+export function identifyRisks(notes: readonly RiskNote[], acceptances: readonly Acceptance[] = []): Risk[] {
+  const reasons = new Map(acceptances.map(({ risk, reason }) => [risk, reason]));
+  // A node may have several notes with one code. Its first goes with the other instances' first, and so on.
+  const counts = new Map<string, number>();
+  const shapeOf = ({ code, address }: RiskNote): string => {
+    const nth = (counts.get(`${code} ${address}`) ?? 0) + 1;
+    counts.set(`${code} ${address}`, nth);
+    return `${code} ${nth}`;
+  };
+  return groupInstances(notes, ({ address }) => address, shapeOf).flatMap(({ items }) => {
+    const exactChange = canonicalJson(items.map(({ address, identity }) => [address, masked(identity)]));
+    const id = `${items[0]?.code}-${digest(exactChange).slice(0, ID_DIGITS)}`;
+    const reason = reasons.get(id);
+    const accepted = reason === undefined ? undefined : { reason };
+    return items.map(({ code, address, message }) => ({ id, code, address, message, accepted }));
+  });
+}

@@ -1,0 +1,20 @@
+import type { ReachChange } from '../../graph/reach';
+import type { RiskNote } from '../../graph/risk';
+import type { GraphDiff } from '../diff';
+import type { PluginFacts } from '../facts';
+import type { Change } from '../plan';
+
+/** What a rule may look at. */
+export interface RiskContext {
+  diff: GraphDiff;
+  changes: readonly Change[];
+  facts: PluginFacts;
+  /** Nothing was applied before, or the project is new since the base. */
+  isFirst: boolean;
+  /** Absent on a first apply. */
+  reach?: readonly ReachChange[];
+  /** The new fingerprint of each variable whose value has changed. */
+  variables: Readonly<Record<string, string>>;
+}
+
+export type RiskRule = (context: RiskContext) => RiskNote[];

@@ -1,0 +1,47 @@
+// What a change to an `exec` actor gives its program that it did not have.
+import type { ExecConfig } from '../../generated/actor-exec';
+import type { ConfigChange, RiskNote } from '../../graph/risk';
+import { isLiteralName, referencesIn } from '../../graph/variables';
+
+/** The arguments with which Claude Code, Codex and their kin stop asking, or leave their sandbox. */
+const UNGUARDED = /--(?:allow-)?dangerously-[\w-]+|--yolo\b|\bbypassPermissions\b|\bdanger-full-access\b/g;
+
+export function risks(change: ConfigChange<ExecConfig>): RiskNote[] {
+  return [...unguardedArguments(change), ...newSecrets(change)];
+}
+
+function unguardedArguments({ before, after }: ConfigChange<ExecConfig>): RiskNote[] {
+  // The words are joined, since the agent's command line may be one argument of a shell.
+  const foundIn = (config: ExecConfig | undefined): Set<string> =>
+    new Set([config?.command, config?.args].flat().join(' ').match(UNGUARDED));
+  const known = foundIn(before);
+  return [...foundIn(after)]
+    .filter((word) => !known.has(word))
+    .map((word) => ({
+      code: 'agent-access',
+      message: `Its program now runs with ${word}, so whatever an event talks it into is done unchecked`,
+      identity: word,
+    }));
+}
+
+function newSecrets({ before, after, secrets }: ConfigChange<ExecConfig>): RiskNote[] {
+  const secretsIn = (value: unknown): string[] =>
+    referencesIn(value).flatMap(({ name }) => (secrets.has(name) || isLiteralName(name) ? [name] : []));
+  const notes: RiskNote[] = [];
+  const known = new Set(secretsIn(before));
+  const places = Object.entries(after.env ?? {}).map(([key, value]): [string, unknown] => [`env.${key}`, value]);
+  places.push(['command', after.command], ['args', after.args]);
+  const hadLiteralAt = (place: string): boolean =>
+    secretsIn(place.startsWith('env.') ? before?.env?.[place.slice('env.'.length)] : undefined).some(isLiteralName);
+  for (const [place, value] of places) {
+    for (const name of secretsIn(value)) {
+      // A secret that is written in the YAML gets a new name when it is rotated, which gives the program nothing new.
+      if (known.has(name) || (isLiteralName(name) && hadLiteralAt(place))) continue;
+      known.add(name);
+      const secret = isLiteralName(name) ? 'a secret written in the YAML' : `the secret ${name}`;
+      const message = `Its program can now read ${secret}, in config.${place}`;
+      notes.push({ code: 'agent-secret', message, identity: [place, `\${${name}}`] });
+    }
+  }
+  return notes;
+}

@@ -1,0 +1,20 @@
+import type { HooksConfig } from '../../generated/source-hooks';
+import type { ConfigChange, RiskNote } from '../../graph/risk';
+
+/** The listed namespaces whose requests had to be signed, and now get in without a signature. */
+export function risks({ before, after }: ConfigChange<HooksConfig>): RiskNote[] {
+  if (!before) return [];
+  const names = Object.keys({ ...before.namespaces, ...after.namespaces });
+  return names
+    .filter((name) => checkOn(before, name) === 'signed' && checkOn(after, name) === 'unsigned')
+    .map((name) => ({
+      code: 'unsigned-source',
+      message: `Requests to /hooks/${name} no longer need a signature`,
+      identity: name,
+    }));
+}
+
+function checkOn({ namespaces = {}, open, secret }: HooksConfig, name: string): 'refused' | 'signed' | 'unsigned' {
+  if (open === false && !Object.hasOwn(namespaces, name)) return 'refused';
+  return (namespaces[name]?.secret ?? secret) === undefined ? 'unsigned' : 'signed';
+}
