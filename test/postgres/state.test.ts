@@ -20,7 +20,7 @@ test('a project moves from SQLite with all that it remembers, and through a back
   // More than one page of rows.
   const events = range(2100, 1).map((n) => ({ provenance: { platform: 'test' }, payload: { n: n < 5 ? n : 1 } }));
   await node.api.emit({ source: 'in', events });
-  // The large event takes the route's lane, and the others follow it there.
+  // The large event becomes pending, and so do the others behind it.
   const settled = { unrouted: 0, cursors: ['clock'], routes: [{ pending: 0, queued: 5 }] };
   await expect.poll(() => node.api.backlog()).toMatchObject(settled);
   const everything = async ({ api }) => ({

@@ -182,7 +182,7 @@ export function storeContract(locate) {
     await store.events.append(range(4).map((n) => aNewEvent({ n })));
     const group = { route: ROUTE, key: 'k', actor: ACTOR, waiting: 2, firstAt: 1000, lastAt: 1000, dueAt: 7000 };
     await route(store, ({ n }) => fates[n], { groups: [group], spending: [{ route: ROUTE, times: [900], freeAt: 0 }] });
-    expect(await store.routing.dueWork()).toEqual({ serial: 1, dueAt: 7000, lanes: new Map([[ROUTE, 0]]) });
+    expect(await store.routing.dueWork()).toEqual({ serial: 1, dueAt: 7000, pending: new Map([[ROUTE, 0]]) });
     expect(await store.routing.groups([`${ROUTE}:k`])).toMatchObject([{ waiting: 2 }]);
     expect(await store.routing.spending([ROUTE])).toEqual([{ route: ROUTE, times: [900], freeAt: 0 }]);
     const listed = await store.records.queue({ actor: 'agent', limit: 9 });
