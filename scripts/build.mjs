@@ -5,9 +5,9 @@ import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 import { lightInk } from './lib/light-ink.mjs';
+import { writeOclifManifest } from './lib/oclif-manifest.mjs';
 import { root } from './lib/schemas.mjs';
 import { buildSdk } from './lib/sdk.mjs';
-import { yamlMapsOnDemand } from './lib/yaml-maps.mjs';
 
 await import('./generate.mjs');
 
@@ -35,7 +35,7 @@ const entries = Object.fromEntries(
 
 rmSync(dist, { recursive: true, force: true });
 await Promise.all([
-  buildCached('src/cli/main.ts', 'cli', [lazyOclif(), yamlMapsOnDemand()]),
+  buildCached('src/cli/main.ts', 'cli', []),
   buildCached('src/views/screens/index.tsx', 'screens', [lightInk()]),
   build({
     ...shared,
@@ -51,7 +51,9 @@ await Promise.all([
 cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, 'prebuilds'), { recursive: true });
 cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq.wasm'));
 
-/** One function expression in ASCII, which bin/run.js compiles with a code cache and calls. */
+await writeOclifManifest(dist);
+
+/** One function expression in ASCII, which src/cli/code-cache.ts compiles with a code cache and calls. */
 function buildCached(entry, name, plugins) {
   return build({
     ...shared,
@@ -65,22 +67,6 @@ function buildCached(entry, name, plugins) {
     footer: { js: 'return module.exports; })' },
     plugins: [...plugins, asciiOnly()],
   });
-}
-
-/**
- * To parse flags, oclif loads a hundred modules that it then does not use. Its compiler only ever reads an import as
- * `name_1.member`, so each can wait for its first such use.
- */
-function lazyOclif() {
-  const IMPORT = /^((?:const|var) \w+_\d+ = )((?:__importDefault\()?require\("[^"]+"\)\)?);$/gm;
-  return {
-    name: 'lazy-oclif',
-    setup({ onLoad }) {
-      onLoad({ filter: /@oclif[\\/]core[\\/]lib[\\/].*\.js$/ }, async ({ path }) => ({
-        contents: (await readFile(path, 'utf8')).replace(IMPORT, '$1new Proxy({}, { get: (_, key) => $2[key] });'),
-      }));
-    },
-  };
 }
 
 /** esbuild escapes strings but not regular expressions; one-byte text is the fastest for V8 to read. */

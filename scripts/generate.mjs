@@ -22,7 +22,8 @@ async function generateSchema(file) {
   const name = basename(file, '.json');
   const schema = readSchema(file);
   const stamp = `// Generated from ${file}: ${(await import('node:crypto')).hash('sha1', JSON.stringify(schema))}\n`;
-  const [typed, validator] = [join(out, `${name}.ts`), join(out, `${name}.validator.ts`)];
+  const typed = join(out, `${name}.ts`);
+  const validator = join(out, `${name}.validator.ts`);
   written.add(typed).add(validator);
   if (existsSync(typed) && existsSync(validator) && readFileSync(typed, 'utf8').startsWith(stamp)) return;
 
@@ -80,14 +81,16 @@ export const builtIns = (): AnyDefinition[] => modules.flatMap((each) => Object.
 const commands = find('src/commands/**/*.ts')
   .filter((file) => readFileSync(join(root, file), 'utf8').includes('export default class'))
   .map((file) => file.slice('src/commands/'.length, -'.ts'.length))
-  .map((path) => `  '${path.replace(/\/index$/, '').replace('/', ' ')}': () => import('../commands/${path}'),\n`)
-  .sort();
+  .map((path) => ({ path, id: path.replace(/\/index$/, '').replace('/', ':') }));
+write(
+  'command-ids.ts',
+  `export const COMMAND_IDS: readonly string[] = ${JSON.stringify(commands.map(({ id }) => id))};\n`,
+);
 write(
   'commands.ts',
-  `import type { BaseCommand } from '../commands/base';
-type CommandClass = Omit<typeof BaseCommand, 'prototype'> &
-  (new (...parts: ConstructorParameters<typeof BaseCommand>) => BaseCommand);
-export const COMMANDS: Record<string, () => Promise<{ default: CommandClass }>> = {\n${commands.join('')}};\n`,
+  `export const COMMANDS: Record<string, () => unknown> = {
+${commands.map(({ id, path }) => `  '${id}': () => require('../commands/${path}').default,`).join('\n')}
+};\n`,
 );
 
 for (const path of globSync('*', { cwd: out, absolute: true })) if (!written.has(path)) rmSync(path);

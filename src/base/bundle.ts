@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-/** Given to the bundle by `bin/run.js`; absent when the source runs as it is, as in tests. */
+/** Given to the bundle by `cli/code-cache.ts`; absent when the source runs as it is, as in tests. */
 declare const importModule: ((url: string) => Promise<unknown>) | undefined;
 declare const runBundle: (name: string) => unknown;
 
@@ -16,7 +16,7 @@ export function importFile<Module>(path: string): Promise<Module> {
   return (typeof importModule === 'undefined' ? import(href) : importModule(href)) as Promise<Module>;
 }
 
-/** The exports of another bundle, which `bin/run.js` runs as it does this one, with a code cache. */
+/** The exports of another bundle, which is run as this one is, with a code cache. */
 export function loadBundle<Exports>(name: string): Exports {
   return runBundle(name) as Exports;
 }

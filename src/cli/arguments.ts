@@ -1,21 +1,26 @@
-import { UserError } from '../base/errors';
+import { COMMAND_IDS } from '../generated/command-ids';
 
 /** A command line with the global flags, which may stand anywhere, taken out. */
 export interface Invocation {
+  /** The rest of the line, from the command's name on. */
   words: string[];
+  /** The command that `words` name, by oclif's id, such as `queue:retry`. */
+  command?: string;
   config?: string;
   json: boolean;
   quiet: boolean;
   help: boolean;
-  version: boolean;
+  /** A global flag that takes a value, and was given none. */
+  flagWithoutValue?: string;
 }
 
 export function readInvocation(argv: readonly string[]): Invocation {
-  const invocation: Invocation = { words: [], json: false, quiet: false, help: false, version: false };
+  const invocation: Invocation = { words: [], json: false, quiet: false, help: false };
   const left = [...argv];
-  const valueOfFlag = (flag: string, attached: string | undefined): string => {
+  let asksVersion = false;
+  const valueOfFlag = (flag: string, attached: string | undefined): string | undefined => {
     const value = attached ?? left.shift();
-    if (!value) throw new UserError('usage', `Flag ${flag} expects a value`);
+    if (!value) invocation.flagWithoutValue ??= flag;
     return value;
   };
   for (let word = left.shift(); word !== undefined; word = left.shift()) {
@@ -28,8 +33,19 @@ export function readInvocation(argv: readonly string[]): Invocation {
     else if (word === '--json') invocation.json = true;
     else if (word === '--quiet') invocation.quiet = true;
     else if (word === '-h' || word === '--help') invocation.help = true;
-    else if (word === '-V' || word === '--version') invocation.version = true;
+    else if (word === '-V' || word === '--version') asksVersion = true;
     else invocation.words.push(word);
   }
+  if (invocation.words[0] === 'help') {
+    invocation.help = true;
+    invocation.words.shift();
+  }
+  if (asksVersion) invocation.words = ['version'];
+  invocation.command = commandNamedBy(invocation.words);
   return invocation;
+}
+
+function commandNamedBy([first = '', second]: readonly string[]): string | undefined {
+  if (first.includes(':')) return undefined;
+  return [`${first}:${second}`, first].find((id) => COMMAND_IDS.includes(id));
 }

@@ -3,8 +3,7 @@ import { CommandHelp } from '@oclif/core/help';
 import type * as Interfaces from '@oclif/core/interfaces';
 import { groupBy } from '../base/collections';
 import { wantsColor } from '../commands/base';
-import { describeCommand, describeCommands } from '../commands/catalog';
-import { COMMANDS } from '../generated/commands';
+import { describeCommands } from '../commands/catalog';
 import { table } from '../views/layout/table';
 import { styleFor } from '../views/layout/view';
 import { wrap } from '../views/layout/wrap';
@@ -29,18 +28,21 @@ const TOPICS: Record<string, string> = {
 };
 
 /** Help for a command or topic, with the commands under it; or the front page when `id` is empty. */
-export async function helpFor(id: string, config: Interfaces.Config): Promise<string> {
+export function helpFor(id: string, config: Interfaces.Config): string {
   const { bold, cyan } = styleFor(wantsColor(process, process.stdout));
-  return (await plainHelp(id, config)).replace(/^[A-Z ]+$/gm, bold).replace(/(?<=^ {2}\$ ).*/gm, cyan);
+  return plainHelp(id, config)
+    .replace(/^[A-Z ]+$/gm, bold)
+    .replace(/(?<=^ {2}\$ ).*/gm, cyan);
 }
 
-async function plainHelp(id: string, config: Interfaces.Config): Promise<string> {
+function plainHelp(id: string, config: Interfaces.Config): string {
   const width = Math.min(process.stdout.columns || 100, 120);
-  const commands = await describeCommands(id);
+  const described = describeCommands(config);
+  const commands = described.filter((each) => !each.hidden && (id === '' || each.id.startsWith(`${id} `)));
   const list = (title: string, rows: string[][]): string[] =>
     rows.length > 0 ? [wrap([title, ...table(rows, '  ')].join('\n'), width)] : [];
   if (id === '') return frontPage(commands, list);
-  const own = Object.hasOwn(COMMANDS, id) ? await describeCommand(id) : undefined;
+  const own = described.find((each) => each.id === id);
   const body = own
     ? new CommandHelp(own, config, { maxWidth: width, stripAnsi: true, hideCommandSummaryInDescription: true })
         .generate()

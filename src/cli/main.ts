@@ -1,77 +1,104 @@
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import type { Command } from '@oclif/core/command';
 import { Config } from '@oclif/core/config';
+import { settings } from '@oclif/core/settings';
+import { name, version } from '../../package.json';
 import { codeOf, messageOf, UserError } from '../base/errors';
 import { closestName } from '../base/suggest';
-import { jsonText, reportFailure } from '../commands/base';
-import { COMMANDS } from '../generated/commands';
+import { BaseCommand, jsonText, reportFailure } from '../commands/base';
+import { typedId } from '../commands/catalog';
 import { failureView } from '../views/cli/failure';
-import { type Invocation, readInvocation } from './arguments';
+import type { Invocation } from './arguments';
 import { processHost } from './host';
+import oclif from './oclif.json';
+
+export { COMMANDS } from '../generated/commands';
 
 /** Runs one command line and leaves the result in `process.exitCode`. */
-export async function main(argv: readonly string[], installDir: string): Promise<void> {
-  // A full disk or a reader that has left must not end a daemon, least of all as it reports that trouble.
+export async function main(invocation: Invocation, installDir: string): Promise<void> {
+  // A full disk or a closed pipe must not end a daemon, least of all while it reports that very trouble.
   process.stderr.on('error', () => {});
   try {
-    await dispatch(readInvocation(argv), installDir);
+    await dispatch(invocation, installDir);
   } catch (error) {
     // The reader has gone, as with `orgloop logs | head`.
     if (codeOf(error) === 'EPIPE') return;
     // Always 1: oclif's 2 for usage would mean "changes" to a plan's caller, and "do not stop" to a coding agent.
     process.exitCode = 1;
-    if (argv.includes('--json')) process.stdout.write(`${jsonText(failureView.json?.(error))}\n`);
+    if (invocation.json) process.stdout.write(`${jsonText(failureView.json?.(error))}\n`);
     else await reportFailure(error);
   }
 }
 
 async function dispatch(invocation: Invocation, installDir: string): Promise<void> {
-  const asksHelp = invocation.words[0] === 'help';
-  const words = invocation.version ? ['version'] : invocation.words.slice(asksHelp ? 1 : 0);
-  const id = [words.slice(0, 2).join(' '), words[0] ?? ''].find((each) => Object.hasOwn(COMMANDS, each));
-  const config = oclifConfig(installDir);
-  const load = id === undefined ? undefined : COMMANDS[id];
-  const isTopic =
-    words.length <= 1 && Object.keys(COMMANDS).some((each) => each.startsWith(words[0] ? `${words[0]} ` : ''));
-  if ((!load && !isTopic) || isMistypedUnder(id, words[1])) throw unknownCommand(words);
-  if (!load || id === undefined || invocation.help || asksHelp) {
+  const { words, flagWithoutValue } = invocation;
+  if (flagWithoutValue) throw new UserError('usage', `Flag ${flagWithoutValue} expects a value`);
+  const config = await loadConfig(installDir);
+  const command = invocation.command === undefined ? undefined : config.findCommand(invocation.command);
+  const names = config.commandIDs.map(typedId);
+  if (command ? isMistypedSubcommand(typedId(command.id), words[1], names) : !isTopic(words, names)) {
+    throw unknownCommand(words, names);
+  }
+  if (!command || invocation.help) {
     const { helpFor } = await import('./help');
-    process.stdout.write(`${await helpFor(id ?? words[0] ?? '', config)}\n`);
+    process.stdout.write(`${helpFor(command ? typedId(command.id) : (words[0] ?? ''), config)}\n`);
     return;
   }
-  const { default: Command } = await load();
-  // oclif would take a missing argument from standard input, and so swallow or wait for what a script pipes elsewhere.
-  for (const argument of Object.values(Command.args)) argument.ignoreStdin = true;
-  const host = processHost(installDir, invocation.config);
+  BaseCommand.provide(processHost(installDir, invocation.config), invocation);
   try {
-    await new Command(words.slice(id.split(' ').length), config, host, invocation).run();
+    await config.runCommand(command.id, words.slice(command.id.split(':').length));
   } catch (error) {
-    if (!(error instanceof Error && 'oclif' in error)) throw error;
-    const message = messageOf(error).replace(/\s*See more help with --help$/, '');
-    const [typed] = 'flags' in error ? (error.flags as string[]) : [];
-    const known = [...Object.keys({ ...Command.flags, ...Command.baseFlags }), 'help'];
-    const guess = typed && closestName(typed.replace(/^-+|=.*/gs, ''), known);
-    throw new UserError('usage', message, guess ? `Did you mean "--${guess}"?` : `See "orgloop ${id} --help".`);
+    throw error instanceof Error && 'oclif' in error ? usageError(error, command) : error;
   }
 }
 
-/** Filled in by hand: loading one searches the disk for plugins and hooks, which takes longer than most commands. */
-function oclifConfig(root: string): Config {
-  const runHook = async (): Promise<object> => ({ successes: [], failures: [] });
-  return Object.assign(new Config({ root }), { bin: 'orgloop', topicSeparator: ' ', pjson: { oclif: {} }, runHook });
+/** oclif reads the commands' descriptions from `dist/oclif.manifest.json`, and so loads only the one that runs. */
+function loadConfig(installDir: string): Promise<Config> {
+  // With NODE_ENV set to "development" or "test", oclif would look for TypeScript sources.
+  settings.enableAutoTranspile = false;
+  // Without SHELL oclif looks up the user's account, and throws if there is none, as for many a container's user.
+  if (process.env.SHELL === undefined && !userHasAccount()) process.env.SHELL = '/bin/sh';
+  return Config.load({
+    root: join(installDir, 'dist'),
+    pjson: { name, version, oclif } as Config['pjson'],
+    userPlugins: false,
+    devPlugins: false,
+  });
 }
 
-/** `queue retyr`, which `queue` alone would take for an id. */
-function isMistypedUnder(id: string | undefined, word: string | undefined): boolean {
-  const under = Object.keys(COMMANDS).flatMap((each) =>
-    each.startsWith(`${id} `) ? each.slice(each.indexOf(' ') + 1) : [],
-  );
-  return word !== undefined && !word.startsWith('-') && closestName(word, under) !== undefined;
+function userHasAccount(): boolean {
+  try {
+    userInfo();
+    return true;
+  } catch {
+    return false;
+  }
 }
 
-function unknownCommand(words: readonly string[]): UserError {
-  const ids = Object.keys(COMMANDS);
-  const inTopic = ids.some((id) => id.startsWith(`${words[0]} `));
+function usageError(error: Error, command: Command.Loadable): UserError {
+  const message = messageOf(error).replace(/\s*See more help with --help$/, '');
+  const [typed] = 'flags' in error ? (error.flags as string[]) : [];
+  const guess = typed && closestName(typed.replace(/^-+|=.*/gs, ''), [...Object.keys(command.flags), 'help']);
+  const help = guess ? `Did you mean "--${guess}"?` : `See "orgloop ${typedId(command.id)} --help".`;
+  return new UserError('usage', message, help);
+}
+
+/** No words at all are the topic of the front page. */
+function isTopic(words: readonly string[], names: readonly string[]): boolean {
+  return words.length <= 1 && names.some((each) => each.startsWith(words[0] ? `${words[0]} ` : ''));
+}
+
+/** As in `queue retyr`, where `queue` alone would take the second word for an id. */
+function isMistypedSubcommand(command: string, word: string | undefined, names: readonly string[]): boolean {
+  const subcommands = names.flatMap((each) => (each.startsWith(`${command} `) ? each.slice(command.length + 1) : []));
+  return word !== undefined && !word.startsWith('-') && closestName(word, subcommands) !== undefined;
+}
+
+function unknownCommand(words: readonly string[], names: readonly string[]): UserError {
+  const inTopic = names.some((each) => each.startsWith(`${words[0]} `));
   const typed = words.slice(0, inTopic ? 2 : 1).join(' ');
-  const guess = closestName(typed, new Set(inTopic ? ids : ids.map((id) => id.split(' ')[0] ?? id)));
+  const guess = closestName(typed, new Set(inTopic ? names : names.map((each) => each.split(' ')[0] ?? each)));
   const help = guess ? `Did you mean "orgloop ${guess}"?` : 'See "orgloop --help".';
   return new UserError('usage', `"${typed}" is not a command`, help);
 }

@@ -1,5 +1,4 @@
 import { Command } from '@oclif/core/command';
-import type { Config } from '@oclif/core/config';
 import * as Flags from '@oclif/core/flags';
 import { codeOf } from '../base/errors';
 import { stringifyJson } from '../base/json';
@@ -17,6 +16,8 @@ export interface Globals {
   quiet: boolean;
 }
 
+let provided: { host: Host; globals: Globals };
+
 export abstract class BaseCommand extends Command {
   /** Declared for help and completion. */
   static override baseFlags = {
@@ -30,17 +31,27 @@ export abstract class BaseCommand extends Command {
     quiet: Flags.boolean({ summary: 'Print errors only', helpGroup: 'GLOBAL' }),
   };
 
-  protected readonly host: Host;
-  protected readonly globals: Globals;
+  /** oclif constructs a command from its arguments alone, so the rest of what it needs is given beforehand. */
+  static provide(host: Host, globals: Globals): void {
+    provided = { host, globals };
+  }
+
+  protected readonly host: Host = provided.host;
+  protected readonly globals: Globals = provided.globals;
   /** Whether Ink is loaded ahead of its first use. */
   protected readonly expectsScreens: boolean = true;
 
-  constructor(argv: string[], config: Config, host: Host, globals: Globals) {
-    super(argv, config);
-    this.host = host;
-    this.globals = globals;
-    // While the command waits for its service. If it fails, whoever needs a screen is told.
-    if (this.onTerminal) setImmediate(() => this.expectsScreens && loadScreens().catch(() => {})).unref();
+  protected override async init(): Promise<void> {
+    await super.init();
+    // oclif would take a missing argument from standard input, and so swallow or wait for what a script pipes elsewhere.
+    for (const argument of Object.values(this.ctor.args)) argument.ignoreStdin = true;
+    // Ink loads while the command waits for its service. A failure is reported later, where a screen is needed.
+    if (this.onTerminal && this.expectsScreens) setImmediate(() => loadScreens().catch(() => {})).unref();
+  }
+
+  /** `main` reports every failure and sets the exit code. oclif's own handler would set one even for a closed pipe. */
+  protected override async catch(error: Error): Promise<never> {
+    throw error;
   }
 
   /** A person is watching, and has not asked for plain output. */
@@ -48,7 +59,7 @@ export abstract class BaseCommand extends Command {
     return !this.globals.json && !this.globals.quiet && wantsColor(this.host, process.stdout);
   }
 
-  /** And can answer, too. */
+  /** A person is watching, and can type an answer. */
   protected get interactive(): boolean {
     return this.onTerminal && Boolean(process.stdin.isTTY);
   }
@@ -112,7 +123,7 @@ async function reportText(blocks: Block[], terminal: NodeJS.WriteStream | undefi
   return (await loadScreens()).drawReport(blocks, terminal.columns || 80);
 }
 
-/** Tells of an error on standard error. */
+/** Prints an error on standard error. */
 export async function reportFailure(error: unknown): Promise<void> {
   const onTerminal = wantsColor(process, process.stderr);
   const blocks = failureView.report(error, styleFor(onTerminal));

@@ -1,19 +1,19 @@
 import type { Command } from '@oclif/core/command';
-import { COMMANDS } from '../generated/commands';
+import type * as Interfaces from '@oclif/core/interfaces';
 
-/** A command as oclif's help describes it. */
-export async function describeCommand(id: string): Promise<Command.Loadable> {
-  const command = (await COMMANDS[id]?.())?.default;
-  if (!command) throw new Error(`No command is named ${id}`);
-  const named = (items: object): object =>
-    Object.fromEntries(Object.entries(items).map(([name, item]) => [name, { ...item, name }]));
-  const { summary, description, examples, hidden, strict, usage } = command;
-  const [args, flags] = [named(command.args), named({ ...command.flags, ...command.baseFlags })];
-  return { id, summary, description, examples, hidden, strict, usage, args, flags, aliases: [] } as never;
+/** A command's id as it is typed: oclif's `queue:retry` is `queue retry`. */
+export function typedId(id: string): string {
+  return id.replace(':', ' ');
 }
 
-/** Those that are not hidden, and lie under `topic` if one is given. */
-export async function describeCommands(topic = ''): Promise<Command.Loadable[]> {
-  const ids = Object.keys(COMMANDS).filter((id) => topic === '' || id.startsWith(`${topic} `));
-  return (await Promise.all(ids.sort().map(describeCommand))).filter(({ hidden }) => !hidden);
+/** Every command as oclif describes it, but under the id that is typed, and with its own flags first. */
+export function describeCommands(config: Interfaces.Config): Command.Loadable[] {
+  return config.commands
+    .map((command) => ({ ...command, id: typedId(command.id), flags: ownFirst(command.flags) }))
+    .sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+function ownFirst(flags: Command.Loadable['flags']): Command.Loadable['flags'] {
+  const rank = ({ helpGroup }: Command.Flag.Cached): number => Number(helpGroup === 'GLOBAL');
+  return Object.fromEntries(Object.entries(flags).sort(([, a], [, b]) => rank(a) - rank(b)));
 }

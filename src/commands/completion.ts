@@ -20,7 +20,8 @@ export default class CompletionCommand extends BaseCommand {
   async run(): Promise<void> {
     const { args } = await this.parse(CompletionCommand);
     const shell = SHELLS.find((name) => name === (args.shell ?? basename(this.host.env.SHELL ?? '')));
-    await this.show(await describeCommands(), {
+    const shown = describeCommands(this.config).filter(({ hidden }) => !hidden);
+    await this.show(shown, {
       text(commands) {
         if (shell) return completionScript(shell, commands);
         throw new UserError('usage', `Name a shell: ${SHELLS.join(', ')}`);

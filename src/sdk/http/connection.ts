@@ -1,15 +1,14 @@
 // How a server is reached: directly, or through a proxy.
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import type { buildConnector as Connect } from 'undici';
-import buildConnector from 'undici/lib/core/connect.js';
+import { buildConnector } from 'undici';
 import { messageOf } from '../../base/errors';
 import { bareHost, portOf } from './proxy';
 
 const TUNNEL_TIMEOUT_MS = 10_000;
 const direct = buildConnector({});
 
-export type Connector = (done: Connect.Callback) => void;
+export type Connector = (done: buildConnector.Callback) => void;
 
 /** Gives sockets on which requests to `url` can be written. With a proxy and no TLS, they must name the whole URL. */
 export function connectorFor(url: URL, proxy: URL | undefined): Connector {

@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Dispatcher } from 'undici';
-import Pool from 'undici/lib/dispatcher/pool.js';
+import { type Dispatcher, Pool } from 'undici';
 import { codeOf, messageOf } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
 import { formatSize } from '../../base/units';

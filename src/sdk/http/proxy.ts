@@ -1,4 +1,4 @@
-// `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. undici's own agent needs its whole index, and proxies loopback too.
+// `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. undici's own agent would send loopback requests to the proxy too.
 import { BlockList, isIP } from 'node:net';
 import { UserError } from '../../base/errors';
 import { isLoopback } from '../../base/loopback';
@@ -8,7 +8,8 @@ import type { Environment } from '../plugin';
 export function proxyFor(url: URL, env: Environment): URL | undefined {
   const variable = (name: string): string => (env[name.toLowerCase()] || env[name] || '').trim();
   const name = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
-  const [address, host] = [variable(name), bareHost(url)];
+  const address = variable(name);
+  const host = bareHost(url);
   if (!address || isLoopback(host) || /^(0\.0\.0\.0|::|::ffff:7f..:.*|.*\.localhost)$/.test(host)) return undefined;
   const port = portOf(url);
   const exceptions =
@@ -35,7 +36,8 @@ function covers(entry: string, host: string, port: string): boolean {
   const [, network = '', bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
   if (isIP(network)) {
     if (isIP(network) !== isIP(host)) return false;
-    const [range, family] = [new BlockList(), isIP(host) === 4 ? 'ipv4' : 'ipv6'] as const;
+    const range = new BlockList();
+    const family = isIP(host) === 4 ? 'ipv4' : 'ipv6';
     range.addSubnet(network, Number(bits), family);
     return range.check(host, family);
   }
