@@ -30,7 +30,11 @@ test('retries double from a second up to ten minutes, and give up after a day', 
   }
   await advance(project, DAY);
   expect(await project.json('queue')).toMatchObject([
-    { state: 'dead', reason: expect.stringMatching(/gave up after attempt 14.*503.*overloaded/) },
+    {
+      state: 'dead',
+      reason_code: 'gave_up',
+      reason: expect.stringMatching(/gave up after attempt 14.*503.*overloaded/),
+    },
   ]);
   expect(new Set(actor.requests.map(({ text, headers }) => text + headers['idempotency-key'])).size).toBe(1);
 
@@ -56,7 +60,9 @@ test('only a reply that can never succeed is dead at once, and the system source
   );
 
   const statuses = async (state) =>
-    (await project.api().queue({ states: [state], limit: 20 })).map(({ reason }) => Number(/\d{3}/.exec(reason)[0]));
+    (await project.api().queue({ states: [state], limit: 20 })).map(({ reason }) =>
+      Number(/\d{3}/.exec(reason.text)[0]),
+    );
   expect(await statuses('dead')).toEqual([400, 404, 410, 413, 422]);
   expect(await statuses('queued')).toEqual([401, 403, 408, 409, 429, 500]);
   expect(onCall.accepted().map(({ event }) => event.payload.actor)).toEqual(range(5).map(() => 'agent'));
@@ -133,7 +139,7 @@ test('a stuck actor, a rate or a pause on one route delays no other', async () =
 
   project.clock.advance(HOUR);
   await expect
-    .poll(async () => (await project.api().queue({ actor: 'stuck', limit: 1 }))[0].reason)
+    .poll(async () => (await project.api().queue({ actor: 'stuck', limit: 1 }))[0].reason?.text)
     .toContain('no answer in 1h');
 });
 
@@ -161,7 +167,7 @@ test('beyond queue_depth, wakes rest as dead letters', async () => {
   expect(await project.json('queue')).toMatchObject([
     { state: 'queued' },
     { state: 'queued' },
-    { state: 'dead', reason: expect.stringContaining('queue_depth 2') },
+    { state: 'dead', reason_code: 'queue_full', reason: expect.stringContaining('queue_depth 2') },
   ]);
 });
 

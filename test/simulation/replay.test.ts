@@ -88,8 +88,12 @@ test('outside code never runs: its decisions are reused across moves, and what c
   expect(wakesIn(plan)).toEqual({ renamed: [3, 3], strict: [3, 2], preceded: [3, 0], secret: [0, 0] });
   expect(plan.replay.routes.find(({ name }) => name === 'preceded').after.unknown).toBe(4);
   expect(plan.replay.unknown).toEqual([
-    { route: 'secret', reason: 'TEAM cannot be resolved here' },
-    { route: 'preceded', reason: 'judge: it has not judged this event as it is now configured' },
+    { route: 'secret', reason_code: 'unresolved', reason: 'TEAM cannot be resolved here' },
+    {
+      route: 'preceded',
+      reason_code: 'not_recorded',
+      reason: 'judge: it has not judged this event as it is now configured',
+    },
   ]);
 
   // Once the move is applied, the records still count; with the daemon stopped, too. An edit ends that.

@@ -149,18 +149,22 @@ export function storeContract(locate) {
     const [head, free] = await due(store);
     expect(await payloadsOf(store, [head, free])).toMatchObject([{ n: 0 }, { n: 3 }]);
     await Promise.all([
-      settle(store, head, 'queued', { dueAt: 5000, reason: '503' }),
+      settle(store, head, 'queued', { dueAt: 5000, reason: { code: 'retry', text: '503' } }),
       settle(store, free, 'delivered'),
     ]);
     expect(await due(store)).toEqual([]);
     expect(await store.wakes.nextDue(ACTOR, MAIN_QUEUE, 2000)).toBe(5000);
-    await settle(store, (await due(store, 5000))[0], 'dead', { reason: '400' });
+    await settle(store, (await due(store, 5000))[0], 'dead', { reason: { code: 'rejected', text: '400' } });
     expect(await payloadsOf(store, await due(store))).toMatchObject([{ n: 1 }]);
     expect((await store.records.backlog()).routes).toMatchObject([
       { route: 'main', queued: 2, dead: 1, oldestAt: 1000 },
     ]);
     const [{ outcomes }] = await store.records.events({ id: head.id, limit: 1 });
-    expect(outcomes[0].wake).toMatchObject({ state: 'dead', attempts: 2, tries: [{ reply: '503' }, { reply: '400' }] });
+    expect(outcomes[0].wake).toMatchObject({
+      state: 'dead',
+      attempts: 2,
+      tries: [{ reason: { code: 'retry', text: '503' } }, { reason: { code: 'rejected', text: '400' } }],
+    });
 
     expect(await store.operator.retry({ states: ['dead'], route: 'main' }, () => ACTOR)).toBe(1);
     await settle(store, (await due(store))[0], 'delivered');
