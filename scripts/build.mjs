@@ -4,8 +4,8 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
-import { lightInk } from './lib/light-ink.mjs';
 import { writeOclifManifest } from './lib/oclif-manifest.mjs';
+import { applyPatches } from './lib/patches.mjs';
 import { root } from './lib/schemas.mjs';
 import { buildSdk } from './lib/sdk.mjs';
 
@@ -35,8 +35,13 @@ const entries = Object.fromEntries(
 
 rmSync(dist, { recursive: true, force: true });
 await Promise.all([
-  buildCached('src/cli/main.ts', 'cli', []),
-  buildCached('src/views/screens/index.tsx', 'screens', [lightInk()]),
+  buildCached('src/cli/main.ts', 'cli'),
+  buildCached('src/views/screens/index.tsx', 'screens', {
+    plugins: [applyPatches()],
+    define: { 'process.env.NODE_ENV': '"production"', 'import.meta.url': '""' },
+    // Ink's dependencies ask for two versions of it, and the older is many times slower.
+    alias: { 'string-width': 'string-width' },
+  }),
   build({
     ...shared,
     entryPoints: entries,
@@ -54,9 +59,10 @@ cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq
 await writeOclifManifest(dist);
 
 /** One function expression in ASCII, which src/cli/code-cache.ts compiles with a code cache and calls. */
-function buildCached(entry, name, plugins) {
+function buildCached(entry, name, { plugins = [], ...options } = {}) {
   return build({
     ...shared,
+    ...options,
     entryPoints: [entry],
     outfile: join(dist, `lib/${name}.cjs`),
     format: 'cjs',

@@ -8,7 +8,7 @@ import { failureView } from '../views/cli/failure';
 import type { Block } from '../views/layout/blocks';
 import { plainText } from '../views/layout/plain';
 import { type Style, styleFor, type View } from '../views/layout/view';
-import { loadScreens } from '../views/screens/load';
+import { CI_VARIABLES, loadScreens } from '../views/screens/load';
 
 /** The global flags, which are taken out of the arguments before a command parses its own. */
 export interface Globals {
@@ -114,7 +114,7 @@ export abstract class BaseCommand extends Command {
 }
 
 export function wantsColor({ env }: Pick<Host, 'env'>, stream: NodeJS.WriteStream): boolean {
-  return Boolean(stream.isTTY) && !env.NO_COLOR && !env.CI && env.TERM !== 'dumb';
+  return Boolean(stream.isTTY) && !env.NO_COLOR && !CI_VARIABLES.some((name) => env[name]) && env.TERM !== 'dumb';
 }
 
 /** Drawn by Ink for the terminal if there is one, and else as plain text. */

@@ -1,4 +1,5 @@
 // Every screen, as a function that resolves when the screen is over.
+import chalk from 'chalk';
 import type { Topology } from '../../services/project/routes';
 import { fullScreen, inline } from './present';
 import { Progress, type Tracked } from './progress';
@@ -6,8 +7,11 @@ import { ChoicePrompt, type ChoiceQuestion, Confirm, type Question, TextPrompt, 
 import { type LiveFeed, Routes } from './routes';
 import { Top, type Watch } from './top';
 
+export { ready } from 'yoga-layout';
 export { drawReport } from './report';
-export { ready } from './stand-ins/yoga';
+
+// Ink's colours would depend on standard output, even for an error. The screens load only where colour is wanted.
+chalk.level = 1;
 
 export function confirm(question: Question): Promise<boolean> {
   return inline((ending) => <Confirm {...question} ending={ending} />);

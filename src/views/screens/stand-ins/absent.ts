@@ -1,2 +1,0 @@
-// For the modules that the screens do without.
-export default false;
