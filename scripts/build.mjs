@@ -4,6 +4,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
+import { thirdPartyNotices } from './lib/notices.mjs';
 import { writeOclifManifest } from './lib/oclif-manifest.mjs';
 import { applyPatches } from './lib/patches.mjs';
 import { root } from './lib/schemas.mjs';
@@ -21,6 +22,7 @@ const shared = {
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'external',
+  metafile: true,
   // Optional dependencies that nothing here reaches.
   external: ['typescript', 'pg-native'],
   // Its ES module looks for its own folder through `import.meta`, which a CommonJS bundle lacks.
@@ -34,7 +36,7 @@ const entries = Object.fromEntries(
 );
 
 rmSync(dist, { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   buildCached('src/cli/main.ts', 'cli'),
   buildCached('src/views/screens/index.tsx', 'screens', {
     plugins: [applyPatches()],
@@ -57,6 +59,7 @@ cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, '
 cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq.wasm'));
 
 await writeOclifManifest(dist);
+await writeFile(join(root, 'THIRD_PARTY_NOTICES'), thirdPartyNotices(bundles.map(({ metafile }) => metafile)));
 
 /** One function expression in ASCII, which src/cli/code-cache.ts compiles with a code cache and calls. */
 function buildCached(entry, name, { plugins = [], ...options } = {}) {

@@ -23,6 +23,7 @@ try() (
   orgloop plan --detailed-exitcode
   # Without its code cache every command would start slowly.
   ls "$scratch/$name"/lib/node_modules/orgloop/dist/cache/cli-plan-* > /dev/null
+  grep -q "^SQLite, in " "$scratch/$name/lib/node_modules/orgloop/THIRD_PARTY_NOTICES"
   echo "Installed from $name: init, apply and plan work."
 )
 

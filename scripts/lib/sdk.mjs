@@ -15,8 +15,9 @@ export async function buildSdk(options) {
 
   const entryPoints = ['src/sdk/public/index.ts', 'src/sdk/public/testing.ts'];
   const tsc = [join(root, 'node_modules/typescript/bin/tsc'), '--project', 'src/sdk/public'];
-  await Promise.all([
+  const [bundle] = await Promise.all([
     build({ ...options, entryPoints, outdir, format: 'cjs', minifyWhitespace: false, minifySyntax: false }),
     promisify(execFile)(process.execPath, tsc, { cwd: root }),
   ]);
+  return bundle;
 }

@@ -91,6 +91,6 @@ function copyInstallation({ installDir }: Host, projectDir: string): void {
   const target = join(projectDir, IMAGE_SOURCE);
   new StateFolder(dirname(target)).create();
   rmSync(target, { recursive: true, force: true });
-  for (const part of ['package.json', 'bin', 'dist', 'schemas', 'templates'])
+  for (const part of ['package.json', 'bin', 'dist', 'schemas', 'templates', 'THIRD_PARTY_NOTICES'])
     cpSync(join(installDir, part), join(target, part), { recursive: true });
 }
