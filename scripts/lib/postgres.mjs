@@ -31,6 +31,17 @@ export async function runSql(url, text, values) {
   }
 }
 
+/** A database's tables and rows as plain statements, which `runSql` can load into any supported server. */
+export function dumpDatabase(url) {
+  const args = ['--inserts', '--no-owner', '--no-privileges', url];
+  const dump = execFileSync(join(programsDir(), 'pg_dump'), args, { encoding: 'utf8' });
+  // These lines are comments, commands that only psql knows, and settings that differ between versions.
+  return dump
+    .replace(/^(--|\\(un)?restrict |SET ).*\n/gm, '')
+    .replace(/;\n{2,}/g, ';\n')
+    .trimStart();
+}
+
 /**
  * Gives `url` and `pid`; `crash` and `start`, which keep the data; and `remove`. `settings` are `name=value`, and
  * `files` go into its data folder.

@@ -4,6 +4,7 @@ import { digest } from '../base/digest';
 import { UserError } from '../base/errors';
 import { isObject, parseOwnJson, stringifyJson } from '../base/json';
 import { parseLargeJson } from '../base/large-json';
+import { replayOfFormat1 } from '../graph/format-1';
 import type { Plan } from './plan';
 import { identifyRisks } from './risks';
 
@@ -40,7 +41,8 @@ export function restorePlan(text: string, name: string): Plan {
   return format === 1 ? fromFormat1(plan) : plan;
 }
 
-/** Format 1 gave its risks no ids. */
+/** Format 1 gave its risks no ids, and its replay's reasons in words. */
 function fromFormat1(plan: Plan): Plan {
-  return { ...plan, risks: identifyRisks(plan.risks.map((risk) => ({ ...risk, identity: risk.message }))) };
+  const risks = identifyRisks(plan.risks.map((risk) => ({ ...risk, identity: risk.message })));
+  return { ...plan, risks, replay: plan.replay && replayOfFormat1(plan.replay) };
 }

@@ -5,6 +5,7 @@ import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import { type Address, nameOf } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
+import type { Reason } from '../graph/reason';
 import type {
   AttemptRecord,
   EventQuery,
@@ -182,17 +183,17 @@ function outcomeRecordOf(
 }
 
 export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], names: Names): WakeRecord {
-  const reason = decodeWakeReason(row.reason, row.state);
+  const stored = decodeWakeReason(row.reason, row.state);
   const tries = failures.map(
     ({ at, ms, reply }): AttemptRecord => ({
       at,
       ms,
-      reason: reply === row.reason ? reason : decodeWakeReason(reply, 'queued'),
+      reason: reply === row.reason ? stored : decodeWakeReason(reply, 'queued'),
     }),
   );
   // An attempt that went well is kept in the wake's own row.
   if ((row.state === 'delivered' || row.state === 'skipped') && row.finished_at !== null) {
-    tries.push({ at: row.finished_at - (row.ms ?? 0), ms: row.ms ?? 0, reason });
+    tries.push({ at: row.finished_at - (row.ms ?? 0), ms: row.ms ?? 0, reason: stored });
   }
   return {
     id: row.id,
@@ -206,7 +207,13 @@ export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], name
     finishedAt: row.finished_at ?? undefined,
     attempts: row.attempts,
     tries,
-    reason,
+    reason: currentReason(row, stored),
     output: row.output ?? undefined,
   };
+}
+
+/** An operator's discard or retry changes a wake's state, and leaves the column with the reason that it had before. */
+function currentReason({ state, attempts }: WakeRow, stored: Reason | undefined): Reason | undefined {
+  if (state === 'discarded') return { code: 'discarded' };
+  return state === 'queued' && attempts === 0 ? undefined : stored;
 }

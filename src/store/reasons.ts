@@ -1,8 +1,8 @@
 // How a reason is kept in a column.
 
+import { outcomeReasonOfFormat1, wakeReasonOfFormat1 } from '../graph/format-1';
 import type { Reason } from '../graph/reason';
 import type { WakeState } from '../graph/records';
-import { outcomeReasonOfFormat1, wakeReasonOfFormat1 } from './format-1';
 
 /**
  * Comes before the JSON. Format 1 kept one line of words in the same columns, which could look like JSON if a plugin

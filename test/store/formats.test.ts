@@ -1,50 +1,59 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { MIGRATIONS } from '../../src/store/sqlite/migrations';
-import { startServer } from '../support/http';
-import { createProject, ROOT } from '../support/project';
+import { decodeOutcomeReason, decodeWakeReason, encodeReason } from '../../src/store/reasons';
+import { createFormatProject, expectWholeHistory, expectWorkToGoOn, FORMATS, fixtureFile } from './formats';
 
-// `node scripts/make-format-fixture.mjs` makes the fixture of a new format.
-test.each(MIGRATIONS.map((_, index) => index + 1))(
-  'the database, state.json and saved plan of format %i still work',
-  async (format) => {
-    const stored = (name) => readFileSync(join(ROOT, `test/fixtures/format-${format}`, name));
-    const files = Object.fromEntries(
-      ['orgloop.yaml', 'prompt.md', 'saved.plan', 'state.json'].map((name) => [name, stored(name)]),
-    );
-    const actor = await startServer();
-    const project = await createProject(
-      { ...files, '.orgloop/orgloop.db': stored('orgloop.db') },
-      { AGENT_URL: actor.url },
-    );
-    expect((await project.json('plan', '--state', 'state.json')).summary).toMatchObject({
-      add: 0,
-      change: 1,
-      remove: 0,
-    });
+test.each(FORMATS)('the database, state.json, saved plan and export of format %i still work', async (format) => {
+  const project = await createFormatProject(format, 'sqlite');
+  project.write({ '.orgloop/orgloop.db': fixtureFile(format, 'sqlite/orgloop.db') });
+  await expectWholeHistory(project);
+  await expectWorkToGoOn(project);
+});
 
-    await project.ok('start', '--resume', '--daemon');
-    expect((await project.json('status')).backlog).toMatchObject({
-      cursors: ['clock'],
-      paused: ['actor.agent'],
-      routes: [
-        { route: 'digest', waiting: 4 },
-        { route: 'each', queued: 2, dead: 1 },
-      ],
-    });
-    await project.ok('apply', 'saved.plan');
-    for (const n of [0, 4]) await project.post('in', { n });
-    await project.ok('resume', 'actor.agent');
-    await expect.poll(() => actor.requests.length).toBe(3);
-    await project.ok('queue', 'retry', '--route', 'each');
-    await expect.poll(() => actor.requests.length).toBe(4);
-    await project.ok('run', 'digest');
-    const summary = ({ event, events, launch_prompt }) =>
-      events?.map(({ payload }) => payload.n) ?? `${event.payload.n} ${launch_prompt.trim()}`;
-    await expect
-      .poll(() => actor.accepted().map(summary))
-      .toEqual(['2 As applied.', '3 As applied.', '4 As planned.', '1 As applied.', [0, 1, 2, 3, 0, 4]]);
-    expect(actor.requests[0].text).toContain('12345678901234567890');
-  },
-);
+test('a backup of format 1 is restored, and is left as it was', async () => {
+  const project = await createFormatProject(1, 'sqlite');
+  const backup = fixtureFile(1, 'sqlite/orgloop.db');
+  project.write({ 'backup.db': backup });
+  await project.ok('state', 'restore', 'backup.db', '--auto-approve');
+  await expectWholeHistory(project);
+  expect(readFileSync(join(project.dir, 'backup.db')).equals(backup)).toBe(true);
+});
+
+const HELD_BY_LOOP = [{ transform: 'loop', action: 'hold' }];
+
+test.each([
+  ['its route was removed', HELD_BY_LOOP, { code: 'route_removed' }],
+  ['an operator discarded it', HELD_BY_LOOP, { code: 'discarded' }],
+  ['drained from its inbox', [], { code: 'drained' }],
+  ['waiting for an earlier event', [], { code: 'earlier_event' }],
+  ["waiting for the route's transforms", [], { code: 'transforms_pending' }],
+  ['own output: a wake of this route caused it', [], { code: 'own_wake' }],
+  ['own output: its author is an identity of bot', [], { code: 'own_author', actor: 'bot' }],
+  ['the same happening came from another source, as evt_1', [], { code: 'same_happening', first: 'evt_1' }],
+  ['loop: 1,001 hops deep, past max_hops (1000)', [], { code: 'loop', hops: 1001, maxHops: 1000 }],
+  [
+    'loop: 4 hops deep, past max_hops (3)',
+    HELD_BY_LOOP,
+    { code: 'transform', transform: 'loop', text: '4 hops deep, past max_hops (3)' },
+  ],
+  [
+    'transform.a of revision 2 cannot run: no: key',
+    [],
+    { code: 'cannot_run', address: 'transform.a', serial: 2, text: 'no: key' },
+  ],
+])('an outcome of format 1 that says "%s" gets its code', (sentence, steps, reason) => {
+  expect(decodeOutcomeReason(sentence, JSON.stringify(steps))).toEqual(reason);
+});
+
+test.each([
+  ['its actor was removed', 'dead', { code: 'actor_removed' }],
+  ['nobody drained its inbox within inbox_ttl', 'dead', { code: 'inbox_expired' }],
+  ['the run failed: sh exited with 1', 'delivered', { code: 'run_failed', text: 'sh exited with 1', timedOut: false }],
+  ['run 7', 'delivered', { code: 'delivered', text: 'run 7' }],
+  ['not for this agent', 'skipped', { code: 'skipped', text: 'not for this agent' }],
+  ['{"code":"paused"}', 'dead', { code: 'rejected', text: '{"code":"paused"}' }],
+])('a wake of format 1 that says "%s" gets its code', (sentence, state, reason) => {
+  expect(decodeWakeReason(sentence, state)).toEqual(reason);
+  expect(decodeWakeReason(encodeReason(reason), 'queued')).toEqual(reason);
+});

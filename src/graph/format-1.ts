@@ -1,6 +1,9 @@
-// Format 1 stored reasons as sentences. These are the sentences of that release, so they must not follow later wording.
-import type { Reason } from '../graph/reason';
-import type { StepRecord, WakeState } from '../graph/records';
+// Stores and saved plans of format 1 hold reasons as sentences, which are turned into data here as they are read.
+// The patterns are the sentences of that release, so they must not follow later wording.
+
+import type { Reason } from './reason';
+import type { StepRecord, WakeState } from './records';
+import type { Replay, RouteResult } from './replay';
 
 /** A pattern for a whole sentence, and the reason that its groups make. */
 type Sentence = [pattern: RegExp, reason: (...groups: string[]) => Reason];
@@ -40,6 +43,15 @@ const OF_DELIVERED_WAKES: Sentence[] = [
   [/^the run failed: (.*)$/, (text) => ({ code: 'run_failed', text, timedOut: text.includes('timeout') })],
 ];
 
+const OF_UNKNOWN_RESULTS: Sentence[] = [
+  [
+    /^(\S+): it has not judged this event as it is now configured$/,
+    (transform) => ({ code: 'not_recorded', transform }),
+  ],
+  [/^(\S+): it has not decided yet$/, (transform) => ({ code: 'not_decided', transform })],
+  [/^(.*) cannot be resolved here$/, (names) => ({ code: 'unresolved', variables: names.split(' and ') })],
+];
+
 export function outcomeReasonOfFormat1(sentence: string, steps: readonly StepRecord[]): Reason {
   const last = steps.at(-1);
   // The steps are asked first, since a transform named "loop" begins its sentence as the engine does.
@@ -55,6 +67,34 @@ export function wakeReasonOfFormat1(text: string, state: WakeState): Reason {
   if (state === 'skipped') return { code: 'skipped', text };
   // A dead letter that was queued again or discarded kept its sentence.
   return match(OF_DEAD_WAKES, text) ?? { code: state === 'dead' ? 'rejected' : 'retry', text };
+}
+
+/** The replay in a saved plan of format 1, whose type is today's but for its reasons. */
+export function replayOfFormat1(replay: Replay): Replay {
+  return {
+    ...replay,
+    examples: replay.examples.map((each) => ({
+      ...each,
+      before: withReason(each.before),
+      after: withReason(each.after),
+    })),
+    unknown: replay.unknown.map(({ route, reason }) => ({ route, reason: resultReason(String(reason), 'unknown') })),
+  };
+}
+
+function withReason(result: RouteResult): RouteResult {
+  return result.reason === undefined
+    ? result
+    : { ...result, reason: resultReason(String(result.reason), result.state) };
+}
+
+function resultReason(sentence: string, state: RouteResult['state']): Reason {
+  if (state === 'unmatched')
+    return sentence === 'there is no such route'
+      ? { code: 'no_such_route' }
+      : { code: 'no_match', mismatches: [sentence] };
+  const unknown = state === 'unknown' ? match(OF_UNKNOWN_RESULTS, sentence) : undefined;
+  return unknown ?? outcomeReasonOfFormat1(sentence, []);
 }
 
 function match(sentences: readonly Sentence[], text: string): Reason | undefined {
