@@ -70,7 +70,7 @@ export async function expectWorkToGoOn(project) {
   const [example] = (await project.json('show', 'saved.plan')).replay.examples;
   expect(example.after).toMatchObject({
     reason_code: 'transform',
-    reason: expect.stringContaining('first: payload.n'),
+    reason: expect.stringContaining('payload.n is 10'),
   });
   await project.ok('apply', 'saved.plan');
   for (const n of [0, 4]) await project.post('in', { n });
