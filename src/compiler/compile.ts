@@ -43,7 +43,7 @@ export interface Compilation {
   /** If there are errors, only the part of the project that could be understood. */
   graph: Graph;
   diagnostics: Diagnostic[];
-  /** The values behind the graph's `literal.<digest>` references. */
+  /** The values behind the graph's references to secrets that are written in the YAML. */
   literals: Record<string, string>;
   /** Each former address of a node, leading straight to its present one. */
   moved: Move[];

@@ -3,7 +3,7 @@ import { readPath } from '../base/dot-path';
 import { textOf } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
 import { nodesOf } from '../graph/graph';
-import { hasReference, isLiteralName, referencesIn } from '../graph/variables';
+import { hasReference, isLiteralName, mentionsVariable, referencesIn } from '../graph/variables';
 import { secretNames } from '../sdk/config';
 import { mapSecrets } from '../sdk/config/secrets';
 import { mapMembers, type Steps } from '../sdk/config/shape';
@@ -23,7 +23,7 @@ export function lint(context: Context): void {
   // After a mistake, a route that would have used a node may be missing.
   if (context.report.errors === 0) warnOfUnused(context);
   checkNamespaces(context);
-  checkEnrichment(context);
+  checkStoredFields(context);
 }
 
 function warnOfUnused({ graph, plugged, names, report }: Context): void {
@@ -59,17 +59,18 @@ function checkNamespaces({ plugged, names, report }: Context): void {
   }
 }
 
-/** Events are stored and logged, so no secret may be written into one. */
-function checkEnrichment({ graph, plugged, names, report, configs }: Context): void {
+/** Events are stored and logged, so no secret may be written into one, or into the key of an inbox. */
+function checkStoredFields({ graph, plugged, names, report, configs }: Context): void {
   const enriches = (address: Address): boolean => plugged.get(address)?.spec.plugin === 'enrich';
-  if (![...plugged.keys()].some(enriches)) return;
-  const secrets = new Set([...plugged.values()].flatMap(({ spec, plugin }) => secretNames(plugin.schema, spec.config)));
+  let secrets: Set<string> | undefined;
   const check = (address: Address, path: Steps, config: unknown): void => {
+    if (!mentionsVariable(config)) return;
+    secrets ??= new Set([...plugged.values()].flatMap(({ spec, plugin }) => secretNames(plugin.schema, spec.config)));
     const own = secretNames(undefined, config);
     const visit = (value: unknown, at: Steps): void => {
       if (!hasReference(value)) return void mapMembers(value, (member, step) => visit(member, [...at, step]));
       for (const { name } of referencesIn(value)) {
-        if (!secrets.has(name) && !own.includes(name)) continue;
+        if (!secrets?.has(name) && !own.includes(name)) continue;
         report.add(names.sites.get(address) as Site, {
           ...{ path: at, code: 'secret-in-event' },
           message: `${name in configs.literals ? 'This' : name} is a secret, and this would write it into events`,
@@ -79,8 +80,13 @@ function checkEnrichment({ graph, plugged, names, report, configs }: Context): v
     };
     visit(config, path);
   };
-  for (const [address, { spec }] of plugged) if (enriches(address)) check(address, ['config'], spec.config);
+  for (const [address, { spec }] of plugged) {
+    if (enriches(address)) check(address, ['config'], spec.config);
+    if (spec.plugin === 'cron') check(address, ['config', 'schedules'], spec.config.schedules);
+  }
   for (const route of nodesOf(graph, 'route')) {
+    const { inbox, session_key } = route.then.config ?? {};
+    if (inbox) check(addressOf(route), ['then', 'config', 'session_key'], session_key);
     route.transforms?.forEach(({ ref, config }, index) => {
       if (config && enriches(`transform.${ref}`)) check(addressOf(route), ['transforms', index, 'config'], config);
     });

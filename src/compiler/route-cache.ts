@@ -1,7 +1,9 @@
 // In a large project nearly all the time goes into files of routes, and between two runs nearly none has changed.
 import { obtain } from '../base/collections';
 import { digest } from '../base/digest';
+import { renameLiterals } from '../graph/literals';
 import type { RouteSpec } from '../graph/specs';
+import { mapSecrets } from '../sdk/config/secrets';
 import type { FileInfo } from './files/files';
 import type { Context } from './nodes/context';
 
@@ -117,8 +119,9 @@ function replaceParts(route: CachedRoute, replace: (part: unknown) => unknown): 
 function surroundingsOf({ plugged, names }: Context): string {
   const declared = [...plugged].filter(([address]) => names.sites.has(address));
   const facts = declared.map(([, { spec, plugin, written }]) => [
-    spec,
-    written,
+    renameLiterals(spec, () => ''),
+    // A short password could be guessed from a digest that it went into.
+    mapSecrets(plugin.schema?.json, written, true, () => ''),
     plugin.definition ? 0 : plugin.schema?.json,
   ]);
   return digest(JSON.stringify(facts));

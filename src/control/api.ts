@@ -28,7 +28,7 @@ export interface ApplyRequest {
   /** What the plan compared with. `lineage` is absent if nothing had been applied. */
   base: { lineage?: string; serial: number };
   patch: GraphPatch;
-  /** The values behind the graph's `literal.<digest>` references. Those that the daemon already has may be left out. */
+  /** The secrets that are written in the YAML, by name. Those that the daemon already has may be left out. */
   literals: Record<string, string>;
   /** The variables whose change of value the plan showed, with the fingerprint that it saw. Any other is refused. */
   variables: Fingerprints;
@@ -169,6 +169,8 @@ export interface ControlApi extends Records {
   status(): Promise<DaemonStatus>;
   state(): Promise<AppliedState>;
   variables(query: { names: string[] }): Promise<VariableOutlook>;
+  /** Whether each of these secrets written in the YAML has that value. One call takes no more than have been applied. */
+  sameLiterals(query: { candidates: { name: string; value: string }[] }): Promise<boolean[]>;
   /** Refused whole, with code `stale-plan` or `apply-refused`, or live when it returns. */
   apply(request: ApplyRequest): Promise<ApplyResult>;
   stop(): Promise<void>;
@@ -205,6 +207,7 @@ export const METHOD_ROLES = {
   status: 'read',
   state: 'read',
   variables: 'read',
+  sameLiterals: 'read',
   tail: 'read',
   probe: 'read',
   inboxes: 'read',

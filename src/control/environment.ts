@@ -40,6 +40,10 @@ export class Variables {
     return { ...this.#file, ...this.#own };
   }
 
+  projectNames(): string[] {
+    return Object.keys(this.#file);
+  }
+
   outlook(names: Iterable<string>, key: string): VariableOutlook {
     const outlook: VariableOutlook = {};
     for (const name of names) {

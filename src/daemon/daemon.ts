@@ -219,6 +219,7 @@ function assemble(
     state: () => reconciler.latestState(),
     variables: async ({ names }) =>
       names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).outlook(names, identity.fingerprintKey),
+    sameLiterals: ({ candidates }) => reconciler.sameLiterals(candidates),
     tail: (query) => cluster.log.tail(query),
     async apply(request) {
       const changed = await reconciler.apply(request);

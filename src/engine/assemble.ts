@@ -5,6 +5,7 @@ import { DEFAULTS } from '../graph/defaults';
 import { findNode, nodesOf } from '../graph/graph';
 import { type Revision, uidOf } from '../graph/revision';
 import type { RouteSpec, StepSpec } from '../graph/specs';
+import { hasReference } from '../graph/variables';
 import type { ActorDefinition } from '../sdk/actor';
 import { resolveSettings } from '../sdk/config/resolve';
 import type { Transform, TransformDefinition } from '../sdk/transform';
@@ -12,6 +13,7 @@ import { conditionsOf, namesTools } from './conditions';
 import type { PluginBuilder } from './plugin-builder';
 import { policyOf } from './policy';
 import { type Route, Routing, type Step } from './routing';
+import { keyWithoutSecrets } from './secret-variables';
 
 const ROUTES_PER_BREATH = 1000;
 
@@ -53,6 +55,8 @@ export async function assembleRouting(
     const actor = actors.get(written.then.actor);
     const spec = builder.resolve(written, actor?.routeSchema);
     if (!spec || !actor) continue;
+    if (spec.wake && hasReference(written.wake?.key))
+      spec.wake.key = keyWithoutSecrets(written.wake.key, builder.supplies);
     const uid = uidOf(revision, `route.${spec.name}`);
     const before = previous?.routes.get(uid);
     const own = await steps.of(written.transforms, spec.transforms);

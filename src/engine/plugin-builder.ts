@@ -12,6 +12,8 @@ import type { Problem, Schema } from '../sdk/schema';
 /** What it takes to turn specs into running plugins. */
 export interface Supplies {
   lookup: Lookup;
+  /** The variables whose values must not be stored. */
+  secretNames?: ReadonlySet<string>;
   /** Throws if there is no such plugin. */
   definitionOf(spec: PluginSpec): AnyDefinition | Promise<AnyDefinition>;
   contextFor(spec: PluginSpec): PluginContext;

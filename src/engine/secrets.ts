@@ -12,9 +12,13 @@ const RENEWED = '[secret]';
 /** Takes known secrets out of text that came from elsewhere: an error, an actor's reply, a script's output. */
 export class Secrets {
   readonly #labels = new Map<string, string>();
+  /** Values that are hidden only because no node uses them in a public field. */
+  readonly #presumed = new Set<string>();
+  readonly #words = new Map<string, { pattern: RegExp; label: string }>();
   #longestFirst: [secret: string, label: string][] = [];
 
   add(value: string, label = RENEWED): void {
+    this.#presumed.delete(value);
     if (value.length < SHORTEST || this.#labels.has(value)) return;
     for (const form of formsOf(value)) if (form.length >= SHORTEST) this.#labels.set(form, label);
     for (const oldest of label === RENEWED ? this.#labels.keys() : []) {
@@ -24,11 +28,30 @@ export class Secrets {
     this.#longestFirst = [];
   }
 
+  /** With `wholeWord`, the value must be made of letters and digits. */
+  presume(value: string, label: string, { wholeWord }: { wholeWord: boolean }): void {
+    if (value.length < SHORTEST || this.#labels.has(value)) return;
+    if (wholeWord) this.#words.set(value, { pattern: new RegExp(`(?<![\\w{])${value}(?!\\w)`, 'g'), label });
+    else this.add(value, label);
+    this.#presumed.add(value);
+  }
+
+  stopPresuming(values: readonly string[]): void {
+    for (const value of values) {
+      if (!this.#presumed.delete(value)) continue;
+      this.#words.delete(value);
+      const label = this.#labels.get(value);
+      for (const form of formsOf(value)) if (this.#labels.get(form) === label) this.#labels.delete(form);
+      this.#longestFirst = [];
+    }
+  }
+
   readonly redact = (text: string): string => {
     if (this.#longestFirst.length === 0) this.#longestFirst = [...this.#labels].sort(([a], [b]) => b.length - a.length);
     let clean = text;
     for (const [secret, label] of this.#longestFirst)
       if (clean.includes(secret)) clean = clean.replaceAll(secret, () => label);
+    for (const { pattern, label } of this.#words.values()) clean = clean.replace(pattern, () => label);
     return clean.includes('…') ? clean.replace(/[^…]*…|[^…]+$/g, this.#redactCut) : clean;
   };
 

@@ -13,7 +13,7 @@ export type Lookup = (name: string) => string | undefined;
 
 /**
  * A secret written into the YAML itself does not enter the graph. It is replaced by a reference to a variable
- * with this prefix and its digest, and its value travels beside the graph. As a `fallback`, the bare name does.
+ * with this prefix, and its value travels beside the graph. As a `fallback`, the bare name does.
  */
 export const LITERAL_PREFIX = 'literal.';
 

@@ -93,6 +93,8 @@ export interface Plan {
   patch: GraphPatch;
   /** The variables whose value has changed, with the new fingerprint; empty for one that is no longer set. */
   variables: Record<string, string>;
+  /** In a saved plan, the fingerprints of the new secrets that are written in the YAML. */
+  literals?: Record<string, string>;
   /** What recorded events would come to, if that was asked. */
   replay?: Replay;
   /** The git commit that it was made from. */

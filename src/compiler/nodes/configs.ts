@@ -1,5 +1,5 @@
 // Checks a plugin's config, takes the secrets out of it, and gives it its one form.
-import { digest } from '../../base/digest';
+import { createHmac, randomBytes } from 'node:crypto';
 import { readPath } from '../../base/dot-path';
 import { canonicalJson, type JsonObject } from '../../base/json';
 import { LITERAL_PREFIX, parseReferences, type Reference } from '../../graph/variables';
@@ -51,7 +51,7 @@ export class Configs {
   #replace(site: Site, path: Steps, secret: string): string {
     const parts = parseReferences(secret);
     const hide = (value: string): string => {
-      const name = LITERAL_PREFIX + digest(value);
+      const name = literalName(value);
       this.literals[name] = value;
       this.#report.secrets.add(value);
       this.#report.warn(site, {
@@ -70,6 +70,14 @@ export class Configs {
       `\${${name}${fallback === undefined ? '' : `:-${fallback && hide(fallback)}`}}`;
     return parts.map((part) => (typeof part === 'string' ? part.replaceAll('${', () => '$${') : write(part))).join('');
   }
+}
+
+let namingKey: Buffer | undefined;
+
+/** Equal values get one name within a command, so two commits can be compared. The key is never kept or shown. */
+function literalName(value: string): string {
+  namingKey ??= randomBytes(32);
+  return LITERAL_PREFIX + createHmac('sha256', namingKey).update(value).digest('hex').slice(0, 24);
 }
 
 const SCHEME = /^(?:Bearer|Basic|Token|Bot) /i;

@@ -4,13 +4,14 @@ import { stringifyJson } from '../../base/json';
 import type { Pump } from '../../base/pump';
 import { oneLine } from '../../base/text';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
+import { LiteralVault } from '../../control/literal-vault';
 import { addressOf } from '../../graph/address';
+import { literalsIn, withoutDigestNames } from '../../graph/literals';
 import { nextRevision, type Uid } from '../../graph/revision';
 import { referencesIn } from '../../graph/variables';
 import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../../store/revisions';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
-import { LiteralVault } from './literal-vault';
 import { prepareTopology, type Topology } from './topology';
 
 /** An apply that is not committed yet, as other daemons hear of it. */
@@ -48,7 +49,7 @@ export class Reconciler {
     this.#runtime = runtime;
     this.#machinery = machinery;
     this.#applied = applied;
-    this.#vault = new LiteralVault(runtime.folder.path('literals.key'));
+    this.#vault = new LiteralVault(runtime.folder);
     const step = (): Promise<undefined> => this.#oneAtATime(() => this.#writeState());
     this.#saveAgain = runtime.faults.pump('Cannot write state.json', step, { stalls: false });
   }
@@ -111,22 +112,24 @@ export class Reconciler {
       const { topology: running, usage, clock } = this.#runtime;
       const from = this.#applied;
       this.#refuseIfStale(request.base);
-      const { patch, who, commit, summary } = request;
+      const { who, commit, summary } = request;
+      const known = await this.#knownLiterals();
+      const literals = { ...request.literals, ...known };
+      const patch = { ...request.patch, put: withoutDigestNames(request.patch.put, literals) };
       const isChange =
         from.serial === 0 ||
         patch.put.length + patch.remove.length + patch.moves.length + Object.keys(request.variables).length > 0 ||
         !isDeepStrictEqual(JSON.parse(stringifyJson(patch.settings)), JSON.parse(stringifyJson(from.graph.settings)));
       const revision = isChange ? nextRevision(from, patch) : from;
-      const topology = await prepareTopology(this.#runtime, revision, {
-        ...(await this.#knownLiterals()),
-        ...request.literals,
-      });
+      const topology = await prepareTopology(this.#runtime, revision, literals);
       let transition: Transition | undefined;
       try {
         const unplanned = unplannedValues(from, topology, request.variables);
         if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
         const record = { at: clock.now(), who, commit, summary };
-        const sealedLiterals = await this.#vault.seal(request.literals);
+        const used = new Set(literalsIn(patch.put).map(({ name }) => name));
+        const added = Object.entries(request.literals).filter(([name]) => used.has(name) && !(name in known));
+        const sealedLiterals = await this.#vault.seal(Object.fromEntries(added));
         const to = { ...revision, variables: topology.variables };
         if (isChange) {
           await this.#machinery.rehearse({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
@@ -146,6 +149,13 @@ export class Reconciler {
         );
       return isChange;
     });
+  }
+
+  /** Those past the number that are applied count as different, so that one request cannot try a list of passwords. */
+  async sameLiterals(candidates: readonly { name: string; value: string }[]): Promise<boolean[]> {
+    const known = await this.#knownLiterals();
+    const most = Math.max(literalsIn(this.#applied.graph.nodes).length, Object.keys(known).length);
+    return candidates.map(({ name, value }, index) => index < most && known[name] === value);
   }
 
   /** Brings `state.json` up to the database, if it is behind. A failure stops nothing: the database is the truth. */

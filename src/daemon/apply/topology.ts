@@ -80,10 +80,12 @@ export async function prepareTopology(
   const previous = runtime.topology;
   const variables = new Variables(runtime.env, runtime.projectDir);
   const whenLive: Topology['whenLive'] = [];
-  const builder = new PluginBuilder(suppliesFor(runtime, revision, variables, literals, whenLive), previous?.builder);
+  const supplies = suppliesFor(runtime, revision, variables, literals, whenLive);
+  const { secretNames, showPublicValues } = await concealSecrets(runtime.secrets, graph, supplies, variables);
+  whenLive.push(showPublicValues);
+  const builder = new PluginBuilder({ ...supplies, secretNames }, previous?.builder);
   runtime.activity.preparation = () => builder.progress;
   try {
-    await concealSecrets(runtime.secrets, graph, builder.supplies, variables.all());
     // Each of these steps reads the whole graph, and the old revision is serving requests meanwhile.
     await breathe();
     const routing = await assembleRouting(revision, builder, previous?.routing);

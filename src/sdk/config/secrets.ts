@@ -33,6 +33,17 @@ export function mapUrlSecrets(url: string, change: (secret: string) => string): 
     );
 }
 
+/** Replaces the secret in one word of a command line: `--api-key X`, `--api-key=X`, `API_KEY=X` or `Authorization: X`. */
+function mapArgumentSecret(word: unknown, previous: unknown, change: (secret: string) => string): unknown {
+  if (typeof word !== 'string' || word.includes('{{')) return word;
+  const isSecretFlag = (flag: string): boolean => !flag.startsWith('--no-') && looksSecret(flag.replace(/^-+/, ''));
+  if (/^--?[\w-]+$/.test(String(previous)) && isSecretFlag(String(previous)) && /^[^-\s]\S*$/.test(word))
+    return change(word);
+  // A word with spaces may be a whole shell script, which a plan has to show.
+  const [, name, separator, rest] = /^([\w-]+)(=|: )((?:(?:Bearer|Basic|Token|Bot) )?\S+)$/i.exec(word) ?? [];
+  return name && rest && isSecretFlag(name) ? name + separator + change(rest) : word;
+}
+
 /**
  * A copy of `config` with each secret replaced. With `byName`, keys that look like credentials count anywhere, as
  * they must where no schema says which are.
@@ -59,6 +70,11 @@ export function mapSecrets<T>(
       const isUrl = schema?.format === 'url' || /^[a-z][\w+.-]*:\/\/\S+$/i.test(value);
       return isUrl ? mapUrlSecrets(value, (part) => change(part, path)) : value;
     }
+    if (Array.isArray(value) && ['command', 'args', 'token_command'].includes(String(path.at(-1))))
+      return value.map((word, index) => {
+        const changed = mapArgumentSecret(word, value[index - 1], (part) => change(part, [...path, index]));
+        return changed === word ? visit(schema?.items, word, [...path, index], named, whole) : changed;
+      });
     const byKey = named || schema?.['x-secret-keys'] === true;
     return mapMembers(value, (member, step) => {
       const child = childSchema(schema, step);

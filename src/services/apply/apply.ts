@@ -1,7 +1,5 @@
-import { InvalidProject } from '../../base/diagnostic';
 import { UserError } from '../../base/errors';
 import type { ApplyResult, ControlApi } from '../../control/api';
-import { isLiteralName, referencesIn } from '../../graph/variables';
 import type { Plan } from '../../plan/plan';
 import { requireDaemon } from '../daemon/connect';
 import { withDaemon } from '../daemon/launch';
@@ -9,6 +7,7 @@ import type { Host } from '../host';
 import { type Proposal, planAgainst, readSavedPlan } from '../plan/plan';
 import { compileHere } from '../project/compile';
 import { findPlace } from '../project/place';
+import { literalsForSavedPlan } from '../variables/literals';
 import { commitOf, whoIs } from './authorship';
 
 /** Shows a plan, and throws if it is not to be applied. */
@@ -58,7 +57,7 @@ export async function applySavedPlan(host: Host, file: string, review: Review): 
     );
   }
   await review(plan);
-  const literals = await literalsFor(plan, host);
+  const literals = await literalsForSavedPlan(host, plan);
   return withDaemon(host, (api, started) => submit(host, plan, { api, started }, { literals, commit: plan.commit }));
 }
 
@@ -94,20 +93,6 @@ export async function submit(host: Host, plan: Plan, target: Target, submission:
     summary: occasion ? `${occasion}: ${summarise(plan)}` : summarise(plan),
   });
   return { ...result, plan, started: target.started };
-}
-
-/** A saved plan does not hold the secrets that are written in the YAML. The checkout may, or else the daemon. */
-async function literalsFor({ patch }: Plan, host: Host): Promise<Record<string, string>> {
-  const needsAny = referencesIn(patch.put).some(
-    ({ name, fallback = '' }) => isLiteralName(name) || isLiteralName(fallback),
-  );
-  if (!needsAny || findPlace(host).manifest === undefined) return {};
-  try {
-    return (await compileHere(host)).literals;
-  } catch (error) {
-    if (error instanceof InvalidProject) return {};
-    throw error;
-  }
 }
 
 function summarise({ changes, settings, summary }: Plan): string {

@@ -1,17 +1,18 @@
 // Has each plugin check its credentials, its service and its programs. No probe wakes an actor.
-import { canonicalJson } from '../../base/json';
 import { StepMaker } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
 import { PluginBuilder, type Supplies } from '../../engine/plugin-builder';
 import { probe } from '../../engine/probe';
 import { Secrets } from '../../engine/secrets';
-import { addressOf } from '../../graph/address';
+import { type Address, addressOf } from '../../graph/address';
 import { emptyRevision, nextRevision } from '../../graph/revision';
 import type { PluginSpec } from '../../graph/specs';
 import { isLiteralName } from '../../graph/variables';
+import { sameValue } from '../../plan/equal';
 import type { AnyDefinition } from '../../sdk/catalog';
 import type { Finding } from '../../sdk/plugin';
 import type { LocalCompilation } from '../project/compile';
+import { compareLiterals } from '../variables/literals';
 import type { Check, Patient } from './check';
 
 const AT_ONCE = 32;
@@ -19,12 +20,14 @@ const AT_ONCE = 32;
 /** A node that the daemon runs is probed there, with the daemon's variables and network; any other, here. */
 export async function checkPlugins(patient: Patient): Promise<Check[]> {
   const { host, sound, daemon, applied, offline } = patient;
+  const compared = sound && applied && (await compareLiterals(applied.graph, sound, async () => daemon?.api));
+  const isApplied = (address: Address): boolean =>
+    !sound || (compared !== undefined && sameValue(compared.applied.nodes[address], compared.desired.nodes[address]));
   const specs = Object.values((sound ?? applied)?.graph.nodes ?? {}).filter((spec) => spec.kind !== 'route');
   const local = sound && new LocalProber(patient, sound);
   const findingsOf = async (spec: PluginSpec): Promise<Finding[]> => {
     const address = addressOf(spec);
-    if (daemon && canonicalJson(applied?.graph.nodes[address] ?? null) === canonicalJson(spec))
-      return daemon.api.probe({ address, offline });
+    if (daemon && isApplied(address)) return daemon.api.probe({ address, offline });
     // A third party's code runs only in the daemon.
     return local && host.plugins.find(spec.kind, spec.plugin) ? local.probe(spec) : [];
   };
@@ -44,7 +47,7 @@ class LocalProber {
   readonly #secrets = new Secrets();
   readonly #builder: PluginBuilder;
   readonly #steps: StepMaker;
-  readonly #concealed: Promise<void>;
+  readonly #concealed: Promise<unknown>;
 
   constructor(patient: Patient, { graph, literals }: LocalCompilation) {
     const { host, place, variables } = patient;
@@ -65,7 +68,7 @@ class LocalProber {
     this.#builder = new PluginBuilder(supplies);
     const put = Object.values(graph.nodes).filter(({ kind }) => kind === 'transform');
     this.#steps = new StepMaker(nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }), this.#builder);
-    this.#concealed = concealSecrets(this.#secrets, graph, supplies, variables.all());
+    this.#concealed = concealSecrets(this.#secrets, graph, supplies, variables);
   }
 
   async probe(spec: PluginSpec): Promise<Finding[]> {

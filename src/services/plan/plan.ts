@@ -11,6 +11,7 @@ import type { AppliedState, ControlApi } from '../../control/api';
 import { isSameAddress } from '../../control/environment';
 import { readStateFile } from '../../control/state-folder';
 import { emptyGraph, type Graph, type Move } from '../../graph/graph';
+import type { Literals } from '../../graph/literals';
 import type { Backlog } from '../../graph/records';
 import type { Acceptance, RiskNote } from '../../graph/risk';
 import { diffGraphs } from '../../plan/diff';
@@ -25,12 +26,15 @@ import { findPlace } from '../project/place';
 import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
 import type { Applied, ReplayOptions } from '../testing/replay';
+import { compareLiterals, fingerprintLiterals, keeperOfLineage, storedLiterals } from '../variables/literals';
 import { reviewVariables } from './variables';
 
 /** A graph that could be applied: the compiled project, an earlier revision, or the applied one itself. */
 export interface Proposal {
   graph: Graph;
   moved?: readonly Move[];
+  /** The secrets that are written in its YAML, if it was compiled just now. */
+  literals?: Literals;
   diagnostics?: readonly Diagnostic[];
   accept?: readonly Acceptance[];
   /** Risks that the two graphs alone do not show. */
@@ -67,9 +71,12 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
-    const { graph, lineage, serial } = state;
+    const { lineage, serial } = state;
+    const compared = await compareLiterals(state.graph, compilation, () => keeperOfLineage(host, lineage));
     applied = state;
-    plan = await planOffline(host, compilation, graph, { kind: 'file', path: stateFile, lineage, serial });
+    const baseline: Baseline = { kind: 'file', path: stateFile, lineage, serial };
+    const proposal = { ...compilation, graph: compared.desired, risks: compared.risks };
+    plan = await planOffline(host, proposal, compared.applied, baseline);
   } else {
     const api = await findDaemon(host);
     const state = await (api ? api.state() : storedState(host));
@@ -88,6 +95,7 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   }
   if (out !== undefined) {
     plan.commit = await commitOf(compilation.place.dir);
+    plan.literals = fingerprintLiterals(host, plan, compilation.literals);
     await writePlan(resolve(host.cwd, out), plan);
   }
   return plan;
@@ -103,8 +111,9 @@ export async function planAgainst(
   const { changed, warnings } = await reviewVariables(host, proposal.graph, state, api);
   const revalued = Object.keys(changed);
   const redirected = revalued.filter((name) => !isSameAddress(changed[name] ?? '', state?.variables[name]));
-  const applied = state?.graph ?? emptyGraph();
-  const diff = diffGraphs(applied, proposal.graph, proposal.moved, new Set(revalued), new Set(redirected));
+  const keeper = async () => api ?? storedLiterals(host);
+  const { applied, desired, risks } = await compareLiterals(state?.graph ?? emptyGraph(), proposal, keeper);
+  const diff = diffGraphs(applied, desired, proposal.moved, new Set(revalued), new Set(redirected));
   const touchesWork = diff.nodes.some(({ before }) => before);
   return makePlan(diff, {
     baseline: state?.serial
@@ -113,7 +122,7 @@ export async function planAgainst(
     facts: pluginFacts(host.plugins),
     backlog: touchesWork ? await (api ? api.backlog() : storedBacklog(host)) : undefined,
     variables: changed,
-    risks: proposal.risks,
+    risks: [...(proposal.risks ?? []), ...risks],
     accept: proposal.accept,
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? []), ...warnings],

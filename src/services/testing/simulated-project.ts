@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { concealSecrets } from '../../engine/conceal';
+import { concealSecrets, type VariableValues } from '../../engine/conceal';
 import type { Secrets } from '../../engine/secrets';
 import {
   revisionOf,
@@ -16,12 +16,15 @@ import type { Host } from '../host';
 import type { LocalCompilation } from '../project/compile';
 import { offlineContext } from './offline-context';
 
-/** The project's routes with `variables`, ready to run with their scripts and third parties' transforms. */
+/**
+ * The project's routes with `variables`, ready to run with their scripts and third parties' transforms.
+ * Where those are the real variables and not a test's, `real.secrets` is told which to hide.
+ */
 export async function simulatedProject(
   host: Host,
   project: LocalCompilation,
   variables: Environment,
-  secrets?: Secrets,
+  real?: { secrets: Secrets; variables: VariableValues },
 ): Promise<SimulatedGraph> {
   const { graph, literals, place } = project;
   // Made only if a transform writes there. The state folder belongs to the daemon.
@@ -39,7 +42,7 @@ export async function simulatedProject(
       return builtIn ?? (kind === 'transform' ? host.loadThirdParty(kind, plugin, place.dir) : undefined);
     },
   };
-  if (secrets) await concealSecrets(secrets, graph, supplies, variables);
-  const simulated = await simulatedGraph(revisionOf(graph), supplies);
+  const concealed = real && (await concealSecrets(real.secrets, graph, supplies, real.variables));
+  const simulated = await simulatedGraph(revisionOf(graph), { ...supplies, secretNames: concealed?.secretNames });
   return { ...simulated, close: () => simulated.close().finally(() => rm(scratch, { recursive: true, force: true })) };
 }

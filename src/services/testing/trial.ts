@@ -52,10 +52,11 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   if (!spec && source !== SYSTEM_SOURCE)
     return { event: envelop(emission, source, start), declared: false, routes: [] };
 
-  const [variables, secrets] = [withoutDaemonTokens(new Variables(host.env, place.dir).all()), new Secrets()];
+  const variables = new Variables(host.env, place.dir);
+  const secrets = new Secrets();
   // A script sees the real variables here, and may print one.
   const redact = (text: string): string => secrets.redact(text);
-  const simulated = await simulatedProject(host, project, variables, secrets);
+  const simulated = await simulatedProject(host, project, withoutDaemonTokens(variables.all()), { secrets, variables });
   const cues = [{ at: 0, source, emission, hops: 0 }];
   const { events, outcomeOf } = await runScenario(simulated, { start, cues }).finally(simulated.close);
   const event = events[0]?.event as OrgEvent;

@@ -40,6 +40,11 @@ export class Connection {
         if (index >= format)
           this.native.exec(`BEGIN IMMEDIATE; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);
       }
+      // The digests that format 1 kept of secrets would linger in the file's unused space.
+      if (format === 1 && this.all('SELECT 1 FROM literals LIMIT 1', []).length > 0)
+        this.native.exec(
+          'PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY; PRAGMA wal_checkpoint(TRUNCATE)',
+        );
     } catch (error) {
       this.native.close();
       throw error;

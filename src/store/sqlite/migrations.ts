@@ -83,5 +83,18 @@ CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NU
   `
 -- The columns outcomes.reason, wakes.reason, handovers.reason and failures.reply now hold reasons as data. Rewriting
 -- every row would keep a large store closed for minutes, so those of format 1 are converted as they are read.
+
+-- Format 1 named a secret that is written in the YAML by its digest, from which a short one can be guessed.
+CREATE TABLE renamed (place INTEGER PRIMARY KEY, old_name TEXT NOT NULL);
+INSERT INTO renamed SELECT 10000000 + row_number() OVER (ORDER BY sealed), name FROM literals;
+UPDATE nodes SET spec = (
+  WITH RECURSIVE steps (place, rewritten) AS (
+    SELECT CAST(10000000 AS INTEGER), nodes.spec
+    UNION ALL SELECT renamed.place, replace(rewritten, old_name, 'literal.' || renamed.place)
+    FROM steps JOIN renamed ON renamed.place = steps.place + 1
+  ) SELECT rewritten FROM steps ORDER BY steps.place DESC LIMIT 1
+) WHERE spec LIKE '%literal.%';
+UPDATE literals SET name = (SELECT 'literal.' || place FROM renamed WHERE old_name = literals.name);
+DROP TABLE renamed;
 `,
 ];

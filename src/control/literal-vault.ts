@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
-import { readTextIfPresent, writeAtomically } from '../../base/files';
+import { readTextIfPresent, writeAtomically } from '../base/files';
+import type { StateFolder } from './state-folder';
 
 /**
  * Secrets that were written into the YAML have to outlive it, for `start --resume`. The database gets them only
@@ -8,8 +9,8 @@ import { readTextIfPresent, writeAtomically } from '../../base/files';
 export class LiteralVault {
   readonly #keyFile: string;
 
-  constructor(keyFile: string) {
-    this.#keyFile = keyFile;
+  constructor(folder: StateFolder) {
+    this.#keyFile = folder.path('literals.key');
   }
 
   async seal(literals: Record<string, string>): Promise<Record<string, string>> {
