@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { runSql } from '../../scripts/lib/postgres.mjs';
 import { LeaseLost } from '../../src/store/database';
+import { MIGRATIONS } from '../../src/store/sqlite/migrations';
 import { aMember, aNewEvent, open, storeContract } from '../store/contract';
 import { createDatabase } from '../support/cluster';
 import { range } from '../support/wiring';
@@ -19,6 +20,20 @@ test('nodes that start together migrate once, agree on one identity, and refuse 
   expect(new Set(identities.map(({ lineage }) => lineage)).size).toBe(1);
   await runSql(url, 'INSERT INTO orgloop.formats VALUES (99)');
   await expect(open({ url })).rejects.toMatchObject({ code: 'newer-store' });
+});
+
+test('format 1 loses the digests by which it named secrets that are written in the YAML', async () => {
+  const url = await createDatabase();
+  const later = MIGRATIONS.splice(1);
+  await open({ url }).finally(() => MIGRATIONS.push(...later));
+  const [first, second] = ['a', 'b'].map((digit) => `literal.${digit.repeat(32)}`);
+  await runSql(url, `INSERT INTO orgloop.literals VALUES ('${first}', 'one'), ('${second}', 'two')`);
+  await runSql(url, `INSERT INTO orgloop.nodes VALUES (1, 1, NULL, '${second} ${first} ${second}')`);
+  const { database, revisions } = await open({ url });
+  expect(await revisions.sealedLiterals()).toEqual({ 'literal.10000001': 'one', 'literal.10000002': 'two' });
+  expect(await database.all('SELECT spec FROM nodes')).toEqual([
+    { spec: 'literal.10000002 literal.10000001 literal.10000002' },
+  ]);
 });
 
 test("turns exclude each other, a delivery id is stored once, and time is the server's", async () => {
