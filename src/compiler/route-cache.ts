@@ -118,10 +118,11 @@ function replaceParts(route: CachedRoute, replace: (part: unknown) => unknown): 
 
 function surroundingsOf({ plugged, names }: Context): string {
   const declared = [...plugged].filter(([address]) => names.sites.has(address));
-  const facts = declared.map(([, { spec, plugin, written }]) => [
+  const facts = declared.map(([, { spec, plugin, written, onError }]) => [
     renameLiterals(spec, () => ''),
     // A short password could be guessed from a digest that it went into.
     mapSecrets(plugin.schema?.json, written, true, () => ''),
+    onError,
     plugin.definition ? 0 : plugin.schema?.json,
   ]);
   return digest(JSON.stringify(facts));

@@ -6,7 +6,7 @@ import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
 import type { ReasonCode } from '../graph/reason';
-import type { NodeRecord, QueueSelector, Records } from '../graph/records';
+import type { FailedStep, NodeRecord, QueueSelector, Records } from '../graph/records';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
 export type Fingerprints = Record<string, string>;
@@ -90,6 +90,8 @@ export interface RouteActivity {
   dropped: number;
   wakes: number;
   lastMatchAt?: number;
+  /** Since the daemon started, or an apply last changed the route or its transforms. */
+  failedSteps?: FailedStep[];
 }
 
 /** Work of the daemon's own that failed when it was last tried. It is tried again every second. */

@@ -1,5 +1,7 @@
 import { obtain } from '../base/collections';
 import type { ActorHealth, Misdirected, Preparation, RouteActivity, SourceHealth } from '../control/api';
+import type { Route } from '../engine/routing';
+import type { FailedStep } from '../graph/records';
 import type { Uid } from '../graph/revision';
 
 type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'paths' | 'pollInterval' | 'status'>;
@@ -8,6 +10,8 @@ type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError' | 'l
 /** Counts since this daemon started. */
 export class Activity {
   readonly routes = new Map<Uid, Omit<RouteActivity, 'name'>>();
+  /** By route. They hold for as long as the route's `since` is the same. */
+  readonly failedSteps = new Map<Uid, { since: number; steps: FailedStep[] }>();
   readonly #sources = new Map<Uid, SourceActivity>();
   readonly #actors = new Map<Uid, ActorActivity>();
   /** Set by whoever measures attempts, as the metrics do. */
@@ -26,6 +30,11 @@ export class Activity {
 
   actor(uid: Uid): ActorActivity {
     return obtain(this.#actors, uid, () => ({ delivered: 0, failed: 0 }));
+  }
+
+  failedStepsOf({ uid, since }: Route): FailedStep[] | undefined {
+    const known = this.failedSteps.get(uid);
+    return known?.since === since ? known.steps : undefined;
   }
 
   route(uid: Uid): Omit<RouteActivity, 'name'> {

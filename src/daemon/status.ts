@@ -42,8 +42,8 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRec
     misdirected: activity.misdirected,
     preparing: activity.preparation?.(),
     routes: [...activity.routes].flatMap(([uid, counts]) => {
-      const name = topology?.routing.routes.get(uid)?.name;
-      return name === undefined ? [] : [{ name, ...counts }];
+      const route = topology?.routing.routes.get(uid);
+      return route ? [{ name: route.name, ...counts, failedSteps: activity.failedStepsOf(route) }] : [];
     }),
     nodes: [node],
   };

@@ -127,11 +127,13 @@ export class StepMaker {
       content: graph.files[declared.script.digest] ?? '',
     };
     const built = await this.#builder.build<Transform>({ ...declared, config: written }, { script, written });
+    const definition = built?.definition as TransformDefinition | undefined;
+    const unwritten = definition?.failure === 'condition' ? 'drop' : DEFAULTS.on_error;
     const step = built && {
       name: ref,
       transform: built.instance,
-      external: Boolean((built.definition as TransformDefinition).external),
-      onError: this.#builder.resolve(declared)?.on_error ?? DEFAULTS.on_error,
+      external: Boolean(definition?.external),
+      onError: this.#builder.resolve(declared)?.on_error ?? unwritten,
     };
     this.#steps.set(key, step);
     return step;

@@ -27,6 +27,18 @@ export function codeOfStep({ failed }: StepRecord): 'transform' | 'transform_fai
   return failed ? 'transform_failed' : 'transform';
 }
 
+/** A transform that has failed on a route. All but `count` describe its latest failure. */
+export interface FailedStep {
+  transform: string;
+  count: number;
+  /** What `on_error` made of it. */
+  action: StepRecord['action'];
+  text: string;
+  /** The event's id. */
+  event: string;
+  at: number;
+}
+
 export type OutcomeState =
   /** Matched, and waiting for a slow or deferring transform. */
   | 'pending'

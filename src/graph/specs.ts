@@ -48,6 +48,7 @@ export interface TransformSpec extends Named, Plugged {
   kind: 'transform';
   /** Present when `plugin` is `script`, whose `config` is `{ timeout_ms }`. */
   script?: FileRef;
+  /** Absent means `pass`, and for a `filter` it means `drop`. */
   on_error?: ErrorPolicy;
 }
 

@@ -8,6 +8,8 @@ export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, 
   role: 'actor';
   /** It wakes a model, which costs money: it gets a default budget and a low concurrency, and is never cut short. */
   agent?: boolean;
+  /** It runs programs, so on its routes a transform that fails holds the event unless `on_error` says otherwise. */
+  holdsOnError?: boolean;
   /** How long one attempt may take unless the actor says otherwise. Default: 30s. */
   timeout?: string;
   /** A batch whose events' JSON is larger than this is split over several wakes. */

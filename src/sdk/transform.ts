@@ -8,6 +8,11 @@ export interface TransformDefinition<Config = AnyConfig> extends Definition<Conf
    * reuses its recorded decisions instead of running it.
    */
   external?: boolean;
+  /**
+   * What its failure means where no `on_error` is written. A `guard` holds the event. A `condition` that cannot be
+   * evaluated is not met, which drops it. `never` is for one that cannot fail. Without this, the route's actor decides.
+   */
+  failure?: 'guard' | 'condition' | 'never';
 }
 
 export interface TransformSetup extends PluginContext {

@@ -2,3 +2,4 @@ transforms:
   - name: __name__
     type: script
     script: ./__name__.sh
+    on_error: hold

@@ -95,9 +95,10 @@ describe('patterns', () => {
 });
 
 describe('jq', () => {
+  const failed = (error) => ({ action: 'failed', reason: error.message });
   const runAll = async (config, payloads) => {
     const { run } = await createTransform(filter, config);
-    return Promise.all(payloads.map((payload) => run(anEvent(payload))));
+    return Promise.all(payloads.map((payload) => Promise.resolve(run(anEvent(payload))).catch(failed)));
   };
 
   test('events share a call, each with its own result or error, after the other conditions', async () => {
@@ -146,19 +147,19 @@ describe('jq', () => {
     const events = [anEvent(), anEvent({ stop: true }), anEvent()];
     expect(await Promise.all(events.map(run))).toMatchObject(events.map(() => ({ action: 'defer', ms: 0 })));
     expect(plugin.slow).toBe(true);
-    expect(await Promise.all(events.map(run))).toMatchObject([
+    expect(await Promise.all(events.map((event) => run(event).catch(failed)))).toMatchObject([
       { action: 'pass' },
-      { action: 'drop', reason: expect.stringContaining('jq stopped (why)') },
+      { action: 'failed', reason: expect.stringContaining('jq stopped (why)') },
       { action: 'pass' },
     ]);
     for (let calls = 0; plugin.slow && calls < 2000; calls++) await run(anEvent());
     expect(plugin.slow).toBe(false);
   });
 
-  test('a program that uses up its memory drops that event only', async () => {
+  test('a program that uses up its memory fails on that event only', async () => {
     const { run } = await createTransform(filter, { jq: '"x" * (.payload.n * 1e8) | true' });
     expect(await run(anEvent({ n: 9 }))).toMatchObject({ action: 'defer' });
-    expect((await run(anEvent({ n: 9 }))).reason).toMatch(/^jq ran out of memory/);
+    await expect(run(anEvent({ n: 9 }))).rejects.toThrow(/^jq ran out of memory/);
     expect(await run(anEvent({ n: 0 }))).toEqual({ action: 'pass' });
   });
 });

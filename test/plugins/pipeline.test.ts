@@ -159,7 +159,7 @@ test('a jq program that never ends costs only that event, while other routes flo
   await expect.poll(() => arrived('flowing')).toEqual([1, 2]);
   await send({ to: 'flowing', n: 3 });
   await expect.poll(() => arrived('flowing')).toEqual([1, 2, 3]);
-  const drops = () => said('spinning').filter((line) => line.startsWith('transform.drop'));
+  const drops = () => said('spinning').filter((line) => line.startsWith('transform.error_drop'));
   expect(drops()).toEqual([]);
   await expect.poll(drops, { timeout: 20_000 }).toEqual([expect.stringContaining('jq did not finish within 5s')]);
   await expect.poll(() => arrived('spinning')).toEqual([2]);

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json';
 import type { Address } from '../../graph/address';
 import type { Graph } from '../../graph/graph';
-import type { NodeSpec, PluginSpec } from '../../graph/specs';
+import type { ErrorPolicy, NodeSpec, PluginSpec } from '../../graph/specs';
 import type { Catalog } from '../../sdk/catalog';
 import type { ProjectFiles } from '../files/files';
 import type { Names } from '../names';
@@ -31,4 +31,6 @@ export interface Plugged {
   plugin: Plugin;
   /** The config as the YAML has it. */
   written: JsonObject;
+  /** A transform's `on_error`, if the YAML has one. */
+  onError?: ErrorPolicy;
 }

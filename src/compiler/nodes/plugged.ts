@@ -5,7 +5,7 @@ import { type ActorEntry, schema as actorSchema } from '../../generated/actor';
 import { type SourceEntry, schema as sourceSchema } from '../../generated/source';
 import type { TransformEntry } from '../../generated/transform';
 import { DEFAULTS } from '../../graph/defaults';
-import type { ActorSpec, ErrorPolicy, NodeSpec, PluginSpec, SourceSpec, TransformSpec } from '../../graph/specs';
+import type { ActorSpec, NodeSpec, PluginSpec, SourceSpec, TransformSpec } from '../../graph/specs';
 import type { ActorDefinition } from '../../sdk/actor';
 import type { Role } from '../../sdk/catalog';
 import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
@@ -15,6 +15,7 @@ import { lessDefaults, type Sound } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import type { Context, Plugged } from './context';
+import { policyOf, policyOfTransform } from './on-error';
 import type { Plugin } from './plugin-finder';
 
 export type PluggedEntry = Sound<SourceEntry & ActorEntry & TransformEntry>;
@@ -30,10 +31,6 @@ export function describe(
   const labels = entry.labels && Object.entries(sortKeys(entry.labels)).map(([key, value]) => [key, String(value)]);
   if (labels?.length) spec.labels = Object.fromEntries(labels);
   if (entry.prevent_destroy) spec.prevent_destroy = true;
-}
-
-export function policyOf(written: string | undefined): ErrorPolicy | undefined {
-  return (written === 'halt' ? 'hold' : written) as ErrorPolicy | undefined;
 }
 
 export async function compilePlugged(
@@ -72,11 +69,12 @@ export async function compilePlugged(
   describe(spec, entry);
   if (spec.kind === 'source') Object.assign(spec, sourceFields(context, spec, plugin, entry, site, poll));
   if (spec.kind === 'actor') Object.assign(spec, actorFields(plugin, entry));
+  const onError = policyOf(entry.on_error);
   if (spec.kind === 'transform') {
-    const fields = { script: file as TransformSpec['script'], on_error: policyOf(entry.on_error) };
-    Object.assign(spec, lessDefaults(fields, { on_error: DEFAULTS.on_error }));
+    const fields = { script: file as TransformSpec['script'], on_error: policyOfTransform(plugin, onError) };
+    Object.assign(spec, lessDefaults(fields));
   }
-  return { spec, plugin, written };
+  return { spec, plugin, written, onError };
 }
 
 function withoutKey(map: JsonObject, key: string): JsonObject {

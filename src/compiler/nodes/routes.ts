@@ -15,7 +15,8 @@ import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import type { CachedRoute } from '../route-cache';
 import type { Context, Plugged } from './context';
-import { describe, policyOf } from './plugged';
+import { policyOf, policyOfStep, policyOfTransform } from './on-error';
+import { describe } from './plugged';
 import { compileWake } from './wake';
 import { Conditions } from './when';
 
@@ -56,7 +57,7 @@ export class Routes {
 
     if (entry.transforms?.length) {
       // A step is missing only after a mistake, and a filtered list takes more memory.
-      const steps = entry.transforms.map((step, index) => step && this.#step(step, index, declaration));
+      const steps = entry.transforms.map((step, index) => step && this.#step(step, index, declaration, definition));
       spec.transforms = (steps.includes(undefined) ? steps.filter(Boolean) : steps) as StepSpec[];
     }
     if (config || definition?.routeSchema) {
@@ -97,22 +98,28 @@ export class Routes {
     else delete spec.with;
   }
 
-  #step({ ref, config: given, on_error }: Step, index: number, { site, scope }: Declaration): StepSpec | undefined {
+  #step(
+    { ref, config: given, on_error }: Step,
+    index: number,
+    { site, scope }: Declaration,
+    actor: ActorDefinition | undefined,
+  ): StepSpec | undefined {
     const { report, names, plugged, configs } = this.#context;
     if (ref === undefined) return undefined;
     const name =
       names.find('transform', scope, ref) ??
       this.#builtIn(ref, site, index) ??
       names.resolve('transform', scope, ref, site, ['transforms', index, 'ref']);
-    if (name !== undefined && !given && !on_error) return obtain(this.#plainSteps, name, () => ({ ref: name }));
+    const isPlain = !given && !on_error && !actor?.holdsOnError;
+    if (name !== undefined && isPlain) return obtain(this.#plainSteps, name, () => ({ ref: name }));
     const target = plugged.get(`transform.${name}`);
     if (name === undefined || !target) {
       configs.conceal(undefined, given);
       return name === undefined ? undefined : { ref: name };
     }
     const step: StepSpec = { ref: name };
-    const policy = policyOf(on_error);
-    if (policy && (policy !== DEFAULTS.on_error || (target.spec as TransformSpec).on_error)) step.on_error = policy;
+    const policy = policyOfStep(target, policyOf(on_error), actor);
+    if (policy) step.on_error = policy;
     const { plugin, written } = target;
     const at = given && within(site, 'transforms', index, 'config');
     const config = at && plugin.name === 'script' ? this.#scriptConfig(given, at) : given;
@@ -146,6 +153,8 @@ export class Routes {
     const plugin = { name: ref, definition, schema: definition.schema };
     const config = canonical(definition.schema.json, withDefaults(definition.schema.json, {}));
     const spec: TransformSpec = { kind: 'transform', name: ref, plugin: ref, config };
+    const policy = policyOfTransform(plugin, undefined);
+    if (policy) spec.on_error = policy;
     plugged.set(`transform.${ref}`, { spec, plugin, written: {} });
     graph.nodes[`transform.${ref}`] = spec;
     this.#later.push(async () => {

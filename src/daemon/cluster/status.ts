@@ -1,6 +1,7 @@
 // Joins what each daemon knows of itself into the status of them all.
 import { groupBy } from '../../base/collections';
 import type { ActorHealth, DaemonStatus, NodeStatus, RouteActivity, SourceHealth } from '../../control/api';
+import type { FailedStep } from '../../graph/records';
 import type { Reply } from '../../store/peers';
 
 export interface NodeReport {
@@ -50,7 +51,19 @@ function mergeActor(parts: Parts<ActorHealth>, serving: ActorHealth | undefined)
 }
 
 function mergeRoute(parts: Parts<RouteActivity>): RouteActivity {
-  return { ...latest(parts, ({ lastMatchAt }) => lastMatchAt), ...sums(parts, 'matched', 'dropped', 'wakes') };
+  const failures = groupBy(
+    parts.flatMap(({ failedSteps = [] }) => failedSteps),
+    ({ transform }) => transform,
+  );
+  const failedSteps = ([...failures.values()] as Parts<FailedStep>[]).map((own) => ({
+    ...latest(own, ({ at }) => at),
+    ...sums(own, 'count'),
+  }));
+  return {
+    ...latest(parts, ({ lastMatchAt }) => lastMatchAt),
+    ...sums(parts, 'matched', 'dropped', 'wakes'),
+    failedSteps: failedSteps.length > 0 ? failedSteps : undefined,
+  };
 }
 
 function byName<T extends { name: string }>(items: readonly T[]): Parts<T>[] {

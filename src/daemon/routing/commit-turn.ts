@@ -1,4 +1,5 @@
 import { oneLine } from '../../base/text';
+import { withFailedSteps } from '../../engine/failed-steps';
 import { entryFor, logAttempt, logOutcome } from '../../engine/log-entries';
 import type { Job } from '../../engine/pipeline';
 import { takeTurn } from '../../engine/turn';
@@ -27,16 +28,24 @@ export async function commitTurn(
     for (const step of outcome.steps) if (step.reason !== undefined) step.reason = clean(step.reason);
   }
   await turn.commit(changes, topology.routing.serial, routed);
-  count(runtime, changes, routed.length > 0);
+  count(runtime, jobs, changes, routed.length > 0);
   if (journal.isRead) log(runtime, jobs, changes.outcomes, routed);
   announceTrouble(runtime, topology, changes);
 }
 
-function count({ activity }: Runtime, { outcomes, wakes }: Changes, areNew: boolean): void {
-  for (const { route, state, at } of outcomes) {
-    const counts = activity.route(route);
-    if (areNew) [counts.matched, counts.lastMatchAt] = [counts.matched + 1, at];
-    if (state === 'dropped') counts.dropped++;
+function count({ activity }: Runtime, jobs: readonly Job[], { outcomes, wakes }: Changes, areNew: boolean): void {
+  for (const [index, outcome] of outcomes.entries()) {
+    const counts = activity.route(outcome.route);
+    if (areNew) {
+      counts.matched++;
+      counts.lastMatchAt = outcome.at;
+    }
+    if (outcome.state === 'dropped') counts.dropped++;
+    const { route } = jobs[index] as Job;
+    // An event that an earlier revision matched went through transforms that may since have been corrected.
+    if (outcome.steps.length === 0 || outcome.serial < route.since) continue;
+    const steps = withFailedSteps(activity.failedStepsOf(route), outcome);
+    if (steps) activity.failedSteps.set(route.uid, { since: route.since, steps });
   }
   for (const { route } of wakes) activity.route(route).wakes++;
 }
@@ -50,7 +59,8 @@ function log(
 ): void {
   let next = 0;
   const logNext = (): void => {
-    const [{ route, stored }, outcome] = [jobs[next] as Job, outcomes[next++] as Outcome];
+    const { route, stored } = jobs[next] as Job;
+    const outcome = outcomes[next++] as Outcome;
     const subject = { event: stored.event, route: route.name, actor: route.spec.then.actor };
     if (routed.length > 0) journal.log(entryFor('route.match', outcome.at, subject));
     logOutcome(journal, subject, outcome);

@@ -5,6 +5,7 @@ export const agentGate = defineTransform({
   name: 'agent-gate',
   aliases: ['@orgloop/transform-agent-gate'],
   schema,
+  failure: 'guard',
   external: true,
   load: () => import('./agent-gate').then(({ createAgentGate }) => createAgentGate),
 });

@@ -5,5 +5,6 @@ export const dedup = defineTransform({
   name: 'dedup',
   aliases: ['@orgloop/transform-dedup'],
   schema,
+  failure: 'never',
   load: () => import('./dedup').then(({ createDedup }) => createDedup),
 });

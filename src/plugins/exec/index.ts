@@ -7,6 +7,7 @@ export const exec = defineActor<ExecConfig>({
   name: 'exec',
   schema,
   agent: true,
+  holdsOnError: true,
   timeout: '30m',
   reportsStop: true,
   check,

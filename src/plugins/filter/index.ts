@@ -5,6 +5,7 @@ export const filter = defineTransform({
   name: 'filter',
   aliases: ['@orgloop/transform-filter'],
   schema,
+  failure: 'condition',
   check: (config) => import('./check').then(({ checkFilter }) => checkFilter(config)),
   load: () => import('./filter').then(({ createFilter }) => createFilter),
 });

@@ -84,26 +84,35 @@ export class JqFilter {
     const wasQuick = result.failure === undefined && line !== undefined && result.ms < QUICK_MS;
     this.#quickCalls = wasQuick ? this.#quickCalls + 1 : 0;
     if (this.#quickCalls >= this.#quickCallsNeeded) this.slow = false;
-    if (result.failure !== undefined) return this.#drop(result.failure);
+    if (result.failure !== undefined) throw this.#failure(result.failure);
     if (line !== undefined) return this.#verdict(line, event);
-    return this.#drop(result.stderr ? `stopped (${oneLine(result.stderr)})` : 'stopped without a result');
+    throw this.#failure(result.stderr ? `stopped (${oneLine(result.stderr)})` : 'stopped without a result');
   }
 
   #verdict(line: string, event: OrgEvent): Verdict {
+    const answer = this.#reading(() => parseJson(line, LIMITS.jsonDepth + 2) as JqAnswer);
+    if (answer === true) return PASS;
+    if (!answer) return { action: 'drop', reason: this.#say(answer === false ? 'gave false' : 'gave null or nothing') };
+    if ('error' in answer) throw this.#failure(`failed (${oneLine(answer.error)})`);
+    const { rewritten } = answer;
+    if (!looksLikeEvent(rewritten, event)) return PASS;
+    return { action: 'pass', event: this.#reading(() => rewrittenEvent(rewritten, event)) };
+  }
+
+  #reading<T>(read: () => T): T {
     try {
-      const answer = parseJson(line, LIMITS.jsonDepth + 2) as JqAnswer;
-      if (answer === true) return PASS;
-      if (!answer) return this.#drop(answer === false ? 'gave false' : 'gave null or nothing');
-      if ('error' in answer) return this.#drop(`failed (${oneLine(answer.error)})`);
-      if (!looksLikeEvent(answer.rewritten, event)) return PASS;
-      return { action: 'pass', event: rewrittenEvent(answer.rewritten, event) };
+      return read();
     } catch (error) {
-      return this.#drop(`gave a malformed event (${messageOf(error)})`);
+      throw this.#failure(`gave a malformed event (${messageOf(error)})`);
     }
   }
 
-  #drop(what: string): Verdict {
-    return { action: 'drop', reason: `jq ${what}: ${this.#quoted}` };
+  #failure(what: string): Error {
+    return new Error(this.#say(what));
+  }
+
+  #say(what: string): string {
+    return `jq ${what}: ${this.#quoted}`;
   }
 }
 

@@ -5,6 +5,7 @@ export const injectionScanner = defineTransform({
   name: 'injection-scanner',
   aliases: ['@orgloop/transform-injection-scanner'],
   schema,
+  failure: 'guard',
   check: (config) => import('./rules').then(({ checkRules }) => checkRules(config)),
   load: () => import('./injection-scanner').then(({ createInjectionScanner }) => createInjectionScanner),
 });

@@ -5,5 +5,6 @@ export const rateLimit = defineTransform({
   name: 'rate-limit',
   aliases: ['@orgloop/transform-rate-limit'],
   schema,
+  failure: 'never',
   load: () => import('./rate-limit').then(({ createRateLimit }) => createRateLimit),
 });

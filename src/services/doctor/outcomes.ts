@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
 import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';
-import type { EventRecord, OutcomeRecord, StepRecord } from '../../graph/records';
+import type { EventRecord, OutcomeRecord } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
 import { type Check, checksOf, type Evidence, quoting } from './check';
 
@@ -78,9 +78,9 @@ function blockingTransforms(
       ),
     ];
 
-    const failures = streakOf(cases, ({ step }) => hasFailed(step));
+    const failures = streakOf(cases, ({ step }) => step.failed === true);
     if (failures === cases.length || failures >= ENOUGH.failures) {
-      const effect = latest.step.failed ? `on_error made that a ${latest.step.action}` : 'that counts as no match';
+      const effect = `on_error made that a ${latest.step.action}`;
       return found('warning', `failed on ${theLast(failures, 'event')}, and ${effect}`, 'Correct it and apply.');
     }
     const dropped = cases.filter(({ step }) => step.action === 'drop');
@@ -100,11 +100,6 @@ function blockingTransforms(
       'If that is not meant, correct it and apply.',
     );
   });
-}
-
-/** A filter's jq error is a drop whatever `on_error` says. */
-function hasFailed({ failed, reason }: StepRecord): boolean {
-  return Boolean(failed || reason?.startsWith('jq failed'));
 }
 
 /** Whether a dedup key says only where an event came from and what sort it is. */

@@ -6,9 +6,11 @@ import { canonicalJson } from '../../base/json';
 import { diskFiles } from '../../compiler/files/disk';
 import { type ProjectFiles, pathFrom, yamlFilesIn } from '../../compiler/files/files';
 import { readRouteTests } from '../../compiler/route-tests';
+import { withFailedSteps } from '../../engine/failed-steps';
 import { judge, type UnmetExpectation } from '../../engine/simulation/expectations';
-import { runScenario } from '../../engine/simulation/scenario';
+import { runScenario, type ScenarioResult } from '../../engine/simulation/scenario';
 import type { SimulatedGraph } from '../../engine/simulation/simulated-graph';
+import type { FailedStep } from '../../graph/records';
 import type { Host } from '../host';
 import { compileHere, errorsIn } from '../project/compile';
 import { simulatedProject } from './simulated-project';
@@ -19,6 +21,8 @@ export interface TestResult {
   ms: number;
   /** Empty if it passed. */
   failures: (UnmetExpectation & { line: number })[];
+  /** They do not fail the test, which may be about `on_error`. But it may pass only because a guard is broken. */
+  failedSteps: (FailedStep & { route: string })[];
 }
 
 export interface TestRun {
@@ -52,13 +56,21 @@ export async function runRouteTests(host: Host, named: readonly string[]): Promi
         const unmet = judge(simulated, scenario, test.start, expected);
         return unmet ? { ...unmet, line: test.lineOf(index) } : [];
       });
-      results.push({ name: test.name, file: test.file, ms: Math.round(performance.now() - began), failures });
+      const ms = Math.round(performance.now() - began);
+      results.push({ name: test.name, file: test.file, ms, failures, failedSteps: failedStepsIn(simulated, scenario) });
     }
   } finally {
     await current?.simulated.close();
   }
   const failed = results.filter(({ failures }) => failures.length > 0).length;
   return { passed: results.length - failed, failed, tests: results };
+}
+
+function failedStepsIn({ routing }: SimulatedGraph, { events, outcomeOf }: ScenarioResult): TestResult['failedSteps'] {
+  return [...routing.routes.values()].flatMap((route) => {
+    const outcomes = route.steps.length > 0 ? events.flatMap(({ seq }) => outcomeOf(seq, route) ?? []) : [];
+    return (outcomes.reduce(withFailedSteps, undefined) ?? []).map((step) => ({ route: route.name, ...step }));
+  });
 }
 
 function filesNamed({ cwd }: Host, files: ProjectFiles, written: string): string[] {

@@ -63,7 +63,7 @@ export function routeDetail(
       script: script?.path,
       ...own.config,
       ...config,
-      on_error: on_error ?? own.on_error ?? DEFAULTS.on_error,
+      on_error: on_error ?? own.on_error ?? (plugin === 'filter' ? 'drop' : DEFAULTS.on_error),
     };
     return [
       `${index + 1}. ${style.blue(ref)} ${style.dim(oneLine(plugin ?? ''))}`,

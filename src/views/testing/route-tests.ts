@@ -14,7 +14,7 @@ type Failure = TestResult['failures'][number];
 export const testRunView: View<TestRun> = {
   report({ passed, failed, tests }, style) {
     if (tests.length === 0) return [remark('info', 'There are no route tests. Write some in tests/*.yaml.')];
-    const testBranch = ({ name, file, failures }: TestResult): Block => {
+    const testBranch = ({ name, file, failures, failedSteps }: TestResult): Block => {
       const reasons = failures.map((failure) => {
         const [first = '', ...details] = failureLines(file, failure);
         return branch(
@@ -22,7 +22,11 @@ export const testRunView: View<TestRun> = {
           details.map((line) => branch(line.trimStart())),
         );
       });
-      return branch(inert(name), reasons, { mark: failures.length > 0 ? style.red('✗') : style.green('✓'), indent: 4 });
+      const warnings = failedSteps.map((step) => branch(style.yellow(failedStepLine(step))));
+      return branch(inert(name), [...reasons, ...warnings], {
+        mark: failures.length > 0 ? style.red('✗') : style.green('✓'),
+        indent: 4,
+      });
     };
     const tally = failed > 0 ? `${style.red(`${failed} failed`)}, ${passed} passed` : style.green(`${passed} passed`);
     return [
@@ -36,8 +40,22 @@ export const testRunView: View<TestRun> = {
   json: (run) => ({ ...run, tests: run.tests.map(testJson) }),
 };
 
-function testJson(test: TestResult): object {
-  return { ...test, failures: test.failures.map((failure) => ({ ...failure, fates: failure.fates.map(worded) })) };
+function testJson({ failures, failedSteps, ...test }: TestResult): object {
+  return {
+    ...test,
+    failures: failures.map((failure) => ({ ...failure, fates: failure.fates.map(worded) })),
+    failed_steps: failedSteps.map(({ route, transform, count, action, text }) => ({
+      route,
+      transform,
+      count,
+      action,
+      reason: text,
+    })),
+  };
+}
+
+function failedStepLine({ route, transform, count, action, text }: TestResult['failedSteps'][number]): string {
+  return inert(`${transform} failed on ${counted(count, 'event')} of ${route} (on_error: ${action}): ${oneLine(text)}`);
 }
 
 function failureLines(file: string, failure: Failure): string[] {
@@ -75,11 +93,15 @@ export function junitReport({ tests }: TestRun): string {
     ];
     return `tests="${own.length}" failures="${failures.length}" errors="0" time="${ms / 1000}"`;
   };
-  const testCase = ({ name, file, ms, failures }: TestResult): string => {
+  const testCase = ({ name, file, ms, failures, failedSteps }: TestResult): string => {
     const opening = `    <testcase name="${xml(name)}" classname="${xml(file)}" file="${xml(file)}" time="${ms / 1000}"`;
-    if (!failures[0]) return `${opening}/>`;
     const text = failures.flatMap((failure) => failureLines(file, failure).map(xml)).join('\n');
-    return `${opening}>\n      <failure message="${xml(headline(failures[0]))}">${text}</failure>\n    </testcase>`;
+    const inner =
+      failedSteps.length > 0
+        ? [`<system-err>${failedSteps.map((step) => xml(failedStepLine(step))).join('\n')}</system-err>`]
+        : [];
+    if (failures[0]) inner.unshift(`<failure message="${xml(headline(failures[0]))}">${text}</failure>`);
+    return inner.length === 0 ? `${opening}/>` : `${opening}>\n      ${inner.join('\n      ')}\n    </testcase>`;
   };
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
