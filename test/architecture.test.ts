@@ -15,8 +15,9 @@ const ARROWS = {
   engine: ['graph', 'sdk'],
   store: ['graph'],
   control: ['graph', 'plan'],
-  daemon: ['engine', 'store', 'control', 'plan', 'sdk', 'graph'],
-  services: ['compiler', 'plan', 'engine', 'control', 'store', 'sdk', 'graph'],
+  health: ['graph', 'control'],
+  daemon: ['health', 'engine', 'store', 'control', 'plan', 'sdk', 'graph'],
+  services: ['health', 'compiler', 'plan', 'engine', 'control', 'store', 'sdk', 'graph'],
   views: ['graph', 'plan'],
   commands: ['services', 'views', 'graph'],
 };

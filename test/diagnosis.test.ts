@@ -63,7 +63,7 @@ test('doctor and why name what hides behind a delivery, a drop or an event that 
         'source.wrong-repo': /Check the spelling of repo \(acme\/widget\)/,
         'source.browser': /403.*no Origin header/,
         'source.orders': /note: No event has come.*\/webhook\/orders/,
-        listener: /warning: 1 request went astray.*Did you mean "orders"/,
+        listener: /warning: 1 request had no matching source.*Did you mean "orders"/,
         'route.wrong-type': /warning.*wanted "message.received".*when\.kinds/,
         'route.wrong-kind': /warning.*One letter differs/,
         'route.comments': /warning: It ignored the last 5 events as the output of good.*Alice.*include_own/,
@@ -78,7 +78,7 @@ test('doctor and why name what hides behind a delivery, a drop or an event that 
   const why = async (...args) => (await project.run('why', ...args)).all;
   expect(await why('--route', 'to-logged-out')).toMatch(/✗ to-logged-out → logged-out {2}run failed.*Please log in/s);
   expect(await why('--route', 'orders')).toMatch(/\/webhook\/order\. Did you mean.*takes POST requests at http/s);
-  expect(await why('--last')).toMatch(/! browser refused a request.*! expired is failing/s);
+  expect(await why('--last')).toMatch(/! source.expired: .*poll.*! source.browser: It has refused 1 request/s);
   expect((await project.ok('status')).stdout).toMatch(/logged-out +exec +degraded/);
 
   // What was mended is no longer blamed for the events that it met before.

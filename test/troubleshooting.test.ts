@@ -114,7 +114,9 @@ test('doctor and why name the cause of each everyday breakage in a running proje
   expect(why).toMatch(/to-gone → gone {2}dead.*\n.*\n +attempt 1 .*404.*\n.*queue retry wak_/);
   expect(why).toContain("the route's budget is spent");
   expect((await project.run('why', '--route', 'unapplied')).stderr).toContain('apply it first');
-  expect((await project.run('why', '--route', 'from-signed')).stderr).toContain('signed refused a request: 401');
+  expect((await project.run('why', '--route', 'from-signed')).stderr).toContain(
+    'source.signed: It has refused 1 request',
+  );
 
   expect((await project.run('doctor', '--report')).code).toBe(2);
   const report = project.read('orgloop-report.json');

@@ -3,7 +3,7 @@ import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
 import { diagnose } from '../services/doctor/doctor';
 import { writeReport } from '../services/doctor/report';
-import { doctorView } from '../views/health/doctor';
+import { allChecks, doctorView } from '../views/health/doctor';
 import { loadScreens } from '../views/screens/load';
 import { BaseCommand } from './base';
 
@@ -28,7 +28,7 @@ export default class DoctorCommand extends BaseCommand {
       ? await (await loadScreens()).track('Checking', (report) => diagnose(this.host, flags.offline, report))
       : await diagnose(this.host, flags.offline);
     const report = flags.report
-      ? await writeReport(this.host, diagnosis, args.file ?? 'orgloop-report.json')
+      ? await writeReport(this.host, diagnosis.status, allChecks(diagnosis), args.file ?? 'orgloop-report.json')
       : undefined;
     await this.show({ ...diagnosis, report }, doctorView);
     // A check that ran out of time may still be waiting for its answer.

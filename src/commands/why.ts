@@ -2,7 +2,7 @@ import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 import { UserError } from '../base/errors';
 import { explainEvent } from '../services/events/why';
-import { whyView } from '../views/events/why';
+import { noEventError, whyView } from '../views/events/why';
 import { BaseCommand } from './base';
 import { nameFlag } from './flags';
 
@@ -26,6 +26,8 @@ export default class WhyCommand extends BaseCommand {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(WhyCommand);
     if (flags.last && args.id !== undefined) throw new UserError('usage', 'Give an id or --last, not both');
-    await this.show(await explainEvent(this.host, { id: args.id, route: flags.route }), whyView);
+    const story = await explainEvent(this.host, { id: args.id, route: flags.route });
+    if (!('record' in story)) throw noEventError(story);
+    await this.show(story, whyView);
   }
 }

@@ -5,7 +5,7 @@ import type { Address } from '../graph/address';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
-import type { ReasonCode } from '../graph/reason';
+import type { FailureCause, ReasonCode } from '../graph/reason';
 import type { FailedStep, NodeRecord, QueueSelector, Records } from '../graph/records';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
@@ -65,7 +65,8 @@ export interface SourceHealth {
   lastError?: string;
   /** Requests that were turned away, as for a wrong signature. */
   refused: number;
-  lastRefusal?: { at: number; reason: string };
+  /** `reason` is `status` and `error` together. */
+  lastRefusal?: { at: number; status: number; error: string; reason: string };
 }
 
 export interface ActorHealth {
@@ -81,6 +82,7 @@ export interface ActorHealth {
   /** Which node delivers to it, where there are several. */
   node?: string;
   lastErrorCode?: ReasonCode;
+  lastCause?: FailureCause;
   lastError?: string;
 }
 

@@ -5,7 +5,7 @@ import type { FailedStep } from '../graph/records';
 import type { Uid } from '../graph/revision';
 
 type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'paths' | 'pollInterval' | 'status'>;
-type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError' | 'lastErrorCode'>;
+type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError' | 'lastErrorCode' | 'lastCause'>;
 
 /** Counts since this daemon started. */
 export class Activity {

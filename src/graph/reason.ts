@@ -55,6 +55,9 @@ export type SimulationReason =
   | { code: 'not_recorded' | 'not_decided'; transform: string }
   | { code: 'unresolved'; variables: string[] };
 
+/** The sort of thing that made an attempt fail, where the actor can tell. It decides which fix `doctor` suggests. */
+export type FailureCause = 'credentials' | 'rate_limit' | 'bad_request' | 'timeout';
+
 export type Reason = Wait | RouteDecision | Ending | SimulationReason;
 export type ReasonCode = Reason['code'];
 

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../base/json';
 import type { Emission, OrgEvent } from '../graph/event';
+import type { FailureCause } from '../graph/reason';
 import type { RunReport, TranscriptEntry } from '../graph/run';
 import type { AnyConfig, Definition, Instance } from './plugin';
 import type { Problem, Schema } from './schema';
@@ -65,6 +66,8 @@ export type Delivery = (
   /** No try ever will: the wake becomes a dead letter. */
   | { status: 'rejected'; reason: string }
 ) & {
+  /** What sort of failure it was, if the actor can tell. */
+  cause?: FailureCause;
   /** Kept with the wake, for the operator. */
   output?: string;
   /** Events for the system source, caused by this wake and committed with its result. */

@@ -146,8 +146,10 @@ export class HookListener {
     const { activity, clock, journal } = this.#runtime;
     const health = activity.source(uid);
     health.refused++;
-    health.lastRefusal = { at: clock.now(), reason: `${statusOf(error)} ${this.#describe(error)}` };
-    if (statusOf(error) === 500) journal.trouble('system.error', `source.${name}`, error, { source: name });
+    const status = statusOf(error);
+    const described = this.#describe(error);
+    health.lastRefusal = { at: clock.now(), status, error: described, reason: `${status} ${described}` };
+    if (status === 500) journal.trouble('system.error', `source.${name}`, error, { source: name });
   }
 }
 

@@ -7,6 +7,9 @@ import { distinct } from '../../base/collections';
 import { UserError } from '../../base/errors';
 import type { ControlApi, DaemonStatus, SourceHealth } from '../../control/api';
 import { findNode, type Graph, nodesOf } from '../../graph/graph';
+import type { HealthLevel } from '../../health/finding';
+import { healthOf } from '../../health/health';
+import { readThroughDaemon } from '../../health/stored';
 import type { Catalog } from '../../sdk/catalog';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
@@ -29,7 +32,11 @@ export function readApi(
   };
 
   const endpoints: Record<string, Endpoint | undefined> = {
-    '/api/status': async () => statusReply(await api.status(), runtime.plugins),
+    '/api/status': async () => {
+      const status = await api.status();
+      const { level } = healthOf(status, await readThroughDaemon(api, status));
+      return statusReply(status, level, runtime.plugins);
+    },
     '/api/sources': async () => {
       const { sources, project } = await api.status();
       return sources.map((source) => ({
@@ -94,7 +101,8 @@ export function readApi(
 
   return async (request, response, onControl) => {
     const { pathname, searchParams } = new URL(request.url ?? '', 'http://daemon');
-    const [caller, endpoint] = [await access.callerOf(request), endpoints[pathname]];
+    const caller = await access.callerOf(request);
+    const endpoint = endpoints[pathname];
     const refuse = (status: number, error: string): void => sendJson(response, status, { error });
     if (!caller) return refuse(401, 'Send "Authorization: Bearer <token>". Make a token with "orgloop token create".');
     if (!endpoint) return refuse(404, 'No such path');
@@ -112,20 +120,13 @@ export function readApi(
 }
 
 function statusReply(
-  { sources, actors, counts, project, pid, now, startedAt, hookUrl, storeError, faults = [] }: DaemonStatus,
+  { sources, counts, project, pid, now, startedAt, hookUrl }: DaemonStatus,
+  health: HealthLevel,
   plugins: Catalog,
 ): unknown {
-  const isFailing =
-    storeError !== undefined ||
-    faults.some(({ stalls }) => stalls) ||
-    sources.some(({ status }) => status === 'unhealthy');
-  const isDegraded =
-    faults.length > 0 ||
-    sources.some(({ status }) => status === 'degraded') ||
-    actors.some(({ breakerOpen }) => breakerOpen);
   const uptime_ms = now - startedAt;
   return {
-    health: isFailing ? 'error' : isDegraded ? 'degraded' : 'ok',
+    health,
     running: true,
     pid,
     uptime_ms,

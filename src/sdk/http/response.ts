@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Clock } from '../../base/clock';
 import { parseJson } from '../../base/json';
 import { decodeText, oneLine } from '../../base/text';
+import type { FailureCause } from '../../graph/reason';
 import type { Delivery } from '../actor';
 
 /** The parts of a request that a server may quote back. */
@@ -58,12 +59,21 @@ const SHORTEST_SECRET = 6;
 const DELIVERED: Delivery = { status: 'delivered' };
 /** The same request can never get another answer. A 401 or 403 can, once a credential is put right. */
 const FINAL = new Set([400, 404, 410, 413, 422]);
+const CAUSES: Record<number, FailureCause> = {
+  400: 'bad_request',
+  401: 'credentials',
+  403: 'credentials',
+  413: 'bad_request',
+  422: 'bad_request',
+  429: 'rate_limit',
+};
 
 export function deliveryOf(response: HttpResponse, clock: Clock): Delivery {
   if (response.ok) return DELIVERED;
   const reason = response.summary();
-  if (FINAL.has(response.status)) return { status: 'rejected', reason };
-  return { status: 'retry', reason, retryAfterMs: retryAfterMs(response, clock) };
+  const cause = CAUSES[response.status];
+  if (FINAL.has(response.status)) return { status: 'rejected', reason, cause };
+  return { status: 'retry', reason, cause, retryAfterMs: retryAfterMs(response, clock) };
 }
 
 /** `Retry-After`, which holds either seconds or a date. */

@@ -3,6 +3,7 @@ import type { Variables } from '../../control/environment';
 import type { Graph } from '../../graph/graph';
 import type { EventRecord } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
+import type { HealthFinding } from '../../health/finding';
 import type { Host } from '../host';
 import type { LocalCompilation } from '../project/compile';
 import type { Place } from '../project/place';
@@ -14,6 +15,8 @@ export interface Check {
   status: 'ok' | 'missing' | 'warning' | 'error';
   /** It passed, since it may well be meant, but it could be why nobody was woken. */
   note?: true;
+  /** Present if it is a health finding. */
+  code?: HealthFinding['code'];
   detail: string;
   /** The command or edit that fixes it. */
   fix?: string;
@@ -25,8 +28,8 @@ export interface Check {
   shareable?: string;
 }
 
-/** What is examined. It is gathered once, and the checks only read it. */
-export interface Patient {
+/** What `doctor` gathers once, before its checks, which only read it. */
+export interface Observations {
   host: Host;
   place: Place;
   variables: Variables;
@@ -34,13 +37,15 @@ export interface Patient {
   /** Absent with no checkout. */
   compilation?: LocalCompilation;
   /** The compilation, if it has no errors. */
-  sound?: LocalCompilation;
+  valid?: LocalCompilation;
   daemon?: { api: ControlApi; status: DaemonStatus };
   /** Why a daemon that should be there did not answer. */
-  silence?: string;
+  unreachable?: string;
   /** It did answer, to say that it cannot read its store. */
   storeFails?: boolean;
   applied?: AppliedState;
+  /** The same that `status` shows. */
+  findings: HealthFinding[];
 }
 
 /** Recent events, and the applied revision. */
@@ -53,9 +58,11 @@ export interface Evidence {
   unchanged(partOf: (graph: Graph) => unknown): (record: EventRecord) => boolean;
 }
 
-export interface Examination {
+export interface CheckGroup {
   title: string;
-  run(patient: Patient): Promise<Check[]> | Check[];
+  /** Whether that health finding is shown in this group. */
+  shows?(finding: HealthFinding): boolean;
+  run(observed: Observations): Promise<Check[]> | Check[];
 }
 
 /** A maker of checks that share a category and a name. */

@@ -3,12 +3,15 @@ import { sleep } from '../../base/clock';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { Variables } from '../../control/environment';
 import type { Records } from '../../graph/records';
+import type { HealthFinding, HealthLevel } from '../../health/finding';
+import { healthOf } from '../../health/health';
+import { readStoredStatus, readThroughDaemon } from '../../health/stored';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
 import { errorsIn, examineHere, type LocalCompilation } from '../project/compile';
 import { findPlace, findProject } from '../project/place';
 import { hasStore, withRecords } from '../state/records';
-import { type Check, checksOf, type Examination, type Patient } from './check';
+import { type Check, type CheckGroup, checksOf, type Observations } from './check';
 import { checkDaemon, checkNode, checkPort, checkStateFolder } from './machine';
 import { checkPlugins } from './probes';
 import { checkAgentHooks, checkConfig, checkDrift, checkVariables } from './project';
@@ -16,9 +19,16 @@ import { checkRecorded } from './recorded';
 import { checkRunning } from './running';
 
 export interface Diagnosis {
-  status: 'ok' | 'degraded' | 'error';
+  status: HealthLevel;
   project: string;
-  sections: { title: string; checks: Check[] }[];
+  now: number;
+  sections: Section[];
+}
+
+export interface Section {
+  title: string;
+  findings: HealthFinding[];
+  checks: Check[];
 }
 
 export interface Progress {
@@ -26,28 +36,28 @@ export interface Progress {
   state: 'running' | 'ok' | 'warning' | 'error';
 }
 
-const LIMIT_MS = { daemon: 15_000, examination: 30_000 };
+const LIMIT_MS = { daemon: 15_000, group: 30_000 };
 
 const fromRecords =
-  (check: (patient: Patient, records: Records) => Promise<Check[]>): Examination['run'] =>
-  (patient) => {
-    if (patient.daemon) return check(patient, patient.daemon.api);
-    return !patient.silence && hasStore(patient.host)
-      ? withRecords(patient.host, (records) => check(patient, records))
+  (check: (observed: Observations, records: Records) => Promise<Check[]>): CheckGroup['run'] =>
+  (observed) => {
+    if (observed.daemon) return check(observed, observed.daemon.api);
+    return !observed.unreachable && hasStore(observed.host)
+      ? withRecords(observed.host, (records) => check(observed, records))
       : [];
   };
 
-const EXAMINATIONS: Examination[] = [
-  { title: 'Project', run: async (patient) => [...checkConfig(patient), ...(await checkDrift(patient))] },
+const GROUPS: CheckGroup[] = [
+  { title: 'Project', run: async (observed) => [...checkConfig(observed), ...(await checkDrift(observed))] },
   {
     title: 'Machine',
-    run: async (patient) => [...checkNode(), ...checkStateFolder(patient), ...(await checkPort(patient))],
+    run: async (observed) => [...checkNode(), ...checkStateFolder(observed), ...(await checkPort(observed))],
   },
-  { title: 'Daemon', run: checkDaemon },
+  { title: 'Daemon', run: checkDaemon, shows: ({ subject }) => subject === 'daemon' },
   { title: 'Variables', run: checkVariables },
   { title: 'Services and programs', run: checkPlugins },
   { title: 'Agent hooks', run: checkAgentHooks },
-  { title: 'Sources, actors and queues', run: fromRecords(checkRunning) },
+  { title: 'Sources, actors and queues', run: fromRecords(checkRunning), shows: ({ subject }) => subject !== 'daemon' },
   { title: 'Recorded events', run: fromRecords(checkRecorded) },
 ];
 
@@ -56,40 +66,43 @@ export async function diagnose(
   offline: boolean,
   report?: (progress: Progress[]) => void,
 ): Promise<Diagnosis> {
-  const progress = EXAMINATIONS.map(({ title }): Progress => ({ title, state: 'running' }));
+  const progress = GROUPS.map(({ title }): Progress => ({ title, state: 'running' }));
   report?.([...progress]);
-  const patient = await admit(host, offline);
+  const observed = await observe(host, offline);
   const sections = await Promise.all(
-    EXAMINATIONS.map(async ({ title, run }, index) => {
+    GROUPS.map(async ({ title, run, shows }, index): Promise<Section> => {
       const failed = (error: unknown): Check[] => [
         checksOf('service', title)('error', messageOf(error), (error as UserError).help),
       ];
-      const checks = await within(host, LIMIT_MS.examination, async () => run(patient)).catch(failed);
-      const status = statusOf(checks);
+      const checks = await within(host, LIMIT_MS.group, async () => run(observed)).catch(failed);
+      const section = { title, findings: shows ? observed.findings.filter(shows) : [], checks };
+      const status = statusOf([section]);
       progress[index] = { title, state: status === 'degraded' ? 'warning' : status };
       report?.([...progress]);
-      return { title, checks };
+      return section;
     }),
   );
-  const { compilation, daemon, place } = patient;
+  const { compilation, daemon, place } = observed;
   const project = compilation?.graph.settings.name ?? daemon?.status.project ?? basename(place.dir);
   return {
-    status: statusOf(sections.flatMap(({ checks }) => checks)),
+    status: statusOf(sections),
     project,
-    sections: sections.filter(({ checks }) => checks.length > 0),
+    now: daemon?.status.now ?? host.clock.now(),
+    sections: sections.filter(({ findings, checks }) => findings.length + checks.length > 0),
   };
 }
 
 /** What `start` checks first: only what would make the daemon useless, and nothing that needs the network. */
-export async function refuseUnfitStart(host: Host, sound: LocalCompilation): Promise<void> {
-  const patient = {
+export async function refuseUnfitStart(host: Host, valid: LocalCompilation): Promise<void> {
+  const observed = {
     host,
-    place: sound.place,
-    variables: new Variables(host.env, sound.place.dir),
+    place: valid.place,
+    variables: new Variables(host.env, valid.place.dir),
     offline: true,
-    sound,
+    valid,
+    findings: [],
   };
-  const errors = [...checkNode(), ...checkStateFolder(patient), ...(await checkPlugins(patient))].filter(
+  const errors = [...checkNode(), ...checkStateFolder(observed), ...(await checkPlugins(observed))].filter(
     ({ status }) => status === 'error',
   );
   if (errors.length === 0) return;
@@ -101,31 +114,43 @@ export async function refuseUnfitStart(host: Host, sound: LocalCompilation): Pro
   );
 }
 
-async function admit(host: Host, offline: boolean): Promise<Patient> {
+async function observe(host: Host, offline: boolean): Promise<Observations> {
   const found = findPlace(host);
   // A daemon can be examined with no checkout, but there must be one or the other.
   const place = found.manifest || remoteEndpoint(host) || found.state.readDaemon() ? found : findProject(host);
   const compilation = place.manifest ? await examineHere(host) : undefined;
-  const sound = compilation && errorsIn(compilation) === 0 ? compilation : undefined;
-  const patient: Patient = { host, place, variables: new Variables(host.env, place.dir), offline, compilation, sound };
+  const valid = compilation && errorsIn(compilation) === 0 ? compilation : undefined;
+  const observed: Observations = {
+    host,
+    place,
+    variables: new Variables(host.env, place.dir),
+    offline,
+    compilation,
+    valid,
+    findings: [],
+  };
   try {
     await within(host, LIMIT_MS.daemon, async () => {
       const api = await findDaemon(host);
-      const [status, applied] = await Promise.all([api?.status(), api?.state()]);
-      Object.assign(patient, { daemon: api && { api, status }, applied: applied?.serial ? applied : undefined });
+      if (!api) return;
+      const [status, applied] = await Promise.all([api.status(), api.state()]);
+      const { findings } = healthOf(status, await readThroughDaemon(api, status));
+      Object.assign(observed, { daemon: { api, status }, applied: applied.serial ? applied : undefined, findings });
     });
   } catch (error) {
-    patient.silence = messageOf(error);
-    patient.storeFails = codeOf(error) === 'unavailable';
+    observed.unreachable = messageOf(error);
+    observed.storeFails = codeOf(error) === 'unavailable';
     // Checks that compare the project with the daemon would only wait for it in turn.
-    patient.sound = undefined;
+    observed.valid = undefined;
   }
+  if (observed.daemon || observed.unreachable) return observed;
   try {
-    if (!patient.daemon && !patient.silence) patient.applied = place.state.readState();
+    observed.applied = place.state.readState();
+    if (hasStore(host)) observed.findings = healthOf(undefined, await withRecords(host, readStoredStatus)).findings;
   } catch {
-    // The check of the state folder reports this.
+    // The checks of the state folder and of the queues meet the same error, and report it.
   }
-  return patient;
+  return observed;
 }
 
 async function within<T>({ clock }: Host, ms: number, work: () => Promise<T>): Promise<T> {
@@ -136,7 +161,11 @@ async function within<T>({ clock }: Host, ms: number, work: () => Promise<T>): P
   return Promise.race([work(), timedOut]).finally(() => finished.abort());
 }
 
-function statusOf(checks: readonly Check[]): Diagnosis['status'] {
-  if (checks.some(({ status }) => status === 'error')) return 'error';
-  return checks.some(({ status }) => status !== 'ok') ? 'degraded' : 'ok';
+function statusOf(sections: readonly Section[]): HealthLevel {
+  const severities = sections.flatMap(({ findings, checks }) => [
+    ...findings.map(({ severity }) => severity),
+    ...checks.map(({ status }) => status),
+  ]);
+  if (severities.includes('error')) return 'error';
+  return severities.includes('warning') || severities.includes('missing') ? 'degraded' : 'ok';
 }

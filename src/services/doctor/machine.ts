@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { codeOf, messageOf } from '../../base/errors';
 import { describeDuration } from '../../base/units';
 import { remoteEndpoint } from '../daemon/connect';
-import { type Check, checksOf, type Patient } from './check';
+import { type Check, checksOf, type Observations } from './check';
 
 const MB = 1024 * 1024;
 const FREE_BYTES = { error: 50 * MB, warning: 500 * MB };
@@ -20,7 +20,7 @@ export function checkNode(): Check[] {
   ];
 }
 
-export function checkStateFolder({ host, place: { dir, state } }: Patient): Check[] {
+export function checkStateFolder({ host, place: { dir, state } }: Observations): Check[] {
   if (remoteEndpoint(host)) return [];
   const check = checksOf('dependency', 'state folder');
   const exists = existsSync(state.dir);
@@ -50,8 +50,8 @@ export function checkStateFolder({ host, place: { dir, state } }: Patient): Chec
   return problems.length > 0 ? problems : [check('ok', `${exists ? 'Writable' : 'Can be made'}, ${room}`)];
 }
 
-export async function checkPort({ variables, daemon, silence }: Patient): Promise<Check[]> {
-  if (daemon || silence) return [];
+export async function checkPort({ variables, daemon, unreachable }: Observations): Promise<Check[]> {
+  if (daemon || unreachable) return [];
   const check = checksOf('service', 'port');
   const [host, port] = [variables.lookup('ORGLOOP_HOST') || '127.0.0.1', variables.lookup('ORGLOOP_PORT') || '4800'];
   const server = createServer();
@@ -69,15 +69,25 @@ export async function checkPort({ variables, daemon, silence }: Patient): Promis
   }
 }
 
-export function checkDaemon({ host, place, daemon, silence, storeFails, applied }: Patient): Check[] {
+export function checkDaemon({
+  host,
+  place,
+  daemon,
+  unreachable,
+  storeFails,
+  applied,
+  findings,
+}: Observations): Check[] {
   const check = checksOf('service', 'daemon');
-  if (silence && storeFails)
-    return [check('error', silence, 'It runs, but cannot read its database. It resumes by itself once that works.')];
-  if (silence)
+  if (unreachable && storeFails)
+    return [
+      check('error', unreachable, 'It runs, but cannot read its database. It resumes by itself once that works.'),
+    ];
+  if (unreachable)
     return [
       check(
         'error',
-        silence,
+        unreachable,
         remoteEndpoint(host)
           ? 'Check ORGLOOP_URL and ORGLOOP_TOKEN.'
           : 'orgloop stop --force && orgloop start --resume --daemon',
@@ -90,23 +100,14 @@ export function checkDaemon({ host, place, daemon, silence, storeFails, applied 
       : 'It is stopped, so no event is received';
     return [check('warning', how, 'orgloop start --resume --daemon')];
   }
-  const { serial, now, nodes } = daemon.status;
-  return nodes.flatMap(({ id, version, startedAt, storeError, problem, faults = [], serial: own, hookUrl }) => {
-    const node = nodes.length > 1 ? checksOf('service', `node ${id}`) : check;
-    if (problem) return node('error', `It does no work: ${problem}`, "See that node's log.");
-    if (storeError)
-      return node('error', `It cannot store events: ${storeError}`, 'Free disk space, or bring the database back.');
-    if (faults.length > 0) {
-      const fix =
-        'Check the disk, database or server that it names; it keeps trying. If that is well, restart it and report this.';
-      return faults.map(({ what, error, since, stalls }) =>
-        node(stalls ? 'error' : 'warning', `${what}, for ${describeDuration(now - since)} now: ${error}`, fix),
-      );
-    }
-    if (own < serial)
-      return node('warning', `It runs revision ${own}, not ${serial}`, 'See its log for what it lacks.');
+  const { now, nodes } = daemon.status;
+  const failing = new Set(findings.flatMap((finding) => (finding.subject === 'daemon' ? [finding.node] : [])));
+  return nodes.flatMap(({ id, version, startedAt, serial, hookUrl }) => {
+    const isOneOfSeveral = nodes.length > 1;
+    if (failing.has(isOneOfSeveral ? id : undefined)) return [];
+    const node = isOneOfSeveral ? checksOf('service', `node ${id}`) : check;
     if (version !== host.version)
       return node('warning', `It is version ${version}, and this command is ${host.version}`, 'Restart it.');
-    return node('ok', `Revision ${own}, up ${describeDuration(now - startedAt)}${hookUrl ? `, on ${hookUrl}` : ''}`);
+    return node('ok', `Revision ${serial}, up ${describeDuration(now - startedAt)}${hookUrl ? `, on ${hookUrl}` : ''}`);
   });
 }

@@ -13,18 +13,18 @@ import type { AnyDefinition } from '../../sdk/catalog';
 import type { Finding } from '../../sdk/plugin';
 import type { LocalCompilation } from '../project/compile';
 import { compareLiterals } from '../variables/literals';
-import type { Check, Patient } from './check';
+import type { Check, Observations } from './check';
 
 const AT_ONCE = 32;
 
 /** A node that the daemon runs is probed there, with the daemon's variables and network; any other, here. */
-export async function checkPlugins(patient: Patient): Promise<Check[]> {
-  const { host, sound, daemon, applied, offline } = patient;
-  const compared = sound && applied && (await compareLiterals(applied.graph, sound, async () => daemon?.api));
+export async function checkPlugins(observed: Observations): Promise<Check[]> {
+  const { host, valid, daemon, applied, offline } = observed;
+  const compared = valid && applied && (await compareLiterals(applied.graph, valid, async () => daemon?.api));
   const isApplied = (address: Address): boolean =>
-    !sound || (compared !== undefined && sameValue(compared.applied.nodes[address], compared.desired.nodes[address]));
-  const specs = Object.values((sound ?? applied)?.graph.nodes ?? {}).filter((spec) => spec.kind !== 'route');
-  const local = sound && new LocalProber(patient, sound);
+    !valid || (compared !== undefined && sameValue(compared.applied.nodes[address], compared.desired.nodes[address]));
+  const specs = Object.values((valid ?? applied)?.graph.nodes ?? {}).filter((spec) => spec.kind !== 'route');
+  const local = valid && new LocalProber(observed, valid);
   const findingsOf = async (spec: PluginSpec): Promise<Finding[]> => {
     const address = addressOf(spec);
     if (daemon && isApplied(address)) return daemon.api.probe({ address, offline });
@@ -43,14 +43,14 @@ export async function checkPlugins(patient: Patient): Promise<Check[]> {
 }
 
 class LocalProber {
-  readonly #patient: Patient;
+  readonly #observed: Observations;
   readonly #secrets = new Secrets();
   readonly #builder: PluginBuilder;
   readonly #steps: StepMaker;
   readonly #concealed: Promise<unknown>;
 
-  constructor(patient: Patient, { graph, literals }: LocalCompilation) {
-    const { host, place, variables } = patient;
+  constructor(observed: Observations, { graph, literals }: LocalCompilation) {
+    const { host, place, variables } = observed;
     const supplies: Supplies = {
       lookup: (name) => (isLiteralName(name) ? literals[name] : variables.lookup(name)),
       definitionOf: ({ kind, plugin }) => host.plugins.find(kind, plugin) as AnyDefinition,
@@ -64,7 +64,7 @@ class LocalProber {
         conceal: (secret) => this.#secrets.add(secret),
       }),
     };
-    this.#patient = patient;
+    this.#observed = observed;
     this.#builder = new PluginBuilder(supplies);
     const put = Object.values(graph.nodes).filter(({ kind }) => kind === 'transform');
     this.#steps = new StepMaker(nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }), this.#builder);
@@ -76,7 +76,7 @@ class LocalProber {
     await this.#concealed;
     await (spec.kind === 'transform' ? this.#steps.of([{ ref: spec.name }]) : this.#builder.build(spec));
     const instance = this.#builder.instanceAt(address);
-    if (instance) return probe(instance, this.#patient.offline, this.#patient.host.clock, this.#secrets);
+    if (instance) return probe(instance, this.#observed.offline, this.#observed.host.clock, this.#secrets);
     // A variable that is not set has a check of its own.
     const faults = this.#builder.faults.filter(
       (fault) => fault.address === address && !fault.message.endsWith(' is not set'),

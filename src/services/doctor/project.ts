@@ -5,12 +5,12 @@ import { AGENTS, type AgentName } from '../hook/agents';
 import { findInstalledHook } from '../hook/install';
 import { planAgainst } from '../plan/plan';
 import { describeVariablesOf } from '../variables/env';
-import { type Check, checksOf, type Patient } from './check';
+import { type Check, checksOf, type Observations } from './check';
 
 const GRAPH_CODES = ['dead-source', 'unreachable-actor', 'orphan-transform'];
 const NAMES_SHOWN = 4;
 
-export function checkConfig({ compilation }: Patient): Check[] {
+export function checkConfig({ compilation }: Observations): Check[] {
   if (!compilation) return [];
   const { diagnostics, files, graph } = compilation;
   const found = diagnostics.map(({ severity, code, summary, help, range, address }) => {
@@ -30,9 +30,9 @@ export function checkConfig({ compilation }: Patient): Check[] {
   ];
 }
 
-export async function checkVariables({ host, sound }: Patient): Promise<Check[]> {
-  if (!sound) return [];
-  const { variables, file } = await describeVariablesOf(host, sound);
+export async function checkVariables({ host, valid }: Observations): Promise<Check[]> {
+  if (!valid) return [];
+  const { variables, file } = await describeVariablesOf(host, valid);
   return variables.map(({ name, missing, empty, from, daemon, description, help_url }) => {
     const check = (...parts: Parameters<ReturnType<typeof checksOf>>): Check => ({
       ...checksOf('credential', name)(...parts),
@@ -60,10 +60,10 @@ export async function checkVariables({ host, sound }: Patient): Promise<Check[]>
   });
 }
 
-export async function checkDrift({ host, sound, applied, daemon }: Patient): Promise<Check[]> {
-  if (!sound || !applied) return [];
+export async function checkDrift({ host, valid, applied, daemon }: Observations): Promise<Check[]> {
+  if (!valid || !applied) return [];
   const check = checksOf('config', 'drift');
-  const plan = await planAgainst(host, sound, applied, daemon?.api);
+  const plan = await planAgainst(host, valid, applied, daemon?.api);
   const names = [...(plan.settings.length > 0 ? ['settings'] : []), ...plan.changes.map(({ address }) => address)];
   if (names.length === 0) return [check('ok', `The YAML is what revision ${applied.serial} has`)];
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
@@ -72,8 +72,8 @@ export async function checkDrift({ host, sound, applied, daemon }: Patient): Pro
   ];
 }
 
-export function checkAgentHooks({ host, sound, daemon }: Patient): Check[] {
-  return (sound ? nodesOf(sound.graph, 'source') : []).flatMap(({ name, plugin }) => {
+export function checkAgentHooks({ host, valid, daemon }: Observations): Check[] {
+  return (valid ? nodesOf(valid.graph, 'source') : []).flatMap(({ name, plugin }) => {
     if (!Object.hasOwn(AGENTS, plugin)) return [];
     const check = checksOf('dependency', `source.${name}`);
     const file = findInstalledHook(host, plugin as AgentName);

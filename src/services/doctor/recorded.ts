@@ -5,14 +5,14 @@ import { counted } from '../../base/text';
 import { type Graph, nodesOf } from '../../graph/graph';
 import type { EventRecord, Records } from '../../graph/records';
 import { eventPages } from '../events/events';
-import { type Check, checksOf, type Evidence, type Patient } from './check';
+import { type Check, checksOf, type Evidence, type Observations } from './check';
 import { checkOutcomes } from './outcomes';
 import { checkSilentRoutes } from './silent-routes';
 
 const SAMPLE = { events: 1000, pages: 4, revisions: 5 };
 
-export async function checkRecorded(patient: Patient, records: Records): Promise<Check[]> {
-  const { applied } = patient;
+export async function checkRecorded(observed: Observations, records: Records): Promise<Check[]> {
+  const { applied } = observed;
   if (!applied) return [];
   const read: EventRecord[] = [];
   let pages = 0;
@@ -36,7 +36,7 @@ export async function checkRecorded(patient: Patient, records: Records): Promise
       return ({ serial }) => same.has(serial);
     },
   };
-  const found = [...(await checkSilentRoutes(patient, records, evidence)), ...checkOutcomes(evidence)];
+  const found = [...(await checkSilentRoutes(observed, records, evidence)), ...checkOutcomes(evidence)];
   const detail = `Nothing odd in the last ${counted(events.length, 'event')}`;
   return found.length > 0 ? found : [checksOf('route-graph', 'events')('ok', detail)];
 }

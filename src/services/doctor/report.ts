@@ -3,17 +3,18 @@ import { resolve } from 'node:path';
 import { writeAtomically } from '../../base/files';
 import { stringifyJson } from '../../base/json';
 import type { NodeSpec } from '../../graph/specs';
+import type { HealthLevel } from '../../health/finding';
 import { projectStatus } from '../health/status';
 import type { Host } from '../host';
 import { examineHere } from '../project/compile';
 import { findPlace } from '../project/place';
-import type { Diagnosis } from './doctor';
+import type { Check } from './check';
 
 /**
  * Writes what a bug report needs. It is built from what is known to be safe, rather than by removing what is not:
  * no config value, filter value, prompt, payload, reply or reason goes in.
  */
-export async function writeReport(host: Host, { status, sections }: Diagnosis, file: string): Promise<string> {
+export async function writeReport(host: Host, status: HealthLevel, checks: Check[], file: string): Promise<string> {
   const graph = findPlace(host).manifest ? (await examineHere(host)).graph : undefined;
   const { daemon, stored } = await projectStatus(host).catch(() => ({ daemon: undefined, stored: undefined }));
   const report = {
@@ -21,14 +22,12 @@ export async function writeReport(host: Host, { status, sections }: Diagnosis, f
     node: process.version,
     platform: `${process.platform} ${process.arch} ${release()}`,
     status,
-    checks: sections.flatMap(({ checks }) =>
-      checks.map(({ category, name, status, detail, shareable }) => ({
-        category,
-        name,
-        status,
-        detail: shareable ?? detail,
-      })),
-    ),
+    checks: checks.map(({ category, name, status, detail, shareable }) => ({
+      category,
+      name,
+      status,
+      detail: shareable ?? detail,
+    })),
     nodes: graph && Object.values(graph.nodes).map(outline),
     daemon: daemon && {
       version: daemon.version,

@@ -4,14 +4,14 @@ import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';
 import type { EventRecord, Records } from '../../graph/records';
 import { distanceOf, type Miss, missFinder, placeIn } from '../events/misses';
-import { type Check, checksOf, type Evidence, type Patient, quoting } from './check';
+import { type Check, checksOf, type Evidence, type Observations, quoting } from './check';
 
 const SAMPLE = { perRoute: 50, routes: 200, shown: 10 };
 /** A filter that has turned down this many events of the right kind, and has never taken one, is suspect anyway. */
 const ENOUGH = 100;
 
 export async function checkSilentRoutes(
-  { variables, sound }: Patient,
+  { variables, valid }: Observations,
   records: Records,
   { routes, events, unchanged }: Evidence,
 ): Promise<Check[]> {
@@ -54,7 +54,7 @@ export async function checkSilentRoutes(
     const hasMatched = async (): Promise<boolean> =>
       (await records.events({ route: name, limit: 1, brief: true })).length > 0;
     const status = isSlip || (isSuspect && !(await hasMatched())) ? 'warning' : 'note';
-    const place = placeIn(sound, name, rule);
+    const place = placeIn(valid, name, rule);
     const fix = [hint, place && `The rule is at ${place}.`, `See "orgloop why ${id} --route ${name}".`];
     const which = seen === 1 ? 'does not match the last event' : `matches none of the last ${counted(seen, 'event')}`;
     const check = checksOf('route-graph', `route.${name}`);

@@ -7,8 +7,11 @@ import { findNode, type Graph, nodesOf } from '../../graph/graph';
 import type { Wait } from '../../graph/reason';
 import type { EventRecord, OutcomeRecord, Records } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
+import { type HealthFinding, stallsWork } from '../../health/finding';
+import { healthOf } from '../../health/health';
+import { intakeFindingsSince } from '../../health/sources';
 import { findDaemon } from '../daemon/connect';
-import { describeWait, troubleSince } from '../health/source-clues';
+import { describeWait } from '../health/quiet-source';
 import type { Host } from '../host';
 import { examineHere } from '../project/compile';
 import { appliedGraph, refuseUnknown } from '../project/known-names';
@@ -45,10 +48,24 @@ export interface Story {
   /** The latest event that the route asked about did match, if this is not it. */
   lastMatch?: EventRecord;
   /** What keeps this event from going on, or later ones from coming in. */
-  clues: string[];
+  findings: HealthFinding[];
+  /** No event was named, so the one that was meant may never have come in. */
+  isLatest: boolean;
   /** The events of its trace, oldest first, if it is not the only one. */
   trace: EventRecord[];
   running: boolean;
+}
+
+/** There is no event to explain. */
+export interface NoEvent {
+  now: number;
+  running: boolean;
+  /** Those of the route that was asked about. */
+  sources?: string[];
+  /** What may have kept events from coming in. */
+  findings: HealthFinding[];
+  /** For each source, how it waits for its first event. */
+  waits: string[];
 }
 
 export interface WhyQuery {
@@ -61,16 +78,20 @@ const MISSES_SHOWN = 10;
 const TRACE_SHOWN = 50;
 /** Outcomes have no index by route, so the search for its last match covers only this many events. */
 const LOOK_BACK = 20_000;
-const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
 
-export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> {
+export async function explainEvent(host: Host, query: WhyQuery): Promise<Story | NoEvent> {
   const daemon = await (await findDaemon(host))?.status();
-  return withRecords(host, async (records) => {
+  const now = daemon?.now ?? host.clock.now();
+  const running = daemon !== undefined;
+  const { findings } = healthOf(daemon, undefined);
+  return withRecords(host, async (records): Promise<Story | NoEvent> => {
     const applied =
       query.route === undefined || query.id !== undefined ? undefined : await appliedRoute(records, query.route);
     const sources = applied?.when.source;
-    const record =
-      query.id === undefined ? await latestEvent(records, sources, daemon) : await findEvent(records, query.id);
+    const intakeFindings = (since: number): HealthFinding[] =>
+      daemon ? intakeFindingsSince(findings, daemon, since, sources) : [];
+    const record = query.id === undefined ? await latestEvent(records, sources) : await findEvent(records, query.id);
+    if (!record) return { now, running, sources, findings: intakeFindings(0), waits: waitsOf(daemon, sources) };
     const graph = record.serial === undefined ? undefined : await records.graphAt({ serial: record.serial });
     const all = graph ? storiesOf(host, record, graph) : [];
     const chosen = query.route === undefined || !graph ? all : [await storyOf(records, all, query.route, record)];
@@ -83,38 +104,36 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Story> 
       applied && !routes[0]?.outcome
         ? await records.events({ route: applied.name, floor: record.seq - LOOK_BACK, limit: 1, brief: true })
         : [];
-    const stalls = record.serial === undefined || record.outcomes.some(isUnfinished) ? stallsOf(daemon) : [];
-    // Whoever asks for the latest event may be looking for a later one that never got in.
-    const later = query.id !== undefined ? [] : daemon ? troubleSince(daemon, record.at, sources) : [STOPPED];
+    const isLatest = query.id === undefined;
+    const stalls = record.serial === undefined || record.outcomes.some(isUnfinished) ? findings.filter(stallsWork) : [];
     return {
-      now: daemon?.now ?? host.clock.now(),
+      now,
       record: { ...record, event: { ...record.event, payload: undefined } },
       routes,
       omitted: chosen.length - routes.length,
       newer: graph && compilation && query.route === undefined ? newerRoutes(compilation.graph, record, all) : [],
       lastMatch: lastMatch?.seq === record.seq ? undefined : lastMatch,
-      clues: [...stalls, ...later],
+      findings: [...stalls, ...(isLatest ? intakeFindings(record.at) : [])],
+      isLatest,
       trace: trace.length > 1 ? trace.reverse() : [],
-      running: daemon !== undefined,
+      running,
     };
   });
 }
 
-async function latestEvent(
-  records: Records,
-  sources: string[] | undefined,
-  daemon: DaemonStatus | undefined,
-): Promise<EventRecord> {
+async function latestEvent(records: Records, sources: string[] | undefined): Promise<EventRecord | undefined> {
   const latest = await Promise.all((sources ?? [undefined]).map((source) => records.events({ source, limit: 1 })));
-  const [record] = latest.flat().sort((a, b) => b.seq - a.seq);
-  if (record) return record;
-  const waits = (daemon?.sources ?? []).flatMap((source) => {
-    const wait = daemon && (sources?.includes(source.name) ?? true) && describeWait(daemon, source);
-    return wait ? `${source.name} ${wait}` : [];
-  });
-  const clues = daemon ? [...troubleSince(daemon, 0, sources), ...waits].slice(0, MISSES_SHOWN) : [STOPPED];
-  const message = `No event has been stored${sources ? ` from ${sources.join(' or ')}` : ''}`;
-  throw new UserError('no-events', message, clues.join('\n') || undefined);
+  return latest.flat().sort((a, b) => b.seq - a.seq)[0];
+}
+
+function waitsOf(daemon: DaemonStatus | undefined, sources: string[] | undefined): string[] {
+  if (!daemon) return [];
+  return daemon.sources
+    .filter(({ name }) => sources?.includes(name) ?? true)
+    .flatMap((source) => {
+      const wait = describeWait(daemon, source);
+      return wait ? `${source.name} ${wait}` : [];
+    });
 }
 
 async function appliedRoute(records: Records, route: string): Promise<RouteSpec> {
@@ -132,11 +151,6 @@ function newerRoutes(yaml: Graph, { source }: EventRecord, stories: RouteStory[]
 
 function isUnfinished({ state, wake }: OutcomeRecord): boolean {
   return state === 'pending' || state === 'waiting' || wake?.state === 'queued';
-}
-
-function stallsOf(daemon: DaemonStatus | undefined): string[] {
-  const faults = (daemon?.nodes ?? []).flatMap(({ faults = [] }) => faults.filter(({ stalls }) => stalls));
-  return faults.slice(0, MISSES_SHOWN).map(({ what, error }) => `The daemon is failing. ${what}: ${error}`);
 }
 
 function storiesOf(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteStory[] {

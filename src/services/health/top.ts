@@ -2,14 +2,17 @@ import { sleep } from '../../base/clock';
 import { UserError } from '../../base/errors';
 import type { AppliedState, DaemonStatus } from '../../control/api';
 import type { Graph } from '../../graph/graph';
+import type { Health } from '../../health/finding';
+import { healthOf } from '../../health/health';
+import { readThroughDaemon, type StoredStatus } from '../../health/stored';
 import { requireDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { type StoredStatus, storedOrBlamed } from './status';
 
 /** What the daemon is doing at one moment. Rates are per second, since the frame before. */
 export interface TopFrame {
   daemon: DaemonStatus;
   stored: StoredStatus;
+  health: Health;
   rates: { sources: Record<string, number>; routes: Record<string, number>; actors: Record<string, number> };
 }
 
@@ -36,7 +39,7 @@ export async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenera
     const daemon = await api.status();
     if (began >= countAgainAt) {
       const asked = clock.now();
-      stored = (await storedOrBlamed(api, daemon, RECENT_EVENTS)) ?? NOTHING_STORED;
+      stored = (await readThroughDaemon(api, daemon, RECENT_EVENTS)) ?? NOTHING_STORED;
       countAgainAt = stored === NOTHING_STORED ? 0 : asked + (clock.now() - asked) / COUNTING_SHARE;
     }
     const seconds = before ? Math.max(daemon.now - before.now, 1) / 1000 : Number.POSITIVE_INFINITY;
@@ -52,6 +55,7 @@ export async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenera
     yield {
       daemon,
       stored,
+      health: healthOf(daemon, stored),
       rates: {
         sources: rates(
           ({ sources }) => sources,

@@ -1,8 +1,10 @@
+import { UserError } from '../../base/errors';
 import { counted, oneLine, visible } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { Wait } from '../../graph/reason';
 import type { OutcomeRecord, StepRecord, WakeRecord } from '../../graph/records';
-import type { RouteStory, Story } from '../../services/events/why';
+import type { NoEvent, RouteStory, Story } from '../../services/events/why';
+import { findingJson, findingLine } from '../health/findings';
 import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
 import { table } from '../layout/table';
 import { localTime, relative } from '../layout/time';
@@ -14,6 +16,8 @@ import { eventJson, outcomeJson } from './json';
 
 const TRIES_SHOWN = 5;
 const OUTPUT_LINES = 5;
+const CLUES_SHOWN = 10;
+const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
 
 export const whyView: View<Story> = {
   report(story, style) {
@@ -41,12 +45,25 @@ export const whyView: View<Story> = {
   },
   json: (story) => ({
     ...story,
+    findings: story.findings.map((finding) => findingJson(finding, story.now)),
+    clues: cluesOf(story),
     record: eventJson(story.record),
     routes: story.routes.map(routeJson),
     lastMatch: story.lastMatch && eventJson(story.lastMatch),
     trace: story.trace.map(eventJson),
   }),
 };
+
+export function noEventError({ now, running, sources, findings, waits }: NoEvent): UserError {
+  const clues = running ? [...findings.map((finding) => findingLine(finding, now)), ...waits] : [STOPPED];
+  const message = `No event has been stored${sources ? ` from ${sources.join(' or ')}` : ''}`;
+  return new UserError('no-events', message, clues.slice(0, CLUES_SHOWN).join('\n') || undefined);
+}
+
+function cluesOf({ findings, isLatest, running, now }: Story): string[] {
+  if (!running) return isLatest ? [STOPPED] : [];
+  return findings.slice(0, CLUES_SHOWN).map((finding) => findingLine(finding, now));
+}
 
 function routeJson(story: RouteStory): object {
   const { outcome, obstacle } = story;
@@ -66,7 +83,8 @@ function waitLine(wait: Wait, now: number): string {
   return `Waiting: ${oneLine(describeReason(wait))}${until ? `; next ${relative(until, now)}` : ''}`;
 }
 
-function afterwords({ newer, lastMatch, clues, routes, record, now }: Story, style: Style): string[] {
+function afterwords(story: Story, style: Style): string[] {
+  const { newer, lastMatch, routes, record, now } = story;
   const names = oneLine(newer.join(', '));
   const fate = lastMatch?.outcomes.find(({ route }) => route === routes[0]?.route);
   const lines = [
@@ -82,7 +100,7 @@ function afterwords({ newer, lastMatch, clues, routes, record, now }: Story, sty
           ),
         ]
       : []),
-    ...clues.map((clue) => style.yellow(`! ${oneLine(clue, 1000)}`)),
+    ...cluesOf(story).map((clue) => style.yellow(`! ${clue}`)),
   ];
   return lines.length > 0 ? ['', ...lines] : [];
 }

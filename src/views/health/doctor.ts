@@ -1,19 +1,20 @@
 import { counted, oneLine } from '../../base/text';
 import type { Check } from '../../services/doctor/check';
-import type { Diagnosis } from '../../services/doctor/doctor';
+import type { Diagnosis, Section } from '../../services/doctor/doctor';
 import { type Block, branch, grid, notice, section } from '../layout/blocks';
 import type { Style, View } from '../layout/view';
 import { unbroken } from '../layout/wrap';
+import { detailOf, subjectOf, wordsOf } from './findings';
 
 /** More checks than this that passed in one section are counted rather than listed. */
 const PASSED_SHOWN = 8;
 
 export const doctorView: View<Diagnosis & { report?: string }> = {
-  report({ sections, report }, style) {
-    const all = sections.flatMap(({ checks }) => checks);
-    const [errors, passed] = (['error', 'ok'] as const).map(
-      (wanted) => all.filter(({ status }) => status === wanted).length,
-    ) as [number, number];
+  report(diagnosis, style) {
+    const { sections, now, report } = diagnosis;
+    const all = allChecks(diagnosis);
+    const errors = all.filter(({ status }) => status === 'error').length;
+    const passed = all.filter(({ status }) => status === 'ok').length;
     const warnings = all.length - errors - passed;
     const counts = [
       errors > 0 && style.red(counted(errors, 'error')),
@@ -28,17 +29,40 @@ export const doctorView: View<Diagnosis & { report?: string }> = {
       ...(report ? [`Wrote ${unbroken(report, style)}, which holds no secret and no payload.`] : []),
     ];
     return [
-      ...sections.flatMap(({ title, checks }) => [section(title, checkBlocks(checks, style)), '']),
+      ...sections.flatMap((each) => [section(each.title, checkBlocks(checksIn(each, now), style)), '']),
       notice(errors > 0 ? 'error' : warnings > 0 ? 'warning' : 'success', verdict),
     ];
   },
-  json: ({ status, project, sections, report }) => ({
-    status,
-    project,
-    checks: sections.flatMap(({ checks }) => checks.map(({ shareable: _shareable, ...check }) => check)),
-    report,
+  json: (diagnosis) => ({
+    status: diagnosis.status,
+    project: diagnosis.project,
+    checks: allChecks(diagnosis).map(({ shareable: _shareable, ...check }) => check),
+    report: diagnosis.report,
   }),
 };
+
+export function allChecks({ sections, now }: Diagnosis): Check[] {
+  return sections.flatMap((each) => checksIn(each, now));
+}
+
+/** A health finding is shown as one more check. */
+function checksIn({ findings, checks }: Section, now: number): Check[] {
+  const found = findings.map((finding): Check => {
+    const words = wordsOf(finding, now);
+    const { severity, code } = finding;
+    return {
+      category: 'service',
+      name: subjectOf(finding),
+      status: severity === 'note' ? 'ok' : severity,
+      note: severity === 'note' || undefined,
+      code,
+      detail: detailOf(words),
+      fix: words.fix,
+      shareable: words.summary,
+    };
+  });
+  return [...found, ...checks];
+}
 
 function checkBlocks(checks: readonly Check[], style: Style): Block[] {
   const marks = { ok: style.green('✓'), missing: style.yellow('!'), warning: style.yellow('!'), error: style.red('✗') };

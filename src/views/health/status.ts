@@ -1,52 +1,51 @@
 import { isoOrNull } from '../../base/clock';
-import { groupBy } from '../../base/collections';
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
-import type { ActorHealth, DaemonStatus, NodeStatus, SourceHealth } from '../../control/api';
-import { QUEUE_STATES, type RouteBacklog } from '../../graph/records';
-import type { StatusResult, StoredStatus } from '../../services/health/status';
-import { eventRow, paintFate } from '../events/events';
-import { eventJson } from '../events/json';
+import type { SourceHealth } from '../../control/api';
+import type { StatusResult } from '../../services/health/status';
+import { eventRow } from '../events/events';
 import { type Block, grid, notice, section } from '../layout/blocks';
-import { relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
-import { removedRouteAdvice } from '../queue/advice';
-import { describeReason, worded } from '../reasons';
+import { detailOf, subjectOf, wordsOf } from './findings';
+import { healthJson, storedJson } from './json';
+import { HealthRows, LEVELS } from './rows';
 
 const ROWS_SHOWN = 20;
-const ALARMS_SHOWN = 3;
 
 export const statusView: View<StatusResult> = {
-  report({ now, daemon, stored }, style) {
-    const panel = (title: string, rows: string[][]): Block[] => {
-      const rest = rows.length > ROWS_SHOWN ? [style.dim(`and ${rows.length - ROWS_SHOWN} more; see --json`)] : [];
-      return rows.length === 0 ? [] : ['', section(title, [grid(rows.slice(0, ROWS_SHOWN)), ...rest])];
+  report(result, style) {
+    const { now, daemon, stored, health } = result;
+    const rows = new HealthRows(health, now, style);
+    const panel = (title: string, lines: string[][]): Block[] => {
+      const rest = lines.length > ROWS_SHOWN ? [style.dim(`and ${lines.length - ROWS_SHOWN} more; see --json`)] : [];
+      return lines.length === 0 ? [] : ['', section(title, [grid(lines.slice(0, ROWS_SHOWN)), ...rest])];
     };
-    const paused = new Set<string>(stored?.backlog.paused);
-    const nodes = daemon?.store === 'postgres' ? daemon.nodes : [];
+    const needs = rows.pressing.map((finding) => {
+      const words = wordsOf(finding, now);
+      return [subjectOf(finding), `${rows.paint(finding, oneLine(detailOf(words), 300))}\n${style.cyan(words.fix)}`];
+    });
+    const nodes = daemon && daemon.nodes.length > 1 ? daemon.nodes : [];
+    const sources = rows.worstFirst('source', daemon?.sources ?? []);
+    const actors = rows.worstFirst('actor', daemon?.actors ?? []);
+    const { unrouted = 0, routes = [] } = stored?.backlog ?? {};
+    const unfinished = routes.map((route) => rows.backlog(route));
+    if (unrouted > 0) unfinished.unshift(['not routed yet', counted(unrouted, 'event')]);
     return [
-      headline(now, daemon, stored, style),
+      headline(result, style),
+      ...panel('Needs you', needs),
       ...panel(
         'Nodes',
-        nodes.map((node) => nodeRow(node, now, style)),
+        nodes.map((node) => rows.node(node)),
       ),
       ...panel(
         'Sources',
-        troubledFirst(daemon?.sources, ({ failures, refused }) => failures + refused > 0).map((each) =>
-          sourceRow(each, now, style),
-        ),
+        sources.map((source) => rows.source(source)),
       ),
       ...panel(
         'Actors',
-        troubledFirst(daemon?.actors, ({ lastError }) => Boolean(lastError)).map((each) =>
-          actorRow(each, paused, now, style),
-        ),
+        actors.map((actor) => rows.actor(actor)),
       ),
-      ...panel('Unfinished', [
-        ...(stored?.backlog.unrouted ? [['not routed yet', counted(stored.backlog.unrouted, 'event')]] : []),
-        ...(stored?.backlog.routes ?? []).map((each) => backlogRow(each, paused, now, style)),
-      ]),
-      ...panel('Needs you', stored ? attention(stored, style) : []),
+      ...panel('Unfinished', unfinished),
       ...panel(
         'Recent events',
         (stored?.recent ?? []).map((record) => eventRow(record, now, style)),
@@ -54,10 +53,10 @@ export const statusView: View<StatusResult> = {
     ];
   },
 
-  json({ daemon, stored }) {
-    const storedJson = stored && { ...stored, stuck: stored.stuck.map(worded), recent: stored.recent.map(eventJson) };
-    if (!daemon) return { running: false, ...storedJson };
-    const { project, projectDir, counts, now, startedAt, hookUrl } = daemon;
+  json({ now, daemon, stored, health }) {
+    const shared = { ...healthJson(health, now), ...(stored && storedJson(stored)) };
+    if (!daemon) return { running: false, ...shared };
+    const { project, projectDir, counts, startedAt, hookUrl } = daemon;
     const uptime_ms = now - startedAt;
     const { sources, routes, actors } = counts;
     return {
@@ -76,139 +75,29 @@ export const statusView: View<StatusResult> = {
         },
       ],
       moduleDirectories: { [project]: projectDir },
-      ...storedJson,
+      ...shared,
       ...daemon,
     };
   },
 };
 
-function headline(
-  now: number,
-  daemon: DaemonStatus | undefined,
-  stored: StoredStatus | undefined,
-  style: Style,
-): Block {
+function headline({ now, daemon, stored, health }: StatusResult, style: Style): Block {
   if (!daemon) {
     const next = stored?.serial
       ? `"orgloop start --resume" runs revision ${stored.serial} again.`
       : '"orgloop apply" starts it.';
     return notice('warning', [`${style.yellow('○')} The daemon is not running. ${next}`], 'status');
   }
-  const { project, serial, pid, startedAt, hookUrl, counts, misdirected } = daemon;
-  const alarms = alarmsOf(daemon, style);
+  const { project, serial, pid, startedAt, hookUrl, counts } = daemon;
+  const { tone, colour, words } = LEVELS[health.level];
   const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
+  const running = `is running revision ${serial}${words ? `, but ${words}` : ''}`;
   const lines = [
-    `${alarms.length > 0 ? style.red('●') : style.green('●')} ${style.bold(oneLine(project))} is running revision ${serial}${alarms.length > 0 ? ', but in trouble' : ''} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
+    `${style[colour]('●')} ${style.bold(oneLine(project))} ${running} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
     style.dim(`  ${nodes.join(', ')}`),
     style.dim(`  ${hookUrl ? `Listening on ${hookUrl}` : 'Waiting for an apply'}`),
-    ...alarms.map((alarm) => `  ${alarm}`),
-    ...(misdirected
-      ? [
-          style.yellow(
-            `  ! ${counted(misdirected.count, 'request')} went astray, the last ${relative(misdirected.at, now)}: ${oneLine(misdirected.reason)}`,
-          ),
-        ]
-      : []),
   ];
-  return notice(alarms.length > 0 ? 'error' : 'success', lines, 'status');
-}
-
-/** What is wrong with the daemon itself, a line each. */
-export function alarmsOf({ storeError, nodes, now }: DaemonStatus, style: Style): string[] {
-  const faults = nodes.flatMap(({ id, faults = [] }) =>
-    faults.map(({ what, error, since }) => {
-      const where = nodes.length > 1 ? ` on ${id}` : '';
-      return `${what}${where}, for ${describeDuration(now - since)} now: ${error}`;
-    }),
-  );
-  const lines = [...(storeError ? [`Events are being refused, since the store fails: ${storeError}`] : []), ...faults];
-  const rest = lines.length - ALARMS_SHOWN;
-  return [...lines.slice(0, ALARMS_SHOWN), ...(rest > 0 ? [`and ${rest} more; see "orgloop doctor"`] : [])].map(
-    (line) => style.red(`✗ ${oneLine(line, 500)}`),
-  );
-}
-
-function troubledFirst<T>(items: readonly T[] | undefined, isTroubled: (item: T) => boolean): T[] {
-  return (items ?? []).toSorted((a, b) => Number(isTroubled(b)) - Number(isTroubled(a)));
-}
-
-export function nodeRow(
-  { id, serial, startedAt, storeError, problem }: NodeStatus,
-  now: number,
-  style: Style,
-): string[] {
-  return [
-    oneLine(id),
-    `revision ${serial}`,
-    style.dim(`up ${describeDuration(now - startedAt)}`),
-    style.red(oneLine(problem ?? storeError ?? '')),
-  ];
-}
-
-export function sourceRow(source: SourceHealth, now: number, style: Style): string[] {
-  const { name, plugin, status, events, lastEventAt, lastError, refused, lastRefusal } = source;
-  const facts = [
-    counted(events, 'event'),
-    lastEventAt && `last ${relative(lastEventAt, now)}`,
-    lastRefusal && style.yellow(`${refused} refused, last with ${oneLine(lastRefusal.reason)}`),
-    lastError && style.red(oneLine(lastError)),
-  ];
-  return [name, style.dim(plugin), paintFate(status, style), facts.filter(Boolean).join(', ')];
-}
-
-export function actorRow(actor: ActorHealth, paused: ReadonlySet<string>, now: number, style: Style): string[] {
-  const { name, plugin, delivered, inFlight, breakerOpen, blockedUntil, lastError } = actor;
-  const health = breakerOpen ? style.red('breaker open') : paintFate(lastError ? 'degraded' : 'healthy', style);
-  const facts = [
-    `${delivered} delivered`,
-    inFlight > 0 && `${inFlight} in flight`,
-    blockedUntil && `next try ${relative(blockedUntil, now)}`,
-    lastError && style.red(oneLine(lastError)),
-  ];
-  return [
-    name,
-    style.dim(plugin),
-    paused.has(`actor.${name}`) ? paintFate('paused', style) : health,
-    facts.filter(Boolean).join(', '),
-  ];
-}
-
-export function backlogRow(backlog: RouteBacklog, paused: ReadonlySet<string>, now: number, style: Style): string[] {
-  const { route, actor, oldestAt, dueAt, budgetFreeAt, startsFreeAt, waiting } = backlog;
-  const counts = QUEUE_STATES.filter((state) => backlog[state] > 0).map(
-    (state) => `${backlog[state]} ${paintFate(state, style)}`,
-  );
-  const next =
-    dueAt === undefined ? `until "orgloop run ${route}"` : `next wake ${relative(Math.max(dueAt, now), now)}`;
-  const freeAt = startsFreeAt ?? (waiting > 0 && budgetFreeAt);
-  const facts = [
-    paused.has(`route.${route}`) && paintFate('paused', style),
-    oldestAt && `oldest ${relative(oldestAt, now)}`,
-    freeAt ? `budget spent, free ${relative(freeAt, now)}` : waiting > 0 && next,
-  ];
-  return [`${route} → ${actor}`, counts.join(', '), facts.filter(Boolean).join(', ')];
-}
-
-function attention({ stuck, backlog }: StoredStatus, style: Style): string[][] {
-  const stuckRows = [...groupBy(stuck, ({ route, state }) => `${state} ${route}`).values()].flatMap(([first]) => {
-    if (!first) return [];
-    const { route, state, reason } = first;
-    const fix =
-      state === 'held' && backlog.routes.some((each) => each.route === route && each.stranded)
-        ? removedRouteAdvice(route)
-        : `orgloop queue ${state === 'dead' ? 'retry' : 'release'} --route ${route}`;
-    return [
-      [route, `${paintFate(state, style)}: ${oneLine(reason ? describeReason(reason) : '', 160)}`],
-      ['', style.cyan(fix)],
-    ];
-  });
-  return [
-    ...stuckRows,
-    ...backlog.paused.map((address) => [
-      address,
-      `${paintFate('paused', style)}: ${style.cyan(`orgloop resume ${address}`)}`,
-    ]),
-  ];
+  return notice(tone, lines, 'status');
 }
 
 /** A source as OrgLoop 0.7.9's `status --json` has it. */

@@ -5,7 +5,9 @@ import { eventRow } from '../events/events';
 import { section } from '../layout/blocks';
 import { table } from '../layout/table';
 import type { Style, View } from '../layout/view';
-import { actorRow, alarmsOf, backlogRow, nodeRow, sourceRow } from './status';
+import { findingLine } from './findings';
+import { healthJson, storedJson } from './json';
+import { HealthRows, LEVELS } from './rows';
 
 export interface Panel {
   title: string;
@@ -22,51 +24,45 @@ export function perSecond(rate: number): string {
   return `${rate > 0 && rate < 10 ? rate.toFixed(1) : Math.round(rate)}/s`;
 }
 
-export function topHeadline({ daemon }: TopFrame, style: Style): string {
+export function topHeadline({ daemon, health }: TopFrame, style: Style): string {
   const { project, serial, now, startedAt } = daemon;
-  const trouble = alarmsOf(daemon, style).length > 0 ? `  ${style.red('in trouble')}` : '';
+  const { colour, words } = LEVELS[health.level];
+  const trouble = words ? `  ${style[colour](words)}` : '';
   return `${style.bold(oneLine(project))}  revision ${serial}  ${style.dim(`up ${describeDuration(now - startedAt)}`)}${trouble}`;
 }
 
 /** In each panel the failing come first, then the busiest. */
-export function topPanels({ daemon, stored, rates }: TopFrame, style: Style): Panel[] {
+export function topPanels({ daemon, stored, health, rates }: TopFrame, style: Style): Panel[] {
   const { now } = daemon;
-  const paused = new Set<string>(stored.backlog.paused);
-  const rated = <T extends { name: string; lastError?: string }>(
+  const rows = new HealthRows(health, now, style);
+  const rated = <T extends { name: string }>(
+    kind: 'source' | 'route' | 'actor',
     items: T[],
-    byName: Record<string, number>,
     row: (item: T) => string[],
-  ): string[] =>
-    table(
-      items
-        .toSorted(
-          (a, b) => Number(!a.lastError) - Number(!b.lastError) || (byName[b.name] ?? 0) - (byName[a.name] ?? 0),
-        )
-        .map((item) => [style.cyan(perSecond(byName[item.name] ?? 0).padStart(7)), ...row(item)]),
-    );
+  ): string[] => {
+    const rateOf = ({ name }: T): number => rates[`${kind}s`][name] ?? 0;
+    const busiestFirst = items.toSorted((a, b) => rateOf(b) - rateOf(a));
+    const sorted = rows.worstFirst(kind, busiestFirst);
+    return table(sorted.map((item) => [style.cyan(perSecond(rateOf(item)).padStart(7)), ...row(item)]));
+  };
   const backlogs = new Map(stored.backlog.routes.map((each) => [each.route, each]));
   const activity = new Map(daemon.routes.map((each) => [each.name, each]));
   const routeRow = ({ name }: { name: string }): string[] => {
     const { matched = 0, dropped = 0, wakes = 0 } = activity.get(name) ?? {};
-    const [, ...unfinished] = backlogRow(backlogs.get(name) ?? { route: name, ...NO_BACKLOG }, paused, now, style);
+    const [, ...unfinished] = rows.backlog(backlogs.get(name) ?? { route: name, ...NO_BACKLOG });
     return [name, style.dim(`${matched} in, ${dropped} dropped, ${wakes} out`), unfinished.filter(Boolean).join(', ')];
   };
   const routes = [...new Set([...backlogs.keys(), ...activity.keys()])].map((name) => ({ name }));
+  const nodeRows = daemon.nodes.length > 1 ? daemon.nodes.map((node) => rows.node(node)) : [];
   return [
-    { title: 'Daemon', lines: alarmsOf(daemon, style).map((alarm) => `  ${alarm}`) },
     {
-      title: 'Nodes',
-      lines:
-        daemon.store === 'postgres'
-          ? table(
-              daemon.nodes.map((node) => nodeRow(node, now, style)),
-              '  ',
-            )
-          : [],
+      title: 'Needs you',
+      lines: rows.pressing.map((finding) => `  ${rows.paint(finding, findingLine(finding, now))}`),
     },
-    { title: 'Sources', lines: rated(daemon.sources, rates.sources, (source) => sourceRow(source, now, style)) },
-    { title: 'Routes', lines: rated(routes, rates.routes, routeRow) },
-    { title: 'Actors', lines: rated(daemon.actors, rates.actors, (actor) => actorRow(actor, paused, now, style)) },
+    { title: 'Nodes', lines: table(nodeRows, '  ') },
+    { title: 'Sources', lines: rated('source', daemon.sources, (source) => rows.source(source)) },
+    { title: 'Routes', lines: rated('route', routes, routeRow) },
+    { title: 'Actors', lines: rated('actor', daemon.actors, (actor) => rows.actor(actor)) },
     {
       title: 'Recent events',
       lines: table(
@@ -82,4 +78,10 @@ export const topView: View<TopFrame> = {
     topHeadline(frame, style),
     ...topPanels(frame, style).flatMap(({ title, lines }) => ['', section(title, []), ...lines]),
   ],
+  json: ({ daemon, stored, health, rates }) => ({
+    daemon,
+    stored: storedJson(stored),
+    ...healthJson(health, daemon.now),
+    rates,
+  }),
 };

@@ -9,7 +9,7 @@ import { sameValue } from '../../plan/equal';
 import type { LiveRoutes } from '../../services/health/top';
 import type { Topology } from '../../services/project/routes';
 import { paintFate } from '../events/events';
-import { actorRow, backlogRow } from '../health/status';
+import { HealthRows } from '../health/rows';
 import { perSecond } from '../health/top';
 import { table } from '../layout/table';
 import { relative } from '../layout/time';
@@ -95,7 +95,7 @@ export function routeDetail(
 function liveLines(
   route: RouteSpec,
   graph: Graph,
-  { applied, daemon, stored, rates }: LiveRoutes,
+  { applied, daemon, stored, health, rates }: LiveRoutes,
   style: Style,
 ): string[] {
   const { name, then } = route;
@@ -103,7 +103,7 @@ function liveLines(
   if (!running) return [style.yellow('It has not been applied. See "orgloop plan".')];
   const { now, serial } = daemon;
   const { matched = 0, dropped = 0, wakes = 0, lastMatchAt } = daemon.routes.find((each) => each.name === name) ?? {};
-  const paused = new Set<string>(stored.backlog.paused);
+  const rows = new HealthRows(health, now, style);
   const backlog = stored.backlog.routes.find(
     (each) => each.route === name && QUEUE_STATES.some((state) => each[state] > 0),
   );
@@ -119,9 +119,9 @@ function liveLines(
       style.yellow(`Edited since revision ${serial}, which these counts are from.`),
     `${matched} matched, ${dropped} dropped, ${counted(wakes, 'wake')}${recent}`,
     backlog
-      ? backlogRow(backlog, paused, now, style).slice(1).filter(Boolean).join(', ')
-      : paused.has(`route.${name}`) && paintFate('paused', style),
-    actor && `${actor.name}: ${actorRow(actor, paused, now, style).slice(2).join(', ')}`,
+      ? rows.backlog(backlog).slice(1).filter(Boolean).join(', ')
+      : rows.isPaused(`route.${name}`) && paintFate('paused', style),
+    actor && `${actor.name}: ${rows.actor(actor).slice(2).join(', ')}`,
   ].filter((line) => typeof line === 'string');
 }
 

@@ -1,0 +1,12 @@
+// Findings about actors that fail.
+import type { DaemonStatus } from '../control/api';
+import type { HealthFinding } from './finding';
+
+export function actorFindings({ actors }: DaemonStatus): HealthFinding[] {
+  return actors.flatMap(({ name, breakerOpen, blockedUntil, lastError, lastErrorCode, lastCause }): HealthFinding[] => {
+    const facts = { subject: `actor.${name}`, until: blockedUntil, error: lastError, cause: lastCause } as const;
+    if (breakerOpen) return [{ ...facts, severity: 'error', code: 'breaker_open' }];
+    if (lastError === undefined) return [];
+    return [{ ...facts, severity: 'warning', code: lastErrorCode === 'run_failed' ? 'run_failed' : 'attempt_failed' }];
+  });
+}

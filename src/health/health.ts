@@ -1,0 +1,26 @@
+import type { DaemonStatus } from '../control/api';
+import { actorFindings } from './actors';
+import { daemonFindings } from './daemon';
+import { type Health, type HealthFinding, type HealthLevel, stallsWork } from './finding';
+import { queueFindings, slowQueues } from './queues';
+import { sourceFindings } from './sources';
+import type { StoredStatus } from './stored';
+
+const RANKS = { error: 0, warning: 1, note: 2 };
+
+/** The one judgement of a project's health. Without `daemon` it is stopped; without `stored` its store is unreadable. */
+export function healthOf(daemon: DaemonStatus | undefined, stored: StoredStatus | undefined): Health {
+  const findings = [
+    ...(daemon ? [...daemonFindings(daemon), ...sourceFindings(daemon), ...actorFindings(daemon)] : []),
+    ...(stored ? queueFindings(stored) : []),
+  ];
+  // Behind a daemon that is stopped or stalled, every queue is slow for that one reason.
+  if (daemon && stored && !findings.some(stallsWork)) findings.push(...slowQueues(stored, findings, daemon.now));
+  findings.sort((a, b) => RANKS[a.severity] - RANKS[b.severity]);
+  return { level: levelOf(findings), findings };
+}
+
+function levelOf(findings: readonly HealthFinding[]): HealthLevel {
+  if (findings.some(({ severity }) => severity === 'error')) return 'error';
+  return findings.some(({ severity }) => severity === 'warning') ? 'degraded' : 'ok';
+}

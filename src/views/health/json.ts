@@ -1,0 +1,14 @@
+// The parts that `status --json` and `top --json` share.
+import type { Health } from '../../health/finding';
+import type { StoredStatus } from '../../health/stored';
+import { eventJson } from '../events/json';
+import { worded } from '../reasons';
+import { findingJson } from './findings';
+
+export function healthJson({ level, findings }: Health, now: number): object {
+  return { health: level, findings: findings.map((finding) => findingJson(finding, now)) };
+}
+
+export function storedJson(stored: StoredStatus): object {
+  return { ...stored, stuck: stored.stuck.map(worded), recent: stored.recent.map(eventJson) };
+}
