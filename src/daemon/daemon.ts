@@ -21,7 +21,7 @@ import { Reconciler } from './apply/reconciler';
 import { Cluster } from './cluster/cluster';
 import { exitOnCrash } from './crash';
 import { Dispatcher } from './delivery/dispatcher';
-import { rationedBacklog } from './delivery/ration';
+import { recordsWithWaits } from './delivery/waits';
 import { Faults } from './faults';
 import { startJanitor } from './janitor';
 import { Journal } from './journal';
@@ -133,7 +133,7 @@ function assemble(
   const access = new Access(runtime);
   const [router, dispatcher, pollers, janitor] = [
     new Router(runtime),
-    new Dispatcher(runtime, (routes): Promise<number[]> => cluster.flightsOn(routes)),
+    new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running()),
     new Pollers(runtime),
     startJanitor(runtime),
   ];
@@ -214,7 +214,7 @@ function assemble(
     ...store.records,
     ...access.api,
     ...operationsOf(runtime, router, dispatcher, cluster),
-    backlog: () => rationedBacklog(runtime),
+    ...recordsWithWaits(runtime, (queries) => cluster.waits(queries)),
     status: () => cluster.status(),
     state: () => reconciler.latestState(),
     variables: async ({ names }) =>

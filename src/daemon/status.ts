@@ -21,7 +21,7 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRec
     plugin: spec.plugin,
     concurrency,
     ...activity.actor(uid),
-    ...(dispatcher.queueOf(uid)?.health ?? { inFlight: 0, breakerOpen: false }),
+    ...dispatcher.stateOf(uid),
   }));
   return {
     ...node,

@@ -1,4 +1,3 @@
-import { Budget } from '../base/budget';
 import { distinct, obtain, withinBytes } from '../base/collections';
 import { idSequence } from '../base/ids';
 import { LIMITS } from '../base/limits';
@@ -14,6 +13,7 @@ import {
   type Outcome,
   type RoutingStore,
 } from '../graph/routing-store';
+import { WakeBudget } from './gate/budgets';
 import { inboxNotice } from './inbox';
 import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
 import type { Route, Routing } from './routing';
@@ -61,9 +61,7 @@ export class Scheduler {
   readonly #store: RoutingStore;
   readonly #now: number;
   readonly #groups = new Map<string, OpenGroup>();
-  readonly #budgets = new Map<Uid, Budget>();
-  /** The same as the actor's queue counts them: what it has taken, and what it has yet to take. */
-  readonly #starts = new Map<Uid, Budget>();
+  readonly #budgets = new Map<Uid, WakeBudget>();
   /** For routes with a `queue_depth`: how many more wakes fit. */
   readonly #room = new Map<Uid, number>();
   readonly #wakes: NewWake[] = [];
@@ -125,8 +123,8 @@ export class Scheduler {
     });
     const spending = Array.from(this.#budgets, ([route, budget]) => ({
       route,
-      times: budget.spent(this.#now),
-      freeAt: Math.max(budget.freeAt, this.#starts.get(route)?.freeAt ?? 0),
+      times: budget.made(this.#now),
+      freeAt: budget.freeAt,
     }));
     return { wakes: this.#wakes, groups, spending };
   }
@@ -137,7 +135,7 @@ export class Scheduler {
     const times = new Map((await this.#store.spending(missing)).map((each) => [each.route, each.times]));
     for (const uid of missing) {
       const route = this.#routing.routes.get(uid);
-      this.#budgets.set(uid, new Budget(route?.policy.budget, times.get(uid)));
+      this.#budgets.set(uid, new WakeBudget(route?.policy.budget, times.get(uid)));
       const depth = route?.spec.then.delivery?.queue_depth;
       if (route && depth !== undefined)
         this.#room.set(uid, depth - (await this.#store.queued(uid, route.actor, depth)));
@@ -161,7 +159,7 @@ export class Scheduler {
   async #wakeWhileDue(group: OpenGroup): Promise<void> {
     const policy = this.#policyOf(group);
     const mode = modeOf(policy, group);
-    const budget = this.#budgets.get(group.route) as Budget;
+    const budget = this.#budgets.get(group.route) as WakeBudget;
     const now = this.#now;
     while (group.waiting > 0 && (dueAt(policy, group) ?? Number.POSITIVE_INFINITY) <= now && budget.freeAt <= now) {
       // A slow, paused or failing actor would otherwise owe one run for every cooldown that has gone by.
@@ -170,12 +168,10 @@ export class Scheduler {
         return;
       }
       // A wake that then waited in the queue would collect no more, and after a pause a busy route would never catch up.
-      if (
-        policy.budget &&
-        (mode === 'batch' || mode === 'digest') &&
-        (await this.#startsOf(group, policy.budget)).freeAt > now
-      )
-        return;
+      if (policy.budget && (mode === 'batch' || mode === 'digest') && !budget.countsRuns) {
+        await this.#countRuns(group, budget, policy.budget);
+        if (budget.freeAt > now) return;
+      }
       const limit = mode === 'each' ? 1 : policy.maxEvents;
       group.stored ??= await this.#store.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
       const allRead = group.stored.length + group.fresh.length === group.waiting;
@@ -198,19 +194,13 @@ export class Scheduler {
         );
       group.wokeAt = now;
       budget.spend(now);
-      this.#starts.get(group.route)?.spend(now);
     }
   }
 
-  async #startsOf({ route, actor }: Group, rate: Rate): Promise<Budget> {
-    const known = this.#starts.get(route);
-    if (known) return known;
-    // In this order, one that is taken meanwhile is counted twice rather than not at all.
-    const queued = await this.#store.queued(route, actor, rate.count);
-    const starts = new Budget(rate, await this.#store.runs(route));
-    if (queued > 0) starts.spend(this.#now, queued);
-    this.#starts.set(route, starts);
-    return starts;
+  async #countRuns({ route, actor }: Group, budget: WakeBudget, { count }: Rate): Promise<void> {
+    // In this order, a wake that the actor takes meanwhile is counted twice rather than not at all.
+    const queued = await this.#store.queued(route, actor, count);
+    budget.countRuns(await this.#store.runs(route), queued, this.#now);
   }
 
   #take(group: OpenGroup, members: Member[], dead: Reason | undefined): void {

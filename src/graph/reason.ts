@@ -20,6 +20,10 @@ export type Wait =
   | { code: 'not_due'; route: string; until?: number }
   | { code: 'daemon_stopped' };
 
+export function untilOf(wait: Wait): number | undefined {
+  return 'until' in wait ? wait.until : undefined;
+}
+
 /** Why a route dropped, held or deferred an event. */
 export type RouteDecision =
   | { code: 'transform' | 'transform_failed'; transform: string; text: string }

@@ -3,7 +3,7 @@
 import type { Address } from './address';
 import type { OrgEvent } from './event';
 import type { Graph, Move } from './graph';
-import type { Reason } from './reason';
+import type { Reason, Wait } from './reason';
 
 /** One transform's decision on one event. */
 export interface StepRecord {
@@ -153,7 +153,9 @@ export interface RouteBacklog {
   dueAt?: number;
   /** When its spent budget next allows a wake. */
   budgetFreeAt?: number;
-  /** When it next lets a queued wake start, if it holds those back. */
+  /** What keeps all its queued wakes from starting. Only a running daemon knows. */
+  wait?: Wait;
+  /** The end of that wait, if it is for the budget. */
   startsFreeAt?: number;
   /** It has held events, and has been removed. */
   stranded?: true;
@@ -193,6 +195,8 @@ export interface QueueItem {
   dueAt?: number;
   attempts: number;
   reason?: Reason;
+  /** Why a queued wake does not start now, or why a waiting event is not part of a wake yet. */
+  wait?: Wait;
 }
 
 export interface RevisionRecord {

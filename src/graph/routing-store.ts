@@ -128,7 +128,7 @@ export function groupId({ route, key }: { route: Uid; key: string }): string {
   return `${route}:${key}`;
 }
 
-/** The key in a `groupId`, which is also how a wake's lane is named. Undefined for no group, or the empty key. */
+/** The key in a `groupId`, which is also a wake's `orderKey`. Undefined for no group, or the empty key. */
 export function keyOfGroup(id: string | null): string | undefined {
   return id?.slice(id.indexOf(':') + 1) || undefined;
 }

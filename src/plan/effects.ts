@@ -1,10 +1,11 @@
 // What the daemon does with queued work and cursors when it applies a change.
+import { distinct } from '../base/collections';
 import { counted } from '../base/text';
 import { DEFAULTS } from '../graph/defaults';
 import { findNode } from '../graph/graph';
 import type { Backlog, RouteBacklog } from '../graph/records';
 import type { ActorSpec, NodeSpec, RouteSpec, SourceSpec, TransformSpec, WakeSpec } from '../graph/specs';
-import { mentionsVariable } from '../graph/variables';
+import { isLiteralName, mentionsVariable, referencesIn } from '../graph/variables';
 import { watchedBy } from '../graph/watched';
 import { type GraphDiff, type NodeDiff, usesAny } from './diff';
 import { sameValue } from './equal';
@@ -83,6 +84,8 @@ export class Effects {
     }
     if (!sameValue(before.with, after.with) || !sameValue(before.then.config, after.then.config)) {
       effects.push(...concerning('unaffected', queued, 'queued wake', 'will keep the earlier prompt and then.config'));
+      for (const fallback of configFallbacks(before, after))
+        effects.push(...concerning('reconfigured', queued, 'queued wake', fallback));
     }
     if (!sameValue(before.transforms, after.transforms)) effects.push(...this.#earlierTransforms(before, after.name));
     if (this.#differs(before.wake, after.wake) && (before.wake || waiting)) {
@@ -136,6 +139,19 @@ function concerning(code: Effect['code'], count: number | undefined, noun: strin
   if (count === undefined) return [{ code, message: `Any ${noun}s ${fate}` }];
   const agreed = count === 1 ? fate.replace('dead letters', 'a dead letter').replace('their', 'its') : fate;
   return count === 0 ? [] : [{ code, count, message: `${counted(count, noun)} ${agreed}` }];
+}
+
+/** What queued wakes do about each setting of their `then.config` that needs a variable which the route has dropped. */
+function configFallbacks(before: RouteSpec, after: RouteSpec): string[] {
+  const kept = new Set(referencesIn(after).map(({ name }) => name));
+  return Object.entries(before.then.config ?? {}).flatMap(([key, value]) => {
+    const dropped = referencesIn(value).filter(
+      ({ name, fallback }) => fallback === undefined && !kept.has(name) && !isLiteralName(name),
+    );
+    if (dropped.length === 0) return [];
+    const instead = after.then.config?.[key] === undefined ? `do without ${key}` : `take the new ${key}`;
+    return `will ${instead} if ${distinct(dropped.map(({ name }) => name)).join(' or ')} is no longer set`;
+  });
 }
 
 function dueUnder(wake: WakeSpec | undefined): string {

@@ -29,6 +29,7 @@ export interface Effect {
     | 'dead-letters'
     | 'retried'
     | 'redirected'
+    | 'reconfigured'
     | 'unaffected'
     | 'rescheduled'
     | 'memory-lost'

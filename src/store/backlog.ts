@@ -2,6 +2,7 @@
 
 import { obtain } from '../base/collections';
 import type { Address } from '../graph/address';
+import type { Wait } from '../graph/reason';
 import {
   type Backlog,
   QUEUE_STATES,
@@ -48,6 +49,8 @@ interface OpenOutcomeRow {
   key: string | null;
   at: number;
   due_at: number | null;
+  /** When the route's budget next allows a wake. */
+  free_at: number | null;
   reason: string | null;
   steps: string | null;
 }
@@ -64,7 +67,8 @@ export async function listQueue(sql: Database, query: QueueSelector & { limit: n
     const where = selectOutcomes(query, state);
     const due =
       state === 'waiting' ? "(SELECT due_at FROM wake_groups WHERE id = found.route || ':' || found.key)" : 'due_at';
-    const text = `SELECT (SELECT id FROM events WHERE seq = found.event) AS id, state, route, actor, key, at, ${due} AS due_at, reason, steps
+    const text = `SELECT (SELECT id FROM events WHERE seq = found.event) AS id, state, route, actor, key, at, ${due} AS due_at,
+        (SELECT free_at FROM timers WHERE route = found.route) AS free_at, reason, steps
       FROM outcomes AS found WHERE (event, route) IN (SELECT event, route FROM outcomes WHERE ${where} ORDER BY event + 0 LIMIT ?)
       ORDER BY event`;
     outcomes.push(...(await sql.scan<OpenOutcomeRow>(text, ...where.parameters, query.limit)));
@@ -79,24 +83,29 @@ export async function listQueue(sql: Database, query: QueueSelector & { limit: n
       const { id, route, actor, key, size, createdAt, dueAt, attempts, reason } = wakeRecordOf(row, [], names);
       return { id, state: row.state as QueueState, route, actor, key, size, since: createdAt, dueAt, attempts, reason };
     }),
-    ...outcomes.map(({ id, state, route, actor, key, at, due_at, reason, steps }): QueueItem => {
-      const [where, when] = [
-        { route: names(route), actor: names(actor) },
-        { since: at, dueAt: due_at || undefined },
-      ];
-      return {
-        id,
-        state,
-        ...where,
-        key: key || undefined,
+    ...outcomes.map(
+      (row): QueueItem => ({
+        id: row.id,
+        state: row.state,
+        route: names(row.route),
+        actor: names(row.actor),
+        key: row.key || undefined,
         size: 1,
-        ...when,
+        since: row.at,
+        dueAt: row.due_at || undefined,
         attempts: 0,
-        reason: decodeOutcomeReason(reason, steps),
-      };
-    }),
+        reason: decodeOutcomeReason(row.reason, row.steps),
+        wait: row.state === 'waiting' ? waitOf(row, names(row.route), sql.clock.now()) : undefined,
+      }),
+    ),
   ];
   return items.sort((a, b) => a.since - b.since).slice(0, query.limit);
+}
+
+/** The scheduler has stored both times. The event waits for the later one. */
+function waitOf({ due_at, free_at }: OpenOutcomeRow, route: string, now: number): Wait {
+  if (due_at !== null && free_at !== null && free_at > Math.max(due_at, now)) return { code: 'budget', until: free_at };
+  return { code: 'not_due', route, until: due_at ?? undefined };
 }
 
 // Each count reads only an index that is in the order of routes. The rest comes from the route's oldest row.

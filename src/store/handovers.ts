@@ -1,11 +1,12 @@
 // When an apply gives a route another actor, or removes either, the wakes that are queued must follow. To change a
 // million of them takes seconds, so the apply records what is to be done and does only the first part. Until the rest
 // is done, nothing is delivered to the actor that they are leaving.
+
+import { BEHIND } from '../graph/queue';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { bulk, type Reader, type Value, type Writer } from './database';
 import { encodeReason } from './reasons';
-import { BEHIND } from './wakes';
 
 /** The actor that takes the wakes, or why they become dead letters. */
 export type Destination = { successor: Uid } | { reason: Reason };

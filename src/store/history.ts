@@ -5,6 +5,7 @@ import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import { type Address, nameOf } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
+import { BEHIND } from '../graph/queue';
 import type { Reason } from '../graph/reason';
 import type {
   AttemptRecord,
@@ -21,7 +22,6 @@ import { keyOfGroup } from '../graph/routing-store';
 import { type Database, type Reader, Where } from './database';
 import type { EventRow } from './events';
 import { decodeOutcomeReason, decodeWakeReason } from './reasons';
-import { BEHIND } from './wakes';
 
 interface OutcomeRow {
   event: number;
@@ -41,7 +41,7 @@ export interface WakeRow {
   id: string;
   route: Uid;
   actor: Uid;
-  lane: string | null;
+  order_key: string | null;
   state: WakeState;
   created_at: number;
   due_at: number;
@@ -199,7 +199,7 @@ export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], name
     id: row.id,
     route: names(row.route),
     actor: names(row.actor),
-    key: keyOfGroup(row.lane),
+    key: keyOfGroup(row.order_key),
     state: row.state,
     size: row.events.split(',').length,
     createdAt: row.created_at,

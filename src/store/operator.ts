@@ -1,4 +1,5 @@
 import { distinct, groupBy } from '../base/collections';
+import { BEHIND, MAIN_QUEUE } from '../graph/queue';
 import type { QueueSelector } from '../graph/records';
 import type { Uid } from '../graph/revision';
 import { groupId } from '../graph/routing-store';
@@ -7,13 +8,13 @@ import { bulk, type Database, type Where, type Writer } from './database';
 import { handOverPart, hasHandovers } from './handovers';
 import { encodeReason } from './reasons';
 import { setTimers } from './turn';
-import { advanceKeys, BEHIND, MAIN_QUEUE } from './wakes';
+import { advanceKeys } from './wakes';
 
 /** A large selection is changed a part at a time, so that the daemon keeps serving. */
 const PART = 1000;
 const PER_SCAN = 25 * PART;
 
-const REVIVED = bulk('update', 'wakes', 'seq, state, actor, siding, due_at, attempts, first_try_at, finished_at');
+const REVIVED = bulk('update', 'wakes', 'seq, state, actor, queue, due_at, attempts, first_try_at, finished_at');
 const PAUSES = bulk('keep', 'pauses', 'uid');
 
 export interface OutcomeKey {
@@ -37,11 +38,11 @@ export class Operator {
     let count = 0;
     if (selectedStates(selector, 'queued').length > 0) {
       const failed = (): Where => selectWakes(selector, 'queued').and(`due_at < ${BEHIND}`).and('attempts > 0');
-      const hasten = `UPDATE wakes SET due_at = 0 WHERE seq IN ? AND due_at < ${BEHIND}`;
+      const makeDue = `UPDATE wakes SET due_at = 0 WHERE seq IN ? AND due_at < ${BEHIND}`;
       for await (const part of this.#partsOf<{ seq: number }>('wakes', ['seq'], failed)) {
         count += await this.#change((sql) =>
           sql.run(
-            hasten,
+            makeDue,
             part.map(({ seq }) => seq),
           ),
         );
@@ -50,21 +51,21 @@ export class Operator {
     for (let after = selectedStates(selector, 'dead').length > 0 ? 0 : undefined; after !== undefined; ) {
       const where = selectWakes(selector, 'dead').and('seq > ?', after);
       const part = await this.#change(async (sql) => {
-        const text = `SELECT seq, route, actor, lane FROM wakes WHERE ${where} ORDER BY seq LIMIT ${PART}`;
-        const dead = await sql.all<{ seq: number; route: Uid; actor: Uid; lane: string | null }>(
+        const text = `SELECT seq, route, actor, order_key FROM wakes WHERE ${where} ORDER BY seq LIMIT ${PART}`;
+        const dead = await sql.all<{ seq: number; route: Uid; actor: Uid; order_key: string | null }>(
           text,
           ...where.parameters,
         );
-        const rows = dead.flatMap(({ seq, route, actor: former, lane }) => {
+        const rows = dead.flatMap(({ seq, route, actor: former, order_key }) => {
           const actor = actorFor(route, former);
           return actor === undefined
             ? []
-            : [[seq, 'queued', actor, MAIN_QUEUE, lane === null ? 0 : BEHIND, 0, null, null]];
+            : [[seq, 'queued', actor, MAIN_QUEUE, order_key === null ? 0 : BEHIND, 0, null, null]];
         });
         await sql.bulk(REVIVED, rows);
         await advanceKeys(
           sql,
-          dead.map(({ lane }) => lane),
+          dead.map(({ order_key }) => order_key),
         );
         return { revived: rows.length, last: dead[PART - 1]?.seq };
       });
@@ -110,8 +111,8 @@ export class Operator {
     for (const state of selectedStates(selector, 'queued', 'dead')) {
       const where = selectWakes(selector, state).and('created_at <= ?', now);
       await untilNone(async (sql) => {
-        const text = `SELECT seq, lane FROM wakes WHERE ${where} LIMIT ${PART}`;
-        const rows = await sql.all<{ seq: number; lane: string | null }>(text, ...where.parameters);
+        const text = `SELECT seq, order_key FROM wakes WHERE ${where} LIMIT ${PART}`;
+        const rows = await sql.all<{ seq: number; order_key: string | null }>(text, ...where.parameters);
         await sql.run(
           "UPDATE wakes SET state = 'discarded', finished_at = ? WHERE seq IN ?",
           now,
@@ -119,7 +120,7 @@ export class Operator {
         );
         await advanceKeys(
           sql,
-          rows.map(({ lane }) => lane),
+          rows.map(({ order_key }) => order_key),
         );
         return rows.length;
       });

@@ -10,7 +10,7 @@ import { bulk, type Database, type Reader, type Writer } from './database';
 import { beginHandovers, handOverPart } from './handovers';
 import { encodeReason } from './reasons';
 import { setTimers } from './turn';
-import { hastenWakes } from './wakes';
+import { makeWakesDue } from './wakes';
 
 export interface StoredRevision extends Revision {
   /** The fingerprints of the values that it was applied, or last started, with. */
@@ -190,7 +190,7 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
 
   await handOverWakes(sql, transition);
   await forgetRemoved(sql, transition);
-  await hastenWakes(sql, transition.changedActors);
+  await makeWakesDue(sql, transition.changedActors);
   await reschedule(sql, transition.changedPolicies);
   sql.announce({ topic: 'revision' });
 }
@@ -201,7 +201,7 @@ export async function writeValues(
   { to, changedActors, changedPolicies }: Pick<Transition, 'to' | 'changedActors' | 'changedPolicies'>,
 ): Promise<void> {
   await sql.run('UPDATE revisions SET variables = ? WHERE serial = ?', JSON.stringify(to.variables), to.serial);
-  await hastenWakes(sql, changedActors);
+  await makeWakesDue(sql, changedActors);
   await reschedule(sql, changedPolicies);
   sql.announce({ topic: 'routing' });
 }

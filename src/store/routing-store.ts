@@ -1,10 +1,10 @@
 import type { Spent } from '../base/budget';
 import { parseOwnJson } from '../base/json';
+import { BEHIND } from '../graph/queue';
 import type { Uid } from '../graph/revision';
 import type { Group, Memory, RoutingStore, Spending, WaitingEvent } from '../graph/routing-store';
 import type { Reader } from './database';
 import { runsOf } from './runs';
-import { BEHIND } from './wakes';
 
 interface GroupRow {
   route: Uid;
@@ -68,7 +68,7 @@ export class SqlRoutingStore implements RoutingStore {
   }
 
   async isBackedUp(group: string): Promise<boolean> {
-    const text = `SELECT seq FROM wakes WHERE state = 'queued' AND lane = ? AND due_at >= ${BEHIND} ORDER BY due_at LIMIT 1`;
+    const text = `SELECT seq FROM wakes WHERE state = 'queued' AND order_key = ? AND due_at >= ${BEHIND} ORDER BY due_at LIMIT 1`;
     return (await this.sql.all(text, group)).length > 0;
   }
 }

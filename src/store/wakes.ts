@@ -2,6 +2,7 @@ import { distinct, withinBytes } from '../base/collections';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import type { Rate } from '../base/units';
 import type { OrgEvent } from '../graph/event';
+import { BEHIND, MAIN_QUEUE, type QueuedWake } from '../graph/queue';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { groupId, type NewWake } from '../graph/routing-store';
@@ -9,24 +10,15 @@ import { Batcher } from './batcher';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';
 import { eventIn } from './large-events';
-import { encodeReason } from './reasons';
+import { decodeWakeReason, encodeReason } from './reasons';
 import { Recent } from './recent';
 import { addRuns, type Run } from './runs';
 
-/** The `due_at` of a wake that waits for an earlier one in its lane. */
-export const BEHIND = Number.MAX_SAFE_INTEGER;
-
-/** An actor's own queue. A route that is paused, or has a rate or breaker of its own, gets a siding named by its uid. */
-export const MAIN_QUEUE: Uid = -1;
-
 export const deliveryTask = (actor: Uid): string => `deliver ${actor}`;
 
-export interface DueWake {
-  seq: number;
+export interface DueWake extends QueuedWake {
   id: string;
-  route: Uid;
   serial: number;
-  lane: string | null;
   batched: 0 | 1;
   bytes: number;
   attempts: number;
@@ -55,13 +47,21 @@ export interface Settlement {
 const WAKES = bulk(
   'insert',
   'wakes',
-  'seq, id, route, actor, siding, serial, lane, batched, bytes, created_at, state, due_at, attempts, reason, events, notice',
+  'seq, id, route, actor, queue, serial, order_key, batched, bytes, created_at, state, due_at, attempts, reason, events, notice',
 );
 const FINISHED = bulk('update', 'wakes', 'seq, state, attempts, finished_at, ms, reason, output');
 // Leaves the state alone: the wake may have been discarded, or its route removed, during the attempt.
 const POSTPONED = bulk('update', 'wakes', 'seq, due_at, attempts, first_try_at, reason, output');
 const FAILURES = bulk('replace', 'failures', 'wake, slot, at, ms, reply', 2);
 const FAILURES_KEPT = 20;
+
+const QUEUED_WAKE = 'seq, id, actor, route, queue, order_key AS "orderKey", due_at AS "dueAt"';
+/** Its parameters are the actor, the queue, the seqs to leave out, and the actor again. */
+const SELECT_TO_SEND = `SELECT ${QUEUED_WAKE}, serial, batched, bytes, attempts, first_try_at,
+    CASE WHEN notice IS NULL THEN 0 ELSE 1 END AS is_notice FROM wakes
+  WHERE state = 'queued' AND actor = ? AND queue = ? AND seq NOT IN ?
+    AND NOT EXISTS (SELECT 1 FROM handovers WHERE handovers.actor = ?)`;
+const SELECT_DUE = `${SELECT_TO_SEND} AND due_at <= ? ORDER BY due_at, seq LIMIT ?`;
 
 /** The actors' queues. */
 export class Wakes {
@@ -74,64 +74,70 @@ export class Wakes {
     this.#database = database;
   }
 
-  /** Notes the one event of a new wake, which is about to be asked for. */
+  /** Keeps the one event of a new wake in memory, so that its delivery need not read it back. */
   expect(seq: number, event: OrgEvent, bytes: number): void {
     this.#recent.put(seq, event, bytes);
   }
 
-  /** Claiming writes nothing: one daemon delivers to an actor at a time, and it knows what it has in flight. */
+  /** Taking a wake writes nothing: one daemon delivers to an actor at a time, and it knows what it has in flight. */
   async due(
     actor: Uid,
-    siding: Uid,
+    queue: Uid,
     now: number,
     room: { count: number; bytes: number },
     except: number[],
   ): Promise<{ wakes: DueWake[]; more: boolean }> {
-    const rows = await this.#database.all<DueWake>(
-      `SELECT seq, id, route, serial, lane, batched, bytes, attempts, first_try_at,
-         CASE WHEN notice IS NULL THEN 0 ELSE 1 END AS is_notice FROM wakes
-       WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at <= ? AND seq NOT IN ?
-         AND NOT EXISTS (SELECT 1 FROM handovers WHERE handovers.actor = ?)
-       ORDER BY due_at, seq LIMIT ?`,
-      actor,
-      siding,
-      now,
-      except,
-      actor,
-      room.count,
-    );
+    const rows = await this.#database.all<DueWake>(SELECT_DUE, actor, queue, except, actor, now, room.count);
     const wakes = withinBytes(rows, room.bytes);
     return { wakes, more: wakes.length < rows.length || rows.length === room.count };
   }
 
   /** When the next wake that is not due yet will be. */
-  async nextDue(actor: Uid, siding: Uid, now: number): Promise<number | undefined> {
+  async nextDue(actor: Uid, queue: Uid, now: number): Promise<number | undefined> {
     const text = `SELECT min(due_at) AS due_at FROM wakes
-      WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at > ? AND due_at < ${BEHIND}`;
-    return (await this.#database.all<{ due_at: number | null }>(text, actor, siding, now))[0]?.due_at ?? undefined;
+      WHERE state = 'queued' AND actor = ? AND queue = ? AND due_at > ? AND due_at < ${BEHIND}`;
+    return (await this.#database.all<{ due_at: number | null }>(text, actor, queue, now))[0]?.due_at ?? undefined;
+  }
+
+  /** The latest wake in the queue that is due and has never been tried. */
+  async newestUntried(actor: Uid, queue: Uid, except: number[]): Promise<DueWake | undefined> {
+    const text = `${SELECT_TO_SEND} AND due_at = 0 AND attempts = 0 ORDER BY seq DESC LIMIT 1`;
+    return (await this.#database.all<DueWake>(text, actor, queue, except, actor))[0];
+  }
+
+  /** Those of the wakes with these ids that are still queued. */
+  async queued(ids: readonly string[]): Promise<(QueuedWake & { id: string; lastError?: string })[]> {
+    if (ids.length === 0) return [];
+    const text = `SELECT ${QUEUED_WAKE}, state, reason FROM wakes WHERE id IN ?`;
+    const rows = await this.#database.all<QueuedWake & { id: string; state: string; reason: string | null }>(text, ids);
+    return rows.flatMap(({ state, reason, ...wake }) => {
+      if (state !== 'queued') return [];
+      const last = decodeWakeReason(reason, state);
+      return { ...wake, lastError: last && 'text' in last ? last.text : undefined };
+    });
   }
 
   /** The actor's queues that have any wakes. */
-  sidings(actor: Uid): Promise<Uid[]> {
-    return sidingsOf(this.#database, actor);
+  queuesOf(actor: Uid): Promise<Uid[]> {
+    return queuesOf(this.#database, actor);
   }
 
-  /** Moves the next wakes of these routes to their sidings, out of the way of the actor's other wakes. */
-  async shunt(actor: Uid, routes: readonly Uid[], now: number): Promise<void> {
-    const text = `UPDATE wakes SET siding = route WHERE seq IN (
-      SELECT seq FROM wakes WHERE state = 'queued' AND actor = ? AND siding = ${MAIN_QUEUE} AND route IN ?
+  /** Moves the next wakes of these routes to the routes' own queues, out of the way of the actor's other wakes. */
+  async moveToRouteQueues(actor: Uid, routes: readonly Uid[], now: number): Promise<void> {
+    const text = `UPDATE wakes SET queue = route WHERE seq IN (
+      SELECT seq FROM wakes WHERE state = 'queued' AND actor = ? AND queue = ${MAIN_QUEUE} AND route IN ?
       ORDER BY due_at, seq LIMIT 1000)`;
-    // New wakes sort first, so on a siding that never empties a retry would otherwise never get its turn.
+    // New wakes sort first, so in a queue that never empties a retry would otherwise never get its turn.
     const overdue =
-      "UPDATE wakes SET due_at = 0 WHERE state = 'queued' AND actor = ? AND siding IN ? AND due_at > 0 AND due_at <= ?";
+      "UPDATE wakes SET due_at = 0 WHERE state = 'queued' AND actor = ? AND queue IN ? AND due_at > 0 AND due_at <= ?";
     await this.#database.transaction(async (sql) => {
       await sql.run(text, actor, routes);
       await sql.run(overdue, actor, routes, now);
     });
   }
 
-  hasten(actor: Uid): Promise<void> {
-    return this.#database.transaction((sql) => hastenWakes(sql, [actor]));
+  makeDue(actor: Uid): Promise<void> {
+    return this.#database.transaction((sql) => makeWakesDue(sql, [actor]));
   }
 
   /** What each wake carries: its events as its route's transforms left them, oldest first. */
@@ -163,7 +169,7 @@ export class Wakes {
 export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promise<Map<NewWake, number>> {
   if (wakes.length === 0) return new Map();
   const seqs = await sql.allocate('wakes', wakes.length);
-  const lanes = wakes.map(({ route, key }) => (key === undefined ? null : groupId({ route, key })));
+  const orderKeys = wakes.map(({ route, key }) => (key === undefined ? null : groupId({ route, key })));
   await sql.bulk(
     WAKES,
     wakes.map(({ id, route, actor, serial, batched, bytes, at, dead, events, notice }, index): Value[] => [
@@ -173,53 +179,53 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
       actor,
       MAIN_QUEUE,
       serial,
-      lanes[index] ?? null,
+      orderKeys[index] ?? null,
       Number(batched),
       bytes,
       at,
       dead ? 'dead' : 'queued',
-      lanes[index] === null ? 0 : BEHIND,
+      orderKeys[index] === null ? 0 : BEHIND,
       0,
       encodeReason(dead),
       `[${events.join(',')}]`,
       notice ? stringifyJson(notice) : null,
     ]),
   );
-  await advanceKeys(sql, lanes);
+  await advanceKeys(sql, orderKeys);
   sql.announce({ topic: 'wakes', actors: distinct(wakes.map(({ actor }) => actor)) });
   return new Map(wakes.map((wake, index) => [wake, seqs[index] as number]));
 }
 
 /** Makes the wakes of these actors that wait for another try due now. */
-export async function hastenWakes(sql: Writer, actors: Uid[]): Promise<void> {
-  // A siding at a time, so that the index leads straight past a backlog of wakes that are due already.
+export async function makeWakesDue(sql: Writer, actors: Uid[]): Promise<void> {
+  // A queue at a time, so that the index leads straight past a backlog of wakes that are due already.
   const text = `UPDATE wakes SET due_at = 0
-    WHERE state = 'queued' AND actor = ? AND siding = ? AND due_at > 0 AND due_at < ${BEHIND}`;
-  let hastened = 0;
+    WHERE state = 'queued' AND actor = ? AND queue = ? AND due_at > 0 AND due_at < ${BEHIND}`;
+  let changed = 0;
   for (const actor of actors)
-    for (const siding of await sidingsOf(sql, actor)) hastened += await sql.run(text, actor, siding);
-  if (hastened > 0) sql.announce({ topic: 'wakes' });
+    for (const queue of await queuesOf(sql, actor)) changed += await sql.run(text, actor, queue);
+  if (changed > 0) sql.announce({ topic: 'wakes' });
 }
 
-async function sidingsOf(sql: Reader, actor: Uid): Promise<Uid[]> {
-  const text = "SELECT min(siding) AS siding FROM wakes WHERE state = 'queued' AND actor = ? AND siding > ?";
-  const sidings: Uid[] = [];
+async function queuesOf(sql: Reader, actor: Uid): Promise<Uid[]> {
+  const text = "SELECT min(queue) AS queue FROM wakes WHERE state = 'queued' AND actor = ? AND queue > ?";
+  const queues: Uid[] = [];
   for (;;) {
-    const [row] = await sql.all<{ siding: Uid | null }>(text, actor, sidings.at(-1) ?? MAIN_QUEUE - 1);
-    if (typeof row?.siding !== 'number') return sidings;
-    sidings.push(row.siding);
+    const [row] = await sql.all<{ queue: Uid | null }>(text, actor, queues.at(-1) ?? MAIN_QUEUE - 1);
+    if (typeof row?.queue !== 'number') return queues;
+    queues.push(row.queue);
   }
 }
 
-/** In each of these lanes where no wake is under way, makes the oldest due. */
-export async function advanceKeys(sql: Writer, lanes: readonly (string | null)[]): Promise<void> {
-  const names = distinct(lanes.filter((lane) => lane !== null));
+/** For each of these keys that has no wake due or under way, makes the oldest queued wake due. */
+export async function advanceKeys(sql: Writer, orderKeys: readonly (string | null)[]): Promise<void> {
+  const names = distinct(orderKeys.filter((key) => key !== null));
   if (names.length === 0) return;
-  // One transaction may add to a lane while another finishes its last wake, and the later must see the earlier.
+  // One transaction may add a wake while another finishes that key's last one, and the later must see the earlier.
   await sql.lockKeyOrder();
-  // A wake that is under way sorts first in its lane.
+  // A wake that is under way sorts first among those of its key.
   const first =
-    "SELECT seq FROM wakes WHERE state = 'queued' AND lane = value AND lane IS NOT NULL ORDER BY due_at, seq LIMIT 1";
+    "SELECT seq FROM wakes WHERE state = 'queued' AND order_key = value AND order_key IS NOT NULL ORDER BY due_at, seq LIMIT 1";
   await sql.run(
     `UPDATE wakes SET due_at = 0 WHERE seq IN (SELECT (${first}) FROM TEXTS(?)) AND due_at = ${BEHIND}`,
     names,
@@ -227,8 +233,10 @@ export async function advanceKeys(sql: Writer, lanes: readonly (string | null)[]
 }
 
 async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly Settlement[]): Promise<never[]> {
-  const [finished, postponed, failures]: [Value[][], Value[][], Value[][]] = [[], [], []];
-  const lanes: string[] = [];
+  const finished: Value[][] = [];
+  const postponed: Value[][] = [];
+  const failures: Value[][] = [];
+  const orderKeys: string[] = [];
   const runs: Run[] = [];
   for (const { wake, state, startedAt, ms, dueAt, budget, reason: why, output = null } of settlements) {
     const reason = encodeReason(why);
@@ -237,7 +245,7 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
     else finished.push([wake.seq, state, attempts, startedAt + ms, ms, reason, output]);
     if (state === 'queued' || state === 'dead')
       failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);
-    if (state !== 'queued' && wake.lane !== null) lanes.push(wake.lane);
+    if (state !== 'queued' && wake.orderKey !== null) orderKeys.push(wake.orderKey);
     if (budget && state === 'delivered') runs.push({ route: wake.route, startedAt, endedAt: startedAt + ms, budget });
   }
   await sql.fence(deliveryTask(actor));
@@ -245,7 +253,7 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
   await sql.bulk(POSTPONED, postponed);
   await sql.bulk(FAILURES, failures);
   await addRuns(sql, runs);
-  await advanceKeys(sql, lanes);
+  await advanceKeys(sql, orderKeys);
   await insertEvents(
     sql,
     settlements.flatMap(({ events }) => events ?? []),

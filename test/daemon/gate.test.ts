@@ -17,7 +17,8 @@ async function startSlowActor() {
   });
 }
 
-const waitsOf = async (project) => (await project.api().queue({ states: ['queued'], limit: 10 })).map(({ wait }) => wait?.code);
+const waitsOf = async (project) =>
+  (await project.api().queue({ states: ['queued'], limit: 10 })).map(({ wait }) => wait?.code);
 
 test('a good event passes any number of bad ones, and a dead actor gets one request a second', async () => {
   const actor = await startServer(({ json }) => (json.event.payload.bad ? 500 : 200));
@@ -60,7 +61,7 @@ test('max_rate is explained by why and queue, and simulated by route tests', asy
     { wait: { code: 'rate', until: project.clock.now() + HOUR } },
   ]);
   const { stdout } = await project.run('test');
-  expect(stdout).toMatch(/✗ at once[^]*got 1[^]*events 2 to 3 on main: .*max_rate[^]*✓ hourly/);
+  expect(stdout).toMatch(/✗ at once.*got 1.*events 2 to 3 on main: .*max_rate.*✓ hourly/s);
 });
 
 test('the next wake of a key waits for one that was discarded while it ran', async () => {
@@ -84,22 +85,25 @@ test.each([
   { what: 'an actor', id: 'renamed', name: 'main', concurrency: 1, pr: 8, waits: ['running', 'concurrency'] },
   { what: 'a route', id: 'agent', name: 'renamed', concurrency: 2, pr: 7, waits: ['key'] },
   { what: 'both', id: 'renamed', name: 'renamed', concurrency: 1, pr: 8, waits: ['concurrency'] },
-])('renaming $what without "moved" starts no second run beside the first', async ({ id, name, concurrency, pr, waits }) => {
-  const actor = await startSlowActor();
-  const files = (id, name) =>
-    wiring(actor.url, { actor: { id, concurrency }, route: { name, ...KEYED }, then: { actor: id } });
-  const project = await createClockedProject(files('agent', 'main'));
-  await project.post('in', { n: 0, pr: 7 });
-  await expect.poll(actor.started).toEqual([0]);
+])(
+  'renaming $what without "moved" starts no second run beside the first',
+  async ({ id, name, concurrency, pr, waits }) => {
+    const actor = await startSlowActor();
+    const files = (id, name) =>
+      wiring(actor.url, { actor: { id, concurrency }, route: { name, ...KEYED }, then: { actor: id } });
+    const project = await createClockedProject(files('agent', 'main'));
+    await project.post('in', { n: 0, pr: 7 });
+    await expect.poll(actor.started).toEqual([0]);
 
-  await project.apply(files(id, name));
-  await project.post('in', { n: 1, pr });
-  await expect.poll(() => waitsOf(project)).toEqual(waits);
-  expect(actor.started()).toEqual([0]);
-  actor.answer();
-  await expect.poll(actor.started).toEqual([0, 1]);
-  actor.answer();
-});
+    await project.apply(files(id, name));
+    await project.post('in', { n: 1, pr });
+    await expect.poll(() => waitsOf(project)).toEqual(waits);
+    expect(actor.started()).toEqual([0]);
+    actor.answer();
+    await expect.poll(actor.started).toEqual([0, 1]);
+    actor.answer();
+  },
+);
 
 test('queued wakes whose then.config names a variable that is gone take that setting from the route as it is now', async () => {
   const actor = await startServer();

@@ -2,13 +2,14 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../src/base/clock';
 import { parseJson, stringifyJson } from '../../src/base/json';
+import { MAIN_QUEUE } from '../../src/graph/queue';
 import { emptyRevision, nextRevision } from '../../src/graph/revision';
 import { bulk } from '../../src/store/database';
 import { pollTask } from '../../src/store/events';
 import { prune } from '../../src/store/retention';
 import { writeTransition } from '../../src/store/revisions';
 import { openStore } from '../../src/store/store';
-import { deliveryTask, MAIN_QUEUE } from '../../src/store/wakes';
+import { deliveryTask } from '../../src/store/wakes';
 import { range } from '../support/wiring';
 
 const [SOURCE, ACTOR, ROUTE] = [1, 2, 3];
@@ -171,8 +172,8 @@ export function storeContract(locate) {
     expect(await payloadsOf(store, await due(store))).toMatchObject([{ n: 0 }]);
     expect(await store.operator.discard({ ids: [head.id] }, 3000)).toBe(1);
     expect(await payloadsOf(store, await due(store))).toMatchObject([{ n: 2 }]);
-    await store.wakes.shunt(ACTOR, [ROUTE], 0);
-    expect(await store.wakes.sidings(ACTOR)).toEqual([ROUTE]);
+    await store.wakes.moveToRouteQueues(ACTOR, [ROUTE], 0);
+    expect(await store.wakes.queuesOf(ACTOR)).toEqual([ROUTE]);
   });
 
   test('waiting, pending and held events can be listed, run, released, drained and discarded', async () => {

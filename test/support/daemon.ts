@@ -46,27 +46,37 @@ export async function createClockedProject(files, variables = {}, clock = new Ma
       clock.advance(downForMs);
       daemon = await start(true);
     },
-    /** Resolves once all that is due at this time has been routed, tried and recorded. */
-    settle: () =>
-      expect
-        .poll(async () => {
-          const now = clock.now();
-          const { unrouted, routes, paused } = await daemon.api.backlog();
-          const { actors } = await daemon.api.status();
-          const idle = ({ route, actor }) =>
-            routes.some((each) => each.route === route && each.startsFreeAt) ||
-            paused.includes(`route.${route}`) ||
-            paused.includes(`actor.${actor}`) ||
-            actors.some(({ name, blockedUntil }) => name === actor && blockedUntil);
-          const items = await daemon.api.queue({ states: ['queued', 'pending'], limit: 100_000 });
-          return {
-            unrouted,
-            groups: routes.filter(({ dueAt, budgetFreeAt }) => dueAt <= now && !budgetFreeAt).map(({ route }) => route),
-            items: items.filter((item) =>
-              item.state === 'pending' ? !(item.dueAt > now) : item.dueAt <= now && !idle(item),
-            ),
-          };
-        })
-        .toEqual({ unrouted: 0, groups: [], items: [] }),
+    /**
+     * Resolves once all that is due at this time has been routed, tried and recorded. `isStuck` picks the queued wakes
+     * whose attempt will not end by itself.
+     */
+    async settle(isStuck = (_item) => false) {
+      // The parts of one look are read at different moments, so work can slip between them. Two equal looks rule that out.
+      let previous: string | undefined;
+      await expect
+        .poll(
+          async () => {
+            const { busy, ...rest } = await lookAtWork(daemon.api, clock.now(), isStuck);
+            const look = JSON.stringify([busy, rest]);
+            const hasChanged = look !== previous;
+            previous = look;
+            return { ...busy, hasChanged };
+          },
+          { interval: 2 },
+        )
+        .toEqual({ unrouted: 0, groups: [], items: [], hasChanged: false });
+    },
   });
+}
+
+/** A queued wake is at rest only when the gate gives a reason for it to wait. An open breaker may have a trial due. */
+async function lookAtWork(api, now, isStuck) {
+  const { unrouted, routes } = await api.backlog();
+  const items = await api.queue({ states: ['queued', 'pending'], limit: 100_000 });
+  const isAtRest = (item) => {
+    if (item.state === 'pending') return item.dueAt > now;
+    return item.wait?.code === 'running' ? isStuck(item) : item.wait !== undefined;
+  };
+  const groups = routes.filter(({ dueAt, budgetFreeAt }) => dueAt <= now && !budgetFreeAt).map(({ route }) => route);
+  return { busy: { unrouted, groups, items: items.filter((item) => !isAtRest(item)) }, routes, items };
 }

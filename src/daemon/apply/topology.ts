@@ -10,6 +10,7 @@ import type { Fingerprints } from '../../control/api';
 import { fingerprint, Variables } from '../../control/environment';
 import { assembleRouting } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
+import { concurrencyOf } from '../../engine/gate/rules';
 import { type Built, type Fault, PluginBuilder, type Supplies } from '../../engine/plugin-builder';
 import type { Routing } from '../../engine/routing';
 import { addressOf } from '../../graph/address';
@@ -210,7 +211,7 @@ function liveActor(revision: Revision, built: Built<Actor> & { spec: ActorSpec }
     spec,
     instance,
     definition,
-    concurrency: spec.concurrency ?? (definition.agent ? DEFAULTS.agent : DEFAULTS.actor).concurrency,
+    concurrency: concurrencyOf(spec, definition.agent),
     timeoutMs: parseDuration(spec.timeout ?? definition.timeout ?? DEFAULTS.actor.timeout),
   };
 }

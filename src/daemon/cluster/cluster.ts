@@ -3,21 +3,28 @@ import { hostname } from 'node:os';
 import { digest } from '../../base/digest';
 import { messageOf, UserError } from '../../base/errors';
 import type { DaemonStatus } from '../../control/api';
+import type { RunningWake } from '../../engine/gate/former-attempts';
+import type { Wait } from '../../graph/reason';
 import type { NodeRecord } from '../../graph/records';
-import type { Uid } from '../../graph/revision';
 import type { Reply } from '../../store/peers';
-import { deliveryTask } from '../../store/wakes';
 import type { Proposal, Reconciler } from '../apply/reconciler';
 import type { Dispatcher } from '../delivery/dispatcher';
+import type { WaitQuery } from '../delivery/waits';
 import type { Runtime } from '../runtime';
 import { LogRelay, type TailQuestion } from './log';
 import { mergeStatus, type NodeReport } from './status';
 
 type Question =
   | { topic: 'rehearse'; proposal: Proposal }
-  | { topic: 'flights'; routes: Uid[] }
-  | { topic: 'catch-up' | 'status' | 'close-breakers' }
+  | { topic: 'waits'; queries: WaitQuery[] }
+  | { topic: 'catch-up' | 'running' | 'status' | 'close-breakers' }
   | TailQuestion;
+
+/** The answer to one of a list of queries, from the daemon that serves its actor. */
+interface ServedWait {
+  index: number;
+  wait?: Wait;
+}
 
 /** Preparing a revision may load plugins; the rest is answered from memory. */
 const PATIENCE_MS = { prepare: 45_000, memory: 3000 };
@@ -49,7 +56,7 @@ export class Cluster {
       describe: record,
       isAble: () => !isStopping() && activity.problem === undefined,
       isBusy: (task) => dispatcher.isBusyWith(task),
-      onLost: (tasks) => dispatcher.abandon(tasks),
+      onLost: (tasks) => dispatcher.abandon('another node took over', tasks),
       onBeat(error) {
         activity.storeError = error === undefined ? undefined : secrets.redact(messageOf(error));
         if (error !== undefined) journal.trouble('system.error', 'Cannot reach the database', error);
@@ -83,10 +90,19 @@ export class Cluster {
     await this.#ask({ topic: 'close-breakers' }, PATIENCE_MS.memory);
   }
 
-  /** A daemon that does not answer is taken to have none. */
-  async flightsOn(routes: Uid[]): Promise<number[]> {
-    const replies = await this.#ask<number[]>({ topic: 'flights', routes }, PATIENCE_MS.memory);
-    return replies.flatMap(({ answer }) => answer ?? []);
+  /** What each other daemon is delivering. */
+  running(): Promise<Reply<RunningWake[]>[]> {
+    return this.#ask({ topic: 'running' }, PATIENCE_MS.memory);
+  }
+
+  /** Each query is answered by the daemon that serves its actor, or else from what this one knows. */
+  async waits(queries: WaitQuery[]): Promise<(Wait | undefined)[]> {
+    const { dispatcher } = this.#parts;
+    const waits = await dispatcher.waits(queries);
+    if (queries.every(({ actor }) => dispatcher.serves(actor))) return waits;
+    const replies = await this.#ask<ServedWait[]>({ topic: 'waits', queries }, PATIENCE_MS.memory);
+    for (const { index, wait } of replies.flatMap(({ answer }) => answer ?? [])) waits[index] = wait;
+    return waits;
   }
 
   async status(): Promise<DaemonStatus> {
@@ -106,7 +122,8 @@ export class Cluster {
     const { reconciler, dispatcher, record, isStopping } = this.#parts;
     if (question.topic === 'status') return this.#report();
     if (question.topic === 'tail') return this.log.ownEntries(question.after[record().id]);
-    if (question.topic === 'flights') return dispatcher.flightsOn(question.routes);
+    if (question.topic === 'running') return dispatcher.running();
+    if (question.topic === 'waits') return this.#servedWaits(question.queries);
     if (isStopping()) return {};
     if (question.topic === 'close-breakers') dispatcher.closeBreakers();
     try {
@@ -118,9 +135,15 @@ export class Cluster {
     }
   }
 
+  async #servedWaits(queries: WaitQuery[]): Promise<ServedWait[]> {
+    const { dispatcher } = this.#parts;
+    const waits = await dispatcher.waits(queries);
+    return queries.flatMap(({ actor }, index) => (dispatcher.serves(actor) ? { index, wait: waits[index] } : []));
+  }
+
   #report(): NodeReport {
-    const { topology, store } = this.#runtime;
-    const served = [...(topology?.actors.values() ?? [])].filter(({ uid }) => store.database.holds(deliveryTask(uid)));
+    const { topology } = this.#runtime;
+    const served = [...(topology?.actors.values() ?? [])].filter(({ uid }) => this.#parts.dispatcher.serves(uid));
     return { status: this.#parts.ownStatus(), serves: served.map(({ name }) => name) };
   }
 }

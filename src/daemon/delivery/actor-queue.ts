@@ -1,71 +1,61 @@
-import { Budget } from '../../base/budget';
-import { bytesOf, distinct, obtain } from '../../base/collections';
-import { canonicalJson } from '../../base/json';
+import { bytesOf, distinct } from '../../base/collections';
 import type { PassingMap } from '../../base/passing-map';
 import type { Pump } from '../../base/pump';
-import { parseRate } from '../../base/units';
+import type { Gate } from '../../engine/gate/gate';
 import type { OrgEvent } from '../../graph/event';
+import { MAIN_QUEUE } from '../../graph/queue';
+import { untilOf } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
-import type { DeliverySpec } from '../../graph/specs';
 import { BULKY_BYTES } from '../../store/large-events';
-import { type DueWake, deliveryTask, MAIN_QUEUE } from '../../store/wakes';
+import { type DueWake, deliveryTask } from '../../store/wakes';
 import type { LiveActor } from '../apply/topology';
 import { largeEventPool, MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
-import { Breaker } from './breaker';
 import type { Briefs } from './briefs';
-import { type AskFlights, Strays } from './other-nodes';
-import { budgetOf, ration } from './ration';
-import { Flight } from './wake-delivery';
+import type { OtherNodes } from './other-nodes';
+import { loadRuns } from './waits';
+import { WakeDelivery } from './wake-delivery';
 
 /** What all of a daemon's actor queues share. */
-export interface Yard {
+export interface Shared {
   runtime: Runtime;
+  gate: Gate;
   briefs: Briefs;
-  /** By wake, on any actor: an apply can hand a wake to another actor while the first still has it. */
-  flights: PassingMap<number, { flight: Flight; landed: Promise<void> }>;
-  /** Their events' bytes, together. */
+  otherNodes: OtherNodes;
+  /** By the wake's seq. `recorded` resolves once the result is on disk. */
+  deliveries: PassingMap<number, { delivery: WakeDelivery; recorded: Promise<void> }>;
+  /** The size of the events that are being sent, to all actors together. */
   bytes: number;
-  askFlights: AskFlights;
-  paused: ReadonlySet<Uid>;
   stopping: AbortSignal;
-}
-
-/** The actor's main queue, or one route's siding. */
-interface Line {
-  siding: Uid;
-  /** Nothing in it is due before this. */
-  dueAt: number;
-  inFlight: number;
-  /** The route's `then.delivery`, which the next two were made from. */
-  rules: string;
-  rate: Budget;
-  breaker?: Breaker;
+  /** Has every actor look at all its queues again. */
+  rescanAll(): void;
 }
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MOST_AT_ONCE = 512;
 
-/** Delivers one actor's wakes. Each actor has its own, so one that is stuck delays no other. */
+/**
+ * Delivers one actor's wakes: reads those that are due, asks the gate about each, and sends those that may start.
+ * Each actor has its own, so one that is stuck delays no other.
+ */
 export class ActorQueue {
-  readonly #yard: Yard;
+  readonly #shared: Shared;
   readonly #pump: Pump;
-  readonly #lines = new Map<Uid, Line>();
-  /** Wakes that are being delivered, or whose result is not on disk yet. */
+  /** For the main queue and each route's own: a time before which nothing in it is due. */
+  readonly #dueAt = new Map<Uid, number>();
+  /** The seqs of the wakes that are being sent, or whose result is not on disk yet. */
   readonly #taken = new Set<number>();
-  readonly #strays: Strays;
+  /** The seqs of due wakes whose key is still in use. They are not read again until some attempt has ended. */
+  readonly #blocked = new Set<number>();
   #actor: LiveActor;
-  #breaker = new Breaker();
-  #inFlight = 0;
   #bytes = 0;
   #rescan = true;
   #pokeSoon = false;
 
-  constructor(yard: Yard, actor: LiveActor) {
-    this.#yard = yard;
+  constructor(shared: Shared, actor: LiveActor) {
+    this.#shared = shared;
     this.#actor = actor;
-    this.#strays = new Strays(yard.runtime, yard.askFlights);
-    this.#pump = yard.runtime.faults.pump(`Cannot read the queue of ${actor.name}`, () =>
+    this.#pump = shared.runtime.faults.pump(`Cannot read the queue of ${actor.name}`, () =>
       this.#dispatch().catch((error) => {
         this.#rescan = true;
         throw error;
@@ -73,20 +63,13 @@ export class ActorQueue {
     );
   }
 
-  get health(): { inFlight: number; breakerOpen: boolean; blockedUntil?: number } {
-    const breakers = [this.#breaker, ...[...this.#lines.values()].flatMap(({ breaker }) => breaker ?? [])];
-    const until = Math.max(...breakers.map(({ blockedUntil }) => blockedUntil));
-    const blockedUntil = until > this.#yard.runtime.clock.now() ? until : undefined;
-    return { inFlight: this.#inFlight, breakerOpen: breakers.some(({ isOpen }) => isOpen), blockedUntil };
-  }
-
-  /** A new wake is always on the main line. */
+  /** Call it when the actor has new wakes. */
   poke(): void {
-    this.#line(MAIN_QUEUE).dueAt = 0;
+    this.#dueAt.set(MAIN_QUEUE, 0);
     this.#pump.poke();
   }
 
-  /** Anything about any of its lines may have changed. */
+  /** Call it when anything about any of the actor's queues may have changed. */
   rescan(): void {
     this.#rescan = true;
     this.#pump.poke();
@@ -94,159 +77,205 @@ export class ActorQueue {
 
   update(actor: LiveActor): void {
     if (actor.instance !== this.#actor.instance) {
-      this.closeBreakers();
+      const { deliveries, gate, runtime } = this.#shared;
+      gate.closeBreakers(actor.uid);
       // The apply made this actor's wakes due, but a failure from just before it may be recorded just after.
-      const { flights, runtime } = this.#yard;
-      Promise.all([...this.#taken].map((seq) => flights.get(seq)?.landed))
-        .then(() => runtime.store.wakes.hasten(actor.uid))
+      Promise.all([...this.#taken].map((seq) => deliveries.get(seq)?.recorded))
+        .then(() => runtime.store.wakes.makeDue(actor.uid))
         .catch((error) => runtime.journal.trouble('system.error', `Cannot retry the wakes of ${actor.name}`, error));
     }
     this.#actor = actor;
     this.rescan();
   }
 
-  closeBreakers(): void {
-    this.#breaker = new Breaker();
-    for (const line of this.#lines.values()) line.rules = '';
-  }
-
   async stop(): Promise<void> {
     await this.#pump.stop();
   }
 
+  /** Whether this daemon is the one that delivers to the actor. */
+  get isServed(): boolean {
+    return this.#shared.runtime.store.database.holds(deliveryTask(this.#actor.uid));
+  }
+
   /** Returns when to look again. */
   async #dispatch(): Promise<number | undefined> {
-    const { runtime, paused } = this.#yard;
-    const { uid } = this.#actor;
-    if (!runtime.store.database.holds(deliveryTask(uid)) || paused.has(uid)) return undefined;
-    if (this.#strays.lookAt <= runtime.clock.now()) {
-      await this.#strays.look();
-      this.#rescan = true;
-    }
+    const { runtime, otherNodes } = this.#shared;
+    // Gaining the lease and hearing from the other nodes each bring a rescan.
+    if (!this.isServed || otherNodes.isAwaited) return undefined;
     if (this.#rescan) {
       this.#rescan = false;
-      for (const siding of await runtime.store.wakes.sidings(uid)) this.#line(siding).dueAt = 0;
-      for (const line of this.#lines.values()) this.#readRules(line);
+      this.#blocked.clear();
+      for (const queue of await runtime.store.wakes.queuesOf(this.#actor.uid)) this.#dueAt.set(queue, 0);
     }
     let nextAt = NEVER;
-    for (const line of [...this.#lines.values()]) {
-      if (paused.has(line.siding)) continue;
-      if (line.dueAt <= runtime.clock.now() && (await this.#takeFrom(line))) {
-        // To the back, so that lines take turns at the actor's slots.
-        this.#lines.delete(line.siding);
-        this.#lines.set(line.siding, line);
-      }
-      const readyAt = Math.max(line.dueAt, line.rate.freeAt, (line.breaker ?? this.#breaker).blockedUntil);
-      // A line that is ready but has no room waits for a flight to land instead.
-      if (readyAt > runtime.clock.now() || this.#roomOn(line) > 0) nextAt = Math.min(nextAt, readyAt);
+    for (const [queue, dueAt] of [...this.#dueAt]) {
+      if (dueAt <= runtime.clock.now() && (await this.#startFrom(queue))) this.#moveToBack(queue);
+      nextAt = Math.min(nextAt, this.#nextLookAt(queue));
     }
-    return Math.min(nextAt, this.#strays.lookAt);
+    return nextAt;
   }
 
-  /** With none, it has a flight of its own, whose landing makes it look again. */
+  /** So that the actor's queues take turns at its slots. */
+  #moveToBack(queue: Uid): void {
+    const dueAt = this.#dueAtOf(queue);
+    this.#dueAt.delete(queue);
+    this.#dueAt.set(queue, dueAt);
+  }
+
+  /** No timer is needed for a wait that has no known end: the resume, or the end of an attempt, pokes the pump. */
+  #nextLookAt(queue: Uid): number {
+    const { gate, runtime } = this.#shared;
+    const dueAt = this.#dueAtOf(queue);
+    if (dueAt === NEVER) return NEVER;
+    const wait = gate.reasonForRoute(this.#actor.uid, queue, runtime.clock.now());
+    if (wait) return Math.max(dueAt, untilOf(wait) ?? NEVER);
+    return this.#capacity > 0 ? dueAt : NEVER;
+  }
+
   get #spareBytes(): number {
-    return Math.max(MOST_BYTES.inFlight - this.#yard.bytes, MOST_BYTES.inFlightAnyway - this.#bytes);
+    return Math.max(MOST_BYTES.inFlight - this.#shared.bytes, MOST_BYTES.inFlightAnyway - this.#bytes);
   }
 
-  #roomOn(line: Line): number {
-    const now = this.#yard.runtime.clock.now();
-    const { concurrency } = this.#actor;
+  /** How many more wakes this daemon can handle for the actor, whatever the gate allows. */
+  get #capacity(): number {
     // While results cannot be recorded, sending more would only mean more repeats later.
-    const slots = Math.min(concurrency - this.#inFlight, 4 * concurrency - this.#taken.size, MOST_AT_ONCE);
-    if (slots <= 0 || this.#spareBytes <= 0) return 0;
-    const allowed = line.breaker
-      ? line.breaker.allowance(now, slots, line.inFlight)
-      : this.#breaker.allowance(now, slots, this.#inFlight);
-    return line.rate.allowance(now, allowed);
+    const unrecorded = 4 * this.#actor.concurrency - this.#taken.size;
+    return this.#spareBytes > 0 ? Math.min(unrecorded, MOST_AT_ONCE) : 0;
   }
 
-  /** Whether it started any. */
-  async #takeFrom(line: Line): Promise<boolean> {
-    const { runtime, flights } = this.#yard;
-    const { wakes: queue } = runtime.store;
-    const [{ uid }, now, count] = [this.#actor, runtime.clock.now(), this.#roomOn(line)];
-    if (count === 0) return false;
-    // Before the question, so that a poke during it is not lost.
-    line.dueAt = NEVER;
-    const bytes = Math.min(BULKY_BYTES, this.#spareBytes);
-    const except = [...this.#taken, ...this.#strays.seqs];
-    const { wakes, more } = await queue.due(uid, line.siding, now, { count, bytes }, except);
-    if (await this.#strays.inquire(uid, wakes)) {
-      line.dueAt = 0;
-      return false;
-    }
-    const isMain = line.siding === MAIN_QUEUE;
-    const aside = isMain ? distinct(wakes.map(({ route }) => route)).filter((route) => this.#needsSiding(route)) : [];
-    // Before rationing: one that another actor still has may fail there, and give its share of the budget back.
-    const ready = wakes.filter(
-      (wake) => !aside.includes(wake.route) && !this.#waitFor(wake, flights.get(wake.seq)?.landed),
-    );
-    const budgeted = ready.filter(({ route }) => budgetOf(runtime, route));
-    const rationed = budgeted.length > 0 ? await ration(runtime, flights.values(), budgeted) : undefined;
-    const [freeAt] = rationed && !isMain ? rationed.values() : [];
-    const nextAt = freeAt ?? (more ? 0 : await queue.nextDue(uid, line.siding, now));
-    line.dueAt = Math.min(line.dueAt, nextAt ?? NEVER);
+  /** Says whether it started any. */
+  async #startFrom(queue: Uid): Promise<boolean> {
+    const { runtime, gate, otherNodes } = this.#shared;
+    const count = Math.min(gate.room(this.#actor.uid, queue, runtime.clock.now()), this.#capacity);
+    if (count <= 0) return false;
+    const wakes = await this.#readDue(queue, count);
+    if (wakes.length === 0) return false;
+    const routes = distinct(wakes.map(({ route }) => route));
+    // Loading the newer revision brings a rescan.
+    if (await this.#isBehindTheStore(routes)) return false;
+    await loadRuns(runtime, gate, routes);
+    if (otherNodes.isAwaited) return false;
 
-    const misplaced =
-      rationed && isMain ? distinct([...aside, ...Array.from(rationed.keys(), ({ route }) => route)]) : aside;
-    const ours = rationed ? ready.filter((wake) => !rationed.has(wake)) : ready;
-    const size = bytesOf(ours);
-    const events = await (size > BULKY_BYTES
-      ? largeEventPool.during(size, () => queue.eventsOf(ours), { urgent: true })
-      : queue.eventsOf(ours));
-    // The lease may have gone during the wait. Its return brings a rescan.
-    if (!runtime.store.database.holds(deliveryTask(uid))) return false;
-    for (const [index, wake] of ours.entries()) this.#launch(line, wake, events[index] ?? []);
+    const { started, misplaced } = this.#askGate(wakes);
+    await this.#sendAll(started);
     if (misplaced.length > 0) {
-      await queue.shunt(uid, misplaced, now);
-      for (const route of misplaced) this.#line(route).dueAt = 0;
+      await runtime.store.wakes.moveToRouteQueues(this.#actor.uid, misplaced, runtime.clock.now());
+      for (const route of misplaced) this.#dueAt.set(route, 0);
       this.poke();
     }
-    return ours.length > 0;
+    return started.length > 0;
   }
 
-  #waitFor({ seq }: DueWake, landed: Promise<void> | undefined): boolean {
-    if (!landed) return false;
-    this.#taken.add(seq);
-    void landed.then(() => {
-      this.#taken.delete(seq);
-      this.rescan();
-    });
+  /** Reads up to `count` due wakes, and notes when the queue has more. */
+  async #readDue(queue: Uid, count: number): Promise<DueWake[]> {
+    const { runtime, gate } = this.#shared;
+    const { wakes: stored } = runtime.store;
+    const { uid } = this.#actor;
+    const now = runtime.clock.now();
+    const except = [...this.#taken, ...this.#blocked, ...gate.formerAttempts.map(({ seq }) => seq)];
+    const newest = gate.triesNewest(uid, queue) ? await stored.newestUntried(uid, queue, except) : undefined;
+    if (newest) return [newest];
+
+    // Set before the query, so that a poke during it is not lost.
+    this.#dueAt.set(queue, NEVER);
+    const bytes = Math.min(BULKY_BYTES, this.#spareBytes);
+    const { wakes, more } = await stored.due(uid, queue, now, { count, bytes }, except);
+    this.#lookBy(queue, more ? 0 : ((await stored.nextDue(uid, queue, now)) ?? NEVER));
+    return wakes;
+  }
+
+  /** Whether another daemon has applied a revision that gave this actor some of these routes, and this one lacks it. */
+  async #isBehindTheStore(routes: readonly Uid[]): Promise<boolean> {
+    const { topology, store } = this.#shared.runtime;
+    if (routes.every((route) => topology?.routing.routes.get(route)?.actor === this.#actor.uid)) return false;
+    if ((await store.revisions.serial()) === topology?.revision.serial) return false;
+    for (const queue of this.#dueAt.keys()) this.#dueAt.set(queue, NEVER);
     return true;
   }
 
-  #launch(line: Line, wake: DueWake, events: OrgEvent[]): void {
-    const { runtime, briefs, flights, stopping } = this.#yard;
-    const flight = new Flight(runtime, this.#actor, wake);
-    const occupy = (sign: 1 | -1): void => {
-      this.#inFlight += sign;
-      line.inFlight += sign;
-      this.#bytes += sign * wake.bytes;
-      this.#yard.bytes += sign * wake.bytes;
-    };
-    occupy(1);
-    line.rate.spend(runtime.clock.now());
+  /** `misplaced` are the routes whose wakes must move from the main queue to their own. */
+  #askGate(wakes: readonly DueWake[]): { started: DueWake[]; misplaced: Uid[] } {
+    const { runtime, gate } = this.#shared;
+    const now = runtime.clock.now();
+    const started: DueWake[] = [];
+    const misplaced = new Set<Uid>();
+    for (const wake of wakes) {
+      const { queue, route } = wake;
+      if (queue === MAIN_QUEUE && (gate.needsOwnQueue(route, now) || this.#hasWakesWaitingForBudget(route, now))) {
+        misplaced.add(route);
+        continue;
+      }
+      const wait = gate.reasonToWait(wake, now);
+      if (!wait) {
+        gate.start(wake, now);
+        started.push(wake);
+      } else if (wait.code === 'key' || wait.code === 'running') this.#blocked.add(wake.seq);
+      else this.#lookBy(queue, 0);
+    }
+    return { started, misplaced: [...misplaced] };
+  }
+
+  /** A new wake must join those in the route's own queue, or it would take the budget that they have waited for. */
+  #hasWakesWaitingForBudget(route: Uid, now: number): boolean {
+    const { topology } = this.#shared.runtime;
+    return this.#dueAtOf(route) <= now && topology?.routing.routes.get(route)?.policy.budget !== undefined;
+  }
+
+  async #sendAll(wakes: readonly DueWake[]): Promise<void> {
+    const { runtime, gate } = this.#shared;
+    // An apply may replace the actor while the events are read, and these were started under the present one.
+    const actor = this.#actor;
+    const bytes = bytesOf(wakes);
+    const read = (): Promise<OrgEvent[][]> => runtime.store.wakes.eventsOf(wakes);
+    let unsent = wakes;
+    try {
+      const events = await (bytes > BULKY_BYTES ? largeEventPool.during(bytes, read, { urgent: true }) : read());
+      if (!this.isServed) return;
+      unsent = [];
+      for (const [index, wake] of wakes.entries()) this.#send(actor, wake, events[index] ?? []);
+    } finally {
+      for (const wake of unsent) {
+        gate.end(wake, { kind: 'inconclusive' }, runtime.clock.now());
+        if (gate.release(wake, false, runtime.clock.now())) this.#shared.rescanAll();
+      }
+    }
+  }
+
+  #send(actor: LiveActor, wake: DueWake, events: OrgEvent[]): void {
+    const { runtime, gate, briefs, deliveries, stopping } = this.#shared;
+    const delivery = new WakeDelivery(runtime, actor, wake);
+    this.#holdBytes(wake.bytes);
     this.#taken.add(wake.seq);
-    const landed = flight.deliver(events, briefs).then(async (delivery) => {
-      occupy(-1);
-      const breaker = line.breaker ?? this.#breaker;
-      if (!flight.isOutdated && delivery.status === 'retry') breaker.failed(runtime.clock.now(), delivery.retryAfterMs);
-      else if (!flight.isOutdated) breaker.answered();
+    const recorded = delivery.send(events, briefs).then(async (result) => {
+      this.#holdBytes(-wake.bytes);
+      gate.end(wake, delivery.answerOf(result), runtime.clock.now());
       this.#pokeAfterReplies();
-      const { state, dueAt, budget } = await flight.settle(delivery, stopping);
+      const { state, dueAt } = await delivery.record(result, stopping);
       this.#taken.delete(wake.seq);
-      flights.take(wake.seq);
-      // An attempt that failed gives its share of the budget back.
-      const siding = budget && this.#lines.get(wake.route);
-      if (siding) siding.dueAt = 0;
-      // It is due again, or the next of its lane now is; either may have been shunted meanwhile.
-      if (state === 'queued' || wake.lane !== null) {
-        for (const each of [line, this.#line(MAIN_QUEUE), this.#lines.get(wake.route) ?? line])
-          each.dueAt = Math.min(each.dueAt, dueAt);
+      deliveries.take(wake.seq);
+      if (gate.release(wake, state === 'delivered', runtime.clock.now())) this.#shared.rescanAll();
+      if (this.#blocked.size > 0) this.#rescan = true;
+      // It is due again, or the next wake of its key now is. Either may have moved to the route's queue meanwhile.
+      if (state === 'queued' || wake.orderKey !== null) {
+        this.#lookBy(MAIN_QUEUE, dueAt);
+        if (this.#dueAt.has(wake.route)) this.#lookBy(wake.route, dueAt);
       }
       this.#pump.poke();
     });
-    flights.set(wake.seq, { flight, landed });
+    deliveries.set(wake.seq, { delivery, recorded });
+  }
+
+  #holdBytes(bytes: number): void {
+    this.#bytes += bytes;
+    this.#shared.bytes += bytes;
+  }
+
+  #dueAtOf(queue: Uid): number {
+    return this.#dueAt.get(queue) ?? NEVER;
+  }
+
+  #lookBy(queue: Uid, at: number): void {
+    this.#dueAt.set(queue, Math.min(this.#dueAtOf(queue), at));
   }
 
   /** Replies that arrive together free their slots together, so that one query fills them all. */
@@ -257,30 +286,5 @@ export class ActorQueue {
       this.#pokeSoon = false;
       this.#pump.poke();
     });
-  }
-
-  #rulesOf(route: Uid): DeliverySpec | undefined {
-    return this.#yard.runtime.topology?.routing.routes.get(route)?.spec.then.delivery;
-  }
-
-  #needsSiding(route: Uid): boolean {
-    // Or it would overtake those that wait there for the budget.
-    if (budgetOf(this.#yard.runtime, route) && (this.#lines.get(route)?.dueAt ?? NEVER) < NEVER) return true;
-    const rules = this.#rulesOf(route);
-    return this.#yard.paused.has(route) || rules?.max_rate !== undefined || rules?.circuit_breaker !== undefined;
-  }
-
-  #line(siding: Uid): Line {
-    return obtain(this.#lines, siding, () =>
-      this.#readRules({ siding, dueAt: 0, inFlight: 0, rules: '', rate: new Budget(undefined) }),
-    );
-  }
-
-  #readRules(line: Line): Line {
-    const { max_rate, circuit_breaker } = this.#rulesOf(line.siding) ?? {};
-    const rules = canonicalJson([max_rate, circuit_breaker]);
-    if (rules === line.rules) return line;
-    const rate = new Budget(max_rate === undefined ? undefined : parseRate(max_rate));
-    return Object.assign(line, { rules, rate, breaker: circuit_breaker && new Breaker(circuit_breaker) });
   }
 }

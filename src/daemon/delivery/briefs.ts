@@ -1,11 +1,16 @@
 import { Brief } from '../../engine/brief';
 import type { Route } from '../../engine/routing';
+import type { Uid } from '../../graph/revision';
+import type { RouteSpec } from '../../graph/specs';
 import { resolveSpec } from '../../sdk/config/resolve';
 import type { DueWake } from '../../store/wakes';
 import type { LiveActor, Topology } from '../apply/topology';
 import type { Runtime } from '../runtime';
 
 const EARLIER_KEPT = 1000;
+
+/** The wake's `then.config` cannot be resolved, and no later attempt would change that. */
+export class UnusableConfig extends Error {}
 
 /** A wake carries the prompt and config of the revision that made it, so that its body is the same on every try. */
 export class Briefs {
@@ -38,20 +43,34 @@ export class Briefs {
   }
 
   async #load({ route, serial }: DueWake, actor: LiveActor): Promise<Brief> {
-    const { store, projectDir, topology } = this.#runtime;
-    const { spec: written, files } = await store.revisions.routeAt(route, serial);
-    // Only `then.config` is used, so a variable that the rest of the route once had may be gone.
-    const sent = { ...written, when: { source: written.when.source }, transforms: undefined, wake: undefined };
-    const { spec, problems } = resolveSpec(
-      sent,
-      (topology as Topology).builder.supplies.lookup,
-      actor.definition.routeSchema,
-    );
-    const [problem] = problems.filter(({ path }) => path[1] === 'config');
-    if (problem) throw new Error(`then.config of revision ${serial}: ${problem.message}`);
-    const brief = new Brief(spec, files, projectDir);
+    const { store, projectDir } = this.#runtime;
+    const { spec, files } = await store.revisions.routeAt(route, serial);
+    const brief = new Brief(this.#resolve(route, spec, actor), files, projectDir);
     if (this.#earlier.size >= EARLIER_KEPT) this.forget();
     this.#earlier.set(`${route} ${serial}`, brief);
     return brief;
+  }
+
+  /**
+   * Gives the variables of an earlier `then.config` their values. A variable may have been renamed or removed since,
+   * so a setting that can no longer be resolved is taken from the route as it is now.
+   */
+  #resolve(route: Uid, earlier: RouteSpec, actor: LiveActor): RouteSpec {
+    const { routing, builder } = this.#runtime.topology as Topology;
+    const present = routing.routes.get(route)?.written.then;
+    const config = { ...earlier.then.config };
+    // The rest of the route is not sent, so its variables are not needed.
+    const { kind, name, when, with: prompt } = earlier;
+    const sent = { kind, name, when: { source: when.source }, with: prompt, then: { actor: actor.name, config } };
+    for (;;) {
+      const { spec, problems } = resolveSpec(sent, builder.supplies.lookup, actor.definition.routeSchema);
+      const problem = problems.find(({ path }) => path[1] === 'config');
+      if (!problem) return spec;
+      const key = String(problem.path[2]);
+      const replacement = present?.config?.[key];
+      if (!present || config[key] === replacement) throw new UnusableConfig(`then.config.${key}: ${problem.message}`);
+      if (replacement === undefined) delete config[key];
+      else config[key] = replacement;
+    }
   }
 }

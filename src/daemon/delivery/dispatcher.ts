@@ -1,50 +1,56 @@
 import { setMaxListeners } from 'node:events';
 import type { Cancel } from '../../base/clock';
+import { distinct } from '../../base/collections';
 import { PassingMap } from '../../base/passing-map';
 import type { Pump } from '../../base/pump';
+import type { RunningWake } from '../../engine/gate/former-attempts';
+import { type ActorState, Gate } from '../../engine/gate/gate';
+import type { Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
 import { deliveryTask } from '../../store/wakes';
 import type { Topology } from '../apply/topology';
 import type { Runtime } from '../runtime';
-import { ActorQueue, type Yard } from './actor-queue';
+import { ActorQueue, type Shared } from './actor-queue';
 import { Briefs } from './briefs';
-import type { AskFlights } from './other-nodes';
-import type { Flight } from './wake-delivery';
+import { type AskRunning, OtherNodes } from './other-nodes';
+import { answerQuery, loadRuns, type WaitQuery } from './waits';
+import type { WakeDelivery } from './wake-delivery';
 
-/** How long attempts in flight get to finish by themselves. A run may take an hour, so waiting for one is pointless. */
+/** How long attempts under way get to finish by themselves. A run may take an hour, so waiting for one is pointless. */
 const GRACE_MS = { replaced: 2000, stop: 10_000, stopRun: 1000 };
 
-/** Keeps a queue running for each actor. */
+/** Keeps a queue running for each actor, and owns the gate that they all ask. */
 export class Dispatcher {
-  readonly #yard: Yard;
+  readonly #shared: Shared;
   readonly #queues = new Map<Uid, ActorQueue>();
   readonly #stopping = new AbortController();
   readonly #pauses: Pump;
   #lastRead: Promise<unknown> = Promise.resolve();
 
-  constructor(runtime: Runtime, askFlights: AskFlights) {
+  constructor(runtime: Runtime, askRunning: AskRunning) {
     const { signal } = this.#stopping;
     setMaxListeners(0, signal);
-    const briefs = new Briefs(runtime);
-    this.#yard = {
+    const gate = new Gate();
+    const rescanAll = (): void => this.poke();
+    this.#shared = {
       runtime,
-      briefs,
-      flights: new PassingMap(),
+      gate,
+      briefs: new Briefs(runtime),
+      otherNodes: new OtherNodes(runtime, gate, askRunning, rescanAll),
+      deliveries: new PassingMap(),
       bytes: 0,
-      askFlights,
-      paused: new Set(),
       stopping: signal,
+      rescanAll,
     };
     this.#pauses = runtime.faults.pump('Cannot read what is paused', () => this.readPauses().then(() => undefined));
   }
 
-  queueOf(actor: Uid): ActorQueue | undefined {
-    return this.#queues.get(actor);
-  }
-
-  follow({ actors }: Topology): void {
-    const { runtime, briefs, flights } = this.#yard;
+  follow({ actors, routing }: Topology): void {
+    const { runtime, gate, briefs, otherNodes } = this.#shared;
     briefs.forget();
+    const hasMovedWork = gate.follow({ actors, routes: routing.routes }, runtime.clock.now());
+    // A daemon that has only now started cannot know what the latest apply moved.
+    if (hasMovedWork || this.#queues.size === 0) otherNodes.ask();
     for (const [uid, queue] of this.#queues) {
       if (actors.has(uid)) continue;
       this.#queues.delete(uid);
@@ -52,13 +58,13 @@ export class Dispatcher {
       runtime.store.database.release(deliveryTask(uid));
     }
     for (const [uid, actor] of actors) {
-      if (!this.#queues.has(uid)) this.#queues.set(uid, new ActorQueue(this.#yard, actor));
+      if (!this.#queues.has(uid)) this.#queues.set(uid, new ActorQueue(this.#shared, actor));
       this.#queues.get(uid)?.update(actor);
     }
     // Requests that hang on an actor's old address would keep its backlog from the new one.
-    for (const { flight } of flights.values()) {
-      if (flight.isOutdated && !flight.actor.definition.agent)
-        this.#interrupt(flight, GRACE_MS.replaced, 'the actor was changed');
+    for (const delivery of this.#deliveries) {
+      if (delivery.isOutdated && !delivery.actor.definition.agent)
+        this.#interrupt(delivery, GRACE_MS.replaced, 'the actor was changed');
     }
   }
 
@@ -68,52 +74,76 @@ export class Dispatcher {
     else for (const queue of this.#queues.values()) queue.rescan();
   }
 
+  /** Whether this daemon is the one that delivers to the actor. */
+  serves(actor: Uid): boolean {
+    return this.#queues.get(actor)?.isServed ?? false;
+  }
+
+  stateOf(actor: Uid): ActorState {
+    return this.#shared.gate.stateOf(actor, this.#shared.runtime.clock.now());
+  }
+
+  /** What this daemon's gate answers. It knows an actor's rate, breaker and attempts only while it serves that actor. */
+  async waits(queries: readonly WaitQuery[]): Promise<(Wait | undefined)[]> {
+    const { runtime, gate } = this.#shared;
+    await loadRuns(runtime, gate, distinct(queries.map(({ route }) => route)));
+    const now = runtime.clock.now();
+    return queries.map((query) => answerQuery(gate, query, now));
+  }
+
+  /** The wakes that are being sent from here, or whose result is not on disk yet. */
+  running(): RunningWake[] {
+    return this.#shared.gate.running.map(({ seq, actor, route, orderKey }) => ({ seq, actor, route, orderKey }));
+  }
+
   isBusyWith(task: string): boolean {
-    // Not the queues: a removed actor has none, and its last attempts are still to be recorded.
-    return this.#yard.flights.values().some(({ flight }) => deliveryTask(flight.actor.uid) === task);
+    return this.#shared.gate.running.some(({ actor }) => deliveryTask(actor) === task);
   }
 
-  /** The seqs of these routes' wakes that are in flight here. */
-  flightsOn(routes: readonly Uid[]): number[] {
-    return this.#yard.flights.values().flatMap(({ flight: { due } }) => (routes.includes(due.route) ? due.seq : []));
-  }
-
-  /** Another daemon is sending these actors' wakes again, and their limits count only its attempts. */
-  abandon(tasks: readonly string[]): void {
-    for (const { flight } of this.#yard.flights.values())
-      if (tasks.includes(deliveryTask(flight.actor.uid))) flight.interrupt('another node took over');
+  /** Cuts short the attempts of these tasks, or of all, since another daemon may be about to send the same wakes. */
+  abandon(why: string, tasks?: readonly string[]): void {
+    for (const delivery of this.#deliveries)
+      if (tasks?.includes(deliveryTask(delivery.actor.uid)) ?? true) delivery.interrupt(why);
   }
 
   closeBreakers(): void {
-    for (const queue of this.#queues.values()) queue.closeBreakers();
+    for (const actor of this.#queues.keys()) this.#shared.gate.closeBreakers(actor);
+    this.poke();
   }
 
   /** One read at a time, or an earlier answer could arrive last and stay. */
   readPauses(): Promise<void> {
+    const { gate, runtime } = this.#shared;
     const read = this.#lastRead.then(async () => {
-      this.#yard.paused = await this.#yard.runtime.store.operator.paused();
+      gate.paused = await runtime.store.operator.paused();
       this.poke();
     });
     this.#lastRead = read.catch(() => {});
     return read;
   }
 
-  /** Reads them until that succeeds. */
+  /** Reads the pauses, and tries again until that succeeds. */
   followPauses(): void {
     this.#pauses.poke();
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#pauses, ...this.#queues.values()].map((part) => part.stop()));
+    const { otherNodes, deliveries } = this.#shared;
+    await Promise.all([this.#pauses, otherNodes, ...this.#queues.values()].map((part) => part.stop()));
     this.#stopping.abort();
-    const flights = this.#yard.flights.values();
-    const graceOf = ({ actor }: Flight): number => (actor.definition.reportsStop ? GRACE_MS.stopRun : GRACE_MS.stop);
-    const timers = flights.map(({ flight }) => this.#interrupt(flight, graceOf(flight), 'the daemon stopped'));
-    await Promise.all(flights.map(({ landed }) => landed));
+    const timers = this.#deliveries.map((delivery) => {
+      const graceMs = delivery.actor.definition.reportsStop ? GRACE_MS.stopRun : GRACE_MS.stop;
+      return this.#interrupt(delivery, graceMs, 'the daemon stopped');
+    });
+    await Promise.all(deliveries.values().map(({ recorded }) => recorded));
     for (const cancel of timers) cancel();
   }
 
-  #interrupt(flight: Flight, afterMs: number, why: string): Cancel {
-    return this.#yard.runtime.clock.after(afterMs, () => flight.interrupt(why));
+  get #deliveries(): WakeDelivery[] {
+    return this.#shared.deliveries.values().map(({ delivery }) => delivery);
+  }
+
+  #interrupt(delivery: WakeDelivery, afterMs: number, why: string): Cancel {
+    return this.#shared.runtime.clock.after(afterMs, () => delivery.interrupt(why));
   }
 }

@@ -2,6 +2,7 @@ import { sleep } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { oneLine, visible } from '../../base/text';
+import type { Answer } from '../../engine/gate/gate';
 import { nextTryAt } from '../../engine/gate/retry';
 import { entryFor, logAttempt, type Subject } from '../../engine/log-entries';
 import type { Emission, OrgEvent } from '../../graph/event';
@@ -16,8 +17,7 @@ import type { Duty } from '../faults';
 import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
 import { RunningAttempt } from './attempt';
-import type { Briefs } from './briefs';
-import { budgetOf } from './ration';
+import { type Briefs, UnusableConfig } from './briefs';
 
 const LONGEST = { reason: 1000, output: 64 * 1024 };
 const SETTLE_AGAIN_MS = 1000;
@@ -30,7 +30,7 @@ function reasonOf(delivery: Delivery, text: string): Reason | undefined {
 }
 
 /** One wake, from the moment that it is taken from its queue until the result of the attempt is on disk. */
-export class Flight {
+export class WakeDelivery {
   readonly due: DueWake;
   readonly actor: LiveActor;
   readonly startedAt: number;
@@ -57,7 +57,7 @@ export class Flight {
   }
 
   /** Never rejects. */
-  async deliver(events: OrgEvent[], briefs: Briefs): Promise<Delivery> {
+  async send(events: OrgEvent[], briefs: Briefs): Promise<Delivery> {
     const { due, actor } = this;
     const { usage, clock, journal } = this.#runtime;
     usage.acquire(actor.instance);
@@ -68,7 +68,7 @@ export class Flight {
         due.id,
         events,
         due.batched === 1,
-        keyOfGroup(due.lane),
+        keyOfGroup(due.orderKey),
         due.is_notice ? await this.#runtime.store.wakes.subjectOf(due) : undefined,
       );
       this.#wake = wake;
@@ -83,14 +83,22 @@ export class Flight {
       this.#attempt = new RunningAttempt(actor, wake, clock);
       return await this.#attempt.result;
     } catch (error) {
-      return { status: 'retry', reason: messageOf(error) };
+      return { status: error instanceof UnusableConfig ? 'rejected' : 'retry', reason: messageOf(error) };
     } finally {
       usage.release(actor.instance);
     }
   }
 
+  /** What the result tells the gate about the actor. */
+  answerOf(delivery: Delivery): Answer {
+    if (this.isOutdated) return { kind: 'inconclusive' };
+    if (delivery.status !== 'retry') return { kind: 'answered' };
+    if (delivery.busy) return { kind: 'inconclusive' };
+    return { kind: 'failed', error: this.#textOf(delivery), retryAfterMs: delivery.retryAfterMs };
+  }
+
   /** Records the result, trying until the store takes it. If `stopping` ends that, the wake is simply sent again. */
-  async settle(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
+  async record(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
     const { store, clock, faults } = this.#runtime;
     const settlement = this.#settlementOf(delivery);
     const emissions = this.#emissionsOf(delivery, settlement);
@@ -112,11 +120,17 @@ export class Flight {
     return settlement;
   }
 
+  #textOf({ reason = '' }: Delivery): string {
+    return oneLine(this.#runtime.secrets.redact(reason), LONGEST.reason);
+  }
+
   #settlementOf(delivery: Delivery): Settlement {
     const { clock, secrets, topology } = this.#runtime;
     const { due, actor } = this;
-    const [startedAt, now] = [this.startedAt, clock.now()];
-    const text = oneLine(secrets.redact(delivery.reason ?? ''), LONGEST.reason);
+    const { startedAt } = this;
+    const now = clock.now();
+    const route = topology?.routing.routes.get(due.route);
+    const text = this.#textOf(delivery);
     const settlement: Settlement = {
       wake: due,
       actor: actor.uid,
@@ -124,7 +138,7 @@ export class Flight {
       startedAt,
       ms: Math.max(0, now - startedAt),
       dueAt: 0,
-      budget: budgetOf(this.#runtime, due.route),
+      budget: route?.policy.budget,
       reason: reasonOf(delivery, text),
       output: delivery.output && visible(secrets.redact(delivery.output)).slice(-LONGEST.output),
     };
@@ -135,7 +149,7 @@ export class Flight {
       now,
       retryAfterMs: delivery.retryAfterMs,
     };
-    const dueAt = nextTryAt(topology?.routing.routes.get(due.route)?.spec.then.delivery?.retry, failure);
+    const dueAt = nextTryAt(route?.spec.then.delivery?.retry, failure, Math.random());
     if (dueAt !== undefined) return { ...settlement, dueAt };
     return { ...settlement, state: 'dead', reason: { code: 'gave_up', attempts: failure.attempts, text } };
   }

@@ -91,10 +91,10 @@ export class Gate {
     return Math.min(rate?.allowance(now, slots) ?? slots, budget?.allowance(now, slots) ?? slots);
   }
 
-  /** Whether the route's wakes can be held back while the actor's other wakes are not, or the other way round. */
-  needsOwnQueue(route: Uid): boolean {
-    const limits = this.#limitsOf(route);
-    return this.paused.has(route) || limits?.rate !== undefined || limits?.breaker !== undefined;
+  /** Whether the route's wakes are held back by something else than the actor's other wakes are. */
+  needsOwnQueue(route: Uid, now: number): boolean {
+    const { rate, breaker, budget } = this.#limitsOf(route) ?? {};
+    return this.paused.has(route) || rate !== undefined || breaker !== undefined || (budget?.freeAt ?? 0) > now;
   }
 
   /** Whether the next wake from this queue should be the newest that has not been tried, rather than the first. */

@@ -21,7 +21,7 @@ export interface UnmetExpectation {
   /** The first few of all the wakes of its route or actor. `differs` says why `match` passes one over. */
   wakes: { at: number; route: string; events: number; differs?: string }[];
   /** What became of the events, where that differs from the one before. `event` counts from 1. */
-  fates: (RouteResult & { event: number; count: number; route: string })[];
+  results: (RouteResult & { event: number; count: number; route: string })[];
 }
 
 const MOST_SHOWN = 10;
@@ -35,9 +35,9 @@ export function judge(
   const routes = [...simulated.routing.routes.values()].filter(
     ({ name, spec }) => (expected.route ?? name) === name && (expected.actor ?? spec.then.actor) === spec.then.actor,
   );
-  const all = scenario.wakes.flatMap(({ route: uid, at, events, notice, dead }) => {
+  const all = scenario.wakes.flatMap(({ route: uid, at, events, notice }) => {
     const route = routes.find((each) => each.uid === uid)?.name;
-    if (route === undefined || dead) return [];
+    if (route === undefined) return [];
     const misses = [...events, ...(notice ? [notice] : [])].map((event) => differenceFrom(expected.match ?? {}, event));
     return { at: at - start, route, events: events.length, differs: misses.every(Boolean) ? misses[0] : undefined };
   });
@@ -48,24 +48,29 @@ export function judge(
   const wakesFit =
     expected.wakes === undefined ? found.wakes > 0 || expected.events === 0 : found.wakes === expected.wakes;
   if (missing.length === 0 && wakesFit && (expected.events ?? found.events) === found.events) return undefined;
-  const fates = resultsOn(routes, scenario).slice(0, MOST_SHOWN);
-  return { expected, found, missing: [...new Set(missing)], wakes: all.slice(0, MOST_SHOWN), fates };
+  const results = resultsOn(routes, scenario).slice(0, MOST_SHOWN);
+  return { expected, found, missing: [...new Set(missing)], wakes: all.slice(0, MOST_SHOWN), results };
 }
 
-function resultsOn(routes: readonly Route[], { events, outcomeOf }: ScenarioResult): UnmetExpectation['fates'] {
+function resultsOn(
+  routes: readonly Route[],
+  { events, queued, outcomeOf }: ScenarioResult,
+): UnmetExpectation['results'] {
   // An actor's other routes would only say that the source is another.
   const listening = routes.filter(({ sources }) => events.some(({ source }) => sources.includes(source)));
   return (listening.length > 0 ? listening : routes).flatMap((route) => {
-    const fates: UnmetExpectation['fates'] = [];
+    const results: UnmetExpectation['results'] = [];
     for (const { seq, event } of events) {
       const outcome = outcomeOf(seq, route);
       const dead = outcome?.wake?.dead;
-      const result = dead ? ({ state: 'dropped', reason: dead } as const) : resultOn(route, event, outcome);
-      const last = fates.at(-1);
+      const result: RouteResult = dead ? { state: 'dropped', reason: dead } : resultOn(route, event, outcome);
+      const wait = outcome?.wake && queued.get(outcome.wake);
+      if (wait) result.reason = wait;
+      const last = results.at(-1);
       if (last?.state === result.state && isDeepStrictEqual(last.reason, result.reason)) last.count++;
-      else fates.push({ ...result, event: seq + 1, count: 1, route: route.name });
+      else results.push({ ...result, event: seq + 1, count: 1, route: route.name });
     }
-    return fates;
+    return results;
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Spent } from '../../base/budget';
 import { obtain } from '../../base/collections';
 import type { Uid } from '../../graph/revision';
 import {
@@ -9,6 +10,7 @@ import {
   type Spending,
   type WaitingEvent,
 } from '../../graph/routing-store';
+import type { MemoryQueues } from './memory-queues';
 import { Timetable } from './timetable';
 
 /** The events of one group, by `seq`. Those before `head` have been taken. */
@@ -27,7 +29,12 @@ export class MemoryStore implements RoutingStore {
   readonly #spending = new Map<Uid, Spending>();
   readonly #groupTimes = new Map<Uid, Timetable<string>>();
   readonly #routeTimes = new Timetable<Uid>();
+  readonly #queues: MemoryQueues;
   #sweepAtSize = FEWEST_SWEPT;
+
+  constructor(queues: MemoryQueues) {
+    this.#queues = queues;
+  }
 
   async recall(keys: string[]): Promise<Map<string, Memory>> {
     const found = new Map<string, Memory>();
@@ -59,18 +66,16 @@ export class MemoryStore implements RoutingStore {
     return present(routes, this.#spending);
   }
 
-  /** A simulated actor answers at once. */
-  async queued(): Promise<number> {
-    return 0;
+  async queued(route: Uid): Promise<number> {
+    return this.#queues.sizeOf(route);
   }
 
-  /** They would only repeat its spending. */
-  async runs(): Promise<never[]> {
-    return [];
+  async runs(route: Uid): Promise<Spent> {
+    return this.#queues.runsOf(route);
   }
 
-  async isBackedUp(): Promise<boolean> {
-    return false;
+  async isBackedUp(group: string): Promise<boolean> {
+    return this.#queues.isBackedUp(group);
   }
 
   /** When a group is next due. */
@@ -87,9 +92,11 @@ export class MemoryStore implements RoutingStore {
     for (const { route, key = '', collected } of wakes) {
       const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
       if (!list) continue;
-      // A wake takes the oldest. They are cut off only now and then, since that moves all the others.
+      // A wake takes the oldest events. They are removed only now and then, since that moves all the others.
       list.head += collected.length;
-      if (2 * list.head > list.events.length) [list.events, list.head] = [list.events.slice(list.head), 0];
+      if (2 * list.head <= list.events.length) continue;
+      list.events = list.events.slice(list.head);
+      list.head = 0;
     }
     for (const { state, route, key = '', stored, view, at } of outcomes) {
       if (state !== 'waiting') continue;
@@ -98,7 +105,7 @@ export class MemoryStore implements RoutingStore {
         groupId({ route, key }),
         (): WaitingEvents => ({ events: [], head: 0 }),
       );
-      // One that was deferred comes after later ones.
+      // An event that was deferred arrives here after later ones, and belongs before them.
       const position = Math.max(head, events.findLastIndex(({ seq }) => seq < stored.seq) + 1);
       events.splice(position, 0, { seq: stored.seq, at, bytes: view?.json.length ?? stored.bytes });
     }
@@ -120,7 +127,8 @@ export class MemoryStore implements RoutingStore {
   /** Empties an inbox, and gives the events that were in it. */
   drain(route: Uid, key: string): number[] {
     const id = groupId({ route, key });
-    const [group, list] = [this.#groups.get(id), this.#waiting.get(id)];
+    const group = this.#groups.get(id);
+    const list = this.#waiting.get(id);
     if (group) this.#put({ ...group, waiting: 0, dueAt: undefined });
     this.#setTimer(route);
     return list?.events.slice(list.head).map(({ seq }) => seq) ?? [];

@@ -56,7 +56,11 @@ export class Rerun {
     const own = routes.filter(({ uid }) => !this.unchanged.has(uid));
     this.#simulator = new Simulator(
       { ...simulated, routing: new Routing(simulated.routing.serial, simulated.routing.maxHops, own) },
-      { prepare: (job) => this.#prepare(job), observe: (changes) => this.#observe(changes) },
+      {
+        prepare: (job) => this.#prepare(job),
+        observe: (changes) => this.#observe(changes),
+        delivered: ({ route }) => void this.#countsOf(route).wakes++,
+      },
     );
   }
 
@@ -115,8 +119,7 @@ export class Rerun {
     job.steps = withDecisions(job.steps, chains, own);
   }
 
-  #observe({ outcomes, wakes }: Changes): void {
-    for (const { route, dead } of wakes) if (!dead) this.#countsOf(route).wakes++;
+  #observe({ outcomes }: Changes): void {
     for (const outcome of outcomes) {
       // It is only being tried again, which decides nothing.
       if (outcome.dueAt === 0) continue;

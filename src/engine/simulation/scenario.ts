@@ -1,5 +1,6 @@
 import { stringifyJson } from '../../base/json';
 import type { OrgEvent } from '../../graph/event';
+import type { Wait } from '../../graph/reason';
 import { uidOf } from '../../graph/revision';
 import type { RouteTest, TestEvent } from '../../graph/route-test';
 import type { NewWake, Outcome, StoredEvent } from '../../graph/routing-store';
@@ -12,8 +13,10 @@ import { Simulator } from './simulator';
 export interface ScenarioResult {
   /** By `seq`, which counts from 0. */
   events: StoredEvent[];
-  /** With their events as the route's transforms left them. */
+  /** Those that started, at the time that they did, with their events as the route's transforms left them. */
   wakes: (Omit<NewWake, 'events'> & { events: OrgEvent[] })[];
+  /** The wakes that were still queued at the end, and why. */
+  queued: ReadonlyMap<NewWake, Wait | undefined>;
   /** The last that the route decided; undefined if it did not match. */
   outcomeOf(seq: number, route: Route): Outcome | undefined;
 }
@@ -27,14 +30,15 @@ export async function runScenario(
   const outcomes = new Map<string, Outcome>();
   const events: StoredEvent[] = [];
   const wakes: ScenarioResult['wakes'] = [];
+  const markWoken = (wake: NewWake): Outcome[] =>
+    wake.events.map((seq) => Object.assign(outcomes.get(`${seq} ${wake.route}`) as Outcome, { state: 'woken', wake }));
   const simulator = new Simulator(simulated, {
     observe(changes) {
       for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
-      for (const wake of changes.wakes) {
-        const members = wake.events.map((seq) => outcomes.get(`${seq} ${wake.route}`) as Outcome);
-        for (const member of members) Object.assign(member, { state: 'woken', wake });
-        wakes.push({ ...wake, events: members.map(({ view, stored }) => view?.event ?? stored.event) });
-      }
+      for (const wake of changes.wakes) if (!wake.notice) markWoken(wake);
+    },
+    delivered(wake, at) {
+      wakes.push({ ...wake, at, events: markWoken(wake).map(({ view, stored }) => view?.event ?? stored.event) });
     },
   });
 
@@ -42,7 +46,11 @@ export async function runScenario(
     const { verified, local } = emission.provenance;
     const event = envelop(emission, source, start + at, { verified, local });
     return {
-      ...{ seq: events.length, at: start + at, event, hops, bytes: Buffer.byteLength(stringifyJson(event)) },
+      seq: events.length,
+      at: start + at,
+      event,
+      hops,
+      bytes: Buffer.byteLength(stringifyJson(event)),
       source: uidOf(revision, `source.${source}`),
       causeRoute: causedBy === undefined ? undefined : uidOf(revision, `route.${causedBy}`),
     };
@@ -59,6 +67,7 @@ export async function runScenario(
     await simulator.run(uidOf(revision, `route.${cue.run}`), start + cue.at);
   }
   await simulator.feed(events.slice(fed));
-  await simulator.advance(until === undefined ? undefined : start + until);
-  return { events, wakes, outcomeOf: (seq, { uid }) => outcomes.get(`${seq} ${uid}`) };
+  const end = until === undefined ? undefined : start + until;
+  await simulator.advance(end);
+  return { events, wakes, queued: simulator.queued(end), outcomeOf: (seq, { uid }) => outcomes.get(`${seq} ${uid}`) };
 }

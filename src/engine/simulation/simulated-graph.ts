@@ -8,10 +8,12 @@ import { findNode, type Graph, nodesOf } from '../../graph/graph';
 import { emptyRevision, nextRevision, type Revision, type Uid, uidOf } from '../../graph/revision';
 import type { ActorSpec, NodeSpec, PluginSpec, RouteSpec, TransformSpec } from '../../graph/specs';
 import { referencesIn } from '../../graph/variables';
+import type { ActorDefinition } from '../../sdk/actor';
 import type { AnyDefinition } from '../../sdk/catalog';
 import type { Schema } from '../../sdk/schema';
 import type { Transform } from '../../sdk/transform';
 import { assembleRouting } from '../assemble';
+import { type ActorRules, concurrencyOf } from '../gate/rules';
 import { PluginBuilder, type Supplies } from '../plugin-builder';
 import type { Routing } from '../routing';
 
@@ -25,6 +27,7 @@ export interface SimulationSupplies extends Omit<Supplies, 'definitionOf'> {
 export interface SimulatedGraph {
   revision: Revision;
   routing: Routing;
+  actors: ReadonlyMap<Uid, ActorRules>;
   /** The routes that need variables which have no value. They match all that they might, and must not be trusted. */
   unresolved: ReadonlyMap<Uid, string[]>;
   /** All that each route was built from. With the same variables, equal parts make equal routes. */
@@ -57,6 +60,7 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
 
   const definitions = new Map<string, AnyDefinition | undefined>();
   const nodes: NodeSpec[] = [];
+  const actors = new Map<Uid, ActorRules>();
   const unresolved = new Map<Uid, string[]>();
   const parts = new Map<Uid, unknown[]>();
   const settings = { max_hops: graph.settings.max_hops };
@@ -70,12 +74,16 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
       if (!definitions.has(addressOf(spec))) definitions.set(addressOf(spec), await supplies.definitionOf(spec));
     }
     const runs = (name: string): boolean => definitions.get(`transform.${name}`) !== undefined;
-    const route = routingPart(written, runs);
+    const route = routingPart(written, runs, isResolved);
     const transforms = declared.map((spec): TransformSpec => ({ ...bare(spec), ...transformPart(spec, runs) }));
     const missing = distinct(missingIn([route, transforms, actor.identities, settings]));
     const uid = uidOf(revision, addressOf(route));
     parts.set(uid, [route, transforms, actor.plugin, actor.identities, settings, missing]);
     nodes.push({ ...bare(actor), identities: actor.identities?.filter(isResolved) });
+    const { agent } = (definitions.get(addressOf(actor)) ?? {}) as Partial<ActorDefinition>;
+    // A simulated actor answers at once, so a concurrency that is still a variable makes no difference.
+    const concurrency = concurrencyOf(typeof actor.concurrency === 'number' ? actor : {}, agent);
+    actors.set(uidOf(revision, addressOf(actor)), { name: actor.name, concurrency });
     if (missing.length === 0) nodes.push(route, ...transforms);
     else {
       nodes.push(widened(route, isResolved));
@@ -96,7 +104,7 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
   const close = async (): Promise<void> => {
     await Promise.all(builder.instancesNotIn(undefined).map((instance) => instance.close?.()));
   };
-  if (builder.faults.length === 0) return { revision, routing, unresolved, parts, close };
+  if (builder.faults.length === 0) return { revision, routing, actors, unresolved, parts, close };
   await close();
   const lines = distinct(builder.faults.map(({ address, message }) => `  ${address}: ${message}`));
   throw new UserError('cannot-simulate', ['The routes cannot run:', ...lines].join('\n'));
@@ -110,15 +118,25 @@ function transformPart({ name, config, script, on_error }: TransformSpec, runs: 
   return runs(name) ? { config, script, on_error } : { on_error };
 }
 
-function routingPart({ name, when, transforms, then, wake }: RouteSpec, runs: (name: string) => boolean): RouteSpec {
+function routingPart(
+  { name, when, transforms, then, wake }: RouteSpec,
+  runs: (name: string) => boolean,
+  isResolved: (value: unknown) => boolean,
+): RouteSpec {
+  const { queue_depth, max_rate, retry, circuit_breaker } = then.delivery ?? {};
+  // These matter only when an actor fails, so a route test need not give their variables.
+  const onFailure = isResolved([retry, circuit_breaker]) ? { retry, circuit_breaker } : {};
   const { inbox, session_key, inbox_ttl } = then.config ?? {};
   return {
-    ...{ kind: 'route', name, when, wake },
+    kind: 'route',
+    name,
+    when,
+    wake,
     transforms: transforms?.map((step) => (runs(step.ref) ? step : { ...step, config: undefined })),
     then: {
       actor: then.actor,
       config: inbox ? { inbox, session_key, inbox_ttl } : undefined,
-      delivery: { queue_depth: then.delivery?.queue_depth },
+      delivery: then.delivery && { queue_depth, max_rate, ...onFailure },
     },
   };
 }

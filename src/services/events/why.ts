@@ -203,38 +203,15 @@ async function addObstacles(
   stories: RouteStory[],
   daemon: DaemonStatus | undefined,
 ): Promise<void> {
-  const open = stories.filter(
-    ({ outcome }) => outcome?.state === 'held' || outcome?.state === 'waiting' || outcome?.wake?.state === 'queued',
-  );
-  if (open.length === 0) return;
-  const [{ paused, routes }, items] = await Promise.all([
-    records.backlog(),
-    records.queue({ ids: [event.id], states: ['waiting'], limit: 1000 }),
-  ]);
-  for (const story of open) {
-    const { route, actor, outcome } = story;
-    const pause = paused.find((address) => address === `route.${route}` || address === `actor.${actor}`);
-    const health = daemon?.actors.find(({ name }) => name === actor);
-    const { budgetFreeAt, startsFreeAt } = routes.find((each) => each.route === route) ?? {};
-    const dueAt = items.find((each) => each.route === route)?.dueAt;
-    if (outcome?.state === 'held') story.stranded = routes.find((each) => each.route === route)?.stranded;
-    else if (!daemon) story.obstacle = { code: 'daemon_stopped' };
-    else if (outcome?.state === 'waiting') {
-      if (budgetFreeAt) story.obstacle = { code: 'budget', until: budgetFreeAt };
-      else story.obstacle = { code: 'not_due', route, until: dueAt };
-    } else if (pause) story.obstacle = { code: 'paused', address: pause };
-    else if (outcome?.wake?.dueAt === undefined) story.obstacle = { code: 'key' };
-    else if (startsFreeAt) story.obstacle = { code: 'budget', until: startsFreeAt };
-    else if (health?.blockedUntil) {
-      story.obstacle = {
-        code: health.breakerOpen ? 'breaker' : 'retry_after',
-        actor,
-        text: health.lastError,
-        until: health.blockedUntil,
-      };
-    } else if (health && health.inFlight >= health.concurrency)
-      story.obstacle = { code: 'concurrency', actor, limit: health.concurrency };
-  }
+  const held = stories.filter(({ outcome }) => outcome?.state === 'held');
+  const { routes = [] } = held.length > 0 ? await records.backlog() : {};
+  for (const story of held) story.stranded = routes.find(({ route }) => route === story.route)?.stranded;
+
+  const waiting = stories.filter(({ outcome }) => outcome?.state === 'waiting' || outcome?.wake?.state === 'queued');
+  if (waiting.length === 0) return;
+  const items = await records.queue({ ids: [event.id], states: ['waiting', 'queued'], limit: 1000 });
+  for (const story of waiting)
+    story.obstacle = daemon ? items.find(({ route }) => route === story.route)?.wait : { code: 'daemon_stopped' };
 }
 
 function addPlaces(compilation: Compilation, then: Graph, stories: RouteStory[]): void {

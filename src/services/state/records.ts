@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import type { AppliedState } from '../../control/api';
 import { Variables } from '../../control/environment';
+import type { Wait } from '../../graph/reason';
 import type { Records } from '../../graph/records';
 import type { StoreLocation } from '../../store/store';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
+
+const STOPPED: Wait = { code: 'daemon_stopped' };
 
 export function storeLocation(host: Host): StoreLocation {
   const { dir, state } = findPlace(host);
@@ -40,7 +43,9 @@ export async function openRecords(host: Host): Promise<{ records: Records; close
     throw new UserError('nothing-applied', 'Nothing has been applied here yet', 'Run "orgloop apply" first.');
   const { openStore } = await import('../../store/store');
   const { records, database } = await openStore(storeLocation(host), host.clock);
-  return { records, close: () => database.close() };
+  const queue: Records['queue'] = async (query) =>
+    (await records.queue(query)).map((item) => (item.state === 'queued' ? { ...item, wait: STOPPED } : item));
+  return { records: { ...records, queue }, close: () => database.close() };
 }
 
 export async function withRecords<T>(host: Host, use: (records: Records) => Promise<T>): Promise<T> {

@@ -96,5 +96,10 @@ UPDATE nodes SET spec = (
 ) WHERE spec LIKE '%literal.%';
 UPDATE literals SET name = (SELECT 'literal.' || place FROM renamed WHERE old_name = literals.name);
 DROP TABLE renamed;
+
+-- queue is -1 for the actor's main queue, or the route whose own queue the wake was moved to.
+ALTER TABLE wakes RENAME COLUMN siding TO queue;
+-- Wakes with the same order_key, which is their route and key, run one at a time and in order.
+ALTER TABLE wakes RENAME COLUMN lane TO order_key;
 `,
 ];

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors';
 import { counted, oneLine, visible } from '../../base/text';
 import { describeDuration } from '../../base/units';
-import type { Wait } from '../../graph/reason';
+import { untilOf, type Wait } from '../../graph/reason';
 import type { OutcomeRecord, StepRecord, WakeRecord } from '../../graph/records';
 import type { NoEvent, RouteStory, Story } from '../../services/events/why';
 import { findingJson, findingLine } from '../health/findings';
@@ -70,16 +70,12 @@ function routeJson(story: RouteStory): object {
   return {
     ...story,
     outcome: outcome && outcomeJson(outcome),
-    obstacle: obstacle && worded({ reason: obstacle, until: endOf(obstacle) }),
+    obstacle: obstacle && worded({ reason: obstacle, until: untilOf(obstacle) }),
   };
 }
 
-function endOf(wait: Wait): number | undefined {
-  return 'until' in wait ? wait.until : undefined;
-}
-
 function waitLine(wait: Wait, now: number): string {
-  const until = endOf(wait);
+  const until = untilOf(wait);
   return `Waiting: ${oneLine(describeReason(wait))}${until ? `; next ${relative(until, now)}` : ''}`;
 }
 

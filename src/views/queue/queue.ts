@@ -1,21 +1,25 @@
 import { counted, oneLine } from '../../base/text';
+import { untilOf } from '../../graph/reason';
+import type { QueueItem } from '../../graph/records';
 import type { PauseChange, QueueChange, QueueList, RunResult } from '../../services/queue/queue';
 import { paintFate } from '../events/events';
 import { grid, remark } from '../layout/blocks';
 import { relative } from '../layout/time';
 import type { View } from '../layout/view';
-import { describeReason, worded } from '../reasons';
+import { describeReason } from '../reasons';
 
 export const queueView: View<QueueList> = {
   report({ items, more, now }, style) {
     if (items.length === 0) return [remark('success', 'Nothing is waiting.')];
-    const rows = items.map(({ id, state, route, actor, key, size, since, dueAt, attempts, reason }) => {
+    const rows = items.map((item) => {
+      const { id, state, route, actor, key, size, since, attempts } = item;
+      const nextAt = nextAtOf(item);
       const facts = [
         key !== undefined && `key ${key}`,
         size > 1 && counted(size, 'event'),
         attempts > 0 && counted(attempts, 'attempt'),
-        dueAt !== undefined && dueAt > now && `next ${relative(dueAt, now)}`,
-        reason && describeReason(reason),
+        nextAt !== undefined && nextAt > now && `next ${relative(nextAt, now)}`,
+        explain(item),
       ];
       return [
         oneLine(id),
@@ -28,8 +32,25 @@ export const queueView: View<QueueList> = {
     const list = grid(rows, { head: ['ID', 'STATE', 'ROUTE', 'SINCE', 'DETAIL'] });
     return more ? [list, style.dim('There are more; raise --limit.')] : [list];
   },
-  json: ({ items }) => items.map(worded),
+  json: ({ items }) => items.map(itemJson),
 };
+
+function itemJson(item: QueueItem): object {
+  const { wait, reason, ...rest } = item;
+  return { ...rest, reason: explain(item), reason_code: (wait ?? reason)?.code, until: wait && untilOf(wait) };
+}
+
+function nextAtOf({ wait, dueAt }: QueueItem): number | undefined {
+  return (wait && untilOf(wait)) ?? dueAt;
+}
+
+/** Why it waits now, and what its last attempt met if that is something else. */
+function explain({ wait, reason }: QueueItem): string | undefined {
+  const last = reason && describeReason(reason);
+  if (!wait) return last;
+  const present = describeReason(wait);
+  return last === undefined || ('text' in wait && wait.text === last) ? present : `${present}; last attempt: ${last}`;
+}
 
 export const queueChangeView: View<QueueChange> = {
   report({ action, count }) {

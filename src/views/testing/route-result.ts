@@ -5,6 +5,7 @@ import { describeReason } from '../reasons';
 const WORDS = { unmatched: 'no match', pending: 'deferred', held: 'held', dropped: 'dropped', unknown: 'not known' };
 
 export function describeResult({ state, actor, reason }: RouteResult): string {
+  if (state === 'woken' && reason) return `is queued for ${actor} (${oneLine(describeReason(reason), 500)})`;
   if (state === 'woken') return `wakes ${actor}`;
   if (state === 'waiting') return `waits for a later wake of ${actor}`;
   return reason ? `${WORDS[state]} (${oneLine(describeReason(reason), 500)})` : WORDS[state];

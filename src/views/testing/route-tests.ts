@@ -43,7 +43,7 @@ export const testRunView: View<TestRun> = {
 function testJson({ failures, failedSteps, ...test }: TestResult): object {
   return {
     ...test,
-    failures: failures.map((failure) => ({ ...failure, fates: failure.fates.map(worded) })),
+    failures: failures.map(({ results, ...failure }) => ({ ...failure, fates: results.map(worded) })),
     failed_steps: failedSteps.map(({ route, transform, count, action, text }) => ({
       route,
       transform,
@@ -59,9 +59,9 @@ function failedStepLine({ route, transform, count, action, text }: TestResult['f
 }
 
 function failureLines(file: string, failure: Failure): string[] {
-  const { missing, wakes, fates, line } = failure;
+  const { missing, wakes, results, line } = failure;
   const details = [
-    ...fates.map(({ event, count, route, ...result }) => {
+    ...results.map(({ event, count, route, ...result }) => {
       const which = count > 1 ? `events ${event} to ${event + count - 1}` : `event ${event}`;
       return `${which} on ${route}: ${describeResult(result)}`;
     }),
