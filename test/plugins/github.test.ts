@@ -88,6 +88,12 @@ test('polling and webhooks give the same event for every kind, and it is taken o
   });
   expect(source.taken[9].payload).toMatchObject({ run_id: github.records.attempts[0].id, conclusion: 'timed_out' });
   expect(source.taken[13].payload).toMatchObject({ merged: true, merged_by: 'bob', base_ref: 'main' });
+  const aboutPull = source.taken.filter(({ provenance }) => provenance.pr_number === made.pull.number);
+  expect(aboutPull).toHaveLength(9);
+  for (const { payload } of aboutPull) {
+    const { ref, sha } = made.pull.head;
+    expect(payload).toMatchObject({ pr_number: made.pull.number, head_ref: ref, head_sha: sha, from_fork: false });
+  }
 
   const declared = polled.kinds({ events: [] }).sort();
   expect([...new Set(kindsOf(source.taken))].sort()).toEqual(declared);

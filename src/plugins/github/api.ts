@@ -105,6 +105,12 @@ export class GithubApi implements Service {
     return (await this.lookUp<Topic[]>(`/pulls?state=open&head=${head}`))?.[0];
   }
 
+  /** The issues API, through which a pull request's conversation comes, leaves out its branches. */
+  async withBranches(issue: Topic): Promise<Topic> {
+    const pull = issue.pull_request && (await this.lookUp<Topic>(`/pulls/${Number(issue.number)}`));
+    return pull ? { ...issue, head: pull.head, base: pull.base } : issue;
+  }
+
   async #send(path: string, etag?: string): Promise<HttpResponse> {
     const { http, token, clock } = this.#connection;
     const response = await token.use((value) => {

@@ -9,6 +9,7 @@ export interface Receiving {
   events: Normaliser;
   conclusions: string[];
   pullOf(check: Check): Promise<Topic | undefined>;
+  withBranches(issue: Topic): Promise<Topic>;
 }
 
 /** `kind` is GitHub's name for the webhook and its action. Text in place of an event is the reason for none. */
@@ -23,7 +24,7 @@ export async function eventOf(kind: string, body: Delivery, receiving: Receiving
   const isComment = action === 'created' || action === 'edited' || action === 'deleted';
 
   if (isComment && kind === `issue_comment.${action}`) {
-    return events.issueComment(part('issue'), part('comment'), action);
+    return events.issueComment(await receiving.withBranches(part('issue')), part('comment'), action);
   }
   if (isComment && kind === `pull_request_review_comment.${action}`) {
     return events.reviewComment(part('pull_request'), part('comment'), action);

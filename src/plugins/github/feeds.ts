@@ -89,7 +89,7 @@ export const issueComments: GithubFeed = (reader, { events, quietMs }) =>
   readComments(reader, '/issues/comments', async (comment) => {
     const { id, created_at, updated_at, body } = comment;
     const build = (action: 'created' | 'edited') => async () =>
-      events.issueComment(await topicOf(reader, comment, 'issues'), comment, action);
+      events.issueComment(await reader.api.withBranches(await topicOf(reader, comment, 'issues')), comment, action);
     await reader.sweep.offer(`${id}`, created_at, build('created'));
     if (updated_at === created_at) return;
     if (quietMs > 0 && reader.api.time - Date.parse(updated_at) < quietMs) reader.sweep.postpone(updated_at);

@@ -39,7 +39,13 @@ export class Normaliser {
       url: review.html_url,
       topic: pull,
       provenance: { ...ownerOf(pull), ...stateOf(pull), ...about },
-      payload: { action: 'review_submitted', ...about, review_body: review.body ?? '', ...titleOf(pull) },
+      payload: {
+        action: 'review_submitted',
+        ...about,
+        review_body: review.body ?? '',
+        ...titleOf(pull),
+        ...headOf(pull),
+      },
     });
   }
 
@@ -48,7 +54,14 @@ export class Normaliser {
     const { diff_hunk, path } = comment;
     return this.#event(`pull_request_review_comment${suffix}`, {
       ...commentParts('comment', pull, comment, action),
-      payload: { action: `review_comment${suffix}`, ...textOf(comment), ...titleOf(pull), diff_hunk, path },
+      payload: {
+        action: `review_comment${suffix}`,
+        ...textOf(comment),
+        ...titleOf(pull),
+        ...headOf(pull),
+        diff_hunk,
+        path,
+      },
     });
   }
 
@@ -62,6 +75,7 @@ export class Normaliser {
         issue_title: issue.title ?? '',
         issue_number: issue.number,
         is_pull_request: Boolean(issue.pull_request),
+        ...(issue.pull_request && headOf(issue)),
       },
     });
   }
@@ -80,7 +94,7 @@ export class Normaliser {
       payload: {
         action,
         ...titleOf(pull),
-        head_ref: pull.head?.ref ?? '',
+        ...headOf(pull),
         base_ref: pull.base?.ref ?? '',
         ...(action === 'opened' && { draft: pull.draft ?? false }),
         ...(ended && { merged }),
@@ -130,6 +144,7 @@ export class Normaliser {
       provenance: pull ? ownerOf(pull) : { pr_author: loginOf(run.actor), labels: [] },
       payload: {
         action: PASSING.has(conclusion ?? '') ? 'workflow_run_completed' : 'workflow_run_failed',
+        ...(pull && headOf(pull, head_branch)),
         workflow_name: run.name,
         run_id: run.id,
         ...{ run_number, run_attempt, conclusion, head_branch, head_sha },
@@ -149,6 +164,7 @@ export class Normaliser {
       provenance: pull && ownerOf(pull),
       payload: {
         action: 'check_suite_completed',
+        ...(pull && headOf(pull, head_branch)),
         app_name: suite.app?.name,
         ...{ conclusion, status, head_branch, head_sha, before, after },
       },
@@ -167,7 +183,7 @@ export class Normaliser {
         ...(topic && { url: topic.html_url }),
         ...(body.pull_request && ownerOf(body.pull_request)),
       },
-      payload: topic ? { ...body, ...listsOf(topic) } : body,
+      payload: topic ? { ...body, ...listsOf(topic), ...(body.pull_request && headOf(body.pull_request)) } : body,
     };
   }
 
@@ -210,6 +226,17 @@ const summaryOf = (issue: Topic) => ({
   issue_number: issue.number,
   issue_state: issue.state,
 });
+
+/** What it takes to check a pull request out. The texts are empty if it could not be looked up. */
+function headOf({ number, head, base }: Topic, knownBranch?: string | null): JsonObject {
+  return {
+    pr_number: number,
+    head_ref: head?.ref ?? knownBranch ?? '',
+    head_sha: head?.sha ?? '',
+    head_repo: head?.repo?.full_name ?? '',
+    from_fork: head?.repo?.id !== base?.repo?.id,
+  };
+}
 
 function stateOf(topic: Topic): JsonObject {
   return { pr_state: isMerged(topic) ? 'merged' : (topic.state ?? ''), pr_merged: isMerged(topic) };

@@ -26,8 +26,14 @@ export interface Topic extends Authored {
   merged?: boolean | null;
   merged_at?: string | null;
   merged_by?: Account | null;
-  head?: { ref: string; sha: string };
-  base?: { ref: string };
+  head?: Branch & { sha: string };
+  base?: Branch;
+}
+
+interface Branch {
+  ref: string;
+  /** Null once a fork has been deleted. */
+  repo?: { id?: number; full_name?: string } | null;
 }
 
 export interface Review extends Authored {

@@ -144,6 +144,7 @@ class GithubSource implements Source {
         events: new Normaliser(repo),
         conclusions: this.#config.conclusions,
         pullOf: (check) => this.#pullOf(repo, check),
+        withBranches: async (issue) => (await this.#lookUpPull(repo, (api) => api.withBranches(issue))) ?? issue,
       });
       return typeof event === 'string' ? event : (this.#objection(event) ?? [event]);
     });
@@ -165,17 +166,22 @@ class GithubSource implements Source {
     return listed ? undefined : 'Its author is not among "authors"';
   }
 
-  /** A lookup that fails must not cost the event, so the link alone then stands for the pull request. */
+  /** Without a lookup, the link alone stands for the pull request. */
   async #pullOf(repo: string, check: Check): Promise<Topic | undefined> {
     const number = linkedPull(check, repo);
     const link = number === undefined ? undefined : ({ number } as Topic);
-    if (!this.#hasToken || !isRepoName(repo)) return link;
-    const lookUp = (signal: AbortSignal) => new GithubApi(this.#connection, repo, signal).pullOf(check);
+    return (await this.#lookUpPull(repo, (api) => api.pullOf(check))) ?? link;
+  }
+
+  /** A lookup that fails must not cost the event, so it gives undefined. */
+  async #lookUpPull(repo: string, lookUp: (api: GithubApi) => Promise<Topic | undefined>): Promise<Topic | undefined> {
+    if (!this.#hasToken || !isRepoName(repo)) return undefined;
+    const ask = (signal: AbortSignal) => lookUp(new GithubApi(this.#connection, repo, signal));
     try {
-      return (await withinTime(this.#context.clock, undefined, lookUp, LOOKUP_TIMEOUT_MS)) ?? link;
+      return await withinTime(this.#context.clock, undefined, ask, LOOKUP_TIMEOUT_MS);
     } catch (error) {
-      this.#context.warn(`The pull request behind a check could not be looked up: ${messageOf(error)}`);
-      return link;
+      this.#context.warn(`The pull request behind an event could not be looked up: ${messageOf(error)}`);
+      return undefined;
     }
   }
 }
