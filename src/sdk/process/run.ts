@@ -8,6 +8,7 @@ import { execa } from '../../base/execa';
 import { decodeText } from '../../base/text';
 import { formatDuration, formatSize } from '../../base/units';
 import type { Environment } from '../plugin';
+import { readLines } from './lines';
 import { ProcessTree } from './tree';
 
 export interface Program {
@@ -27,7 +28,11 @@ export interface Program {
   maxOutputBytes?: number;
   /** Past the limit on stdout, end the program (the default) or keep the tail. Stderr always keeps its tail. */
   overflow?: 'fail' | 'tail';
-  /** How long it has between SIGTERM and SIGKILL. Default: 2 s. */
+  /** Takes each line as it is printed. A line that is longer than 16 MB is left out. */
+  onLine?(line: string, stream: 'stdout' | 'stderr'): void;
+  /** What asks it to end. Default: SIGTERM. */
+  stopSignal?: NodeJS.Signals;
+  /** How long it has between that signal and SIGKILL. Default: 2 s. */
   graceMs?: number;
   /** Also end what it leaves running in the background when it exits by itself. */
   endLeftovers?: boolean;
@@ -88,7 +93,7 @@ function supervise(
     if (cutShort) return;
     cutShort = why;
     if (child.exitCode !== null || child.signalCode !== null) return;
-    tree.signal('SIGTERM');
+    tree.signal(program.stopSignal ?? 'SIGTERM');
     timer = setTimeout(() => tree.signal('SIGKILL'), program.graceMs ?? 2000);
   };
   const abort = (): void => end(ABORTED);
@@ -107,6 +112,11 @@ function supervise(
     child.stdout?.destroy();
   });
   child.stderr?.on('data', (chunk: Buffer) => stderr.add(chunk));
+  const { onLine } = program;
+  if (onLine) {
+    readLines(child.stdout, (line) => onLine(line, 'stdout'));
+    readLines(child.stderr, (line) => onLine(line, 'stderr'));
+  }
   // A program need not read its input; its exit code says whether it worked.
   child.stdin?.on('error', () => {});
   child.stdin?.end(input);
