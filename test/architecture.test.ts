@@ -45,6 +45,11 @@ test('imports follow the arrows', () => {
   expect(imports.filter((each) => !allowed(each)).map(shown)).toEqual([]);
 });
 
+test('only the store knows its databases', () => {
+  const isDatabase = ({ to: [layer, folder] }) => layer === 'store' && ['sqlite', 'postgres'].includes(folder);
+  expect(imports.filter((each) => isDatabase(each) && each.from[0] !== 'store').map(shown)).toEqual([]);
+});
+
 test('no plugin imports another', () => {
   expect(imports.filter(({ from, to }) => to[0] === 'plugins' && from[1] !== to[1]).map(shown)).toEqual([]);
 });

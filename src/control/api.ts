@@ -133,7 +133,10 @@ export interface DaemonStatus extends NodeStatus {
   projectDir: string;
   lineage: string;
   now: number;
-  store: 'sqlite' | 'postgres';
+  /** A label: `sqlite` or `postgres`. */
+  store: string;
+  /** Other daemons can share the store. */
+  clustered: boolean;
   counts: { sources: number; actors: number; routes: number; transforms: number; loggers: number };
   sources: SourceHealth[];
   actors: ActorHealth[];

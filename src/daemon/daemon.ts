@@ -12,10 +12,9 @@ import type { NodeRecord } from '../graph/records';
 import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Signal } from '../store/database';
+import { lockFile } from '../store/lock-file';
 import type { StoredRevision } from '../store/revisions';
-import { adoptStaged, refuseIfDamaged } from '../store/sqlite/files';
-import { lockFile } from '../store/sqlite/lock';
-import { openStore } from '../store/store';
+import { openStoreToServe } from '../store/store';
 import { Activity } from './activity';
 import { Reconciler } from './apply/reconciler';
 import { Cluster } from './cluster/cluster';
@@ -99,11 +98,8 @@ async function openRuntime(
   folder: StateFolder,
 ): Promise<Runtime> {
   const settings = readSettings(new Variables(env, projectDir).lookup);
-  if (settings.storeUrl === undefined) {
-    adoptStaged(folder.database);
-    refuseIfDamaged(folder.database, existsSync(folder.path('state.json')));
-  }
-  const store = await openStore({ path: folder.database, url: settings.storeUrl, leaseMs: settings.leaseMs }, ownClock);
+  const location = { path: folder.database, url: settings.storeUrl, leaseMs: settings.leaseMs };
+  const store = await openStoreToServe(location, ownClock, existsSync(folder.path('state.json')));
   const { clock } = store.database;
   const secrets = new Secrets();
   const journal = new Journal(clock, secrets, describeReason);

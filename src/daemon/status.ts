@@ -30,6 +30,7 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRec
     lineage: identity.lineage,
     now: clock.now(),
     store: store.database.kind,
+    clustered: store.database.peers !== undefined,
     counts: {
       sources: sources.length,
       actors: actors.length,

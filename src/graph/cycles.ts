@@ -19,7 +19,7 @@ interface Traits {
   intake?(config: SourceSpec['config']): { namespaces?: string[] };
 }
 
-/** Routes that can wake one another in a ring. Rings that share a route or an actor count as one. */
+/** Routes that can wake one another in a loop. Loops that share a route or an actor count as one. */
 export interface Cycle {
   routes: string[];
   actors: string[];
@@ -32,7 +32,8 @@ export interface Cycle {
   bounds: string[];
 }
 
-// A vertex is `route.<name>`, `actor.<name>`, `source.<name>`, or one of these two sides of the system source.
+// A vertex is `route.<name>`, `actor.<name>`, `source.<name>`, or one of these two, for the system source's events about
+// runs and about dead letters.
 const RUNS = 'system.runs';
 const FAILURES = 'system.failures';
 type Edges = Map<string, string[]>;
@@ -44,7 +45,7 @@ export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
   const actors = nodes.filter((spec) => spec.kind === 'actor');
   const sources = nodes.filter((spec) => spec.kind === 'source');
   const sessions = sources.filter(({ plugin }) => plugins.find('source', plugin)?.types?.includes('actor.stopped'));
-  const fed = new Set<string>([SYSTEM_SOURCE]);
+  const sourcesOfActors = new Set<string>([SYSTEM_SOURCE]);
   for (const actor of actors) {
     const { agent, reportsStop } = plugins.find('actor', actor.plugin) ?? {};
     link(`actor.${actor.name}`, FAILURES);
@@ -52,33 +53,33 @@ export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
     // A run whose end the system source reports gives no second event through the agent's own hook.
     for (const { name } of [...(agent && !reportsStop ? sessions : []), ...postedTo(actor, graph, sources, plugins)]) {
       link(`actor.${actor.name}`, `source.${name}`);
-      fed.add(name);
+      sourcesOfActors.add(name);
     }
   }
-  let isFed = false;
+  let anyRouteListens = false;
   for (const route of nodes) {
     if (route.kind !== 'route') continue;
-    const heard = route.when.source.filter((name) => fed.has(name));
-    if (heard.length === 0) continue;
-    isFed = true;
+    const listenedTo = route.when.source.filter((name) => sourcesOfActors.has(name));
+    if (listenedTo.length === 0) continue;
+    anyRouteListens = true;
     link(`route.${route.name}`, `actor.${route.then.actor}`);
-    for (const name of heard) {
+    for (const name of listenedTo) {
       const from = name === SYSTEM_SOURCE ? systemCauses(route, edges) : [`source.${name}`];
       for (const vertex of from) link(vertex, `route.${route.name}`);
     }
   }
-  if (!isFed) return [];
+  if (!anyRouteListens) return [];
   return components(edges)
-    .map((members) => describe(graph, plugins, edges, members))
+    .map((members) => cycleOf(graph, plugins, edges, members))
     .sort((a, b) => (`${a.routes[0]}` < `${b.routes[0]}` ? -1 : 1));
 }
 
 /** The sources that an actor's URL leads back to. */
 function postedTo({ config }: ActorSpec, graph: Graph, sources: SourceSpec[], plugins: PluginTraits): SourceSpec[] {
-  const [, origin = '', door, name = ''] = /^(.*?)\/(webhook|hooks)\/([^/?#]+)/.exec(textOf(config.url)) ?? [];
-  if (door === 'webhook') return [findNode(graph, 'source', name) ?? []].flat();
+  const [, origin = '', prefix, name = ''] = /^(.*?)\/(webhook|hooks)\/([^/?#]+)/.exec(textOf(config.url)) ?? [];
+  if (prefix === 'webhook') return [findNode(graph, 'source', name) ?? []].flat();
   // Many services have a /hooks/ of their own.
-  if (!door || !/\/\/(?:localhost|127\.|\[::1\])|\$\{/.test(origin)) return [];
+  if (!prefix || !/\/\/(?:localhost|127\.|\[::1\])|\$\{/.test(origin)) return [];
   const taking = (namespace: string): SourceSpec[] =>
     sources.filter(({ plugin, config }) =>
       plugins.find('source', plugin)?.intake?.(config).namespaces?.includes(namespace),
@@ -86,7 +87,7 @@ function postedTo({ config }: ActorSpec, graph: Graph, sources: SourceSpec[], pl
   return taking(name).length > 0 ? taking(name) : taking('*');
 }
 
-/** The vertices that lead to a route on the system source: a side of it, or the very actors that its filter names. */
+/** The vertices that lead to a route on the system source: `RUNS`, `FAILURES`, or the actors that its filter names. */
 function systemCauses({ when }: RouteSpec, edges: Edges): string[] {
   const wanted = (path: string): string[] | undefined =>
     when.filter?.[path] === undefined ? undefined : [when.filter[path]].flat().map(String);
@@ -98,13 +99,13 @@ function systemCauses({ when }: RouteSpec, edges: Edges): string[] {
       return beginnings.some((each) => each.startsWith(fixed) || fixed.startsWith(each));
     }) ??
       true);
-  const sides = [
+  const vertices = [
     ...(takes('actor.stopped', 'session.') || takes('resource.changed', 'run.', 'tool.') ? [RUNS] : []),
     ...(takes('resource.changed', 'delivery.') ? [FAILURES] : []),
   ];
   const named = wanted('payload.actor');
-  if (!named || named.some((name) => name.includes('${'))) return sides;
-  const reports = (actor: string): boolean => sides.some((side) => edges.get(actor)?.includes(side));
+  if (!named || named.some((name) => name.includes('${'))) return vertices;
+  const reports = (actor: string): boolean => vertices.some((vertex) => edges.get(actor)?.includes(vertex));
   return named.map((name) => `actor.${name}`).filter(reports);
 }
 
@@ -124,18 +125,19 @@ function components(edges: Edges): Set<string>[] {
     }
     return finished;
   };
-  const [visited, assigned] = [new Set<string>(), new Set<string>()];
+  const visited = new Set<string>();
+  const assigned = new Set<string>();
   const order = [...edges.keys()].flatMap((vertex) => explore(edges, vertex, visited)).reverse();
   return order.map((vertex) => new Set(explore(reversed, vertex, assigned))).filter(({ size }) => size > 1);
 }
 
-function describe(graph: Graph, plugins: PluginTraits, edges: Edges, members: Set<string>): Cycle {
+function cycleOf(graph: Graph, plugins: PluginTraits, edges: Edges, members: Set<string>): Cycle {
   const named = (kind: string): string[] =>
     [...members].flatMap((vertex) => (vertex.startsWith(`${kind}.`) ? vertex.slice(kind.length + 1) : [])).sort();
   const routes = named('route').flatMap((name) => findNode(graph, 'route', name) ?? []);
   const sourcesOf = ({ when }: RouteSpec): string[] =>
     when.source.filter((name) => name === SYSTEM_SOURCE || members.has(`source.${name}`));
-  const path = shortestRing(edges, members, `route.${routes[0]?.name}`).flatMap((vertex) => {
+  const path = shortestCycle(edges, members, `route.${routes[0]?.name}`).flatMap((vertex) => {
     const route = graph.nodes[vertex as `route.${string}`];
     return route?.kind === 'route'
       ? { source: sourcesOf(route)[0] ?? '', route: route.name, actor: route.then.actor }
@@ -157,7 +159,7 @@ function describe(graph: Graph, plugins: PluginTraits, edges: Edges, members: Se
   };
 }
 
-function shortestRing(edges: Edges, members: Set<string>, start: string): string[] {
+function shortestCycle(edges: Edges, members: Set<string>, start: string): string[] {
   const before = new Map<string, string>();
   const queue = [start];
   for (const vertex of queue) {
@@ -167,21 +169,21 @@ function shortestRing(edges: Edges, members: Set<string>, start: string): string
       queue.push(to);
     }
   }
-  const ring: string[] = [];
-  for (let at = before.get(start); at !== undefined && at !== start; at = before.get(at)) ring.push(at);
-  return [start, ...ring.reverse()];
+  const cycle: string[] = [];
+  for (let at = before.get(start); at !== undefined && at !== start; at = before.get(at)) cycle.push(at);
+  return [start, ...cycle.reverse()];
 }
 
 function boundsOf(graph: Graph, plugins: PluginTraits, routes: RouteSpec[], sources: string[]): string[] {
   const isSession = (name: string): boolean =>
     plugins.find('source', findNode(graph, 'source', name)?.plugin ?? '')?.types?.includes('actor.stopped') === true;
   // The end of an agent's session is tied to the wake only if the agent hands the wake's id on.
-  const proviso = sources.some(isSession) ? ", if the wake's id comes back" : '';
+  const condition = sources.some(isSession) ? ", if the wake's id comes back" : '';
   const [only] = routes;
   const bounds =
     routes.length === 1 && !only?.when.include_own
-      ? [`${only?.name} ignores its own output${proviso}`]
-      : [`max_hops ${graph.settings.max_hops ?? DEFAULTS.max_hops}${proviso}`];
+      ? [`${only?.name} ignores its own output${condition}`]
+      : [`max_hops ${graph.settings.max_hops ?? DEFAULTS.max_hops}${condition}`];
   for (const { name, wake = {}, then } of routes) {
     const { agent } = plugins.find('actor', findNode(graph, 'actor', then.actor)?.plugin ?? '') ?? {};
     const budget = wake.budget ?? (agent ? DEFAULTS.agent.budget : 'none');

@@ -1,4 +1,7 @@
-/** What the value of a source's cursor key says is being watched. Another password in a URL is the same thing still. */
+/**
+ * The part of a config value that says what a source watches. A URL's credentials are left out, so that a new
+ * password keeps the cursor.
+ */
 export function watchedBy(value: unknown): unknown {
   return typeof value === 'string' ? value.replace(/^(https?:\/\/)[^/]*@/i, '$1') : value;
 }

@@ -1,19 +1,23 @@
 // A backup is one SQLite file, whichever database it came from or goes to.
+
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { systemClock } from '../base/clock';
-import { codeOf, messageOf, UserError } from '../base/errors';
+import { messageOf, UserError } from '../base/errors';
 import type { Reader } from './database';
+import type { StoreLocation } from './location';
 import { PostgresDatabase } from './postgres/database';
 import { SqliteDatabase } from './sqlite/database';
-import { copyFile, findDamage, publish, stagedPath } from './sqlite/files';
-import { refuseIfMoved, type StoreLocation } from './store';
+import { UnusableFile } from './sqlite/errors';
+import { copyFile, findDamage, publish } from './sqlite/files';
+import { StagedBackup } from './staged-backup';
+import { refuseIfMoved } from './store';
 import { copyFromPostgres, copyToPostgres } from './transfer';
 
 export interface Contents {
   serial: number;
   events: number;
-  /** Unrouted and waiting events, queued wakes, and all that rests for an operator. */
+  /** Unrouted and waiting events, queued wakes, and held events and dead letters. */
   unfinished: number;
   /** Secrets written in the YAML, which only the state folder's `literals.key` opens. */
   literals: number;
@@ -33,19 +37,20 @@ export async function writeBackup({ path, url }: StoreLocation, file: string): P
 }
 
 /**
- * Checks a backup, asks `approve`, and then replaces what PostgreSQL holds, or stages it for `adoptStaged`.
+ * Checks a backup, asks `approve`, and then replaces what PostgreSQL holds, or leaves it as a `StagedBackup`.
  * It gets a new lineage: its serials will be used again, and plans saved for the history that it undoes must be stale.
  */
 export function restoreBackup(
   { path, url }: StoreLocation,
   file: string,
   approve: (contents: Contents) => Promise<void>,
-): Promise<Contents> {
+): Promise<{ contents: Contents; staged?: StagedBackup }> {
   const unusable = (why: string): UserError =>
     new UserError('bad-backup', `${file} is not a usable backup: ${why}`, 'Nothing was changed.');
   const damage = findDamage(file);
   if (damage !== undefined) throw unusable(damage);
-  return withDraft(stagedPath(path), async (draft) => {
+  const staged = new StagedBackup(path);
+  return withDraft(staged.path, async (draft) => {
     copyFile(file, draft);
     const contents = await withSqlite(draft, async (copy) => {
       const found = await contentsOf(copy);
@@ -56,11 +61,11 @@ export function restoreBackup(
       if (url !== undefined) await withPostgres(url, (database) => copyToPostgres(copy, database, refuseLiveNodes));
       return found;
     }).catch((error: unknown) => {
-      const isAboutFile = codeOf(error)?.endsWith('-store') && messageOf(error).includes(draft);
-      throw isAboutFile ? unusable(messageOf(error).split(draft)[1]?.replace(/^:? /, '') ?? '') : error;
+      throw error instanceof UnusableFile ? unusable(error.problem) : error;
     });
-    if (url === undefined) publish(draft, stagedPath(path));
-    return contents;
+    if (url !== undefined) return { contents };
+    publish(draft, staged.path);
+    return { contents, staged };
   });
 }
 

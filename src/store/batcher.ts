@@ -5,7 +5,7 @@ interface Batch<Item, Result> {
   results: Promise<Result[]>;
 }
 
-/** Gathers items from many callers into one transaction. The next one gathers while the last one commits. */
+/** Gathers items from many callers into one transaction. While one batch commits, the next is filled. */
 export class Batcher<Item, Result> {
   readonly #database: Database;
   readonly #write: (sql: Writer, items: Item[]) => Promise<Result[]>;

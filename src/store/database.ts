@@ -49,7 +49,10 @@ export interface Writer extends Reader {
 export type Transaction = <T>(body: (sql: Writer) => Promise<T>) => Promise<T>;
 
 export interface Database extends Reader {
-  readonly kind: 'sqlite' | 'postgres';
+  /** A label for `status`. What the daemon does depends on the members below, and never on this. */
+  readonly kind: string;
+  /** Whether transactions that are asked for at about the same time share one commit. */
+  readonly sharesCommits: boolean;
   /** The time that every daemon on this database agrees on. */
   readonly clock: Clock;
   /** The other daemons, where there can be any. */

@@ -15,17 +15,17 @@ export interface NewEvent {
   event: OrgEvent;
   cause?: Cause;
   happening?: string;
-  /** The sender's id for it, and how long to know it by that. */
+  /** The sender's id for it, and until when another event with that id counts as a resend. */
   delivery?: { id: string; until: number };
 }
 
-/** A wake, as what an event came from. */
+/** The wake that led to an event. */
 export interface Cause {
-  /** Neither is set for a notice of our own about a trace. */
+  /** `wake` and `route` are absent for a system event that only continues a trace, such as `loop.held`. */
   wake?: string;
   route?: Uid;
   trace: string;
-  /** Those of the event that it causes. */
+  /** The hops of the event that it causes. */
   hops: number;
 }
 
@@ -64,7 +64,7 @@ const CURSORS = bulk('replace', 'cursors', 'source, scope, position');
 
 export const pollTask = (source: Uid): string => `poll ${source}`;
 
-/** Where events come in. */
+/** Stores new events and sources' cursors, and reads events back for routing. */
 export class Events {
   readonly #database: Database;
   readonly #batcher: Batcher<NewEvent, Receipt>;
@@ -105,7 +105,7 @@ export class Events {
     return row && { scope: row.scope, position: parseOwnJson(row.position) ?? undefined };
   }
 
-  /** What follows from an event naming this wake as its cause; undefined for a wake that we do not know. */
+  /** The trace and hops of an event that names this wake as its cause. Undefined if no such wake is stored. */
   async cause(wake: string): Promise<Cause | undefined> {
     const database = this.#database;
     const [row] = await database.all<{ route: Uid; events: string }>(
@@ -149,9 +149,23 @@ export async function insertEvents(sql: Writer, events: readonly NewEvent[]): Pr
     if (original !== undefined) return { id: original };
     const { id, type, trace_id: trace } = event;
     const body = stringifyJson(event);
-    const [bytes, hops, happening] = [Buffer.byteLength(body), cause?.hops ?? 0, named && oneLine(named, 1000)];
-    const links = [trace === ownTrace(id) ? null : trace, cause?.wake ?? null, cause?.route ?? null, happening ?? null];
-    rows.push([seq, id, at, source, type, hops, ...links, bytes, body]);
+    const bytes = Buffer.byteLength(body);
+    const hops = cause?.hops ?? 0;
+    const happening = named && oneLine(named, 1000);
+    rows.push([
+      seq,
+      id,
+      at,
+      source,
+      type,
+      hops,
+      trace === ownTrace(id) ? null : trace,
+      cause?.wake ?? null,
+      cause?.route ?? null,
+      happening ?? null,
+      bytes,
+      body,
+    ]);
     unrouted.push([seq, bytes]);
     return { id, stored: { seq, at, source, event, bytes, hops, causeRoute: cause?.route, happening } };
   });
@@ -175,7 +189,7 @@ async function claimDeliveryIds(
     ];
   });
   if (claims.length === 0) return undefined;
-  // In one order everywhere, so that two daemons cannot each wait for the other's key.
+  // Every daemon inserts keys in the same order, so that two daemons cannot each wait for the other's key.
   claims.sort((a, b) => (a.key === b.key ? a.seq - b.seq : a.key < b.key ? -1 : 1));
   await sql.bulk(
     DELIVERY_IDS,

@@ -3,14 +3,14 @@ import type { NodeRecord } from '../graph/records';
 
 /** A daemon, as the database needs to know it. */
 export interface Member {
-  /** The same at each start in one place, so that a daemon that was killed need not be waited for. */
-  seat: string;
+  /** Identifies its machine, folder and port. A daemon that starts there replaces the killed one without waiting. */
+  location: string;
   describe(): NodeRecord;
-  /** False while its tasks are better done by others. */
+  /** False while it cannot work, so that other daemons should take its tasks. */
   isAble(): boolean;
   /** A task is handed over only between pieces of work. */
   isBusy(task: string): boolean;
-  /** Another daemon may be doing these by now. */
+  /** Called when it has lost the leases of these tasks, which another daemon may be doing by now. */
   onLost(tasks: readonly string[]): void;
   /** After each heartbeat, with why it failed if it did. */
   onBeat(error?: unknown): void;
@@ -26,8 +26,8 @@ export interface Reply<Answer> {
 
 export interface Peers {
   join(member: Member): Promise<void>;
-  /** Has the member's answers read again at once. */
+  /** Sends a heartbeat now, so that the others see a change in `describe` or `isAble` at once. */
   poke(): void;
-  /** Asks every other daemon, and waits for each until it answers, dies or `patienceMs` are over. */
-  ask<Answer>(question: unknown, patienceMs: number): Promise<Reply<Answer>[]>;
+  /** Asks every other daemon, and waits for each until it answers, dies or `timeoutMs` are over. */
+  ask<Answer>(question: unknown, timeoutMs: number): Promise<Reply<Answer>[]>;
 }

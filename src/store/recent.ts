@@ -11,7 +11,7 @@ export class Recent<T> {
 
   put(seq: number, value: T, bytes: number): void {
     if (isHeavy(value, bytes)) return;
-    // When readers are this far behind, they get to the newer entries last; starting over costs them little.
+    // Readers that are this far behind must fetch most rows anyway, so emptying the cache costs them little.
     if (this.#bytes > LIMIT_BYTES) {
       this.#entries = new PassingMap();
       this.#bytes = 0;

@@ -5,7 +5,7 @@ const PART = 500;
 
 /**
  * Deletes finished work from before `cutoff`, a part per step, and gives the space back.
- * An event stays as long as anything is still to come of it, or one of its wakes is kept.
+ * An event stays as long as it is unrouted, pending, held or waiting, or one of its wakes is kept.
  */
 export async function* prune(database: Database, cutoff: number, now: number): AsyncGenerator<void> {
   for await (const [first, last] of olderParts(database, 'wakes', 'created_at', cutoff)) {
@@ -44,7 +44,7 @@ export async function* prune(database: Database, cutoff: number, now: number): A
   }
 
   const expired = `DELETE FROM memories WHERE expires_at < ? AND key IN (SELECT key FROM memories WHERE expires_at < ? LIMIT ${PART})`;
-  // An event is judged by the memory of when it came, so that must last until every earlier event has been judged.
+  // Transforms see their memory as it was when an event came, so none may expire ahead of an event still to be routed.
   const [oldest] = await database.all<{ at: number | null }>(`SELECT min(at) AS at FROM events WHERE seq IN (
     SELECT min(seq) FROM unrouted UNION SELECT min(event + 0) FROM outcomes WHERE state = 'pending')`);
   const before = Math.min(now, oldest?.at ?? now);

@@ -6,8 +6,11 @@ import { bulk, type Database, type Reader } from './database';
 import { Events } from './events';
 import { findEvents } from './history';
 import { Inboxes } from './inboxes';
+import type { StoreLocation } from './location';
 import { Operator } from './operator';
 import { Revisions } from './revisions';
+import { refuseIfDamaged } from './sqlite/files';
+import { StagedBackup } from './staged-backup';
 import { Tokens } from './tokens';
 import { RoutingReader, Turn } from './turn';
 import { Wakes } from './wakes';
@@ -58,13 +61,16 @@ export class Store {
   }
 }
 
-export interface StoreLocation {
-  /** The SQLite file. */
-  path: string;
-  /** `ORGLOOP_STORE`, which names another database to use instead. */
-  url?: string;
-  /** With `url`: how long a daemon may be silent before the others take over its work. */
-  leaseMs?: number;
+/**
+ * For a daemon that is starting, and holds the state folder's lock: puts a restored backup in place, and refuses a
+ * damaged file. `wasUsed` says that a revision has been applied here, so the store cannot be new.
+ */
+export async function openStoreToServe(location: StoreLocation, clock: Clock, wasUsed: boolean): Promise<Store> {
+  if (location.url === undefined) {
+    new StagedBackup(location.path).putInPlace();
+    refuseIfDamaged(location.path, wasUsed);
+  }
+  return openStore(location, clock);
 }
 
 export async function openStore({ path, url, leaseMs }: StoreLocation, clock: Clock): Promise<Store> {

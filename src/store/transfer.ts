@@ -74,7 +74,8 @@ async function tablesOf(database: SqliteDatabase): Promise<Table[]> {
     const odd = [{ name }, ...columns].find((each) => !/^[a-z_]+$/.test(each.name));
     if (odd) throw new Error(`"${odd.name}" is not one of the store's tables or columns`);
     const sizes = columns.flatMap((each) => (each.type === 'TEXT' ? `coalesce(octet_length(${each.name}), 0)` : []));
-    const [names, keyLength] = [columns.map((each) => each.name).join(), columns.filter(({ pk }) => pk > 0).length];
+    const names = columns.map((each) => each.name).join();
+    const keyLength = columns.filter(({ pk }) => pk > 0).length;
     tables.push({ shape: bulk('insert', name, names, keyLength), size: ['0', ...sizes].join(' + ') });
   }
   return tables;

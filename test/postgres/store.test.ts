@@ -84,7 +84,7 @@ test('tasks spread over the members, move only when idle, and a lost lease canno
 
   // As if it had been silent for its whole lease; it has not found out yet.
   const [kept] = heldBy(a);
-  await runSql(url, "UPDATE orgloop.leases SET member = (SELECT id FROM orgloop.members WHERE seat = 'b')");
+  await runSql(url, "UPDATE orgloop.leases SET member = (SELECT id FROM orgloop.members WHERE location = 'b')");
   await expect(commit(a, kept)).rejects.toThrow(LeaseLost);
   await stores[1].close();
   await expect.poll(() => heldBy(a)).toEqual(tasks);
@@ -110,7 +110,7 @@ test('a member that falls silent in a turn is evicted, and cannot commit it', as
   });
   await expect
     .poll(async () => {
-      await runSql(url, "UPDATE orgloop.members SET expires_at = '2000-01-01' WHERE seat = 'a'");
+      await runSql(url, "UPDATE orgloop.members SET expires_at = '2000-01-01' WHERE location = 'a'");
       b.peers.poke();
       return hadTurn;
     })

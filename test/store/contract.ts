@@ -28,9 +28,9 @@ export function aNewEvent(payload = {}, more = {}) {
   return { at: 1000, source: SOURCE, event, ...more };
 }
 
-export const aMember = (seat, more = {}) => ({
-  seat,
-  describe: () => ({ id: seat }),
+export const aMember = (location, more = {}) => ({
+  location,
+  describe: () => ({ id: location }),
   isAble: () => true,
   isBusy: () => false,
   onLost() {},

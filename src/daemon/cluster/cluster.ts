@@ -52,7 +52,7 @@ export class Cluster {
     const { store, folder, settings, activity, journal, secrets } = this.#runtime;
     const { dispatcher, record, isStopping } = this.#parts;
     await store.database.peers?.join({
-      seat: digest(`${hostname()} ${folder.dir} ${settings.hooks.port}`),
+      location: digest(`${hostname()} ${folder.dir} ${settings.hooks.port}`),
       describe: record,
       isAble: () => !isStopping() && activity.problem === undefined,
       isBusy: (task) => dispatcher.isBusyWith(task),

@@ -70,7 +70,7 @@ export class Router {
    */
   async #waitForFullTurn(): Promise<void> {
     const { routing, database } = this.#runtime.store;
-    if (database.kind !== 'sqlite') return;
+    if (!database.sharesCommits) return;
     for (let before = 0; ; ) {
       const { first = 1, last = 0 } = (await routing.unroutedRange()) ?? {};
       const waiting = last - first + 1;

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { codeOf } from '../../base/errors';
 import type { ControlApi } from '../../control/api';
 import { Variables } from '../../control/environment';
@@ -100,8 +99,8 @@ async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDa
   // `state restore` stages a backup and stops the daemon, which then carries on from that backup.
   const serve = async (): Promise<void> => {
     await daemon.stopped;
-    const { stagedPath } = await import('../../store/sqlite/files');
-    if (isStopping || !existsSync(stagedPath(state.database))) return;
+    const { StagedBackup } = await import('../../store/staged-backup');
+    if (isStopping || !new StagedBackup(state.database).exists) return;
     daemon = await run(true);
     if (isStopping) stop();
     return serve();

@@ -48,7 +48,7 @@ async function nothingToStop(state: StateFolder, forced: boolean): Promise<StopR
 }
 
 export async function isLocked(state: StateFolder): Promise<boolean> {
-  const { lockFile } = await import('../../store/sqlite/lock');
+  const { lockFile } = await import('../../store/lock-file');
   const unlock = lockFile(state.path('daemon.lock'));
   unlock?.();
   return unlock === undefined;

@@ -31,7 +31,7 @@ export function missFinder(written: RouteSpec, lookup: Lookup): (event: OrgEvent
     }));
 }
 
-/** Lower is nearer. A miss that looks like a slip counts for less than one that looks meant. */
+/** Lower is nearer. A miss that looks like a typing mistake counts for less than one that looks intended. */
 export function distanceOf(misses: readonly Miss[]): number {
   return misses.reduce((sum, { hint }) => sum + (hint ? 1 : 10), 0);
 }

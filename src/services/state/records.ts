@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import type { AppliedState } from '../../control/api';
 import { Variables } from '../../control/environment';
 import type { Wait } from '../../graph/reason';
 import type { Records } from '../../graph/records';
-import type { StoreLocation } from '../../store/store';
+import { type StoreLocation, storeExists } from '../../store/location';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
@@ -18,8 +17,7 @@ export function storeLocation(host: Host): StoreLocation {
 
 /** Whether anything has been stored that `withRecords` could read while the daemon is stopped. */
 export function hasStore(host: Host): boolean {
-  const { path, url } = storeLocation(host);
-  return url !== undefined || existsSync(path);
+  return storeExists(storeLocation(host));
 }
 
 /** The revision that a stopped daemon left. `state.json` is only a copy, so the database has the last word. */

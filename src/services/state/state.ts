@@ -1,5 +1,5 @@
 // Backs up, restores and moves the store. These work on its files and database, so they run on the daemon's machine.
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { sleep } from '../../base/clock';
 import { UserError } from '../../base/errors';
@@ -7,8 +7,9 @@ import type { AppliedState, ControlApi } from '../../control/api';
 import { controlClient } from '../../control/client';
 import type { StateFolder } from '../../control/state-folder';
 import { type Contents, moveToPostgres, restoreBackup, writeBackup } from '../../store/backups';
-import { adoptStaged, replacedPath, stagedPath } from '../../store/sqlite/files';
-import { lockFile } from '../../store/sqlite/lock';
+import { kindAt } from '../../store/location';
+import { lockFile } from '../../store/lock-file';
+import { StagedBackup } from '../../store/staged-backup';
 import { openStore } from '../../store/store';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
 import { isRunning } from '../daemon/stop';
@@ -40,7 +41,8 @@ export async function backUpState(host: Host, name: string, overwrite: boolean):
   await checkTarget(host);
   if (!hasStore(host))
     throw new UserError('nothing-applied', 'Nothing has been applied here, so there is nothing to back up');
-  const [file, location] = [resolve(host.cwd, name), storeLocation(host)];
+  const file = resolve(host.cwd, name);
+  const location = storeLocation(host);
   if (!existsSync(dirname(file))) throw new UserError('no-folder', `${dirname(file)} does not exist`);
   if (file.startsWith(location.path)) throw new UserError('file-exists', `${name} is one of the database's own names`);
   if (existsSync(file) && !overwrite)
@@ -53,37 +55,40 @@ export async function restoreState(
   name: string,
   approve: (contents: Contents) => Promise<void>,
 ): Promise<Restored> {
-  const [file, location, { state }] = [resolve(host.cwd, name), storeLocation(host), findPlace(host)];
+  const file = resolve(host.cwd, name);
+  const location = storeLocation(host);
+  const { state } = findPlace(host);
   await checkTarget(host);
   if (!existsSync(file))
     throw new UserError('bad-backup', `${name} does not exist`, 'Make one with "orgloop state backup FILE".');
   state.create();
-  const contents = await restoreBackup(location, file, approve);
+  const { contents, staged } = await restoreBackup(location, file, approve);
   const result = {
     ...contents,
     resumed: false,
     lacksKey: contents.literals > 0 && !existsSync(state.path('literals.key')),
   };
-  if (location.url !== undefined) return copyState(host).then(() => result);
+  if (!staged) return copyState(host).then(() => result);
 
-  const replaced = existsSync(location.path) ? replacedPath(location.path) : undefined;
+  const replaced = staged.replacedPath;
   try {
     const daemon = await findDaemon(host);
     if (daemon) await restart(host, daemon, state);
     else
       await whileStopped(state, async () => {
-        adoptStaged(location.path);
+        staged.putInPlace();
         await copyState(host);
       });
     return { ...result, replaced, resumed: daemon !== undefined };
   } finally {
     // Left behind, it would replace the database at some later start.
-    rmSync(stagedPath(location.path), { force: true });
+    staged.discard();
   }
 }
 
 export async function migrateState(host: Host, to: string | undefined): Promise<Migrated> {
-  const [{ path, url = to }, { state }] = [storeLocation(host), findPlace(host)];
+  const { path, url = to } = storeLocation(host);
+  const { state } = findPlace(host);
   refuseRemote(host);
   if (url === undefined) throw new UserError('usage', 'Name the database with --to, or set ORGLOOP_STORE');
   if (!existsSync(path)) throw new UserError('nothing-applied', `There is no SQLite database at ${path} to move`);
@@ -98,12 +103,11 @@ function refuseRemote(host: Host): void {
 async function checkTarget(host: Host): Promise<void> {
   refuseRemote(host);
   const uses = (await (await findDaemon(host))?.status())?.store;
-  if (uses === undefined || (uses === 'postgres') === (storeLocation(host).url !== undefined)) return;
+  const named = kindAt(storeLocation(host));
+  if (uses === undefined || uses === named) return;
   throw new UserError(
     'other-store',
-    uses === 'postgres'
-      ? 'The daemon uses PostgreSQL, but ORGLOOP_STORE is not set here'
-      : 'The daemon uses SQLite, but ORGLOOP_STORE is set here',
+    `The daemon's store is ${uses}, but with ORGLOOP_STORE as it is here this command would use ${named}`,
     'Give this command the same ORGLOOP_STORE as the daemon.',
   );
 }
@@ -127,7 +131,7 @@ async function restart({ clock }: Host, daemon: ControlApi, state: StateFolder):
     if (record && record.token !== before?.token) return void (await controlClient(record).state());
     if (!before || !isRunning(before.pid)) break;
   }
-  const outcome = existsSync(stagedPath(state.database))
+  const outcome = new StagedBackup(state.database).exists
     ? 'The backup was not restored: the'
     : 'The backup is restored, but the';
   throw new UserError('not-resumed', `${outcome} daemon did not come back`, '"orgloop start --resume" says why.');

@@ -5,7 +5,8 @@ import type { Parameter } from '../database';
 import { bindable, translate } from './dialect';
 
 const CONNECT_MS = 5000;
-const [BIGINT_OID, NUMERIC_OID] = [20, 1700];
+const BIGINT_OID = 20;
+const NUMERIC_OID = 1700;
 /** Followed by a daemon's id, it is what the daemon's sessions are called in `pg_stat_activity`. */
 export const SESSION_PREFIX = 'orgloop node ';
 
@@ -63,24 +64,26 @@ export class Connections {
       SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
       SET enable_mergejoin = off; SET max_parallel_workers_per_gather = 0;
       SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
-    [this.reads, this.writes, this.turns] = [this.#pool(4), this.#pool(6), this.#pool(1)];
+    this.reads = this.#pool(4);
+    this.writes = this.#pool(6);
+    this.turns = this.#pool(1);
   }
 
-  /** One outside the pools. Its statements fail after `patienceMs`. */
-  async dedicated(patienceMs: number): Promise<Client> {
-    const client = new Client({ ...this.#config, query_timeout: patienceMs });
+  /** A connection outside the pools. Its statements fail after `timeoutMs`. */
+  async dedicated(timeoutMs: number): Promise<Client> {
+    const client = new Client({ ...this.#config, query_timeout: timeoutMs });
     await client.connect();
-    await this.#adopt(client);
+    await this.#setUp(client);
     return client;
   }
 
   /** Fails whatever waits for the server, which may never answer on these sockets. */
-  sever(): void {
+  destroyAll(): void {
     for (const client of this.#open) client.connection.stream.destroy();
   }
 
   async close(): Promise<void> {
-    const giveUp = setTimeout(() => this.sever(), CONNECT_MS);
+    const giveUp = setTimeout(() => this.destroyAll(), CONNECT_MS);
     await Promise.all([this.reads, this.writes, this.turns].map((pool) => pool.end()));
     await Promise.all([...this.#open].map((client) => client.end()));
     clearTimeout(giveUp);
@@ -91,15 +94,15 @@ export class Connections {
       ...this.#config,
       max,
       idleTimeoutMillis: 60_000,
-      onConnect: (each) => this.#adopt(each as Client),
+      onConnect: (each) => this.#setUp(each as Client),
     });
     // The pool has dropped that idle connection, and the next statement finds out whether the server is there.
     return pool.on('error', () => {});
   }
 
-  async #adopt(client: Client): Promise<void> {
+  async #setUp(client: Client): Promise<void> {
     this.#open.add(client);
-    // The statements under way, or the next one, fail with it.
+    // An error needs no handling here, since the statements under way, or the next one, fail with it.
     client.on('error', () => {}).once('end', () => this.#open.delete(client));
     await client.query(this.#settings);
   }

@@ -18,6 +18,7 @@ const DOUBT_MS = 1000;
 /** The database that several daemons share. Until it has joined its `peers`, a process holds no lease. */
 export class PostgresDatabase implements Database {
   readonly kind = 'postgres';
+  readonly sharesCommits = false;
   /** Its URL without the credentials. */
   readonly name: string;
   readonly clock = new ServerClock();
@@ -49,7 +50,8 @@ export class PostgresDatabase implements Database {
 
   private constructor(url: string, leaseMs: number) {
     this.name = describeUrl(url);
-    const [id, connections] = [this.#id, new Connections(url, this.#id, leaseMs)];
+    const id = this.#id;
+    const connections = new Connections(url, id, leaseMs);
     this.#connections = connections;
     this.peers = new Membership({ id, leaseMs, connections, sql: this, clock: this.clock, emit: this.#emit });
   }
@@ -70,7 +72,7 @@ export class PostgresDatabase implements Database {
         await session.run(`SELECT pg_advisory_xact_lock(${LOCKS.turn})`);
         return work(session, async (body) => {
           const value = await this.#commit(session, body);
-          // It may have set a timer, or left work for a lane that another daemon runs.
+          // It may have set a timer, or left pending events whose transforms another daemon runs.
           this.peers.tell({ topic: 'routing' });
           return value;
         });
@@ -96,7 +98,7 @@ export class PostgresDatabase implements Database {
     this.#listeners.push(listener);
   }
 
-  /** Autovacuum does it. */
+  /** PostgreSQL's autovacuum reuses freed space by itself. */
   async compact(): Promise<boolean> {
     return false;
   }
@@ -129,7 +131,7 @@ export class PostgresDatabase implements Database {
     try {
       await session.commit();
     } catch (error) {
-      // A signal for nothing costs a look, while wakes without one would wait for the next.
+      // The commit may have happened. A needless signal costs one query, while a missing one would leave wakes waiting.
       if (session.isInDoubt) this.clock.after(DOUBT_MS, () => this.#announce(session.signals));
       throw error;
     }

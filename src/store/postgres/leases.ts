@@ -1,7 +1,7 @@
 import { digest } from '../../base/digest';
 import type { Member } from '../peers';
 
-/** A busy task that belongs elsewhere is paused for one beat in this many, so that it can come to rest and move. */
+/** A busy task that another daemon should own is paused for one heartbeat in this many, so that it can be handed over. */
 const BEATS_PER_PAUSE = 24;
 
 /**
@@ -11,15 +11,15 @@ const BEATS_PER_PAUSE = 24;
 export class Leases {
   readonly #id: string;
   readonly #beatMs: number;
-  /** With the time that each was withdrawn. Some come and go with every event, so they are kept for one more beat. */
+  /** Each with the time at which it was withdrawn. Some come and go with every event, so they last one heartbeat more. */
   readonly #offers = new Map<string, number | undefined>();
-  /** Held tasks that belong elsewhere, and since when. */
-  readonly #yielding = new Map<string, number>();
+  /** Held tasks that another daemon should own, and since when. */
+  readonly #toHandOver = new Map<string, number>();
   #paused = new Set<string>();
   #held = new Set<string>();
   #workers: readonly string[] = [];
   #isOurs = new Map<string, boolean>();
-  /** Past this, the others may have given this daemon up for dead. */
+  /** Past this, the others may have evicted this daemon. */
   validUntil = 0;
 
   constructor(id: string, beatMs: number) {
@@ -36,7 +36,7 @@ export class Leases {
     return this.#paused.size > 0;
   }
 
-  /** Whether the offer is new. */
+  /** Says that this daemon is ready to do the task. Returns whether it had not said so before. */
   offer(task: string): boolean {
     const isNew = !this.#offers.has(task);
     this.#offers.set(task, undefined);
@@ -53,14 +53,17 @@ export class Leases {
 
   /** Takes what the database says that this daemon holds, and returns what it has lost. */
   observe(held: readonly string[], workers: readonly string[]): string[] {
-    if (workers.join() !== this.#workers.join()) [this.#workers, this.#isOurs] = [workers, new Map()];
+    if (workers.join() !== this.#workers.join()) {
+      this.#workers = workers;
+      this.#isOurs = new Map();
+    }
     const before = this.#held;
     this.#held = new Set(held);
-    for (const task of this.#yielding.keys()) if (!this.#held.has(task)) this.#yielding.delete(task);
+    for (const task of this.#toHandOver.keys()) if (!this.#held.has(task)) this.#toHandOver.delete(task);
     return [...before].filter((task) => !this.#held.has(task));
   }
 
-  /** From this moment, those that it gives up are no longer held. */
+  /** Which leases to claim and to give up. `holds` is false for the latter from this moment. */
   decide(member: Member): { claim: string[]; giveUp: string[]; resumed: boolean } {
     const now = performance.now();
     for (const [task, withdrawnAt = now] of this.#offers) {
@@ -70,17 +73,17 @@ export class Leases {
     }
     const giveUp: string[] = [];
     for (const task of this.#held) {
-      if (this.#wants(task)) this.#yielding.delete(task);
+      if (this.#wants(task)) this.#toHandOver.delete(task);
       else if (!member.isBusy(task)) giveUp.push(task);
-      else if (!this.#yielding.has(task)) this.#yielding.set(task, now);
+      else if (!this.#toHandOver.has(task)) this.#toHandOver.set(task, now);
     }
     for (const task of giveUp) {
       this.#held.delete(task);
-      this.#yielding.delete(task);
+      this.#toHandOver.delete(task);
     }
     const wasPaused = [...this.#paused];
     this.#paused = new Set(
-      [...this.#yielding].flatMap(([task, since]) => (this.#pausesAfter(now - since) ? task : [])),
+      [...this.#toHandOver].flatMap(([task, since]) => (this.#pausesAfter(now - since) ? task : [])),
     );
     const claim = [...this.#offers.keys()].filter((task) => !this.#held.has(task) && this.#wants(task));
     return { claim, giveUp, resumed: wasPaused.some((task) => !this.#paused.has(task)) };

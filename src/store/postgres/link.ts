@@ -5,7 +5,7 @@ import type { Uid } from '../../graph/revision';
 import type { Parameter, Signal } from '../database';
 import { type Connections, query } from './connections';
 
-/** A signal, or word that members or leases have changed, or that a question or an answer is waiting. */
+/** A signal, or the news that members or leases have changed, or that a question or an answer is waiting. */
 export type Notice = Signal | { topic: 'members' | 'question' | 'answer' };
 
 /** A notification may not pass 8,000 bytes. */
@@ -15,13 +15,14 @@ const ROUTING_GAP_MS = 50;
 
 /**
  * The connection that carries heartbeats and notices. Notices are sent here, after their transaction, since
- * PostgreSQL commits transactions that notify one at a time. What is lost with the connection, `onOpen` makes up for.
+ * PostgreSQL commits transactions that notify one at a time. Notices are lost while it is closed, so
+ * `onOpen` must read again whatever they would have announced.
  */
 export class Link {
-  /** With nobody else there, nothing is sent but word of members. */
+  /** While no other daemon is known, only `members` notices are sent. */
   hasListeners = false;
   readonly #connections: Connections;
-  readonly #patienceMs: number;
+  readonly #timeoutMs: number;
   readonly #events: { onNotice(notice: Notice): void; onOpen(): void; onClose(): void };
   readonly #pump = new Pump(
     systemClock,
@@ -35,17 +36,17 @@ export class Link {
 
   constructor(
     connections: Connections,
-    patienceMs: number,
+    timeoutMs: number,
     events: { onNotice(notice: Notice): void; onOpen(): void; onClose(): void },
   ) {
     this.#connections = connections;
-    this.#patienceMs = patienceMs;
+    this.#timeoutMs = timeoutMs;
     this.#events = events;
   }
 
   async open(): Promise<void> {
     if (this.#client) return;
-    const client = await this.#connections.dedicated(this.#patienceMs);
+    const client = await this.#connections.dedicated(this.#timeoutMs);
     const [listening] = await Promise.all([
       client.query('SELECT pg_backend_pid() AS pid'),
       client.query('LISTEN orgloop'),

@@ -9,12 +9,12 @@ import { Link, type Notice } from './link';
 import { Requests } from './requests';
 
 const BEATS_PER_LEASE = 6;
-/** While a task waits to come to rest, or the database to come back. */
+/** The time between heartbeats while a task is being handed over, or the database is unreachable. */
 const QUICK_BEAT_MS = 200;
-const LEAST_PATIENCE_MS = 5000;
-const EVERYTHING = (['revision', 'pauses', 'leases', 'wakes'] as const).map((topic): Signal => ({ topic }));
+const LEAST_TIMEOUT_MS = 5000;
+const ALL_SIGNALS = (['revision', 'pauses', 'leases', 'wakes'] as const).map((topic): Signal => ({ topic }));
 
-export interface Surroundings {
+export interface MembershipContext {
   id: string;
   leaseMs: number;
   connections: Connections;
@@ -24,9 +24,9 @@ export interface Surroundings {
   emit(signal: Signal): void;
 }
 
-/** This daemon's place among the others: its heartbeat, and the leases that last as long as that does. */
+/** This daemon's membership of the cluster: its heartbeat, and the leases that it holds while that goes on. */
 export class Membership implements Peers {
-  readonly #around: Surroundings;
+  readonly #context: MembershipContext;
   readonly #leases: Leases;
   readonly #link: Link;
   readonly #requests: Requests;
@@ -37,17 +37,17 @@ export class Membership implements Peers {
   );
   #member: Member | undefined;
   #others = '';
-  /** After an outage every member looks dead, so each gets time to say otherwise. */
-  #judgesFrom = 0;
-  /** When this daemon hung up on all its connections, if the server may not know of that yet. */
-  #severedAt: number | undefined;
+  /** After an outage every member's lease has run out, so none is evicted until it has had time to renew. */
+  #evictsFrom = 0;
+  /** When this daemon destroyed its connections, as long as the server may still have their transactions open. */
+  #disconnectedAt: number | undefined;
 
-  constructor(around: Surroundings) {
-    const { id, leaseMs, connections, sql } = around;
-    this.#around = around;
+  constructor(context: MembershipContext) {
+    const { id, leaseMs, connections, sql } = context;
+    this.#context = context;
     this.#leases = new Leases(id, leaseMs / BEATS_PER_LEASE);
-    this.#link = new Link(connections, Math.max(LEAST_PATIENCE_MS, leaseMs / 3), {
-      onNotice: (notice) => this.#hear(notice),
+    this.#link = new Link(connections, Math.max(LEAST_TIMEOUT_MS, leaseMs / 3), {
+      onNotice: (notice) => this.#onNotice(notice),
       onOpen: () => {
         this.#others = 'unknown';
       },
@@ -57,7 +57,7 @@ export class Membership implements Peers {
   }
 
   async join(member: Member): Promise<void> {
-    await this.#around.sql.all(evict('seat = ?'), member.seat);
+    await this.#context.sql.all(evict('location = ?'), member.location);
     await this.#beat(member);
     this.#member = member;
     this.poke();
@@ -67,8 +67,8 @@ export class Membership implements Peers {
     if (this.#member) this.#pump.poke();
   }
 
-  ask<Answer>(question: unknown, patienceMs: number): Promise<Reply<Answer>[]> {
-    return this.#requests.ask(question, patienceMs);
+  ask<Answer>(question: unknown, timeoutMs: number): Promise<Reply<Answer>[]> {
+    return this.#requests.ask(question, timeoutMs);
   }
 
   holds(task: string): boolean {
@@ -89,23 +89,23 @@ export class Membership implements Peers {
     if (!this.#member) return;
     this.#member = undefined;
     await this.#pump.stop();
-    await this.#link.query('DELETE FROM members WHERE id = ?', this.#around.id).catch(() => {});
+    await this.#link.query('DELETE FROM members WHERE id = ?', this.#context.id).catch(() => {});
     this.#link.tell({ topic: 'members' });
     await this.#link.stop();
   }
 
-  #hear(notice: Notice): void {
+  #onNotice(notice: Notice): void {
     const member = this.#member;
     if (!member) return;
     if (notice.topic === 'members') this.poke();
     else if (notice.topic === 'answer') this.#requests.onAnswer();
-    // The next beat looks again.
+    // A failure is ignored, since the next heartbeat serves waiting questions too.
     else if (notice.topic === 'question') this.#requests.serve(member).catch(() => {});
-    else this.#around.emit(notice as Signal);
+    else this.#context.emit(notice as Signal);
   }
 
   async #step(): Promise<number | undefined> {
-    const { leaseMs, connections } = this.#around;
+    const { leaseMs, connections } = this.#context;
     const member = this.#member;
     if (!member) return undefined;
     let hurry = true;
@@ -114,24 +114,26 @@ export class Membership implements Peers {
       hurry = this.#leases.isPausing;
       member.onBeat();
     } catch (error) {
-      this.#judgesFrom = performance.now() + leaseMs / 2;
-      // Without a word from the server, senders would wait on its sockets for as long as TCP does.
+      this.#evictsFrom = performance.now() + leaseMs / 2;
+      // If the server has gone silent, requests that wait on its sockets would hang until TCP gives up.
       this.#link.drop();
-      connections.sever();
-      this.#severedAt = performance.now();
+      connections.destroyAll();
+      this.#disconnectedAt = performance.now();
       member.onBeat(error);
     }
     return Date.now() + Math.min(leaseMs / BEATS_PER_LEASE, hurry ? QUICK_BEAT_MS : leaseMs);
   }
 
   async #beat(member: Member): Promise<void> {
-    const { id, leaseMs, emit } = this.#around;
-    const [link, leases, startedAt] = [this.#link, this.#leases, performance.now()];
+    const { id, leaseMs, emit } = this.#context;
+    const link = this.#link;
+    const leases = this.#leases;
+    const startedAt = performance.now();
     await link.open();
-    await this.#endOrphans();
+    await this.#endAbandonedTransactions();
     const [, , members, held] = await Promise.all([
       this.#renew(member),
-      this.#reap(),
+      this.#removeDeadMembers(),
       link.query('SELECT id, working FROM members ORDER BY id'),
       link.query('SELECT task FROM leases WHERE member = ?', id),
     ]);
@@ -139,54 +141,60 @@ export class Membership implements Peers {
     const hadLapsed = performance.now() >= leases.validUntil;
     leases.validUntil = startedAt + leaseMs;
     const lost = leases.observe(tasksOf(held), workers);
-    if (lost.length > 0) member.onLost(lost);
-    if (lost.length > 0) emit({ topic: 'leases' });
+    if (lost.length > 0) {
+      member.onLost(lost);
+      emit({ topic: 'leases' });
+    }
 
-    if ((await this.#trade(member)) || hadLapsed) emit({ topic: 'leases' });
+    if ((await this.#rebalance(member)) || hadLapsed) emit({ topic: 'leases' });
 
     link.hasListeners = members.rows.length > 1;
     const others = JSON.stringify(members.rows);
     if (others !== this.#others) {
       // Notices may have been lost with a connection or a member, in either direction.
-      for (const signal of EVERYTHING) emit(signal);
-      for (const notice of [...EVERYTHING, { topic: 'members' } as const]) link.tell(notice);
+      for (const signal of ALL_SIGNALS) emit(signal);
+      for (const notice of [...ALL_SIGNALS, { topic: 'members' } as const]) link.tell(notice);
     } else for (const signal of [{ topic: 'revision' }, { topic: 'routing' }] as const) emit(signal);
     this.#others = others;
-    if (link.hasListeners) this.#hear({ topic: 'question' });
+    if (link.hasListeners) this.#onNotice({ topic: 'question' });
   }
 
   /** A transaction whose connection was lost unnoticed by the server would keep the turn from every daemon. */
-  async #endOrphans(): Promise<void> {
-    if (this.#severedAt === undefined) return;
+  async #endAbandonedTransactions(): Promise<void> {
+    if (this.#disconnectedAt === undefined) return;
     await this.#link.query(
       `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
        WHERE application_name = ? AND xact_start < now() - ? * interval '1 ms'`,
-      SESSION_PREFIX + this.#around.id,
-      Math.ceil(performance.now() - this.#severedAt),
+      SESSION_PREFIX + this.#context.id,
+      Math.ceil(performance.now() - this.#disconnectedAt),
     );
-    this.#severedAt = undefined;
+    this.#disconnectedAt = undefined;
   }
 
   #renew(member: Member): Promise<void> {
-    const { id, leaseMs, clock } = this.#around;
+    const { id, leaseMs, clock } = this.#context;
     const working = String(this.#leases.hasOffers && member.isAble());
     return clock.sync(async () => {
       const { rows } = await this.#link.query(
         `INSERT INTO members VALUES (?, ?, now() + ? * interval '1 ms', ?, ?) ON CONFLICT (id) DO UPDATE
          SET expires_at = excluded.expires_at, working = excluded.working, record = excluded.record
          RETURNING ${SERVER_TIME} AS time`,
-        ...[id, member.seat, leaseMs, working, JSON.stringify(member.describe())],
+        id,
+        member.location,
+        leaseMs,
+        working,
+        JSON.stringify(member.describe()),
       );
       return rows[0].time;
     });
   }
 
-  /** Clears away what dead members left. Nothing here waits for a lock, since a frozen one may hold any. */
-  async #reap(): Promise<void> {
+  /** Clears away what dead members left. Nothing here waits for a lock, since a frozen daemon may hold it. */
+  async #removeDeadMembers(): Promise<void> {
     const link = this.#link;
     const isGone = (column: string): string => `NOT EXISTS (SELECT FROM members WHERE members.id = ${column})`;
     await Promise.all([
-      performance.now() >= this.#judgesFrom && link.query(evict('expires_at < now()')),
+      performance.now() >= this.#evictsFrom && link.query(evict('expires_at < now()')),
       link.query(
         `DELETE FROM leases WHERE task IN (SELECT task FROM leases WHERE ${isGone('member')} FOR UPDATE SKIP LOCKED)`,
       ),
@@ -197,8 +205,9 @@ export class Membership implements Peers {
   }
 
   /** Claims the tasks that are this daemon's, gives up those that are not, and says whether `holds` has changed. */
-  async #trade(member: Member): Promise<boolean> {
-    const [link, { id }] = [this.#link, this.#around];
+  async #rebalance(member: Member): Promise<boolean> {
+    const link = this.#link;
+    const { id } = this.#context;
     const { claim, giveUp, resumed } = this.#leases.decide(member);
     if (giveUp.length > 0) {
       const text =
@@ -214,7 +223,7 @@ export class Membership implements Peers {
   }
 }
 
-/** Ends their open transactions too, which would keep the turn, and their leases, from everyone else. */
+/** Removes members, and ends their open transactions, whose locks would block every other daemon's turns and leases. */
 function evict(which: string): string {
   return `WITH gone AS (DELETE FROM members WHERE ${which} RETURNING id)
     SELECT pg_terminate_backend(pid) FROM gone JOIN pg_stat_activity ON application_name = '${SESSION_PREFIX}' || id

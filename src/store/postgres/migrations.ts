@@ -35,7 +35,7 @@ CREATE FUNCTION fence(wanted text, holder text) RETURNS void LANGUAGE plpgsql AS
   PERFORM FROM leases WHERE task = wanted AND member = holder FOR KEY SHARE;
   IF NOT FOUND THEN RAISE 'Another daemon has taken over "%"', wanted USING ERRCODE = '${LEASE_LOST}'; END IF;
 END $$`,
-  '',
+  'ALTER TABLE members RENAME COLUMN seat TO location',
 ];
 
 /** Brings the schema to the current format, all at once or not at all. Of nodes that start together, one does it. */

@@ -5,8 +5,8 @@ import type { Reader } from '../database';
 import type { Member, Reply } from '../peers';
 import type { Link } from './link';
 
-/** A member's death sends no notice to whoever waits for its answer. */
-const LOOK_EVERY_MS = 250;
+/** A member that dies sends no notice, so whoever waits for its answer must also poll. */
+const POLL_MS = 250;
 
 /** Questions between daemons, which reach each other only through the database. */
 export class Requests {
@@ -21,12 +21,17 @@ export class Requests {
     this.#id = id;
   }
 
-  async ask<Answer>(question: unknown, patienceMs: number): Promise<Reply<Answer>[]> {
-    const [sql, id, deadline] = [this.#sql, randomUUID(), performance.now() + patienceMs];
+  async ask<Answer>(question: unknown, timeoutMs: number): Promise<Reply<Answer>[]> {
+    const sql = this.#sql;
+    const id = randomUUID();
+    const deadline = performance.now() + timeoutMs;
     const asked = await sql.all(
       `INSERT INTO requests (id, asker, question, member) SELECT ?, ?, ?, id FROM members
        WHERE id <> ? AND expires_at > now() RETURNING member`,
-      ...[id, this.#id, stringifyJson(question), this.#id],
+      id,
+      this.#id,
+      stringifyJson(question),
+      this.#id,
     );
     if (asked.length === 0) return [];
     this.#link.hasListeners = true;
@@ -35,7 +40,7 @@ export class Requests {
       WHERE requests.id = ? AND answer IS NULL AND expires_at > now() LIMIT 1`;
     for (let { signal } = this.#arrival; performance.now() < deadline; { signal } = this.#arrival) {
       if ((await sql.all(awaited, id)).length === 0) break;
-      await sleep(systemClock, LOOK_EVERY_MS, signal);
+      await sleep(systemClock, POLL_MS, signal);
     }
     const rows = await sql.all<{ record: string; answer: string | null }>(
       `WITH ended AS (DELETE FROM requests WHERE id = ? RETURNING member, answer)
@@ -53,7 +58,7 @@ export class Requests {
     this.#arrival = new AbortController();
   }
 
-  /** Answers those that are waiting. One that fails stays unanswered, which its asker reports. */
+  /** Answers the questions that wait for this daemon. One that fails stays unanswered, which its asker reports. */
   async serve(member: Member): Promise<void> {
     const text = 'UPDATE requests SET taken = true WHERE member = ? AND NOT taken RETURNING id, question';
     const answers = (await this.#sql.all<{ id: string; question: string }>(text, this.#id)).map(

@@ -119,4 +119,5 @@ export class Session implements Writer {
   }
 }
 
+/** `#query` has kept the failure, and the next statement that is awaited throws it. */
 function keptForLater(): void {}

@@ -1,8 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite';
 import { obtain } from '../../base/collections';
-import { messageOf, UserError } from '../../base/errors';
+import { messageOf } from '../../base/errors';
 import { type Bulk, conflictClause, type Parameter, type Value } from '../database';
+import { damaged, tooNew } from './errors';
 import { MIGRATIONS } from './migrations';
 import { openFile } from './open';
 
@@ -98,20 +99,8 @@ export class Connection {
     }
     if (format === 0 && tables > 0) throw damaged(path, 'it belongs to another program');
     if (format <= MIGRATIONS.length) return format;
-    throw new UserError(
-      'newer-store',
-      `${path} has format ${format}, and this version of orgloop reads up to ${MIGRATIONS.length}`,
-      'Upgrade orgloop. The file has not been changed.',
-    );
+    throw tooNew(path, format, MIGRATIONS.length);
   }
-}
-
-export function damaged(path: string, why: string): UserError {
-  return new UserError(
-    'damaged-store',
-    `Cannot use the database ${path}: ${why}`,
-    'The file has not been changed. Bring back a backup with "orgloop state restore FILE".',
-  );
 }
 
 function bindable(parameter: Parameter): Value {

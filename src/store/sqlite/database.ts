@@ -20,6 +20,7 @@ const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNo
 /** The embedded database. One daemon has it to itself, so it holds every lease. */
 export class SqliteDatabase implements Database {
   readonly kind = 'sqlite';
+  readonly sharesCommits = true;
   readonly clock: Clock;
   readonly #connection: Connection;
   readonly #scanner: Scanner;
@@ -106,7 +107,10 @@ export class SqliteDatabase implements Database {
     this.#connection.native.close();
   }
 
-  /** Senders answer while a pass runs, so a busy daemon doubles its groups by looking again. An idle one loses microseconds. */
+  /**
+   * Lets the event loop run a few more times before the commit. More requests arrive meanwhile, which doubles how many
+   * share a sync on a busy daemon, and costs an idle one microseconds.
+   */
   async #gather(): Promise<void> {
     const until = performance.now() + GATHERING.ms;
     let passes = 0;
@@ -124,7 +128,7 @@ export class SqliteDatabase implements Database {
     try {
       settled.push(await this.#commit(group));
     } catch (error) {
-      // One body's fault must not fail the others.
+      // One transaction that throws must not fail those that shared its commit, so each is run again alone.
       for (const one of group) {
         const failed = (reason: unknown) => (): void => one.reject(reason);
         settled.push(group.length === 1 ? failed(error) : await this.#commit([one]).catch(failed));

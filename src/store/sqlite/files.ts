@@ -1,17 +1,14 @@
-// Whole SQLite files: checking one, copying one, and putting a restored one in place.
+// Whole SQLite files: checking one, copying one, and giving a copy its final name.
 
-import { closeSync, existsSync, fsyncSync, openSync, renameSync, statSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { messageOf } from '../../base/errors';
-import { damaged } from './connection';
+import { damaged } from './errors';
 import { openFile } from './open';
 
 /** Checking takes about a second for each 500 MB, and a restart should be quick. */
 const CHECKED_AT_START_BYTES = 64 * 1024 * 1024;
-
-/** Where a backup waits until no daemon has the database open. */
-export const stagedPath = (path: string): string => `${path}.restored`;
 
 /** Reads every page, and writes none. Undefined if all is well. */
 export function findDamage(path: string): string | undefined {
@@ -41,21 +38,6 @@ export function publish(draft: string, path: string): void {
   sync(draft);
   renameSync(draft, path);
   if (process.platform !== 'win32') sync(dirname(path));
-}
-
-/** What the database will be called once the staged backup has replaced it. */
-export function replacedPath(path: string): string {
-  return `${path}.replaced-${statSync(stagedPath(path)).mtime.toISOString().replace(/\W/g, '')}`;
-}
-
-/** Call it with the state folder's lock held. After a crash at any point, calling it again finishes the job. */
-export function adoptStaged(path: string): void {
-  if (!existsSync(stagedPath(path))) return;
-  const replaced = replacedPath(path);
-  for (const suffix of ['-wal', '-shm', '-journal', '']) {
-    if (existsSync(path + suffix)) renameSync(path + suffix, replaced + suffix);
-  }
-  publish(stagedPath(path), path);
 }
 
 function reading<T>(path: string, read: (file: DatabaseSyncInstance) => T): T {

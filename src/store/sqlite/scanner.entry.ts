@@ -2,17 +2,17 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../base/errors';
 import { Connection } from './connection';
-import type { Answer, Question } from './scanner';
+import type { ScanReply, ScanRequest } from './scanner';
 
 const connection = new Connection(workerData as string, { readOnly: true });
 
-parentPort?.on('message', (question: Question | undefined) => {
-  if (question) return parentPort?.postMessage(answer(question));
+parentPort?.on('message', (request: ScanRequest | undefined) => {
+  if (request) return parentPort?.postMessage(replyTo(request));
   connection.native.close();
   parentPort?.close();
 });
 
-function answer({ text, parameters }: Question): Answer {
+function replyTo({ text, parameters }: ScanRequest): ScanReply {
   try {
     return { rows: connection.all(text, parameters) };
   } catch (error) {

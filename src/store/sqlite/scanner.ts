@@ -3,17 +3,17 @@ import { Worker } from 'node:worker_threads';
 import { bundledFile } from '../../base/bundle';
 import type { Parameter } from '../database';
 
-export interface Question {
+export interface ScanRequest {
   text: string;
   parameters: Parameter[];
 }
 
-export type Answer = { rows: unknown[] } | { failure: string };
+export type ScanReply = { rows: unknown[] } | { failure: string };
 
 /** The thread takes about 15 MB, so it is not kept for long. */
 const IDLE_MS = 30_000;
 
-/** Reads a database file in another thread, one query at a time, so that the daemon's own keeps serving. */
+/** Reads a database file in another thread, one query at a time, so that the daemon's main thread keeps serving. */
 export class Scanner {
   readonly #path: string;
   #thread: Worker | undefined;
@@ -24,27 +24,27 @@ export class Scanner {
     this.#path = path;
   }
 
-  all<Row>(question: Question): Promise<Row[]> {
-    return this.#inTurn(async () => {
+  all<Row>(request: ScanRequest): Promise<Row[]> {
+    return this.#oneAtATime(async () => {
       this.#thread ??= new Worker(bundledFile('scanner.cjs'), {
         workerData: this.#path,
         execArgv: [],
         resourceLimits: { maxYoungGenerationSizeMb: 2 },
       });
-      this.#thread.postMessage(question);
-      const [answer] = (await once(this.#thread, 'message').catch((error: unknown) => {
+      this.#thread.postMessage(request);
+      const [reply] = (await once(this.#thread, 'message').catch((error: unknown) => {
         this.#thread = undefined;
         throw error;
-      })) as [Answer];
+      })) as [ScanReply];
       this.#idleTimer = setTimeout(() => void this.close(), IDLE_MS).unref();
-      if ('failure' in answer) throw new Error(answer.failure);
-      return answer.rows as Row[];
+      if ('failure' in reply) throw new Error(reply.failure);
+      return reply.rows as Row[];
     });
   }
 
   /** Lets go of the file, until the next query. */
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const thread = this.#thread;
       if (!thread) return;
       this.#thread = undefined;
@@ -53,7 +53,7 @@ export class Scanner {
     });
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  #oneAtATime<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#last.then(() => {
       clearTimeout(this.#idleTimer);
       return work();

@@ -1,9 +1,10 @@
-import { messageOf } from '../../base/errors';
-import { openFile } from './open';
+import { openFile } from './sqlite/open';
+
+const SQLITE_BUSY = 5;
 
 /**
  * Takes the operating system's lock on a file, which Node cannot do but SQLite can. It ends with the process, however
- * that ends, so there is no stale lock to judge. Returns how to let go, or undefined if another process has it.
+ * that ends, so a lock is never stale. Returns a function that releases it, or undefined if another process has it.
  */
 export function lockFile(path: string): (() => void) | undefined {
   // Long enough to outwait a command that only tests the lock.
@@ -14,7 +15,7 @@ export function lockFile(path: string): (() => void) | undefined {
     return () => holder.close();
   } catch (error) {
     holder.close();
-    if (/locked|busy/.test(messageOf(error))) return undefined;
+    if ((error as { sqliteCode?: number }).sqliteCode === SQLITE_BUSY) return undefined;
     throw error;
   }
 }
