@@ -21,7 +21,11 @@ export default class PlanCommand extends PlanningCommand {
     'orgloop plan --base origin/main --format markdown --fail-on risk',
   ];
   static override flags = {
-    base: Flags.string({ summary: 'Compare with the project at a git ref', helpValue: '<ref>', exclusive: ['state'] }),
+    base: Flags.string({
+      summary: 'Compare with the project at a git ref, or in another folder',
+      helpValue: '<ref|folder>',
+      exclusive: ['state'],
+    }),
     state: Flags.string({ summary: 'Compare with a copy of state.json', helpValue: '<file>' }),
     out: Flags.string({ summary: 'Save the plan, for apply or show', helpValue: '<file>' }),
     format: formatFlag,
@@ -42,7 +46,7 @@ export default class PlanCommand extends PlanningCommand {
     const { base, state: stateFile, out, format } = flags;
     const brief = (format === 'text' || format === 'markdown') && !this.globals.json;
     const locate = format === 'github' && !this.globals.json;
-    const [sinceMs, file] = [flags.replay, flags['replay-file']];
+    const { replay: sinceMs, 'replay-file': file } = flags;
     const draw = (text: string): void => void (this.onTerminal && process.stderr.isTTY && process.stderr.write(text));
     const onProgress = (share: number): void => draw(progressBar('Replaying', share));
     const replay = (sinceMs ?? file) === undefined ? undefined : { sinceMs, file, onProgress };

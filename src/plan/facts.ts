@@ -6,6 +6,8 @@ import type { ActorSpec, PluginSpec, SourceSpec } from '../graph/specs';
 /** What planning needs to know of plugins. Of a third party's, whose code a plan never runs, little is known. */
 export interface PluginFacts {
   isAgent(actor: ActorSpec): boolean;
+  /** How long an attempt may take if the actor does not say. */
+  timeout(actor: ActorSpec): string;
   intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned' };
   /** The config keys whose change makes the cursor start afresh. */
   cursorKeys(source: SourceSpec): readonly string[];

@@ -8,7 +8,7 @@ import { own, sameValue } from './equal';
 import type { Field } from './plan';
 import type { TextDiffs } from './text-diffs';
 
-const SENSITIVE = '(sensitive)';
+export const SENSITIVE = '(sensitive)';
 const LITERAL_REFERENCE = /\$\{literal\.[0-9a-f]+\}|(?<=:-)literal\.[0-9a-f]+(?=\})/g;
 
 /** Lists the fields that differ between two specs, or two sets of settings. Either may be absent. */
@@ -24,7 +24,7 @@ export class FieldComparer {
     this.#texts = texts;
   }
 
-  /** No other node is sent to a `terse` one for its text. */
+  /** A `terse` node's diffs are not shown, so no node that is shown in full refers to one with `same_as`. */
   compare(before: object | undefined, after: object | undefined, address?: Address, terse = false): Field[] {
     this.#terse = terse;
     this.#address = address;
@@ -80,7 +80,8 @@ export class FieldComparer {
     this.#fields.push(field);
     if (!after || before?.digest === after.digest) return;
     const { applied, desired } = this.#diff;
-    const [old, text] = [applied.files[before?.digest ?? ''] ?? '', desired.files[after.digest] ?? ''];
+    const old = applied.files[before?.digest ?? ''] ?? '';
+    const text = desired.files[after.digest] ?? '';
     this.#texts.request(
       field,
       old,

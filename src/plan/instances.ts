@@ -16,7 +16,7 @@ export interface InstanceGroup<Item> {
 export function groupInstances<Item>(
   items: readonly Item[],
   addressOf: (item: Item) => string | undefined,
-  shapeOf: (item: Item) => string,
+  shapeOf: (item: Item) => string = () => '',
 ): InstanceGroup<Item>[] {
   const groups = groupBy(items, (item) => {
     const parts = addressOf(item)?.split('.') ?? [];

@@ -5,14 +5,18 @@ import type { ReachChange } from '../graph/reach';
 import type { Backlog } from '../graph/records';
 import type { Acceptance, RiskNote } from '../graph/risk';
 import type { NodeSpec } from '../graph/specs';
+import { defaultOf } from './defaults';
 import { type GraphDiff, type NodeDiff, patchOf } from './diff';
 import { Effects } from './effects';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
+import { groupInstances } from './instances';
 import { likelyMoves, moveEntry } from './moves';
-import type { Baseline, Change, Plan, Summary } from './plan';
+import { newVariablesOf } from './new-variables';
+import type { Baseline, Change, Field, Plan, Summary } from './plan';
 import { findRisks, identifyRisks } from './risks';
 import { TextDiffs } from './text-diffs';
+import { wakeLimitsOf } from './wake-limits';
 import { detailOf, pictureOf, routesUsing } from './wiring';
 
 export interface PlanContext {
@@ -32,6 +36,8 @@ export interface PlanContext {
 }
 
 const MAX_DETAILED_ROUTES = 30;
+/** The same limit for routes that a module adds to each of its instances, which are shown together. */
+const MAX_DETAILED_INSTANCES = 1000;
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
@@ -61,19 +67,22 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     const { address, action, from, before, after } = node;
     const spec = (after ?? before) as NodeSpec;
     const terse = isTerse(node) || undefined;
+    const fields = context.brief && terse ? [] : comparer.compare(before, after, address, terse);
+    if (before && after) addDefaults(fields, node, diff, facts);
     return {
       address,
       action,
       from,
       detail: detailOf(spec),
-      fields: context.brief && terse ? [] : comparer.compare(before, after, address, terse),
+      fields,
       routes: users.get(address) ?? [],
       effects: effects.of(node),
       terse,
     };
   });
-  const isFirst = baseline.kind === 'nothing' || (baseline.kind === 'ref' && Object.keys(applied.nodes).length === 0);
+  const isFirst = !('serial' in baseline) && Object.keys(applied.nodes).length === 0;
   const settings = isFirst ? [] : comparer.compare(applied.settings, desired.settings);
+  addDefaults(settings, {}, diff, facts);
   if (settings.length > 0) summary.change++;
   await texts.fill();
   const risks = [...(context.risks ?? []), ...findRisks({ diff, changes, facts, isFirst, reach, variables })];
@@ -86,6 +95,8 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     unchanged: diff.unchanged.map((address) => ({ address, detail: detailOf(desired.nodes[address] as NodeSpec) })),
     reach,
     risks: identifyRisks(risks, context.accept),
+    wakeLimits: wakeLimitsOf(diff, facts),
+    newVariables: newVariablesOf(diff),
     suggestions,
     warnings: [...warnings, ...diff.blockedMoves.map(blockedMove)],
     picture: pictureOf(diff, changes),
@@ -95,10 +106,29 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   };
 }
 
-/** Many added routes get a line each, but for those that bring a new prompt. No crowd may hide a command or a script. */
+/** Sets `default` on the fields that come or go. For the settings there is no spec on either side. */
+function addDefaults(
+  fields: Field[],
+  specs: Pick<NodeDiff, 'before' | 'after'>,
+  diff: GraphDiff,
+  facts: PluginFacts,
+): void {
+  for (const field of fields) {
+    if (field.variable) continue;
+    if (field.before === undefined) field.default = defaultOf(field.path, specs.before, diff.applied, facts);
+    else if (field.after === undefined) field.default = defaultOf(field.path, specs.after, diff.desired, facts);
+  }
+}
+
+/**
+ * When many routes are added, each gets one line, unless it brings a new prompt. Other kinds of node are always shown
+ * in full, so that a large change cannot hide a command or a script.
+ */
 function terseness({ nodes, applied }: GraphDiff): (node: NodeDiff) => boolean {
   const isAddedRoute = ({ action, after }: NodeDiff): boolean => action === 'add' && after?.kind === 'route';
-  if (nodes.filter(isAddedRoute).length <= MAX_DETAILED_ROUTES) return () => false;
+  const added = nodes.filter(isAddedRoute);
+  const entries = added.length > MAX_DETAILED_INSTANCES ? added : groupInstances(added, ({ address }) => address);
+  if (entries.length <= MAX_DETAILED_ROUTES) return () => false;
   const shown = new Set<string>();
   return (node) => {
     if (!isAddedRoute(node)) return false;

@@ -55,7 +55,8 @@ function pairUp(removed: NodeDiff[], added: NodeDiff[], rename: Rename): Move[] 
 
 /** The instances of a module are often alike. What tells them apart is then the part of their names that stays. */
 function pairByEnding(from: Address[], to: Address[], parts = 1): Move[] {
-  const [only, target] = [from[0], to[0]];
+  const [only] = from;
+  const [target] = to;
   if (!only || !target) return [];
   if (from.length + to.length === 2) return [{ from: only, to: target }];
   const ending = (address: Address): string => address.split('.').at(-parts) ?? '';

@@ -5,6 +5,7 @@ import type { GraphPatch, Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
 import type { Replay } from '../graph/replay';
 import type { Risk } from '../graph/risk';
+import type { Scalar } from '../graph/specs';
 
 export type Action = 'add' | 'change' | 'move' | 'remove';
 
@@ -13,6 +14,8 @@ export interface Field {
   path: string;
   before?: unknown;
   after?: unknown;
+  /** The value that takes effect on the side where the field is absent. */
+  default?: Scalar;
   /** It holds a secret that is written in the YAML, and reads "(sensitive)". */
   sensitive?: true;
   /** The YAML is the same, but this variable in it has another value. */
@@ -54,8 +57,15 @@ export interface Change {
   /** The routes that use it. */
   routes: string[];
   effects: Effect[];
-  /** One of so many added routes that only JSON lists its fields. */
+  /** So many routes are added that only JSON lists this one's fields. */
   terse?: true;
+}
+
+/** The most wakes that an agent can get in an hour, over all of its routes. It is `unknown` if a variable sets it. */
+export interface WakeLimit {
+  actor: string;
+  before: number | 'unlimited' | 'unknown';
+  after: number | 'unlimited' | 'unknown';
 }
 
 /** The changed part of the graph, cut to a size that can be drawn. */
@@ -70,6 +80,7 @@ export type Baseline =
   | { kind: 'daemon' | 'stopped'; lineage: string; serial: number }
   | { kind: 'file'; path: string; lineage: string; serial: number }
   | { kind: 'ref'; ref: string }
+  | { kind: 'folder'; path: string }
   | { kind: 'nothing' };
 
 export type Summary = Record<Action, number>;
@@ -85,6 +96,9 @@ export interface Plan {
   changes: Change[];
   unchanged: { address: Address; detail: string }[];
   risks: Risk[];
+  wakeLimits: WakeLimit[];
+  /** The variables that must be set now, and did not have to be before. */
+  newVariables: { name: string; used_by: (Address | 'settings')[] }[];
   /** `moved` entries for nodes that are removed, and added again under another name. */
   suggestions: Move[];
   warnings: Diagnostic[];

@@ -41,8 +41,8 @@ export function restorePlan(text: string, name: string): Plan {
   return format === 1 ? fromFormat1(plan) : plan;
 }
 
-/** Format 1 gave its risks no ids, and its replay's reasons in words. */
+/** Format 1 gave its risks no ids, and its replay's reasons in words. It had no wake limits or new variables. */
 function fromFormat1(plan: Plan): Plan {
   const risks = identifyRisks(plan.risks.map((risk) => ({ ...risk, identity: risk.message })));
-  return { ...plan, risks, replay: plan.replay && replayOfFormat1(plan.replay) };
+  return { ...plan, risks, wakeLimits: [], newVariables: [], replay: plan.replay && replayOfFormat1(plan.replay) };
 }

@@ -1,4 +1,4 @@
-// How the changed nodes hang together: the routes that use each, and the part of the graph worth drawing.
+// The routes that use each changed node, and the part of the graph that a diagram shows.
 import { groupBy } from '../base/collections';
 import { type Address, addressOf, type Kind } from '../graph/address';
 import { type Graph, nodesOf } from '../graph/graph';
@@ -55,7 +55,8 @@ export function pictureOf({ applied, desired, moves }: GraphDiff, changes: reado
   const edges: Picture['edges'] = [];
   for (const address of [...affected.keys()].slice(0, MAX_DRAWN_ROUTES)) {
     const old = applied.nodes[affected.get(address) ?? address] as RouteSpec | undefined;
-    const [before, after] = [linksOf(old && followMoves(old, rename)), linksOf(desired.nodes[address] as RouteSpec)];
+    const before = linksOf(old && followMoves(old, rename));
+    const after = linksOf(desired.nodes[address] as RouteSpec);
     for (const [key, link] of before) if (!after.has(key)) edges.push({ ...link, action: 'remove' });
     for (const [key, link] of after) edges.push({ ...link, action: before.has(key) ? 'keep' : 'add' });
   }

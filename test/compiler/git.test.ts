@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compileHere, compileRef } from '../../src/services/project/compile';
+import { compileBase } from '../../src/services/plan/compile-base';
+import { compileHere } from '../../src/services/project/compile';
 import { scratchDir, writeFiles } from '../support/project';
 import { aRoute, codes, ENDS, plugins } from './support';
 
@@ -46,15 +47,15 @@ test('a ref compiles from git alone to the graph that its checkout had', async (
   for (const path of ['shared', 'ops/é [1]/routes', 'ops/é [1]/steps']) rmSync(join(root, path), { recursive: true });
   writeFiles(root, { 'packages/ours/say.md': 'Now.' });
   const status = git(root, 'status', '--porcelain').toString();
-  expect(await compileRef(host, 'good')).toMatchObject({ graph, diagnostics: [] });
-  expect((await compileRef(host, 'before')).graph.nodes).toEqual({});
-  expect(codes(await compileRef(host, 'bad'))).toEqual(['unknown-actor']);
+  expect(await compileBase(host, 'good')).toMatchObject({ graph, diagnostics: [] });
+  expect((await compileBase(host, 'before')).graph.nodes).toEqual({});
+  expect(codes(await compileBase(host, 'bad'))).toEqual(['unknown-actor']);
   expect(git(root, 'status', '--porcelain').toString()).toBe(status);
-  await expect(compileRef(host, '--output=x')).rejects.toMatchObject({ code: 'unknown-ref' });
+  await expect(compileBase(host, '--output=x')).rejects.toMatchObject({ code: 'unknown-ref' });
 
   const shallow = join(scratchDir(), 'clone');
   git(root, 'clone', '-q', '--depth=1', '--no-tags', `file://${root}`, shallow);
-  await expect(compileRef({ ...host, cwd: join(shallow, 'ops/é [1]') }, 'HEAD~1')).rejects.toMatchObject({
+  await expect(compileBase({ ...host, cwd: join(shallow, 'ops/é [1]') }, 'HEAD~1')).rejects.toMatchObject({
     code: 'shallow-clone',
     help: expect.stringContaining('git fetch --unshallow'),
   });

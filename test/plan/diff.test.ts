@@ -11,6 +11,7 @@ const facts = {
     plugin === 'github' ? { poll: 'interval' } : { push: config.secret ? 'signed' : 'unsigned' },
   cursorKeys: () => ['repo'],
   secrets: () => ['TOKEN'],
+  timeout: () => '30s',
   risks: () => [],
   cycles: () => [],
 };

@@ -107,7 +107,7 @@ test('each edit shows on exactly the node that changed, and no secret is shown o
   }
 
   project.write({ 'orgloop.yaml': { ...richProject(url), defaults: { max_hops: 3 } } });
-  expect((await project.ok('plan')).stdout).toContain('~ settings\n    + max_hops: 3');
+  expect((await project.ok('plan')).stdout).toContain('~ settings\n    ~ max_hops: 10 (the default) → 3');
 });
 
 test('reformatting never makes a diff, also with the daemon stopped or a copy of its state', async () => {

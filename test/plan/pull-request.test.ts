@@ -49,9 +49,9 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   const { text, inView } = parseComment(stdout);
   expect(stdout).toMatch(/^## OrgLoop plan: 2,000 to add, 1 to change, 1 to remove\n/);
   expect(inView[0]).toMatch(/^diff\n- route\.zz-gone/);
-  expect(inView[1]).toMatch(/^mermaid\nflowchart LR\n.*"zz-gone \(removed\)"/s);
-  expect(inView[2]).toContain('+       │ ````diff');
-  expect(inView[3]).toMatch(/config\.command: \["wipe"\].*│ New/s);
+  expect(inView.at(-2)).toContain('+       │ ````diff');
+  expect(inView.at(-1)).toMatch(/config\.command: \["wipe"\].*│ New/s);
+  expect(stdout).toMatch(/<summary>Diagram<\/summary>\n\n```mermaid\nflowchart LR\n.*"zz-gone \(removed\)"/s);
   expect(text).toMatch(/Left out to fit a comment:.* [\d,]+ added routes/);
   expect(text).not.toContain('@everyone');
   expect((await project.ok('show', 'change.plan', '--format', 'markdown')).stdout).toBe(stdout);

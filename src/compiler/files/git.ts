@@ -150,10 +150,16 @@ function git(dir: string, args: string[], input?: string): Buffer {
   throw new UserError('git', `git failed: ${oneLine(stderr)}`, help);
 }
 
+export function isCommit(dir: string, ref: string): boolean {
+  return resolveRef(dir, ref).ok;
+}
+
+function resolveRef(dir: string, ref: string): ReturnType<typeof runGitSync> {
+  return runGitSync(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`], { cwd: dir });
+}
+
 function commitOf(dir: string, ref: string): string {
-  const { ok, stdout } = runGitSync(['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`], {
-    cwd: dir,
-  });
+  const { ok, stdout } = resolveRef(dir, ref);
   if (ok) return stdout.toString().trim();
   if (git(dir, ['rev-parse', '--is-shallow-repository']).toString().trim() !== 'true') {
     const help = `Check its spelling, or run "git fetch". A branch that you never checked out is "origin/<branch>".`;

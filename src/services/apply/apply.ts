@@ -49,10 +49,12 @@ export async function applyCompiled(host: Host, compiled: Compiled, target: Targ
 
 export async function applySavedPlan(host: Host, file: string, review: Review): Promise<Applied> {
   const plan = readSavedPlan(host, file);
-  if (plan.baseline.kind === 'ref') {
+  const { baseline } = plan;
+  if (baseline.kind === 'ref' || baseline.kind === 'folder') {
+    const base = baseline.kind === 'ref' ? `the git ref ${baseline.ref}` : `the folder ${baseline.path}`;
     throw new UserError(
       'bad-plan',
-      `${file} compares with the git ref ${plan.baseline.ref}, not with what is applied`,
+      `${file} compares with ${base}, not with what is applied`,
       'Save a plan without --base to apply it.',
     );
   }

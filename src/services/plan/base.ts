@@ -1,20 +1,21 @@
-// What is particular to comparing with a git ref: what that cannot see, and what it must not print.
+// What is particular to `plan --base`: what it cannot see, and what it must not print.
 import { digest } from '../../base/digest';
 import { UserError } from '../../base/errors';
 import { counted } from '../../base/text';
-import { diskFiles } from '../../compiler/files/disk';
+import { diskFiles, repositoryOf } from '../../compiler/files/disk';
 import { standingsIn } from '../../compiler/files/git';
 import { allNodes, fileOf, type Graph, patchGraph } from '../../graph/graph';
 import type { RiskNote } from '../../graph/risk';
 import type { NodeSpec } from '../../graph/specs';
-import type { LocalCompilation, RefCompilation } from '../project/compile';
+import type { LocalCompilation } from '../project/compile';
+import type { Base } from './compile-base';
 
 /** These are risks rather than warnings, since a plan that may lack changes must not pass a gate. */
-export function gapsInBase(base: RefCompilation, ref: string): RiskNote[] {
+export function gapsInBase(base: Base, ref: string): RiskNote[] {
   const notes = base.upgraded.map(
     ({ name, pins }): RiskNote => ({
       code: 'not-compared',
-      message: `The module package ${name} has another version at ${ref}, which git does not hold, so what that changes is missing from this plan. To see it, install that commit in a folder and give the folder to --base`,
+      message: `The module package ${name} has another version at ${ref}, which is not installed there, so what that changes is missing from this plan. To see it, give --base a folder with that version installed`,
       identity: [name, pins],
     }),
   );
@@ -38,7 +39,7 @@ const WITHHELD = '(not shown: git does not hold this text)\n';
  * `.gitignore` too, but it cannot add them to git. So the graph that is planned has only texts that git holds, and
  * edits to what was a prompt or a script already.
  */
-export function withholdStrangeTexts(
+export function withholdUncommittedTexts(
   { graph, place }: LocalCompilation,
   base: Graph,
 ): { graph: Graph; risks: RiskNote[] } {
@@ -49,22 +50,22 @@ export function withholdStrangeTexts(
         .map((file) => [file.path, file.digest]),
     );
   const printed = [...pathsIn(graph)].filter(([, key]) => base.files[key] === undefined);
-  if (printed.length === 0) return { graph, risks: [] };
+  if (printed.length === 0 || !repositoryOf(place.dir)) return { graph, risks: [] };
   const files = diskFiles(place.dir);
   const standingOf = standingsIn(place.dir);
   const known = pathsIn(base);
-  const strange = printed.flatMap(([path]) => {
+  const uncommitted = printed.flatMap(([path]) => {
     const real = files.stat(path)?.real ?? path;
     const standing = /(?:^|\/)node_modules\//.test(real) ? 'added' : standingOf(real);
     if (standing === 'added' || (standing === 'edited' && known.has(real))) return [];
     if (standing !== 'ignored') return [path];
     const help =
-      'A plan against a ref prints only what a commit could hold. If it is a prompt or a script, add it to git.';
+      'A plan with --base prints only what a commit could hold. If it is a prompt or a script, add it to git.';
     throw new UserError('private-file', `${path} may hold secrets, since git ignores it`, help);
   });
   return {
-    graph: strange.length === 0 ? graph : withoutTexts(graph, new Set(strange)),
-    risks: strange.map((path) => ({
+    graph: uncommitted.length === 0 ? graph : withoutTexts(graph, new Set(uncommitted)),
+    risks: uncommitted.map((path) => ({
       code: 'not-compared',
       message: `${path} is not shown, since git does not hold its text and it may be a file of credentials. To see it, add it with "git add"`,
       identity: path,

@@ -21,7 +21,7 @@ import { looksLikePlan, restorePlan, savePlan } from '../../plan/saved';
 import { commitOf } from '../apply/authorship';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { compileHere, compileRef } from '../project/compile';
+import { compileHere } from '../project/compile';
 import { findPlace } from '../project/place';
 import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
@@ -62,12 +62,13 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   let plan: Plan;
   let applied: Applied;
   if (base !== undefined) {
-    const earlier = await compileRef(host, base);
+    const { compileBase } = await import('./compile-base');
+    const earlier = await compileBase(host, base);
     applied = earlier;
-    const { gapsInBase, withholdStrangeTexts } = await import('./base');
-    const { graph, risks } = withholdStrangeTexts(compilation, earlier.graph);
+    const { gapsInBase, withholdUncommittedTexts } = await import('./base');
+    const { graph, risks } = withholdUncommittedTexts(compilation, earlier.graph);
     const proposal = { ...compilation, graph, risks: [...gapsInBase(earlier, base), ...risks] };
-    plan = await planOffline(host, proposal, earlier.graph, { kind: 'ref', ref: base });
+    plan = await planOffline(host, proposal, earlier.graph, earlier.baseline);
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');

@@ -30,7 +30,8 @@ export async function reviewVariables(
   for (const [name, places] of uses) {
     const required = places.some(({ optional }) => !optional);
     const address = places.find((use) => use.address !== 'settings')?.address;
-    const [here, there] = [local[name], outlook[name]];
+    const here = local[name];
+    const there = outlook[name];
     if (applied?.has(name) && (there || !required) && there?.fingerprint !== state?.variables[name]) {
       changed[name] = there?.fingerprint ?? '';
     }

@@ -6,10 +6,9 @@ import { type Compilation, compileProject } from '../../compiler/compile';
 import { diskFiles } from '../../compiler/files/disk';
 import type { ProjectFiles } from '../../compiler/files/files';
 import type { CacheStore } from '../../compiler/route-cache';
-import { emptyGraph } from '../../graph/graph';
 import type { Host } from '../host';
 import { cacheIn } from './compile-cache';
-import { findProject, MANIFEST_NAMES, type Place } from './place';
+import { findProject, type Place } from './place';
 
 export type { Compilation };
 
@@ -17,11 +16,6 @@ export interface LocalCompilation extends Compilation {
   place: Required<Place>;
   /** The path from the project to the root of its git repository; `.` if it is that root or in none. */
   repository: string;
-}
-
-export interface RefCompilation extends Compilation {
-  /** Module packages that the ref has at another version. They were read as they are installed now. */
-  upgraded: { name: string; pins: [atRef: string, now: string] }[];
 }
 
 /** The project on disk with whatever is wrong in it, for commands that report that themselves. */
@@ -42,47 +36,12 @@ export async function compileHere(host: Host): Promise<LocalCompilation> {
   return compilation;
 }
 
-/**
- * The project as it is at a git ref; empty if it is not there yet. Errors are returned, not thrown, since a change
- * that repairs a broken branch needs a plan too.
- */
-export async function compileRef(host: Host, ref: string): Promise<RefCompilation> {
-  const place = findProject(host);
-  const { gitFiles } = await import('../../compiler/files/git');
-  const files = gitFiles(place.dir, ref);
-  const names = MANIFEST_NAMES.includes(place.manifest) ? [place.manifest, ...MANIFEST_NAMES] : [place.manifest];
-  const manifest = names.find((name) => files.stat(name));
-  if (manifest !== undefined) {
-    const compilation = await compile(host, files, manifest);
-    const { pinOf } = await import('../../compiler/files/pins');
-    const upgraded: RefCompilation['upgraded'] = [];
-    for (const name of files.borrowed) {
-      const atRef = pinOf(files, name);
-      const now = pinOf(diskFiles(place.dir), name);
-      if (atRef !== now) upgraded.push({ name, pins: [atRef, now] });
-    }
-    return { ...compilation, upgraded };
-  }
-  const nowhere = (): undefined => undefined;
-  return {
-    graph: emptyGraph(),
-    diagnostics: [],
-    literals: {},
-    moved: [],
-    accept: [],
-    files: [],
-    fileOf: nowhere,
-    locate: nowhere,
-    upgraded: [],
-  };
-}
-
 export function errorsIn({ diagnostics }: Pick<Compilation, 'diagnostics'>): number {
   return diagnostics.filter(({ severity }) => severity === 'error').length;
 }
 
 /** The user's own defaults apply to both sides of a comparison, so they never show as a change between commits. */
-function compile(
+export function compile(
   { env, plugins }: Host,
   files: ProjectFiles,
   manifest: string,

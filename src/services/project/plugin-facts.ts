@@ -1,4 +1,5 @@
 import { findCycles } from '../../graph/cycles';
+import { DEFAULTS } from '../../graph/defaults';
 import type { PluginFacts } from '../../plan/facts';
 import type { Catalog } from '../../sdk/catalog';
 import { secretNames } from '../../sdk/config';
@@ -6,6 +7,7 @@ import { secretNames } from '../../sdk/config';
 export function pluginFacts(plugins: Catalog): PluginFacts {
   return {
     isAgent: ({ plugin }) => plugins.find('actor', plugin)?.agent === true,
+    timeout: ({ plugin }) => plugins.find('actor', plugin)?.timeout ?? DEFAULTS.actor.timeout,
     intake: ({ plugin, config, poll }) => plugins.find('source', plugin)?.intake(config) ?? { poll: poll?.interval },
     cursorKeys: ({ plugin }) => plugins.find('source', plugin)?.cursorKeys ?? [],
     secrets: ({ kind, plugin, config }) => secretNames(plugins.find(kind, plugin)?.schema, config),

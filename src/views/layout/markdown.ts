@@ -1,4 +1,4 @@
-// Markdown that holds outside text as text, and that keeps within a size.
+// Markdown that holds outside text as text.
 
 /** A code span that nothing in `text`, which is one line, can end. */
 export function code(text: string): string {
@@ -27,34 +27,4 @@ export function prose(sentence: string): string {
 
 function longestRunOfTicks(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
-}
-
-/** The bytes left for a document. Bytes, because no way of counting characters gives more than that. */
-export class Room {
-  #left: number;
-
-  constructor(bytes: number) {
-    this.#left = bytes;
-  }
-
-  fits(lines: readonly string[], share: number): boolean {
-    return lines.reduce((sum, line) => sum + sizeOf(line), 0) <= this.#left * share;
-  }
-
-  /** The first of `items` that fit into `share` of what is left, each made into its text only when its turn comes. */
-  take<Item>(items: readonly Item[], share: number, textOf: (item: Item) => string): string[] {
-    const floor = this.#left * (1 - share);
-    const taken: string[] = [];
-    for (const item of items) {
-      const text = textOf(item);
-      if (this.#left - sizeOf(text) < floor) break;
-      this.#left -= sizeOf(text);
-      taken.push(text);
-    }
-    return taken;
-  }
-}
-
-function sizeOf(line: string): number {
-  return Buffer.byteLength(line) + 1;
 }

@@ -2,8 +2,11 @@ import { shorten } from '../../base/text';
 import type { Address } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
 import { type Annotation, annotationLine, annotationOf } from '../layout/annotations';
-import { baselineText, changeLines, type Line, riskText, settingsLines, verdict } from './lines';
+import { type ChangeEntry, changeEntries } from './changes';
+import { NEW_VARIABLES_TITLE, newVariableLines, WAKE_LIMITS_TITLE, wakeLimitLines } from './cost';
+import { baselineText, verdict } from './lines';
 import { replayHeadline, replayLines } from './replay';
+import { type RiskEntry, riskEntries, riskSentence } from './risks';
 
 /** GitHub keeps ten annotations of each level from a step, and cuts their messages at this length. */
 const PER_LEVEL = 10;
@@ -11,42 +14,41 @@ const MAX_MESSAGE = 4096;
 
 /** Risks and removals are warnings, and the other changes notices. `folder` is the project's, in the repository. */
 export function planAnnotations(plan: Plan, folder: string): string {
-  const note = (level: Annotation['level'], title: string, lines: Line[], address?: Address): Annotation => {
+  const placeOf = (address: string | undefined): Annotation['place'] => plan.places[address as Address];
+  const ofChange = ({ action, address, lines }: ChangeEntry): Annotation => {
     const message = lines.map(({ mark, depth, text }) => `${'  '.repeat(depth)}${mark} ${text}`).join('\n');
-    return { level, title, message, place: address && plan.places[address] };
+    if (action === 'remove') return { level: 'warning', title: 'Removed', message };
+    return { level: 'notice', title: `Plan: ${action}`, message, place: placeOf(address) };
   };
-  const removals = plan.changes.filter(({ action }) => action === 'remove').slice(0, PER_LEVEL);
-  const others = plan.changes.filter(({ action }) => action !== 'remove').slice(0, PER_LEVEL);
-  const warnings = [
-    ...plan.risks.map((risk): Annotation => {
-      return {
-        level: 'warning',
-        title: `Risk (${risk.code})`,
-        message: riskText(risk),
-        place: risk.address && plan.places[risk.address],
-      };
-    }),
-    ...removals.map((change) => note('warning', 'Removed', changeLines(change))),
-    ...plan.warnings.map((warning) => ({
-      ...annotationOf(warning),
-      place: warning.range ?? plan.places[warning.address as Address],
-    })),
+  const ofRisk = (risk: RiskEntry): Annotation => ({
+    level: risk.accepted ? 'notice' : 'warning',
+    title: `${risk.accepted ? 'Accepted risk' : 'Risk'} (${risk.code})`,
+    message: riskSentence(risk),
+    place: placeOf(risk.address),
+  });
+  const { open, accepted } = riskEntries(plan);
+  const all = [
+    ...[...open, ...accepted].map(ofRisk),
+    ...changeEntries(plan).map(ofChange),
+    ...plan.warnings.map((warning) => ({ ...annotationOf(warning), place: warning.range ?? placeOf(warning.address) })),
   ];
-  const notices = [
-    ...(plan.settings.length > 0 ? [note('notice', 'Plan: change', settingsLines(plan))] : []),
-    ...others.map((change) => note('notice', `Plan: ${change.action}`, changeLines(change), change.address)),
-  ];
-  const shown = [...warnings.slice(0, PER_LEVEL), ...notices.slice(0, PER_LEVEL - 1)];
-  const hidden =
-    plan.risks.length + plan.warnings.length + plan.changes.length + Math.sign(plan.settings.length) - shown.length;
-  const outcome = `${verdict(plan)}. ${baselineText(plan.baseline)}`;
-  const replay = plan.replay ? [replayHeadline(plan.replay), ...replayLines(plan.replay)] : [];
-  const summary: Annotation = {
-    level: 'notice',
-    title: 'Plan',
-    message: [hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome, ...replay].join('\n'),
-  };
-  return [summary, ...shown]
+  const warnings = all.filter(({ level }) => level === 'warning').slice(0, PER_LEVEL);
+  // The summary is a notice too.
+  const notices = all.filter(({ level }) => level === 'notice').slice(0, PER_LEVEL - 1);
+  const hidden = all.length - warnings.length - notices.length;
+  return [summaryOf(plan, hidden), ...warnings, ...notices]
     .map((each) => annotationLine({ ...each, message: shorten(each.message, MAX_MESSAGE) }, folder))
     .join('\n');
+}
+
+function summaryOf(plan: Plan, hidden: number): Annotation {
+  const titled = (title: string, lines: string[]): string[] => (lines.length > 0 ? [`${title}:`, ...lines] : []);
+  const outcome = `${verdict(plan)}. ${baselineText(plan.baseline)}`;
+  const lines = [
+    hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome,
+    ...titled(WAKE_LIMITS_TITLE, wakeLimitLines(plan, '  ')),
+    ...titled(NEW_VARIABLES_TITLE, newVariableLines(plan, '  ')),
+    ...(plan.replay ? [replayHeadline(plan.replay), ...replayLines(plan.replay)] : []),
+  ];
+  return { level: 'notice', title: 'Plan', message: lines.join('\n') };
 }

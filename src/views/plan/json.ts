@@ -20,6 +20,8 @@ export function planJson(plan: Plan): object {
     ...Object.fromEntries([...lists].map(([kind, items]) => [`${kind}s`, items])),
     settings,
     risks,
+    wake_limits: plan.wakeLimits,
+    new_variables: plan.newVariables,
     suggested_moves: suggestions,
     replay: plan.replay && replayJson(plan.replay),
     warnings: plan.warnings.map(({ code, summary, help, address, range }) => {

@@ -1,13 +1,12 @@
-// The wording of a plan, which its text, Markdown and annotations share.
-import { stringifyJson } from '../../base/json';
+// What a plan's text, Markdown and annotations share: the form of a line, and the sentences about the plan as a whole.
 import { counted, shorten, visible } from '../../base/text';
-import type { Risk } from '../../graph/risk';
 import { moveEntry } from '../../plan/moves';
-import type { Action, Baseline, Change, Field, Plan, Summary } from '../../plan/plan';
+import type { Action, Baseline, Plan, Summary } from '../../plan/plan';
 
 export type Mark = '+' | '-' | '~' | '>' | ' ';
 
-export interface Line {
+/** One line about a node, which each format indents and colours in its own way. */
+export interface PlanLine {
   mark: Mark;
   /** 0 for a node, 1 for a field or a remark, 2 for a line of a text diff. */
   depth: 0 | 1 | 2;
@@ -15,9 +14,6 @@ export interface Line {
   text: string;
 }
 
-const MARKS = { add: '+', change: '~', move: '>', remove: '-' } as const satisfies Record<Action, Mark>;
-
-const MAX_NAMED_ROUTES = 8;
 const NOT_PLAIN = /[^ -~→]|##\[/;
 
 /** Config text for one line. GitHub's runner obeys `##[` anywhere in a line of a log. */
@@ -26,54 +22,10 @@ export function inert(text: string): string {
   return visible(text).replaceAll('\n', '\\n').replaceAll('##[', '##\\u005b');
 }
 
-export function headline({ address, from, detail }: Change): string {
-  return inert(`${address}${from ? ` (moved from ${from})` : ''}  ${detail}`);
-}
-
-/** A node's headline and all that the plan says of it. What a removed node held is left to the JSON. */
-export function changeLines(change: Change): Line[] {
-  const { action, fields, routes, effects } = change;
-  const remarks = effects.map(({ message }) => message);
-  if (routes.length > 0 && action !== 'add') {
-    const more = routes.length > MAX_NAMED_ROUTES ? ` and ${routes.length - MAX_NAMED_ROUTES} more` : '';
-    remarks.unshift(
-      `Used by ${counted(routes.length, 'route')}: ${routes.slice(0, MAX_NAMED_ROUTES).join(', ')}${more}`,
-    );
-  }
-  return [
-    { mark: MARKS[action], depth: 0, text: headline(change) },
-    ...(action === 'remove' ? [] : fields.flatMap(fieldLines)),
-    ...remarks.map((remark): Line => ({ mark: ' ', depth: 1, text: inert(remark) })),
-  ];
-}
-
-export function settingsLines({ settings }: Plan): Line[] {
-  return settings.length === 0 ? [] : [{ mark: '~', depth: 0, text: 'settings' }, ...settings.flatMap(fieldLines)];
-}
-
-function fieldLines(field: Field): Line[] {
-  const { path, before, after, variable, diff } = field;
-  const mark = variable || (before !== undefined && after !== undefined) ? '~' : after === undefined ? '-' : '+';
-  const lines: Line[] = [{ mark, depth: 1, text: inert(`${path}: ${valueText(field)}`) }];
-  for (const line of diff ? diff.split('\n') : []) {
-    const signed = /^[-+ ]/.test(line);
-    lines.push({ mark: signed ? (line[0] as Mark) : ' ', depth: 2, text: inert(signed ? line.slice(1) : line) });
-  }
-  return lines;
-}
-
-function valueText({ path, before, after, variable, sensitive, diff, same_as }: Field): string {
-  if (variable) return `${variable} (value changed)`;
-  const isFile = path === 'script' || path === 'with.prompt_file';
-  if (diff !== undefined && !isFile) return before === undefined ? '(text)' : '(text changed)';
-  const [old, now] = [before, after].map((value) =>
-    value === '(sensitive)' || value === undefined ? value : stringifyJson(value),
-  );
-
-  if (old === undefined || now === undefined) return `${old ?? now}${same_as ? ` (same text as ${same_as})` : ''}`;
-  if (old === now && sensitive) return `${now} (value changed)`;
-  const text = diff !== undefined || same_as ? ` (text changed${same_as ? `, as shown for ${same_as}` : ''})` : '';
-  return old === now ? `${now}${text}` : `${old} → ${now}${text}`;
+/** `a, b and 3 more`. */
+export function listed(names: readonly string[], most: number): string {
+  const more = names.length > most ? ` and ${names.length - most} more` : '';
+  return `${names.slice(0, most).join(', ')}${more}`;
 }
 
 export const DONE = { add: 'added', change: 'changed', move: 'moved', remove: 'removed' } as const;
@@ -87,13 +39,10 @@ export function countsText(summary: Summary, words: Record<Action, string> = TO_
     .join(', ');
 }
 
-export function riskText({ id, address, message }: Risk): string {
-  return inert(`${address ? `${address}: ` : ''}${message} (${id})`);
-}
-
 export function baselineText(baseline: Baseline): string {
   if (baseline.kind === 'nothing') return 'Nothing has been applied yet.';
   if (baseline.kind === 'ref') return `Compared with the git ref ${inert(shorten(baseline.ref, 200))}.`;
+  if (baseline.kind === 'folder') return `Compared with the folder ${inert(shorten(baseline.path, 200))}.`;
   const revision = `revision ${baseline.serial}`;
   if (baseline.kind === 'file') return `Compared with ${revision} in ${inert(shorten(baseline.path, 200))}.`;
   return baseline.kind === 'daemon'

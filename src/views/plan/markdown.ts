@@ -1,119 +1,96 @@
+import { distinct } from '../../base/collections';
 import { counted, shorten } from '../../base/text';
-import type { Change, Plan } from '../../plan/plan';
-import { code, fenced, prose, Room } from '../layout/markdown';
-import {
-  baselineText,
-  changeLines,
-  headline,
-  type Line,
-  riskText,
-  SUGGESTION,
-  settingsLines,
-  suggestionLines,
-  verdict,
-  warningText,
-} from './lines';
+import type { Action, Plan } from '../../plan/plan';
+import { code, fenced, prose } from '../layout/markdown';
+import { changeEntries } from './changes';
+import { CommentSpace, MAX_LINE } from './comment-space';
+import { NEW_VARIABLES_TITLE, newVariableLines, WAKE_LIMITS_TITLE, wakeLimitLines } from './cost';
+import { baselineText, isEmpty, type PlanLine, SUGGESTION, suggestionLines, verdict, warningText } from './lines';
 import { planMermaid } from './mermaid';
 import { replayHeadline, replayLines } from './replay';
+import { type RiskEntry, riskEntries } from './risks';
 
-/** A GitHub comment takes 65,536 characters. The difference is for headings, fences and what a workflow adds. */
-const CONTENT_BYTES = 58_000;
-const MAX_LINE = 400;
-
-interface Size {
-  lines: number;
-  width: number;
-}
-
-/** Wide first, since a paragraph of a prompt is one line, and its change may be at the end. */
-const SIZES: Size[] = [
-  { lines: CONTENT_BYTES, width: CONTENT_BYTES },
-  { lines: 300, width: 4000 },
-  ...[300, 60, 20, 6].map((lines) => ({ lines, width: MAX_LINE })),
-];
-const ONE_LINE: Size = { lines: 1, width: MAX_LINE };
-
-/** Sections claim room in the order of their importance, and each leaves some for those after it. */
+/** Sections take space in the order of their importance, and each leaves some for those after it. */
 export function planMarkdown(plan: Plan): string {
-  const room = new Room(CONTENT_BYTES);
-  const omissions: string[] = [];
-  const take = <Item>(
-    items: readonly Item[],
-    share: number,
-    noun: string,
-    textOf: (item: Item) => string,
-  ): string[] => {
-    const taken = room.take(items, share, textOf);
-    if (taken.length < items.length) omissions.push(counted(items.length - taken.length, noun));
-    return taken;
-  };
-  const bullet = (text: string): string => `- ${prose(shorten(text, MAX_LINE))}`;
-  /** In full if they all fit; else with shorter and shorter diffs, down to one line each. */
-  const blocks = (all: Line[][], share: number, noun: string): string[] => {
-    const fits = (size: Size): boolean =>
-      room.fits(
-        all.map((lines) => blockOf(lines, size)),
-        share,
-      );
-    const size = SIZES.find(fits) ?? ONE_LINE;
-    const cut = all.filter((lines) => lines.length > size.lines || lines.some(({ text }) => text.length > size.width));
-    if (cut.length > 0) omissions.push(`details of ${counted(cut.length, noun)}`);
-    return take(all, share, noun, (lines) => blockOf(lines, size));
-  };
-  const having = (...actions: string[]): Change[] => plan.changes.filter(({ action }) => actions.includes(action));
+  const space = new CommentSpace();
+  const entries = changeEntries(plan);
+  const detailed = (...actions: Action[]): PlanLine[][] =>
+    entries.filter(({ action, terse }) => !terse && actions.includes(action)).map(({ lines }) => lines);
+  const terse = entries.filter((entry) => entry.terse).map(({ lines }) => lines);
+  const { open, accepted } = riskEntries(plan);
 
-  const removals = blocks(having('remove').map(changeLines), 0.9, 'removal');
-  const risks = take(plan.risks, 0.4, 'risk', (risk) => bullet(riskText(risk)));
-  const replay = take(plan.replay ? replayLines(plan.replay) : [], 0.3, 'replay line', (line) =>
-    shorten(line, MAX_LINE),
-  );
-  const suggestions = take(suggestionLines(plan), 0.15, 'suggested move', (line) => shorten(line, MAX_LINE));
-  const warnings = take(plan.warnings, 0.1, 'warning', (warning) => bullet(warningText(warning)));
-  const drawing = planMermaid(plan);
-  const picture = take(drawing.length > 0 ? [drawing] : [], 0.4, 'picture', (lines) => fenced('mermaid', lines));
-  if (picture.length > 0 && plan.picture.omitted > 0)
-    omissions.push(`${counted(plan.picture.omitted, 'route')} of the picture`);
-  const changed = [settingsLines(plan), ...having('change', 'move').map(changeLines)].filter(
-    ({ length }) => length > 0,
-  );
-  const changes = blocks(changed, plan.summary.add > 0 ? 0.75 : 1, 'change');
-  const crowd = having('add').filter(({ terse }) => terse);
-  const detailed = having('add').filter(({ terse }) => !terse);
-  const additions = blocks(detailed.map(changeLines), crowd.length > 0 ? 0.75 : 1, 'addition');
-  if (crowd.length > 0) omissions.push(`the fields of ${counted(crowd.length, 'added route')}`);
-  const routes = take(crowd, 1, 'added route', (change) =>
-    blockOf([{ mark: '+', depth: 0, text: headline(change) }], ONE_LINE),
-  );
+  const removals = space.takeDiffs(detailed('remove'), 0.9, 'removal');
+  const risks = space.take(open, 0.4, 'risk', riskBullet);
+  const acceptedRisks = space.take(accepted, 0.2, 'accepted risk', riskBullet);
+  const limits = space.take(wakeLimitLines(plan), 0.1, 'wake limit', shortLine);
+  const variables = space.take(newVariableLines(plan), 0.1, 'new variable', shortLine);
+  const replay = space.take(plan.replay ? replayLines(plan.replay) : [], 0.3, 'replay line', shortLine);
+  const suggestions = space.take(suggestionLines(plan), 0.15, 'suggested move', shortLine);
+  const warnings = space.take(plan.warnings.map(warningText), 0.1, 'warning', bullet);
+  const diagram = takeDiagram(plan, space);
+  const changes = space.takeDiffs(detailed('change', 'move'), plan.summary.add > 0 ? 0.75 : 1, 'change');
+  const additions = space.takeDiffs(detailed('add'), terse.length > 0 ? 0.75 : 1, 'addition');
+  const terseRoutes = plan.changes.filter((change) => change.terse).length;
+  if (terseRoutes > 0) space.omissions.push(`the fields of ${counted(terseRoutes, 'added route')}`);
+  const routes = space.takeHeadlines(terse, 1, 'added route');
 
-  const section = (items: string[], ...parts: string[]): string[] => (items.length > 0 ? parts : []);
-  const folded = (title: string, body: string): string =>
-    `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
+  const omissions = `**Left out to fit a comment:** ${space.omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`;
   return [
     `## OrgLoop plan: ${verdict(plan).toLowerCase()}`,
-    prose(baselineText(plan.baseline)),
-    ...section(removals, '### Removed', fenced('diff', removals)),
-    ...section(risks, '### Risks', risks.join('\n')),
-    ...(plan.replay ? ['### Replay', replayHeadline(plan.replay), ...section(replay, fenced('text', replay))] : []),
-    ...section(suggestions, SUGGESTION, fenced('yaml', ['moved:', ...suggestions])),
-    ...picture,
-    ...section(changes, '### Changed', fenced('diff', changes)),
-    ...section([...additions, ...routes], '### Added'),
-    ...section(additions, fenced('diff', additions)),
-    ...section(routes, folded(counted(crowd.length, 'route'), fenced('diff', routes))),
-    ...section(warnings, folded(counted(plan.warnings.length, 'warning'), warnings.join('\n'))),
-    ...section(
-      omissions,
-      `**Left out to fit a comment:** ${omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`,
-    ),
+    [...findings(plan), prose(baselineText(plan.baseline))].join(' '),
+    ...ifAny(risks, '### Risks', risks.join('\n')),
+    ...ifAny(acceptedRisks, '### Accepted risks', acceptedRisks.join('\n')),
+    ...ifAny(removals, '### Removed', fenced('diff', removals)),
+    ...ifAny(limits, `### ${WAKE_LIMITS_TITLE}`, fenced('text', limits)),
+    ...ifAny(variables, `### ${NEW_VARIABLES_TITLE}`, fenced('text', variables)),
+    ...(plan.replay ? ['### Replay', replayHeadline(plan.replay), ...ifAny(replay, fenced('text', replay))] : []),
+    ...ifAny(suggestions, SUGGESTION, fenced('yaml', ['moved:', ...suggestions])),
+    ...ifAny(changes, '### Changed', fenced('diff', changes)),
+    ...ifAny([...additions, ...routes], '### Added'),
+    ...ifAny(additions, fenced('diff', additions)),
+    ...ifAny(routes, folded(counted(terseRoutes, 'route'), fenced('diff', routes))),
+    ...ifAny(diagram, folded('Diagram', diagram.join('\n'))),
+    ...ifAny(warnings, folded(counted(plan.warnings.length, 'warning'), warnings.join('\n'))),
+    ...ifAny(space.omissions, omissions),
   ].join('\n\n');
 }
 
-/** A node's lines for a `diff` block, which colours a line by its first character. */
-function blockOf(lines: readonly Line[], { lines: length, width }: Size): string {
-  const shown = lines.slice(0, length).map(({ mark, depth, text }) => {
-    const indent = ['', '    ', '      │ '][depth];
-    return `${mark === '~' || mark === '>' ? '!' : mark} ${indent}${shorten(text, width)}`;
-  });
-  if (lines.length > length && length > 1) shown.push(`      … ${counted(lines.length - length, 'more line')}`);
-  return shown.join('\n');
+/** What a reviewer needs to know before reading on, in bold. */
+function findings(plan: Plan): string[] {
+  if (isEmpty(plan) && plan.risks.length === 0) return [];
+  const count = (isAccepted: boolean): number =>
+    distinct(plan.risks.filter(({ accepted }) => Boolean(accepted) === isAccepted).map(({ id }) => id)).length;
+  const open = count(false) > 0 ? `${counted(count(false), 'risk')} to review` : 'No risks to review';
+  return [`**${open}${count(true) > 0 ? `, and ${count(true)} accepted` : ''}.**`];
+}
+
+function takeDiagram(plan: Plan, space: CommentSpace): string[] {
+  const lines = planMermaid(plan);
+  if (lines.length === 0) return [];
+  const taken = space.take([lines], 0.4, 'diagram', (each) => fenced('mermaid', each));
+  const { omitted } = plan.picture;
+  if (taken.length > 0 && omitted > 0) space.omissions.push(`${counted(omitted, 'route')} of the diagram`);
+  return taken;
+}
+
+/** The id is added after the message has been shortened, since a risk cannot be accepted without it. */
+function riskBullet({ id, text, accepted }: RiskEntry): string {
+  const reason = accepted ? `. Reason: ${prose(shortLine(accepted.reason))}` : '';
+  return `${bullet(text)} (${code(id)})${reason}`;
+}
+
+function bullet(text: string): string {
+  return `- ${prose(shortLine(text))}`;
+}
+
+function shortLine(text: string): string {
+  return shorten(text, MAX_LINE);
+}
+
+function ifAny(items: readonly string[], ...parts: string[]): string[] {
+  return items.length > 0 ? parts : [];
+}
+
+function folded(title: string, body: string): string {
+  return `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
 }

@@ -22,7 +22,9 @@ export function planMermaid({ picture, changes }: Plan): string[] {
   const idOf = (address: Address): string => {
     const known = ids.get(address);
     if (known) return known;
-    const [id, action, [open, close]] = [`n${ids.size}`, actions.get(address), SHAPES[kindOf(address)]];
+    const id = `n${ids.size}`;
+    const action = actions.get(address);
+    const [open, close] = SHAPES[kindOf(address)];
     const label = escaped(`${shorten(nameOf(address), 60)}${action ? ` (${DONE[action]})` : ''}`);
     nodes.push(`  ${id}${open}"${label}"${close}${action ? `:::${action}` : ''}`);
     ids.set(address, id);

@@ -16,15 +16,15 @@ export function replayHeadline(replay: Replay): string {
   return `Of ${counted(events, 'event')} over ${describeDuration(until - from)}, ${verdictOn(replay)}.`;
 }
 
-/** `changed` goes by each event's first fate, and one that waits on both sides may still end in another wake. */
+/** `changed` counts each event's first outcome only, so events that wait on both sides can still make other wakes. */
 function verdictOn({ changed, routes, unknown }: Replay): string {
-  if (changed > 0) return `${counted(changed, 'fares', 'fare')} differently`;
+  if (changed > 0) return `${counted(changed, 'has', 'have')} another outcome`;
   if (routes.some(({ before, after }) => (before?.wakes ?? 0) !== (after?.wakes ?? 0))) {
     return 'the same ones get through, but in another number of wakes';
   }
   return unknown.length > 0
-    ? 'none is known to fare differently, but some cannot be followed'
-    : 'none fares differently';
+    ? 'none is known to have another outcome, but some cannot be followed'
+    : 'none has another outcome';
 }
 
 /** Safe to print, with a blank line between its parts. */
@@ -33,7 +33,7 @@ export function replayLines({ actors, routes, examples, unknown }: Replay): stri
     ['Wakes by actor:', ...rowLines(actors)],
     ['Wakes by route:', ...rowLines(routes)],
     [
-      'Events that fare differently:',
+      'Events with another outcome:',
       ...examples.flatMap(({ route, count, event, before, after }) => [
         `  ${route}: ${counted(count, 'event')}, such as ${oneLine(event.id, 60)} (${event.source}, ${oneLine(event.kind, 80)})`,
         `    before: ${describeResult(before)}`,
@@ -59,7 +59,7 @@ function rowLines(rows: readonly ReplayRow[]): string[] {
       ...(before ? [] : ['new']),
       ...(after ? [] : ['removed']),
       ...note('waiting', 'events still waiting'),
-      ...note('unknown', 'events of unknown fate'),
+      ...note('unknown', 'events with an unknown outcome'),
     ];
     return [name, change('wakes'), notes.length > 0 ? `(${notes.join('; ')})` : ''];
   });

@@ -2,23 +2,22 @@ import { counted } from '../../base/text';
 import type { Plan } from '../../plan/plan';
 import { type Block, card, code, labelled, notice, spaced } from '../layout/blocks';
 import type { Style } from '../layout/view';
+import { changeEntries } from './changes';
+import { NEW_VARIABLES_TITLE, newVariableLines, WAKE_LIMITS_TITLE, wakeLimitLines } from './cost';
 import {
   baselineText,
-  changeLines,
-  headline,
   isEmpty,
-  type Line,
   type Mark,
-  riskText,
+  type PlanLine,
   SUGGESTION,
-  settingsLines,
   suggestionLines,
   verdict,
   warningText,
 } from './lines';
 import { replayHeadline, replayLines } from './replay';
+import { riskEntries, riskSentence } from './risks';
 
-const MAX_WARNINGS = 20;
+const MAX_LISTED = 20;
 const COLOURS = { '+': 'green', '-': 'red', '~': 'yellow', '>': 'cyan', ' ': 'dim' } as const satisfies Record<
   Mark,
   keyof Style
@@ -30,6 +29,8 @@ export function planBlocks(plan: Plan, style: Style): Block[] {
   return spaced([
     [baselineText(plan.baseline)],
     ...changeSections(plan, style),
+    titledList(WAKE_LIMITS_TITLE, wakeLimitLines(plan, '  '), style),
+    titledList(NEW_VARIABLES_TITLE, newVariableLines(plan, '  '), style),
     warningBlocks(plan),
     labelled('info', 'Replay', plan.replay ? [replayHeadline(plan.replay)] : []),
     plan.replay ? replayLines(plan.replay) : [],
@@ -41,34 +42,46 @@ export function planBlocks(plan: Plan, style: Style): Block[] {
   ]);
 }
 
-export function riskBlocks({ risks }: Plan): Block[] {
-  return labelled('error', 'Risk', risks.map(riskText));
+export function riskBlocks(plan: Plan): Block[] {
+  const { open, accepted } = riskEntries(plan);
+  return [
+    ...labelled('info', 'Accepted risk', accepted.map(riskSentence)),
+    ...labelled('error', 'Risk', open.map(riskSentence)),
+  ];
 }
 
 export function warningBlocks({ warnings }: Plan): Block[] {
-  const more = warnings.length - MAX_WARNINGS;
-  const shown = labelled('warning', 'Warning', warnings.slice(0, MAX_WARNINGS).map(warningText));
+  const more = warnings.length - MAX_LISTED;
+  const shown = labelled('warning', 'Warning', warnings.slice(0, MAX_LISTED).map(warningText));
   return more > 0 ? [...shown, `… and ${counted(more, 'more warning')}: see --json.`] : shown;
 }
 
-function changeSections(plan: Plan, style: Style): Block[][] {
-  const cardOf = (mark: Mark, lines: string[]): Block[] => (lines.length > 0 ? [card(TONES[mark], lines)] : []);
-  const painted = (lines: Line[]): Block[] =>
-    cardOf(
-      lines[0]?.mark ?? ' ',
-      lines.map((line) => paintLine(line, style)),
-    );
-  const brief: string[] = [];
-  const detailed = [painted(settingsLines(plan))];
-  for (const change of plan.changes) {
-    if (change.terse) brief.push(`${style.green('+')} ${headline(change)}`);
-    else detailed.push(painted(changeLines(change)));
-  }
-  if (brief.length > 0) brief.push(style.dim('With this many added routes, only --json lists their fields.'));
-  return [cardOf('+', brief), ...detailed];
+function titledList(title: string, lines: string[], style: Style): Block[] {
+  if (lines.length === 0) return [];
+  const more = lines.length > MAX_LISTED ? [`  … and ${lines.length - MAX_LISTED} more: see --json.`] : [];
+  return [style.bold(title), ...lines.slice(0, MAX_LISTED), ...more];
 }
 
-function paintLine({ mark, depth, text }: Line, style: Style): string {
+function changeSections(plan: Plan, style: Style): Block[][] {
+  const headlines: string[] = [];
+  const cards: Block[][] = [];
+  for (const { terse, lines } of changeEntries(plan)) {
+    const head = lines[0] as PlanLine;
+    if (terse) headlines.push(`${style.green('+')} ${head.text}`);
+    else cards.push([planCard(lines, style)]);
+  }
+  if (headlines.length === 0) return cards;
+  headlines.push(style.dim('With this many added routes, only --json lists their fields.'));
+  return [[card('success', headlines)], ...cards];
+}
+
+/** The lines about one node, set apart in the colour of the first. */
+export function planCard(lines: readonly PlanLine[], style: Style): Block {
+  const painted = lines.map((line) => paintLine(line, style));
+  return card(TONES[lines[0]?.mark ?? ' '], painted);
+}
+
+function paintLine({ mark, depth, text }: PlanLine, style: Style): string {
   const colour = style[COLOURS[mark]];
   if (depth === 0) return `${colour(mark)} ${style.bold(text)}`;
   // The gutter keeps a prompt's line from starting a line of a CI log, where `::` would make it a command.

@@ -1,0 +1,46 @@
+// The most wakes that each agent can get in an hour, over all of its routes.
+import { type Graph, nodesOf } from '../graph/graph';
+import type { RouteSpec } from '../graph/specs';
+import type { GraphDiff } from './diff';
+import type { PluginFacts } from './facts';
+import { defaultBudget, mostInAnHour, NO_LIMIT } from './limits';
+import { renamer } from './moves';
+import type { WakeLimit } from './plan';
+
+/** For each agent that is changed, or that has or had a route that is. */
+export function wakeLimitsOf({ applied, desired, nodes, moves }: GraphDiff, facts: PluginFacts): WakeLimit[] {
+  const rename = renamer(moves);
+  const touched = new Set<string>();
+  for (const { before, after } of nodes) {
+    if (before?.kind === 'route') touched.add(rename('actor', before.then.actor));
+    if (after?.kind === 'route') touched.add(after.then.actor);
+    if (after?.kind === 'actor') touched.add(after.name);
+  }
+  const agents = nodesOf(desired, 'actor').filter((actor) => touched.has(actor.name) && facts.isAgent(actor));
+  if (agents.length === 0) return [];
+  const before = new Map(Array.from(mostByActor(applied, facts), ([actor, most]) => [rename('actor', actor), most]));
+  const after = mostByActor(desired, facts);
+  return agents
+    .map(({ name }) => ({ actor: name, before: asLimit(before.get(name)), after: asLimit(after.get(name)) }))
+    .sort((a, b) => (a.actor < b.actor ? -1 : 1));
+}
+
+function mostByActor(graph: Graph, facts: PluginFacts): Map<string, number> {
+  const totals = new Map<string, number>();
+  for (const route of nodesOf(graph, 'route')) {
+    const { actor } = route.then;
+    totals.set(actor, (totals.get(actor) ?? 0) + mostOnRoute(route, graph, facts));
+  }
+  return totals;
+}
+
+/** A cooldown or a schedule bounds nothing, since each key has its own and a full batch is split. */
+function mostOnRoute(route: RouteSpec, graph: Graph, facts: PluginFacts): number {
+  const budget = route.wake?.budget ?? defaultBudget(route, graph, facts);
+  return Math.min(mostInAnHour(budget), mostInAnHour(route.then.delivery?.max_rate ?? NO_LIMIT));
+}
+
+function asLimit(most = 0): WakeLimit['after'] {
+  if (Number.isNaN(most)) return 'unknown';
+  return Number.isFinite(most) ? most : 'unlimited';
+}

@@ -1,0 +1,38 @@
+// The wording of what a change may cost, and of what it needs before it can be applied.
+import { groupBy } from '../../base/collections';
+import { counted } from '../../base/text';
+import { groupInstances } from '../../plan/instances';
+import type { Plan, WakeLimit } from '../../plan/plan';
+import { table } from '../layout/table';
+import { inert, listed } from './lines';
+
+export const WAKE_LIMITS_TITLE = 'Most wakes an hour';
+export const NEW_VARIABLES_TITLE = 'Variables that this newly needs';
+
+const MAX_NAMED_NODES = 3;
+
+/** One line for each agent, with those whose limit changes first. */
+export function wakeLimitLines({ wakeLimits }: Plan, indent = ''): string[] {
+  const byChange = groupBy(wakeLimits, ({ before, after }) => before !== after);
+  const ordered = [...(byChange.get(true) ?? []), ...(byChange.get(false) ?? [])];
+  const rows = groupInstances(ordered, ({ actor }) => `actor.${actor}`, limitText).map(({ pattern, items }) => {
+    const each = items.length > 1 ? ` (each of ${counted(items.length, 'instance')})` : '';
+    return [inert(pattern), limitText(items[0] as WakeLimit) + each];
+  });
+  return table(rows, indent);
+}
+
+export function newVariableLines({ newVariables }: Plan, indent = ''): string[] {
+  const rows = newVariables.map(({ name, used_by }) => [inert(name), inert(`for ${listed(used_by, MAX_NAMED_NODES)}`)]);
+  return table(rows, indent);
+}
+
+function limitText({ before, after }: WakeLimit): string {
+  if (before === after && after !== 'unknown') return `${amount(after)}, as before`;
+  return `${amount(before)} → ${amount(after)}`;
+}
+
+function amount(limit: WakeLimit['after']): string {
+  if (limit === 'unknown') return 'set by a variable';
+  return limit === 'unlimited' ? 'no limit' : counted(limit, '', '').trimEnd();
+}

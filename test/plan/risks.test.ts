@@ -1,0 +1,161 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createProject } from '../support/project';
+import { changesOf, commitAll, git, manifest, route, webhookActor } from './support';
+
+const URL = 'https://agent.example/wake';
+const TOKEN = { auth: { type: 'bearer', token: '${DEPLOY}' } };
+
+const careful = () => ({
+  sources: [
+    {
+      id: 'inbound',
+      connector: 'hooks',
+      config: { open: false, namespaces: { a: { secret: '${A}' }, b: { secret: '${B}' } } },
+    },
+  ],
+  actors: [
+    { id: 'agent', connector: 'exec', identities: ['bot'], config: { preset: 'claude' } },
+    webhookActor('one', URL, TOKEN),
+    webhookActor('two', URL, TOKEN),
+  ],
+  routes: [
+    route('work', 'agent', {
+      with: { prompt_file: 'sop.md' },
+      wake: { mode: 'batch', cooldown: '5m', budget: '5/1h' },
+    }),
+  ],
+});
+
+function reckless() {
+  const project = careful();
+  project.defaults = { max_hops: 50, event_retention: '1h' };
+  project.sources[0].config.namespaces.b = {};
+  const config = {
+    preset: 'claude',
+    args: ['--dangerously-skip-permissions'],
+    env: { X: '${DEPLOY}', Y: '${REGION}' },
+  };
+  const elsewhere = 'https://elsewhere.example/';
+  project.actors = [
+    { id: 'agent', connector: 'exec', config },
+    webhookActor('one', elsewhere, TOKEN),
+    webhookActor('two', elsewhere, TOKEN),
+  ];
+  project.routes = [route('work')];
+  return project;
+}
+
+const notesOf = ({ risks }) => risks.map(({ code, address }) => `${code} ${address ?? ''}`.trim());
+
+test('each change to cost or power is a risk, which passes the gate once its id is accepted', async () => {
+  const project = await createProject({ 'orgloop.yaml': careful(), 'sop.md': 'Be careful.' });
+  commitAll(project);
+  const plan = (...args) => project.run('plan', '--base', 'HEAD', ...args);
+  project.write({ 'orgloop.yaml': reckless() });
+  const json = await project.json('plan', '--base', 'HEAD');
+  expect(notesOf(json).filter((note) => !note.startsWith('widened'))).toEqual([
+    'unsigned-source route.work',
+    'secret-host actor.one',
+    'secret-host actor.two',
+    'unsigned-source source.inbound',
+    'agent-access actor.agent',
+    'agent-secret actor.agent',
+    'budget-raised route.work',
+    'batching-dropped route.work',
+    'prompt-removed route.work',
+    'identities-removed actor.agent',
+    'max-hops-raised',
+    'retention-cut',
+  ]);
+  expect(json.wake_limits).toEqual([{ actor: 'agent', before: 5, after: 120 }]);
+  expect(json.new_variables).toEqual([{ name: 'REGION', used_by: ['actor.agent'] }]);
+  const { code, stdout } = await plan('--fail-on', 'budget-raised');
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/budget: 5\/1h → 120\/1h, the default.*actor\.agent +5 → 120.*REGION +for actor\.agent/s);
+  expect((await plan('--fail-on', 'new-cycle,remove')).code).toBe(0);
+
+  // Neither the entries themselves nor an edit that has nothing to do with a risk changes its id.
+  const accept = json.risks.map(({ id }) => ({ risk: id, reason: 'Agreed with @everyone\n# Title' }));
+  const accepting = { ...reckless(), accept };
+  accepting.routes[0].description = 'Does the work';
+  project.write({ 'orgloop.yaml': accepting });
+  const comment = await plan('--fail-on', 'risk', '--format', 'markdown');
+  expect(comment.code).toBe(0);
+  expect(comment.stdout).toMatch(/^## .*\n\n\*\*No risks to review, and \d+ accepted\.\*\*/);
+  expect(comment.stdout).toMatch(/### Accepted risks.*Reason: Agreed with `@everyone\\n#` Title/s);
+
+  accepting.routes[0].wake = { budget: '500/1h' };
+  project.write({ 'orgloop.yaml': accepting });
+  expect(await plan('--fail-on', 'risk')).toMatchObject({ code: 1, stderr: expect.stringContaining('has 1 risk ') });
+
+  // The way back tightens everything.
+  commitAll(project);
+  project.write({ 'orgloop.yaml': careful() });
+  expect(notesOf(await project.json('plan', '--base', 'HEAD'))).toEqual([
+    'secret-host actor.one',
+    'secret-host actor.two',
+  ]);
+});
+
+test('one edit to a module is shown once, with its instances and one id', async () => {
+  const teams = Array.from({ length: 40 }, (_, n) => `t${n}`);
+  const team = (budget, prompt, more = []) => ({
+    'team/sop.md': prompt,
+    'team/module.yaml': {
+      inputs: { name: { type: 'string' }, wait: { type: 'string', default: '1m' } },
+      routes: [route('work', 'agent', { with: { prompt_file: 'sop.md' }, wake: { budget } }), ...more],
+    },
+  });
+  const for_each = Object.fromEntries(teams.map((name) => [name, name === 't7' ? { name, wait: '9m' } : { name }]));
+  const project = await createProject({
+    'orgloop.yaml': manifest(URL, { routes: [], modules: [{ name: 'team', source: './team', for_each }] }),
+    ...team('5/1h', 'Old\n'),
+  });
+  commitAll(project);
+  const added = route('more', 'agent', {
+    description: 'For ${inputs.name}',
+    wake: { mode: 'batch', wait: '${inputs.wait}' },
+  });
+  project.write(team('9/1h', 'New\n', [added]));
+  const { stdout, stderr } = await project.run('plan', '--base', 'HEAD', '--fail-on', 'budget-raised');
+  expect(stdout.split('\n').length).toBeLessThan(40);
+  expect(stdout).toMatch(/~ route\.team\.\*\.work {2}inbound → agent\n {4}In 40 instances: t0, t1, t10, .*t9\n/);
+  expect(stdout.match(/│ \+ New/g)).toHaveLength(1);
+  expect(stdout).toContain('+ description: "For <instance>"\n');
+  expect(stdout).toContain('+ wake.wait: "9m" (in t7)\n');
+  expect(stdout).toContain('route.team.*.work (40 instances): wake.budget is raised from 5/1h to 9/1h');
+  expect(stderr).toContain('has 1 risk ');
+  expect(Object.keys(changesOf(await project.json('plan', '--base', 'HEAD')))).toHaveLength(80);
+
+  project.write({ 'team/routes/own.yaml': { accept: [{ risk: 'widened-0123456789ab', reason: 'Trust me' }] } });
+  expect((await project.run('validate')).all).toContain('A module cannot accept a risk');
+});
+
+test('a folder as the base shows what an upgraded package changes, but never stands in for a ref', async () => {
+  const installed = (version, budget) => ({
+    'package-lock.json': JSON.stringify({ packages: { 'node_modules/@acme/team': { version } } }),
+    'node_modules/@acme/team/module.yaml': { routes: [route('r', 'agent', { wake: { budget } })] },
+  });
+  const project = await createProject({
+    '.gitignore': 'node_modules\n',
+    'org/orgloop.yaml': manifest(URL, { modules: [{ name: 'team', source: '@acme/team' }] }),
+    ...installed('1.0.0', '5/1h'),
+  });
+  commitAll(project);
+  const copy = await createProject();
+  cpSync(project.dir, copy.dir, { recursive: true });
+  git(project, 'worktree', 'add', '--quiet', '--detach', 'uninstalled');
+  project.write(installed('2.0.0', '50/1h'));
+  const plan = (base, ...more) => project.json('plan', '-c', 'org', '--base', base, ...more);
+
+  for (const base of [copy.dir, join(copy.dir, 'org')]) {
+    expect(notesOf(await plan(base, '--out', 'change.plan'))).toEqual(['budget-raised route.team.r']);
+  }
+  expect((await project.json('apply', '-c', 'org', 'change.plan')).error).toContain('compares with the folder');
+  expect(notesOf(await plan('uninstalled'))).toEqual(['not-compared']);
+  project.write({ 'main/orgloop.yaml': {} });
+  expect((await plan('main')).baseline).toEqual({ kind: 'ref', ref: 'main' });
+  expect((await plan('./node_modules')).error).toContain('There is no orgloop.yaml in ./node_modules');
+});
