@@ -23,6 +23,8 @@ const ARROWS = {
 };
 /** These two handle results, so they may name any type. */
 const MAY_IMPORT_TYPES = ['views', 'commands'];
+/** These pass on the store's queries, whose file holds only types. */
+const MAY_NAME_QUERIES = ['control', 'health'];
 
 const src = join(ROOT, 'src');
 const imports = globSync(['**/*.{ts,tsx}', '!generated/**', '!cli/**'], { cwd: src }).flatMap((file) =>
@@ -40,8 +42,10 @@ const shown = ({ from, to }) => `${from.join('/')} -> ${to.join('/')}`;
 
 test('imports follow the arrows', () => {
   expect(imports.length).toBeGreaterThan(500);
-  const allowed = ({ from: [layer], to: [target], isType }) =>
-    [layer, 'base', 'generated', ...ARROWS[layer]].includes(target) || (isType && MAY_IMPORT_TYPES.includes(layer));
+  const allowed = ({ from: [layer], to: [target, file], isType }) =>
+    (target === 'store' && file === 'queries' && MAY_NAME_QUERIES.includes(layer)) ||
+    [layer, 'base', 'generated', ...ARROWS[layer]].includes(target) ||
+    (isType && MAY_IMPORT_TYPES.includes(layer));
   expect(imports.filter((each) => !allowed(each)).map(shown)).toEqual([]);
 });
 

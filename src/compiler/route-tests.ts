@@ -9,7 +9,7 @@ import { schema, type TestFile } from '../generated/test';
 import { type Kind, SYSTEM_SOURCE } from '../graph/address';
 import { emissionOf } from '../graph/emission';
 import { findNode, type Graph, nodesOf } from '../graph/graph';
-import type { Cue, Expectation, RouteTest } from '../graph/route-test';
+import type { Expectation, RouteTest, TestInput } from '../graph/route-test';
 import { checkResolved } from '../sdk/config';
 import { findPath, type ProjectFiles, readText } from './files/files';
 import { Loader } from './load';
@@ -60,35 +60,38 @@ class TestReader {
     // Without a zone, the result would depend on the machine.
     if (!/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(start) || Number.isNaN(Date.parse(start)))
       this.#complain(site, 'start', `"${start}" is not a time with a zone`, `Write it as in ${A_MONDAY}.`);
-    const cues = events.flatMap((event, index) => this.#cues(event, within(site, 'events', index)));
+    const inputs = events.flatMap((event, index) => this.#inputs(event, within(site, 'events', index)));
     const end = until === undefined ? undefined : parseDuration(until);
-    if (end !== undefined && cues.some(({ at }) => at > end))
+    if (end !== undefined && inputs.some(({ at }) => at > end))
       this.#complain(site, 'until', 'The test ends before its last event');
     return {
       ...{ name, file: site.file, start: Date.parse(start), until: end },
       env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
-      cues: cues.sort((a, b) => a.at - b.at),
+      inputs: inputs.sort((a, b) => a.at - b.at),
       expect: expect.map((each, index) => this.#expectation(each, within(site, 'expect', index))),
       lineOf: (index) => this.#report.range(within(site, 'expect', index)).line,
     };
   }
 
-  #cues({ at = '0s', repeat, every, ...written }: Written['events'][number], site: Site): Cue[] {
+  #inputs({ at = '0s', repeat, every, ...written }: Written['events'][number], site: Site): TestInput[] {
     if (every !== undefined && repeat === undefined)
       this.#complain(site, 'every', '"every" does nothing without "repeat"');
-    const cue = written.run === undefined ? this.#event(written, site) : this.#run(written, site);
+    const input = written.run === undefined ? this.#event(written, site) : this.#run(written, site);
     const [first, apart] = [parseDuration(at), parseDuration(every ?? '0s')];
-    return cue ? Array.from({ length: repeat ?? 1 }, (_, index) => ({ ...cue, at: first + index * apart })) : [];
+    return input ? Array.from({ length: repeat ?? 1 }, (_, index) => ({ ...input, at: first + index * apart })) : [];
   }
 
-  #run({ run = '', ...others }: Written['events'][number], site: Site): Cue {
+  #run({ run = '', ...others }: Written['events'][number], site: Site): TestInput {
     for (const key of Object.keys(others)) this.#complain(site, key, `"${key}" does nothing beside "run"`);
     if (this.#exists('route', run, site, 'run') && !findNode(this.#graph, 'route', run)?.wake?.mode)
       this.#complain(site, 'run', `Nothing waits for a run on "${run}"`, 'Only a batch or digest route can be run.');
     return { at: 0, run };
   }
 
-  #event({ file, caused_by: causedBy, hops, ...written }: Written['events'][number], site: Site): Cue | undefined {
+  #event(
+    { file, caused_by: causedBy, hops, ...written }: Written['events'][number],
+    site: Site,
+  ): TestInput | undefined {
     const input = file === undefined ? {} : this.#report.attempt(site, ['file'], () => this.#json(file, site));
     if (input === undefined) return undefined;
     const source = written.source ?? (isObject(input) && 'payload' in input ? input.source : undefined);

@@ -6,7 +6,8 @@ import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
 import type { FailureCause, ReasonCode } from '../graph/reason';
-import type { FailedStep, NodeRecord, QueueSelector, Records } from '../graph/records';
+import type { FailedStep, NodeRecord } from '../graph/records';
+import type { QueueSelector, Records } from '../store/queries';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
 export type Fingerprints = Record<string, string>;

@@ -7,9 +7,9 @@ import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
 import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import { nodesOf } from '../graph/graph';
-import type { QueueSelector } from '../graph/records';
 import { type Uid, uidOf } from '../graph/revision';
 import type { InboxItem } from '../store/inboxes';
+import type { QueueSelector } from '../store/queries';
 import type { Topology } from './apply/topology';
 import type { Cluster } from './cluster/cluster';
 import type { Dispatcher } from './delivery/dispatcher';
@@ -71,9 +71,9 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
         [...routing.routes.keys()],
         clock.now(),
       );
-      const [stranded] = count === 0 ? await store.records.queue({ states: ['held'], ...selector, limit: 1 }) : [];
-      if (stranded?.state === 'held' && !live().revision.graph.nodes[`route.${stranded.route}`])
-        throw removedRoute(stranded.route);
+      const [leftHeld] = count === 0 ? await store.records.queue({ states: ['held'], ...selector, limit: 1 }) : [];
+      if (leftHeld?.state === 'held' && !live().revision.graph.nodes[`route.${leftHeld.route}`])
+        throw removedRoute(leftHeld.route);
       return { count };
     },
 

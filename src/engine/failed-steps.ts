@@ -1,5 +1,5 @@
 import type { FailedStep } from '../graph/records';
-import type { Outcome } from '../graph/routing-store';
+import type { Outcome } from '../graph/turn';
 
 /** `known`, with the steps that failed in `outcome` counted in. A pending outcome counts once it has been decided. */
 export function withFailedSteps(known: FailedStep[] | undefined, outcome: Outcome): FailedStep[] | undefined {

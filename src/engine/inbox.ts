@@ -1,5 +1,5 @@
 import type { OrgEvent } from '../graph/event';
-import type { Group } from '../graph/routing-store';
+import type { Group } from '../graph/turn';
 
 /** The event that tells an agent that its inbox has something in it. Its shape is OrgLoop 0.7.9's. */
 export function inboxNotice({ key, waiting, firstAt }: Group, wakeId: string, now: number): OrgEvent {

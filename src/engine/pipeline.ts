@@ -8,9 +8,10 @@ import { isObject } from '../base/json';
 import type { OrgEvent } from '../graph/event';
 import type { Reason } from '../graph/reason';
 import { codeOfStep, type StepRecord } from '../graph/records';
-import type { Memory, RoutingStore, StoredEvent } from '../graph/routing-store';
+import type { Memory, StoredEvent } from '../graph/turn';
 import type { Verdict } from '../sdk/transform';
 import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
+import type { RoutingStore } from './routing-store';
 
 export type Refusal = { action: 'drop' | 'hold'; reason: Reason } | { action: 'defer'; reason: Reason; ms: number };
 

@@ -7,8 +7,8 @@ import { oneLine } from '../base/text';
 import { parseDuration, parseRate, type Rate } from '../base/units';
 import { DEFAULTS } from '../graph/defaults';
 import type { OrgEvent } from '../graph/event';
-import type { Group } from '../graph/routing-store';
 import type { RouteSpec } from '../graph/specs';
+import type { Group } from '../graph/turn';
 
 export interface WakePolicy {
   mode: 'each' | 'batch' | 'digest' | 'inbox';

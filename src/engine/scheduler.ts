@@ -5,18 +5,12 @@ import type { Rate } from '../base/units';
 import { DEFAULTS } from '../graph/defaults';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
-import {
-  type Changes,
-  type Group,
-  groupId,
-  type NewWake,
-  type Outcome,
-  type RoutingStore,
-} from '../graph/routing-store';
+import { type Changes, type Group, groupId, type NewWake, type Outcome } from '../graph/turn';
 import { WakeBudget } from './gate/budgets';
 import { inboxNotice } from './inbox';
 import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
 import type { Route, Routing } from './routing';
+import type { RoutingStore } from './routing-store';
 
 /** An event that a route has let through. Its outcome is `waiting` until a wake takes it. */
 export interface Admission {

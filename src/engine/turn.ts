@@ -1,7 +1,8 @@
 import { stringifyJson } from '../base/json';
-import type { Changes, Memory, Outcome, RoutingStore } from '../graph/routing-store';
+import type { Changes, Memory, Outcome } from '../graph/turn';
 import { confirm, type Job, memoryKeysOf, pastMaxHops, stepsToKeep } from './pipeline';
 import type { Routing } from './routing';
+import type { RoutingStore } from './routing-store';
 import { type Admission, Scheduler } from './scheduler';
 
 const STATE_OF = { drop: 'dropped', hold: 'held', defer: 'pending' } as const;

@@ -2,7 +2,6 @@
 
 import type { Address } from './address';
 import type { OrgEvent } from './event';
-import type { Graph, Move } from './graph';
 import type { Reason, Wait } from './reason';
 
 /** One transform's decision on one event. */
@@ -42,7 +41,7 @@ export interface FailedStep {
 export type OutcomeState =
   /** Matched, and waiting for a slow or deferring transform. */
   | 'pending'
-  /** Resting until an operator releases or discards it. */
+  /** Kept until an operator releases or discards it. */
   | 'held'
   | 'dropped'
   /** Admitted, and waiting for its batch, digest, inbox or budget. */
@@ -77,7 +76,7 @@ export interface WakeRecord {
   attempts: number;
   /** The latest attempts, oldest first. */
   tries: AttemptRecord[];
-  /** The last reply, or why it is dead. */
+  /** How it ended, or how its last attempt failed. */
   reason?: Reason;
   /** What a run printed, bounded. */
   output?: string;
@@ -90,7 +89,7 @@ export interface OutcomeRecord {
   state: OutcomeState;
   reason?: Reason;
   steps: StepRecord[];
-  /** The revision whose transforms judged it. */
+  /** The revision whose transforms ran on it. */
   serial: number;
   at: number;
   key?: string;
@@ -98,7 +97,7 @@ export interface OutcomeRecord {
 }
 
 export interface EventRecord {
-  /** Its place in the store; pages are cut by it. */
+  /** Its number in the order of arrival, which queries use for paging. */
   seq: number;
   at: number;
   event: OrgEvent;
@@ -113,29 +112,6 @@ export interface EventRecord {
   /** The revision that routed it; absent until one has. */
   serial?: number;
   outcomes: OutcomeRecord[];
-}
-
-export interface EventQuery {
-  /** An event, trace or wake id. */
-  id?: string;
-  source?: string;
-  route?: string;
-  actor?: string;
-  type?: string;
-  since?: number;
-  until?: number;
-  /** Oldest first, from just after this `seq`. Without it, newest first. */
-  after?: number;
-  /** Newest first, from just before this `seq`. */
-  before?: number;
-  /** Looks no further back than this `seq`, for a search that may well find nothing. */
-  floor?: number;
-  /** A page of large events may be shorter: only an empty page means the end. */
-  limit: number;
-  /** Leaves `payload` and steps' `output` out. */
-  brief?: boolean;
-  /** Gives only the outcomes in which outside code took part, and not their wakes: all that replay needs. */
-  forReplay?: boolean;
 }
 
 /** Unfinished work on one route. */
@@ -157,8 +133,8 @@ export interface RouteBacklog {
   wait?: Wait;
   /** The end of that wait, if it is for the budget. */
   startsFreeAt?: number;
-  /** It has held events, and has been removed. */
-  stranded?: true;
+  /** The route has been removed, and still has held events. */
+  routeRemoved?: true;
 }
 
 export interface Backlog {
@@ -173,14 +149,6 @@ export interface Backlog {
 
 export const QUEUE_STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
 export type QueueState = (typeof QUEUE_STATES)[number];
-
-export interface QueueSelector {
-  /** Wake or event ids. */
-  ids?: string[];
-  route?: string;
-  actor?: string;
-  states?: QueueState[];
-}
 
 /** A queued or dead wake, or an event that is pending, held or waiting on a route. */
 export interface QueueItem {
@@ -217,17 +185,4 @@ export interface NodeRecord {
   serial: number;
   startedAt: number;
   hookUrl?: string;
-}
-
-/** Questions that the store answers by itself, so that they also work while the daemon is stopped. */
-export interface Records {
-  events(query: EventQuery): Promise<EventRecord[]>;
-  /** Oldest first. */
-  queue(query: QueueSelector & { limit: number }): Promise<QueueItem[]>;
-  backlog(): Promise<Backlog>;
-  /** Newest first. */
-  history(query: { limit: number }): Promise<RevisionRecord[]>;
-  graphAt(query: { serial: number }): Promise<Graph | undefined>;
-  /** What would give the nodes that were moved since that revision the names that they had in it. */
-  movesBackTo(query: { serial: number }): Promise<Move[]>;
 }

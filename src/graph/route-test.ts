@@ -11,7 +11,7 @@ export interface TestEvent {
 }
 
 /** An event, or `orgloop run` on a route. */
-export type Cue = TestEvent | { at: number; run: string };
+export type TestInput = TestEvent | { at: number; run: string };
 
 export interface Expectation {
   route?: string;
@@ -29,7 +29,7 @@ export interface RouteTest {
   start: number;
   until?: number;
   /** In the order of their times. */
-  cues: Cue[];
+  inputs: TestInput[];
   expect: Expectation[];
   /** Finds where an expectation is written, which takes a second parse. */
   lineOf(expectation: number): number;

@@ -19,7 +19,7 @@ function findingsOfRoute(backlog: RouteBacklog, stuck: StoredStatus['stuck']): H
   const findings: HealthFinding[] = [];
   if (dead > 0) findings.push({ ...warning, code: 'dead_letters', route, count: dead, reason: reasonOf('dead') });
   if (held > 0) {
-    const routeRemoved = backlog.stranded === true;
+    const routeRemoved = backlog.routeRemoved === true;
     findings.push({ ...warning, code: 'held_events', route, count: held, reason: reasonOf('held'), routeRemoved });
   }
   if (startsFreeAt !== undefined) {

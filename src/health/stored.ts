@@ -1,7 +1,8 @@
 // Reads what the store has to say about a project's health.
 import { codeOf } from '../base/errors';
 import type { DaemonStatus } from '../control/api';
-import type { Backlog, EventRecord, QueueItem, Records } from '../graph/records';
+import type { Backlog, EventRecord, QueueItem } from '../graph/records';
+import type { Records } from '../store/queries';
 
 export interface StoredStatus {
   serial: number;

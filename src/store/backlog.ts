@@ -3,17 +3,11 @@
 import { obtain } from '../base/collections';
 import type { Address } from '../graph/address';
 import type { Wait } from '../graph/reason';
-import {
-  type Backlog,
-  QUEUE_STATES,
-  type QueueItem,
-  type QueueSelector,
-  type QueueState,
-  type RouteBacklog,
-} from '../graph/records';
+import { type Backlog, QUEUE_STATES, type QueueItem, type QueueState, type RouteBacklog } from '../graph/records';
 import type { Uid } from '../graph/revision';
 import { type Database, type Reader, Where } from './database';
 import { namesOf, type WakeRow, wakeRecordOf } from './history';
+import type { QueueSelector } from './queries';
 import { decodeOutcomeReason } from './reasons';
 
 /** Those of `states` that the selector takes in. They come from our own list, so they may be written into SQL. */
@@ -163,7 +157,7 @@ export async function countBacklog(sql: Database, now: number): Promise<Backlog>
         )
       ).map(({ uid }) => uid),
     );
-    for (const [uid, backlog] of holding) if (!live.has(uid)) backlog.stranded = true;
+    for (const [uid, backlog] of holding) if (!live.has(uid)) backlog.routeRemoved = true;
   }
 
   const addresses = async (table: string, column: string): Promise<Address[]> => {

@@ -3,7 +3,7 @@ import { parseOwnJson, stringifyJson } from '../base/json';
 import { oneLine } from '../base/text';
 import type { OrgEvent } from '../graph/event';
 import type { Uid } from '../graph/revision';
-import type { StoredEvent } from '../graph/routing-store';
+import type { StoredEvent } from '../graph/turn';
 import { Batcher } from './batcher';
 import { bulk, type Database, LeaseLost, type Reader, type Value, type Writer } from './database';
 import { eventIn } from './large-events';

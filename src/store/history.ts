@@ -9,7 +9,6 @@ import { BEHIND } from '../graph/queue';
 import type { Reason } from '../graph/reason';
 import type {
   AttemptRecord,
-  EventQuery,
   EventRecord,
   OutcomeRecord,
   OutcomeState,
@@ -18,9 +17,10 @@ import type {
   WakeState,
 } from '../graph/records';
 import type { Uid } from '../graph/revision';
-import { keyOfGroup } from '../graph/routing-store';
+import { keyOfGroup } from '../graph/turn';
 import { type Database, type Reader, Where } from './database';
 import type { EventRow } from './events';
+import type { EventQuery } from './queries';
 import { decodeOutcomeReason, decodeWakeReason } from './reasons';
 
 interface OutcomeRow {

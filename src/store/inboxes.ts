@@ -3,7 +3,7 @@ import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import type { OrgEvent } from '../graph/event';
 import type { Uid } from '../graph/revision';
-import { groupId } from '../graph/routing-store';
+import { groupId } from '../graph/turn';
 import type { Database } from './database';
 import { changeInTurn, closeOutcomes, type OutcomeKey } from './operator';
 import { VIEW_BODY } from './wakes';

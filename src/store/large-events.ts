@@ -1,6 +1,6 @@
 import { parseOwnJson } from '../base/json';
 import type { OrgEvent } from '../graph/event';
-import type { StoredEvent } from '../graph/routing-store';
+import type { StoredEvent } from '../graph/turn';
 
 /** An event or a wake of this size is never kept parsed. */
 export const BULKY_BYTES = 2 * 1024 * 1024;

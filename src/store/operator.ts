@@ -1,11 +1,11 @@
 import { distinct, groupBy } from '../base/collections';
 import { BEHIND, MAIN_QUEUE } from '../graph/queue';
-import type { QueueSelector } from '../graph/records';
 import type { Uid } from '../graph/revision';
-import { groupId } from '../graph/routing-store';
+import { groupId } from '../graph/turn';
 import { selectedStates, selectOutcomes, selectWakes } from './backlog';
 import { bulk, type Database, type Where, type Writer } from './database';
 import { handOverPart, hasHandovers } from './handovers';
+import type { QueueSelector } from './queries';
 import { encodeReason } from './reasons';
 import { setTimers } from './turn';
 import { advanceKeys } from './wakes';

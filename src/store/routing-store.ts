@@ -2,7 +2,7 @@ import type { Spent } from '../base/budget';
 import { parseOwnJson } from '../base/json';
 import { BEHIND } from '../graph/queue';
 import type { Uid } from '../graph/revision';
-import type { Group, Memory, RoutingStore, Spending, WaitingEvent } from '../graph/routing-store';
+import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
 import type { Reader } from './database';
 import { runsOf } from './runs';
 
@@ -17,8 +17,8 @@ interface GroupRow {
   run_at: number | null;
 }
 
-/** The engine's questions, answered from the database. */
-export class SqlRoutingStore implements RoutingStore {
+/** The engine's `RoutingStore`, answered from the database. */
+export class SqlRoutingStore {
   protected readonly sql: Reader;
 
   constructor(sql: Reader) {

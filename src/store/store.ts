@@ -1,6 +1,5 @@
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
-import type { Records } from '../graph/records';
 import { countBacklog, listQueue } from './backlog';
 import { bulk, type Database, type Reader } from './database';
 import { Events } from './events';
@@ -8,6 +7,7 @@ import { findEvents } from './history';
 import { Inboxes } from './inboxes';
 import type { StoreLocation } from './location';
 import { Operator } from './operator';
+import type { Records } from './queries';
 import { Revisions } from './revisions';
 import { refuseIfDamaged } from './sqlite/files';
 import { StagedBackup } from './staged-backup';

@@ -12,7 +12,7 @@ import {
   type Outcome,
   type Spending,
   type StoredEvent,
-} from '../graph/routing-store';
+} from '../graph/turn';
 import { bulk, type Reader, type Transaction, type Writer } from './database';
 import type { Events } from './events';
 import { encodeReason } from './reasons';

@@ -5,7 +5,7 @@ import type { OrgEvent } from '../graph/event';
 import { BEHIND, MAIN_QUEUE, type QueuedWake } from '../graph/queue';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
-import { groupId, type NewWake } from '../graph/routing-store';
+import { groupId, type NewWake } from '../graph/turn';
 import { Batcher } from './batcher';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';

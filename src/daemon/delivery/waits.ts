@@ -2,8 +2,9 @@
 import type { Gate } from '../../engine/gate/gate';
 import type { QueuedWake } from '../../graph/queue';
 import type { Wait } from '../../graph/reason';
-import type { Backlog, QueueItem, Records } from '../../graph/records';
+import type { Backlog, QueueItem } from '../../graph/records';
 import type { Uid } from '../../graph/revision';
+import type { Records } from '../../store/queries';
 import { runsOf } from '../../store/runs';
 import type { Runtime } from '../runtime';
 

@@ -7,7 +7,7 @@ import { nextTryAt } from '../../engine/gate/retry';
 import { entryFor, logAttempt, type Subject } from '../../engine/log-entries';
 import type { Emission, OrgEvent } from '../../graph/event';
 import type { Reason } from '../../graph/reason';
-import { keyOfGroup } from '../../graph/routing-store';
+import { keyOfGroup } from '../../graph/turn';
 import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
 import { LeaseLost } from '../../store/database';

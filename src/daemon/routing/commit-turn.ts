@@ -4,7 +4,7 @@ import { entryFor, logAttempt, logOutcome } from '../../engine/log-entries';
 import type { Job } from '../../engine/pipeline';
 import { takeTurn } from '../../engine/turn';
 import { mapText } from '../../graph/reason';
-import type { Changes, Outcome, StoredEvent } from '../../graph/routing-store';
+import type { Changes, Outcome, StoredEvent } from '../../graph/turn';
 import type { Turn } from '../../store/turn';
 import type { Topology } from '../apply/topology';
 import { announce, systemEmission } from '../intake';

@@ -2,7 +2,7 @@ import type { Pump } from '../../base/pump';
 import { type Job, jobsFor, runTransforms } from '../../engine/pipeline';
 import { isSlow } from '../../engine/routing';
 import type { Uid } from '../../graph/revision';
-import type { StoredEvent } from '../../graph/routing-store';
+import type { StoredEvent } from '../../graph/turn';
 import { isKeptAsJson } from '../../store/large-events';
 import type { Turn } from '../../store/turn';
 import type { Topology } from '../apply/topology';

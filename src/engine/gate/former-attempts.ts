@@ -1,6 +1,6 @@
 import type { QueuedWake } from '../../graph/queue';
 import type { Uid } from '../../graph/revision';
-import { keyOfGroup } from '../../graph/routing-store';
+import { keyOfGroup } from '../../graph/turn';
 import type { Rules } from './rules';
 
 export type RunningWake = Pick<QueuedWake, 'seq' | 'actor' | 'route' | 'orderKey'>;

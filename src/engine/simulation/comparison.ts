@@ -2,7 +2,7 @@ import { distinct, obtain } from '../../base/collections';
 import { nameOf } from '../../graph/address';
 import type { Replay, ReplayCounts, ReplayExample, ReplayRow } from '../../graph/replay';
 import type { Uid } from '../../graph/revision';
-import type { Outcome } from '../../graph/routing-store';
+import type { Outcome } from '../../graph/turn';
 import type { Recording } from './recording';
 import { noCounts, type Rerun } from './rerun';
 import { stateOf } from './route-result';

@@ -4,7 +4,7 @@ import { obtain } from '../../base/collections';
 import { BEHIND, type QueuedWake } from '../../graph/queue';
 import { untilOf, type Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
-import { groupId, type NewWake } from '../../graph/routing-store';
+import { groupId, type NewWake } from '../../graph/turn';
 import { Gate } from '../gate/gate';
 import { nextTryAt } from '../gate/retry';
 import type { Rules } from '../gate/rules';

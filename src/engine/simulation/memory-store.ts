@@ -1,15 +1,8 @@
 import type { Spent } from '../../base/budget';
 import { obtain } from '../../base/collections';
 import type { Uid } from '../../graph/revision';
-import {
-  type Changes,
-  type Group,
-  groupId,
-  type Memory,
-  type RoutingStore,
-  type Spending,
-  type WaitingEvent,
-} from '../../graph/routing-store';
+import { type Changes, type Group, groupId, type Memory, type Spending, type WaitingEvent } from '../../graph/turn';
+import type { RoutingStore } from '../routing-store';
 import type { MemoryQueues } from './memory-queues';
 import { Timetable } from './timetable';
 

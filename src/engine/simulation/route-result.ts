@@ -1,7 +1,7 @@
 import type { OrgEvent } from '../../graph/event';
 import type { ReasonCode } from '../../graph/reason';
 import type { RouteResult } from '../../graph/replay';
-import type { Outcome } from '../../graph/routing-store';
+import type { Outcome } from '../../graph/turn';
 import { describeMismatch, mismatchesOf } from '../explain';
 import type { Route } from '../routing';
 

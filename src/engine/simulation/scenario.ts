@@ -3,7 +3,7 @@ import type { OrgEvent } from '../../graph/event';
 import type { Wait } from '../../graph/reason';
 import { uidOf } from '../../graph/revision';
 import type { RouteTest, TestEvent } from '../../graph/route-test';
-import type { NewWake, Outcome, StoredEvent } from '../../graph/routing-store';
+import type { NewWake, Outcome, StoredEvent } from '../../graph/turn';
 import { envelop } from '../envelope';
 import type { Route } from '../routing';
 import type { SimulatedGraph } from './simulated-graph';
@@ -23,9 +23,9 @@ export interface ScenarioResult {
 
 export async function runScenario(
   simulated: SimulatedGraph,
-  test: Pick<RouteTest, 'start' | 'until' | 'cues'>,
+  test: Pick<RouteTest, 'start' | 'until' | 'inputs'>,
 ): Promise<ScenarioResult> {
-  const { start, until, cues } = test;
+  const { start, until, inputs } = test;
   const { revision } = simulated;
   const outcomes = new Map<string, Outcome>();
   const events: StoredEvent[] = [];
@@ -57,14 +57,14 @@ export async function runScenario(
   }
 
   let fed = 0;
-  for (const cue of cues) {
-    if (!('run' in cue)) {
-      events.push(stored(cue));
+  for (const input of inputs) {
+    if (!('run' in input)) {
+      events.push(stored(input));
       continue;
     }
     await simulator.feed(events.slice(fed));
     fed = events.length;
-    await simulator.run(uidOf(revision, `route.${cue.run}`), start + cue.at);
+    await simulator.run(uidOf(revision, `route.${input.run}`), start + input.at);
   }
   await simulator.feed(events.slice(fed));
   const end = until === undefined ? undefined : start + until;

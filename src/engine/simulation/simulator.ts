@@ -1,6 +1,6 @@
 import type { Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
-import type { Changes, NewWake, StoredEvent } from '../../graph/routing-store';
+import type { Changes, NewWake, StoredEvent } from '../../graph/turn';
 import { type Job, jobsFor, runTransforms } from '../pipeline';
 import type { Routing } from '../routing';
 import { takeTurn } from '../turn';

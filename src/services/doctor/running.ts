@@ -1,7 +1,7 @@
 // The checks that go with the health findings about sources, actors and queues.
 import type { DaemonStatus } from '../../control/api';
-import type { Records } from '../../graph/records';
 import { type HealthFinding, stallsWork } from '../../health/finding';
+import type { Records } from '../../store/queries';
 import { describeWait } from '../health/quiet-source';
 import { type Check, checksOf, type Observations } from './check';
 

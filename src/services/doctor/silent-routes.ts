@@ -2,7 +2,8 @@
 import { groupBy } from '../../base/collections';
 import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';
-import type { EventRecord, Records } from '../../graph/records';
+import type { EventRecord } from '../../graph/records';
+import type { Records } from '../../store/queries';
 import { distanceOf, type Miss, missFinder, placeIn } from '../events/misses';
 import { type Check, checksOf, type Evidence, type Observations, quoting } from './check';
 

@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors';
-import type { EventQuery, EventRecord, Records } from '../../graph/records';
+import type { EventRecord } from '../../graph/records';
+import type { EventQuery, Records } from '../../store/queries';
 import { requireDaemon } from '../daemon/connect';
 import type { Host } from '../host';
 import { refuseMistyped } from '../project/known-names';

@@ -5,11 +5,12 @@ import type { DaemonStatus } from '../../control/api';
 import { Variables } from '../../control/environment';
 import { findNode, type Graph, nodesOf } from '../../graph/graph';
 import type { Wait } from '../../graph/reason';
-import type { EventRecord, OutcomeRecord, Records } from '../../graph/records';
+import type { EventRecord, OutcomeRecord } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
 import { type HealthFinding, stallsWork } from '../../health/finding';
 import { healthOf } from '../../health/health';
 import { intakeFindingsSince } from '../../health/sources';
+import type { Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
 import { describeWait } from '../health/quiet-source';
 import type { Host } from '../host';
@@ -20,7 +21,7 @@ import { withRecords } from '../state/records';
 import { findEvent } from './events';
 import { distanceOf, type Miss, missFinder, placeIn } from './misses';
 
-export interface RouteStory {
+export interface RouteExplanation {
   route: string;
   actor: string;
   place?: string;
@@ -30,17 +31,17 @@ export interface RouteStory {
   outcome?: OutcomeRecord;
   misses: Miss[];
   /** It holds the event, and has been removed. */
-  stranded?: true;
+  routeRemoved?: true;
   /** What keeps it from the actor at this moment, and when that ends if that is known. */
   obstacle?: Wait;
 }
 
-export interface Story {
+export interface Explanation {
   now: number;
   /** Without its payload. */
   record: EventRecord;
   /** Those that matched, then the nearest misses. */
-  routes: RouteStory[];
+  routes: RouteExplanation[];
   /** Further routes on its source that did not match. */
   omitted: number;
   /** Routes that the YAML has on its source, and that revision had not. */
@@ -79,12 +80,12 @@ const TRACE_SHOWN = 50;
 /** Outcomes have no index by route, so the search for its last match covers only this many events. */
 const LOOK_BACK = 20_000;
 
-export async function explainEvent(host: Host, query: WhyQuery): Promise<Story | NoEvent> {
+export async function explainEvent(host: Host, query: WhyQuery): Promise<Explanation | NoEvent> {
   const daemon = await (await findDaemon(host))?.status();
   const now = daemon?.now ?? host.clock.now();
   const running = daemon !== undefined;
   const { findings } = healthOf(daemon, undefined);
-  return withRecords(host, async (records): Promise<Story | NoEvent> => {
+  return withRecords(host, async (records): Promise<Explanation | NoEvent> => {
     const applied =
       query.route === undefined || query.id !== undefined ? undefined : await appliedRoute(records, query.route);
     const sources = applied?.when.source;
@@ -93,8 +94,8 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Story |
     const record = query.id === undefined ? await latestEvent(records, sources) : await findEvent(records, query.id);
     if (!record) return { now, running, sources, findings: intakeFindings(0), waits: waitsOf(daemon, sources) };
     const graph = record.serial === undefined ? undefined : await records.graphAt({ serial: record.serial });
-    const all = graph ? storiesOf(host, record, graph) : [];
-    const chosen = query.route === undefined || !graph ? all : [await storyOf(records, all, query.route, record)];
+    const all = graph ? explainRoutes(host, record, graph) : [];
+    const chosen = query.route === undefined || !graph ? all : [await pickRoute(records, all, query.route, record)];
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
     const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
@@ -142,10 +143,10 @@ async function appliedRoute(records: Records, route: string): Promise<RouteSpec>
   return findNode(graph as Graph, 'route', route) as RouteSpec;
 }
 
-function newerRoutes(yaml: Graph, { source }: EventRecord, stories: RouteStory[]): string[] {
-  const told = new Set(stories.map(({ route }) => route));
+function newerRoutes(yaml: Graph, { source }: EventRecord, explanations: RouteExplanation[]): string[] {
+  const explained = new Set(explanations.map(({ route }) => route));
   return nodesOf(yaml, 'route').flatMap(({ name, when }) =>
-    when.source.includes(source) && !told.has(name) ? name : [],
+    when.source.includes(source) && !explained.has(name) ? name : [],
   );
 }
 
@@ -153,7 +154,7 @@ function isUnfinished({ state, wake }: OutcomeRecord): boolean {
   return state === 'pending' || state === 'waiting' || wake?.state === 'queued';
 }
 
-function storiesOf(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteStory[] {
+function explainRoutes(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteExplanation[] {
   const { lookup } = new Variables(host.env, findPlace(host).dir);
   const matched = new Set(outcomes.map(({ route }) => route));
   // A route that has been moved since is here under its old name too, with nothing against it.
@@ -179,14 +180,14 @@ function storiesOf(host: Host, { event, outcomes }: EventRecord, graph: Graph): 
   ];
 }
 
-async function storyOf(
+async function pickRoute(
   records: Records,
-  all: RouteStory[],
+  all: RouteExplanation[],
   route: string,
   { event, serial }: EventRecord,
-): Promise<RouteStory> {
-  const story = all.find((each) => each.route === route);
-  if (story) return story;
+): Promise<RouteExplanation> {
+  const explanation = all.find((each) => each.route === route);
+  if (explanation) return explanation;
   const { source } = (await appliedRoute(records, route)).when;
   throw new UserError(
     'unknown-route',
@@ -200,25 +201,33 @@ async function storyOf(
 async function addObstacles(
   records: Records,
   { event }: EventRecord,
-  stories: RouteStory[],
+  explanations: RouteExplanation[],
   daemon: DaemonStatus | undefined,
 ): Promise<void> {
-  const held = stories.filter(({ outcome }) => outcome?.state === 'held');
+  const held = explanations.filter(({ outcome }) => outcome?.state === 'held');
   const { routes = [] } = held.length > 0 ? await records.backlog() : {};
-  for (const story of held) story.stranded = routes.find(({ route }) => route === story.route)?.stranded;
+  for (const explanation of held)
+    explanation.routeRemoved = routes.find(({ route }) => route === explanation.route)?.routeRemoved;
 
-  const waiting = stories.filter(({ outcome }) => outcome?.state === 'waiting' || outcome?.wake?.state === 'queued');
+  const waiting = explanations.filter(
+    ({ outcome }) => outcome?.state === 'waiting' || outcome?.wake?.state === 'queued',
+  );
   if (waiting.length === 0) return;
   const items = await records.queue({ ids: [event.id], states: ['waiting', 'queued'], limit: 1000 });
-  for (const story of waiting)
-    story.obstacle = daemon ? items.find(({ route }) => route === story.route)?.wait : { code: 'daemon_stopped' };
+  for (const explanation of waiting)
+    explanation.obstacle = daemon
+      ? items.find(({ route }) => route === explanation.route)?.wait
+      : { code: 'daemon_stopped' };
 }
 
-function addPlaces(compilation: Compilation, then: Graph, stories: RouteStory[]): void {
-  for (const story of stories) {
-    const [before, now] = [then, compilation.graph].map((graph) => findNode(graph, 'route', story.route)?.when);
-    story.editedSince = before !== undefined && !isDeepStrictEqual(before, now && JSON.parse(JSON.stringify(now)));
-    if (now) story.place = placeIn(compilation, story.route);
-    if (!story.editedSince) for (const miss of story.misses) miss.place = placeIn(compilation, story.route, miss.rule);
+function addPlaces(compilation: Compilation, routedBy: Graph, explanations: RouteExplanation[]): void {
+  for (const explanation of explanations) {
+    const before = findNode(routedBy, 'route', explanation.route)?.when;
+    const now = findNode(compilation.graph, 'route', explanation.route)?.when;
+    explanation.editedSince =
+      before !== undefined && !isDeepStrictEqual(before, now && JSON.parse(JSON.stringify(now)));
+    if (now) explanation.place = placeIn(compilation, explanation.route);
+    if (!explanation.editedSince)
+      for (const miss of explanation.misses) miss.place = placeIn(compilation, explanation.route, miss.rule);
   }
 }

@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors';
 import { didYouMean } from '../../base/suggest';
 import { SYSTEM_SOURCE } from '../../graph/address';
 import { type Graph, nodesOf } from '../../graph/graph';
-import type { Records } from '../../graph/records';
+import type { Records } from '../../store/queries';
 
 const KINDS = ['source', 'route', 'actor'] as const;
 type Names = Partial<Record<(typeof KINDS)[number], string>>;

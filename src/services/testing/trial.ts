@@ -57,8 +57,8 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   // A script sees the real variables here, and may print one.
   const redact = (text: string): string => secrets.redact(text);
   const simulated = await simulatedProject(host, project, withoutDaemonTokens(variables.all()), { secrets, variables });
-  const cues = [{ at: 0, source, emission, hops: 0 }];
-  const { events, outcomeOf } = await runScenario(simulated, { start, cues }).finally(simulated.close);
+  const inputs = [{ at: 0, source, emission, hops: 0 }];
+  const { events, outcomeOf } = await runScenario(simulated, { start, inputs }).finally(simulated.close);
   const event = events[0]?.event as OrgEvent;
   const listening = [...simulated.routing.routes.values()].filter((route) => route.spec.when.source.includes(source));
   const routes = listening.map((route): RouteTrial => {

@@ -9,15 +9,15 @@ import type { Style, View } from '../layout/view';
 import { eventJson } from './json';
 
 /** Where the event stands on that route, in one word. */
-export function fateOf({ state, wake }: OutcomeRecord): string {
+export function stateOf({ state, wake }: OutcomeRecord): string {
   return wake?.reason?.code === 'run_failed' ? 'run failed' : (wake?.state ?? state);
 }
 
 /** Colours a word such as `delivered` or `dead` by how much it should worry the reader. */
-export function paintFate(fate: string, style: Style): string {
-  if (fate === 'delivered' || fate === 'drained' || fate === 'healthy') return style.green(fate);
-  if (['dead', 'held', 'unhealthy', 'run failed'].includes(fate)) return style.red(fate);
-  return ['queued', 'waiting', 'pending', 'degraded', 'paused'].includes(fate) ? style.yellow(fate) : fate;
+export function paintState(state: string, style: Style): string {
+  if (state === 'delivered' || state === 'drained' || state === 'healthy') return style.green(state);
+  if (['dead', 'held', 'unhealthy', 'run failed'].includes(state)) return style.red(state);
+  return ['queued', 'waiting', 'pending', 'degraded', 'paused'].includes(state) ? style.yellow(state) : state;
 }
 
 export function kindOfEvent({ event }: EventRecord): string {
@@ -28,15 +28,15 @@ export function kindOfEvent({ event }: EventRecord): string {
 
 export function eventRow(record: EventRecord, now: number, style: Style): string[] {
   const { event, at, source, serial, outcomes } = record;
-  const fates = outcomes.slice(0, 3).map((outcome) => `${outcome.route} ${paintFate(fateOf(outcome), style)}`);
-  if (outcomes.length > fates.length) fates.push(`and ${counted(outcomes.length - fates.length, 'more route')}`);
+  const states = outcomes.slice(0, 3).map((outcome) => `${outcome.route} ${paintState(stateOf(outcome), style)}`);
+  if (outcomes.length > states.length) states.push(`and ${counted(outcomes.length - states.length, 'more route')}`);
   const none = serial === undefined ? 'not routed yet' : 'no route matched';
   return [
     oneLine(event.id),
     style.dim(relative(at, now)),
     source,
     kindOfEvent(record),
-    fates.join(', ') || style.dim(none),
+    states.join(', ') || style.dim(none),
   ];
 }
 

@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors';
 import { counted, oneLine, visible } from '../../base/text';
 import { describeDuration } from '../../base/units';
-import { untilOf, type Wait } from '../../graph/reason';
+import { type Reason, untilOf, type Wait } from '../../graph/reason';
 import type { OutcomeRecord, StepRecord, WakeRecord } from '../../graph/records';
-import type { NoEvent, RouteStory, Story } from '../../services/events/why';
+import type { Explanation, NoEvent, RouteExplanation } from '../../services/events/why';
 import { findingJson, findingLine } from '../health/findings';
 import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
 import { table } from '../layout/table';
@@ -11,7 +11,7 @@ import { localTime, relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
 import { removedRouteAdvice } from '../queue/advice';
 import { describeAttempt, describeReason, describeStep, worded } from '../reasons';
-import { fateOf, kindOfEvent, paintFate } from './events';
+import { kindOfEvent, paintState, stateOf } from './events';
 import { eventJson, outcomeJson } from './json';
 
 const TRIES_SHOWN = 5;
@@ -19,9 +19,9 @@ const OUTPUT_LINES = 5;
 const CLUES_SHOWN = 10;
 const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
 
-export const whyView: View<Story> = {
-  report(story, style) {
-    const { record, routes, omitted, now, running } = story;
+export const whyView: View<Explanation> = {
+  report(explanation, style) {
+    const { record, routes, omitted, now, running } = explanation;
     const { event, at, source, serial } = record;
     const routed =
       serial === undefined
@@ -39,18 +39,18 @@ export const whyView: View<Story> = {
       notice('info', arrival, 'event'),
       ...none,
       ...tree([...routes.flatMap((route) => ['', routeBranch(route, now, style)]), ...others]),
-      ...traceBlocks(story, style),
-      ...afterwords(story, style),
+      ...traceBlocks(explanation, style),
+      ...footnotes(explanation, style),
     ];
   },
-  json: (story) => ({
-    ...story,
-    findings: story.findings.map((finding) => findingJson(finding, story.now)),
-    clues: cluesOf(story),
-    record: eventJson(story.record),
-    routes: story.routes.map(routeJson),
-    lastMatch: story.lastMatch && eventJson(story.lastMatch),
-    trace: story.trace.map(eventJson),
+  json: (explanation) => ({
+    ...explanation,
+    findings: explanation.findings.map((finding) => findingJson(finding, explanation.now)),
+    clues: cluesOf(explanation),
+    record: eventJson(explanation.record),
+    routes: explanation.routes.map(routeJson),
+    lastMatch: explanation.lastMatch && eventJson(explanation.lastMatch),
+    trace: explanation.trace.map(eventJson),
   }),
 };
 
@@ -60,18 +60,24 @@ export function noEventError({ now, running, sources, findings, waits }: NoEvent
   return new UserError('no-events', message, clues.slice(0, CLUES_SHOWN).join('\n') || undefined);
 }
 
-function cluesOf({ findings, isLatest, running, now }: Story): string[] {
+function cluesOf({ findings, isLatest, running, now }: Explanation): string[] {
   if (!running) return isLatest ? [STOPPED] : [];
   return findings.slice(0, CLUES_SHOWN).map((finding) => findingLine(finding, now));
 }
 
-function routeJson(story: RouteStory): object {
-  const { outcome, obstacle } = story;
+function routeJson(explanation: RouteExplanation): object {
+  const { outcome, obstacle } = explanation;
   return {
-    ...story,
+    ...worded({ ...explanation, reason: presentReason(explanation) }),
     outcome: outcome && outcomeJson(outcome),
     obstacle: obstacle && worded({ reason: obstacle, until: untilOf(obstacle) }),
   };
+}
+
+/** The one reason that says where the event stands on the route now. */
+function presentReason({ outcome, obstacle, misses }: RouteExplanation): Reason | undefined {
+  if (!outcome) return { code: 'no_match', mismatches: misses.map(({ description }) => description) };
+  return obstacle ?? outcome.wake?.reason ?? outcome.reason;
 }
 
 function waitLine(wait: Wait, now: number): string {
@@ -79,14 +85,14 @@ function waitLine(wait: Wait, now: number): string {
   return `Waiting: ${oneLine(describeReason(wait))}${until ? `; next ${relative(until, now)}` : ''}`;
 }
 
-function afterwords(story: Story, style: Style): string[] {
-  const { newer, lastMatch, routes, record, now } = story;
+function footnotes(explanation: Explanation, style: Style): string[] {
+  const { newer, lastMatch, routes, record, now } = explanation;
   const names = oneLine(newer.join(', '));
-  const fate = lastMatch?.outcomes.find(({ route }) => route === routes[0]?.route);
+  const lastOutcome = lastMatch?.outcomes.find(({ route }) => route === routes[0]?.route);
   const lines = [
-    ...(lastMatch && fate
+    ...(lastMatch && lastOutcome
       ? [
-          `It last matched ${oneLine(lastMatch.event.id)}, ${relative(lastMatch.at, now)}: ${paintFate(fateOf(fate), style)}`,
+          `It last matched ${oneLine(lastMatch.event.id)}, ${relative(lastMatch.at, now)}: ${paintState(stateOf(lastOutcome), style)}`,
         ]
       : []),
     ...(newer.length > 0
@@ -96,28 +102,28 @@ function afterwords(story: Story, style: Style): string[] {
           ),
         ]
       : []),
-    ...cluesOf(story).map((clue) => style.yellow(`! ${clue}`)),
+    ...cluesOf(explanation).map((clue) => style.yellow(`! ${clue}`)),
   ];
   return lines.length > 0 ? ['', ...lines] : [];
 }
 
-function routeBranch(story: RouteStory, now: number, style: Style): Block {
-  const { route, actor, place, outcome, editedSince, obstacle } = story;
-  const fate = outcome ? fateOf(outcome) : 'no match';
-  const mark = ['delivered', 'drained'].includes(fate)
+function routeBranch(explanation: RouteExplanation, now: number, style: Style): Block {
+  const { route, actor, place, outcome, editedSince, obstacle } = explanation;
+  const state = outcome ? stateOf(outcome) : 'no match';
+  const mark = ['delivered', 'drained'].includes(state)
     ? style.green('✓')
-    : ['queued', 'waiting', 'pending'].includes(fate)
+    : ['queued', 'waiting', 'pending'].includes(state)
       ? style.yellow('…')
       : style.red('✗');
-  const details = outcome ? outcomeBlocks(outcome, story, now, style) : missBlocks(story, style);
+  const details = outcome ? outcomeBlocks(outcome, explanation, now, style) : missBlocks(explanation, style);
   if (obstacle) details.push(style.yellow(waitLine(obstacle, now)));
   if (editedSince)
     details.push(style.dim('The YAML has changed since that revision; "orgloop plan" shows whether that is applied.'));
-  const label = `${style.bold(route)} → ${actor}  ${paintFate(fate, style)}`;
+  const label = `${style.bold(route)} → ${actor}  ${paintState(state, style)}`;
   return branch(label, details, { mark, aside: place || undefined, indent: 4 });
 }
 
-function missBlocks({ misses }: RouteStory, style: Style): Block[] {
+function missBlocks({ misses }: RouteExplanation, style: Style): Block[] {
   if (misses.length === 0)
     return [branch('It would match with the variables as they are here, so the daemon had other values.')];
   return misses.map(({ description, place, hint }) =>
@@ -125,7 +131,7 @@ function missBlocks({ misses }: RouteStory, style: Style): Block[] {
   );
 }
 
-function outcomeBlocks(outcome: OutcomeRecord, { stranded }: RouteStory, now: number, style: Style): Block[] {
+function outcomeBlocks(outcome: OutcomeRecord, { routeRemoved }: RouteExplanation, now: number, style: Style): Block[] {
   const { route, state, reason, steps, key, wake } = outcome;
   const blocks: Block[] = table(steps.map((step) => stepRow(step, style))).map((line) => branch(line));
   const isInSteps = reason?.code === 'transform' || reason?.code === 'transform_failed';
@@ -135,7 +141,7 @@ function outcomeBlocks(outcome: OutcomeRecord, { stranded }: RouteStory, now: nu
     blocks.push(style.cyan('A route takes its own output only with when.include_own.'));
   if (state === 'held')
     blocks.push(
-      style.cyan(stranded ? removedRouteAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
+      style.cyan(routeRemoved ? removedRouteAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
     );
   return wake ? [...blocks, ...wakeBlocks(wake, now, style)] : blocks;
 }
@@ -168,7 +174,7 @@ function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
     .split('\n')
     .filter(Boolean)
     .slice(-OUTPUT_LINES);
-  const course = [
+  const details = [
     ...table(rows).map((line) => branch(line)),
     ...printed.map((line) => style.dim(`│ ${oneLine(line, 200)}`)),
     ...(state === 'queued' && dueAt !== undefined && dueAt > now
@@ -179,22 +185,22 @@ function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
       : []),
   ];
   return [
-    branch([`Wake ${id}`, ...facts].join(', '), course),
+    branch([`Wake ${id}`, ...facts].join(', '), details),
     ...(state === 'dead' ? [style.cyan(`Send it again with: orgloop queue retry ${id}`)] : []),
   ];
 }
 
-function traceBlocks({ trace, record }: Story, style: Style): Block[] {
+function traceBlocks({ trace, record }: Explanation, style: Style): Block[] {
   if (trace.length === 0) return [];
   const rows = trace.map((each) => {
     const { event, hops, cause, source, outcomes } = each;
-    const fates = outcomes.map((outcome) => `${outcome.route} ${paintFate(fateOf(outcome), style)}`).join(', ');
+    const states = outcomes.map((outcome) => `${outcome.route} ${paintState(stateOf(outcome), style)}`).join(', ');
     const id = each.seq === record.seq ? style.bold(`▸ ${oneLine(event.id)}`) : `  ${oneLine(event.id)}`;
     return [
       id,
       style.dim(`hop ${hops}`),
       `${kindOfEvent(each)} from ${source}${cause ? style.dim(` after ${cause.route}`) : ''}`,
-      fates,
+      states,
     ];
   });
   const parents = trace.map(({ cause }) =>

@@ -5,7 +5,7 @@ import { describeDuration } from '../../base/units';
 import type { ActorHealth, NodeStatus, SourceHealth } from '../../control/api';
 import { QUEUE_STATES, type RouteBacklog } from '../../graph/records';
 import type { Health, HealthFinding, Subject } from '../../health/finding';
-import { paintFate } from '../events/events';
+import { paintState } from '../events/events';
 import { relative } from '../layout/time';
 import type { Style } from '../layout/view';
 
@@ -70,7 +70,7 @@ export class HealthRows {
     const { route, actor, oldestAt, dueAt, waiting } = backlog;
     const now = this.#now;
     const states = QUEUE_STATES.filter((state) => backlog[state] > 0);
-    const counts = states.map((state) => `${backlog[state]} ${paintFate(state, this.#style)}`);
+    const counts = states.map((state) => `${backlog[state]} ${paintState(state, this.#style)}`);
     const budget = this.#find(`route.${route}`, 'budget_spent');
     const nextWake =
       dueAt === undefined ? `until "orgloop run ${route}"` : `next wake ${relative(Math.max(dueAt, now), now)}`;

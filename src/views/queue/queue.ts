@@ -2,7 +2,7 @@ import { counted, oneLine } from '../../base/text';
 import { untilOf } from '../../graph/reason';
 import type { QueueItem } from '../../graph/records';
 import type { PauseChange, QueueChange, QueueList, RunResult } from '../../services/queue/queue';
-import { paintFate } from '../events/events';
+import { paintState } from '../events/events';
 import { grid, remark } from '../layout/blocks';
 import { relative } from '../layout/time';
 import type { View } from '../layout/view';
@@ -23,7 +23,7 @@ export const queueView: View<QueueList> = {
       ];
       return [
         oneLine(id),
-        paintFate(state, style),
+        paintState(state, style),
         `${route} → ${actor}`,
         style.dim(relative(since, now)),
         oneLine(facts.filter(Boolean).join(', ')),

@@ -8,7 +8,7 @@ import type { RouteSpec, StepSpec } from '../../graph/specs';
 import { sameValue } from '../../plan/equal';
 import type { LiveRoutes } from '../../services/health/top';
 import type { Topology } from '../../services/project/routes';
-import { paintFate } from '../events/events';
+import { paintState } from '../events/events';
 import { HealthRows } from '../health/rows';
 import { perSecond } from '../health/top';
 import { table } from '../layout/table';
@@ -31,7 +31,7 @@ export function liveCell(route: RouteSpec, { applied, daemon, stored }: LiveRout
     return style.yellow('paused');
   const backlog = routes.find((each) => each.route === route.name);
   const state = (['dead', 'held', 'queued', 'waiting'] as const).find((each) => backlog?.[each]);
-  if (state) return `${backlog?.[state]} ${paintFate(state, style)}`;
+  if (state) return `${backlog?.[state]} ${paintState(state, style)}`;
   return style.dim(`${daemon.routes.find(({ name }) => name === route.name)?.matched ?? 0} in`);
 }
 
@@ -120,7 +120,7 @@ function liveLines(
     `${matched} matched, ${dropped} dropped, ${counted(wakes, 'wake')}${recent}`,
     backlog
       ? rows.backlog(backlog).slice(1).filter(Boolean).join(', ')
-      : rows.isPaused(`route.${name}`) && paintFate('paused', style),
+      : rows.isPaused(`route.${name}`) && paintState('paused', style),
     actor && `${actor.name}: ${rows.actor(actor).slice(2).join(', ')}`,
   ].filter((line) => typeof line === 'string');
 }

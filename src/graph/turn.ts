@@ -1,4 +1,4 @@
-// What passes between the engine and whatever stores its work: a database, or memory when time is simulated.
+// The data of a turn: what the engine reads from the store, and the changes that it gives back to be committed.
 
 import type { Spent } from '../base/budget';
 import type { OrgEvent } from './event';
@@ -54,26 +54,6 @@ export interface Spending {
   route: Uid;
   times: Spent;
   freeAt: number;
-}
-
-/** What the engine may ask during a turn. Nothing else changes these while the turn lasts. */
-export interface RoutingStore {
-  recall(keys: string[]): Promise<Map<string, Memory>>;
-  /** By `groupId`. */
-  groups(ids: string[]): Promise<Group[]>;
-  /** The routes that have a due group and the budget to wake it. */
-  dueRoutes(now: number, limit: number): Promise<Uid[]>;
-  /** Longest overdue first. */
-  dueGroups(route: Uid, now: number, limit: number): Promise<Group[]>;
-  /** Oldest first. */
-  waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]>;
-  spending(routes: Uid[]): Promise<Spending[]>;
-  /** How many wakes are queued on the route, counting no further than `upTo`. */
-  queued(route: Uid, actor: Uid, upTo: number): Promise<number>;
-  /** When the actor took the route's latest wakes. */
-  runs(route: Uid): Promise<Spent>;
-  /** Whether one of the group's wakes is queued behind another. By `groupId`. */
-  isBackedUp(group: string): Promise<boolean>;
 }
 
 export interface Outcome {

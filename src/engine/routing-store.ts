@@ -1,0 +1,26 @@
+import type { Spent } from '../base/budget';
+import type { Uid } from '../graph/revision';
+import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
+
+/**
+ * What the engine may ask during a turn, of the database or of a simulation's memory. Nothing else changes the answers
+ * while the turn lasts.
+ */
+export interface RoutingStore {
+  recall(keys: string[]): Promise<Map<string, Memory>>;
+  /** By `groupId`. */
+  groups(ids: string[]): Promise<Group[]>;
+  /** The routes that have a due group and the budget to wake it. */
+  dueRoutes(now: number, limit: number): Promise<Uid[]>;
+  /** Longest overdue first. */
+  dueGroups(route: Uid, now: number, limit: number): Promise<Group[]>;
+  /** Oldest first. */
+  waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]>;
+  spending(routes: Uid[]): Promise<Spending[]>;
+  /** How many wakes are queued on the route, counting no further than `upTo`. */
+  queued(route: Uid, actor: Uid, upTo: number): Promise<number>;
+  /** When the actor took the route's latest wakes. */
+  runs(route: Uid): Promise<Spent>;
+  /** Whether one of the group's wakes is queued behind another. By `groupId`. */
+  isBackedUp(group: string): Promise<boolean>;
+}

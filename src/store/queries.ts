@@ -1,0 +1,47 @@
+// What can be asked of the store. These are types only, so the control API can offer the same queries.
+import type { Graph, Move } from '../graph/graph';
+import type { Backlog, EventRecord, QueueItem, QueueState, RevisionRecord } from '../graph/records';
+
+export interface EventQuery {
+  /** An event, trace or wake id. */
+  id?: string;
+  source?: string;
+  route?: string;
+  actor?: string;
+  type?: string;
+  since?: number;
+  until?: number;
+  /** Oldest first, from just after this `seq`. Without it, newest first. */
+  after?: number;
+  /** Newest first, from just before this `seq`. */
+  before?: number;
+  /** Looks no further back than this `seq`, for a search that may well find nothing. */
+  floor?: number;
+  /** A page of large events may be shorter: only an empty page means the end. */
+  limit: number;
+  /** Leaves `payload` and steps' `output` out. */
+  brief?: boolean;
+  /** Gives only the outcomes in which outside code took part, and not their wakes: all that replay needs. */
+  forReplay?: boolean;
+}
+
+export interface QueueSelector {
+  /** Wake or event ids. */
+  ids?: string[];
+  route?: string;
+  actor?: string;
+  states?: QueueState[];
+}
+
+/** Questions that the store answers by itself, so that they also work while the daemon is stopped. */
+export interface Records {
+  events(query: EventQuery): Promise<EventRecord[]>;
+  /** Oldest first. */
+  queue(query: QueueSelector & { limit: number }): Promise<QueueItem[]>;
+  backlog(): Promise<Backlog>;
+  /** Newest first. */
+  history(query: { limit: number }): Promise<RevisionRecord[]>;
+  graphAt(query: { serial: number }): Promise<Graph | undefined>;
+  /** What would give the nodes that were moved since that revision the names that they had in it. */
+  movesBackTo(query: { serial: number }): Promise<Move[]>;
+}
