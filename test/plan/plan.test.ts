@@ -208,7 +208,7 @@ test('the plan says what becomes of queued and waiting work, and the daemon does
     ['route.redirected', 'change', '2 queued wakes will go to actor.spare instead'],
   ];
   expect(await effects()).toEqual(expected);
-  expect(await project.run('plan', '--fail-on', 'risk')).toMatchObject({
+  expect(await project.run('plan', '--fail-on', 'dead-letters')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('1 risk'),
   });
