@@ -45,7 +45,7 @@ jobs:
           orgloop plan --base 'HEAD^1' --format github --out "$RUNNER_TEMP/change.plan"
           orgloop show "$RUNNER_TEMP/change.plan" --format markdown > "$RUNNER_TEMP/plan.md"
           cat "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
-          # To fail the check on a risk note or a removal, add:
+          # To fail the check on a risk or a removal, add:
           # orgloop plan --base 'HEAD^1' --fail-on risk,remove --quiet
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
