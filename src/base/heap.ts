@@ -1,36 +1,52 @@
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+// On a machine with memory to spare, V8 lets garbage grow to three times what is live before it collects. That suits a
+// command, but would be most of a daemon's size. `orgloop start` is already running when it learns that it is a daemon,
+// too late for Node's heap options, so it asks for the collections itself.
+import { PerformanceObserver } from 'node:perf_hooks';
+import { getHeapSpaceStatistics, getHeapStatistics } from 'node:v8';
+import { measureMemory } from 'node:vm';
 
-const LITTER = { countsFrom: 512 * 1024, most: 10 * 1024 * 1024 };
+const MB = 1024 * 1024;
+/** A collection takes time in proportion to what is live, so a larger heap may gather more garbage first. */
+const GARBAGE = { shareOfLive: 0.4, leastBytes: 16 * MB };
+const LARGE_BODY_BYTES = MB / 2;
 
-let collect: (() => void) | undefined;
-let [litter, mostLitter] = [0, LITTER.most];
+/** Infinite outside a daemon, and during a collection. */
+let collectAtBytes = Number.POSITIVE_INFINITY;
 
-/**
- * On a machine with memory to spare, V8 lets garbage grow to three times what is live before it collects. That suits a
- * command, but would be most of a daemon's size. And after a burst it takes the objects of an event for long-lived, and
- * from then on makes them where only a full collection frees them, with all that they hold.
- */
-export async function keepHeapSmallUntil(ended: Promise<void>): Promise<void> {
-  setFlagsFromString('--heap-growing-percent=50 --no-allocation-site-pretenuring --expose-gc');
-  // The rule only holds from the next collection on, and that would come late, with all of the compiler's garbage.
-  collect = runInNewContext('gc');
-  collect?.();
-  // The code cache is saved at exit, and V8 refuses one that was made under other flags.
-  await ended.finally(() =>
-    setFlagsFromString('--heap-growing-percent=0 --allocation-site-pretenuring --no-expose-gc'),
-  );
+export function keepHeapSmall(): void {
+  collectAtBytes = 2 * GARBAGE.leastBytes;
+  // The heap grows when a minor collection moves what has survived into it.
+  new PerformanceObserver(collectIfGrown).observe({ entryTypes: ['gc'] });
+  void collectIfGrown();
 }
 
-/** A large event leaves several copies behind, partly outside the heap, where V8 lets 64 MB gather before it looks. */
+/** A large body leaves several copies behind, partly outside the heap, where they cause no minor collection. */
 export function noteGarbage(bytes: number): void {
-  if (bytes < LITTER.countsFrom) return;
-  litter += bytes;
-  if (litter < mostLitter) return;
-  litter = 0;
-  setImmediate(() => {
-    collect?.();
-    // A collection takes as long as the graph is large, so with a large one they are rarer.
-    mostLitter = Math.max(LITTER.most, getHeapStatistics().used_heap_size / 4);
+  if (bytes >= LARGE_BODY_BYTES) setImmediate(collectIfGrown);
+}
+
+async function collectIfGrown(): Promise<void> {
+  if (retainedBytes() < collectAtBytes) return;
+  collectAtBytes = Number.POSITIVE_INFINITY;
+  await collect();
+  const live = retainedBytes();
+  collectAtBytes = live + Math.max(live * GARBAGE.shareOfLive, GARBAGE.leastBytes);
+}
+
+/** What only a full collection frees: all but the space of new objects, and the buffers outside the heap. */
+function retainedBytes(): number {
+  const spaces = getHeapSpaceStatistics().filter(({ space_name }) => space_name !== 'new_space');
+  return spaces.reduce((total, { space_used_size }) => total + space_used_size, getHeapStatistics().external_memory);
+}
+
+/** An eager measurement starts a full collection. It is Node's one documented way to get one without a V8 flag. */
+function collect(): Promise<unknown> {
+  // Node would print in the daemon's log, on the next tick, that the function is experimental.
+  const printers = process.listeners('warning');
+  process.removeAllListeners('warning');
+  const collected = measureMemory({ execution: 'eager' });
+  process.nextTick(() => {
+    for (const printer of printers) process.on('warning', printer);
   });
+  return collected;
 }

@@ -15,7 +15,7 @@ export function launch(argv: readonly string[]): Promise<void> {
   const invocation = readInvocation(argv);
   if (invocation.help || invocation.command === undefined) useCodeCache({ key: 'help' });
   else if (invocation.command !== 'start') useCodeCache({ key: invocation.command.replace(':', '-') });
-  // A launched daemon compiles nothing, and has V8 options of its own, under which another's cache would be refused.
+  // A launched daemon compiles nothing, so it runs other code than the `start` that a person types.
   else useCodeCache({ key: argv.includes('--launched') ? 'daemon' : 'start', staysUp: true });
   return runBundle<typeof Cli>('cli').main(invocation, join(__dirname, '../..'));
 }

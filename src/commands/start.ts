@@ -1,5 +1,5 @@
 import * as Flags from '@oclif/core/flags';
-import { keepHeapSmallUntil } from '../base/heap';
+import { keepHeapSmall } from '../base/heap';
 import { visible } from '../base/text';
 import { type StartOptions, serveLaunched, startProject } from '../services/daemon/start';
 import { foregroundView, startedView } from '../views/apply/apply';
@@ -32,7 +32,8 @@ export default class StartCommand extends BaseCommand {
     };
     const { stopped } = flags.launched ? { stopped: serveLaunched(this.host, options) } : await this.#start(options);
     if (!stopped) return;
-    await keepHeapSmallUntil(stopped);
+    keepHeapSmall();
+    await stopped;
     // Below the ^C, at which the shell's prompt would begin.
     const farewell = this.onTerminal && !flags.launched ? '\nStopped.\n' : '';
     // A third party's plugin may have left a timer or a socket open.
