@@ -41,7 +41,7 @@ async function generateSchema(file) {
     validateFormats: false,
     unicode: false,
     logger: false,
-    keywords: ['x-secret', 'x-secret-keys', 'x-static', 'x-unordered'],
+    keywords: ['x-program', 'x-secret', 'x-secret-keys', 'x-static', 'x-unordered'],
     code: { source: true, esm: true },
   });
   const code = standalone(ajv, ajv.compile(lean));

@@ -122,11 +122,7 @@ export class StepMaker {
     const declared = findNode(graph, 'transform', ref);
     if (!declared) throw new Error(`transform.${ref} is not in the graph`);
     const written = { ...declared.config, ...override };
-    const script = declared.script && {
-      path: declared.script.path,
-      content: graph.files[declared.script.digest] ?? '',
-    };
-    const built = await this.#builder.build<Transform>({ ...declared, config: written }, { script, written });
+    const built = await this.#builder.build<Transform>({ ...declared, config: written }, graph.files, { written });
     const definition = built?.definition as TransformDefinition | undefined;
     const unwritten = definition?.failure === 'condition' ? 'drop' : DEFAULTS.on_error;
     const step = built && {

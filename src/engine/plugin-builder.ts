@@ -2,11 +2,12 @@ import { obtain } from '../base/collections';
 import { messageOf } from '../base/errors';
 import { canonicalJson } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
+import { fileOf, type Graph } from '../graph/graph';
 import type { NodeSpec, PluginSpec } from '../graph/specs';
-import type { Lookup } from '../graph/variables';
+import { type Lookup, substitute } from '../graph/variables';
 import type { AnyDefinition } from '../sdk/catalog';
 import { resolveConfig, resolveSpec } from '../sdk/config/resolve';
-import type { AnyConfig, Factory, Instance, PluginContext } from '../sdk/plugin';
+import type { AnyConfig, AppliedProgram, Factory, Instance, PluginContext } from '../sdk/plugin';
 import type { Problem, Schema } from '../sdk/schema';
 
 /** What it takes to turn specs into running plugins. */
@@ -62,19 +63,24 @@ export class PluginBuilder {
   }
 
   /** `extra` joins the plugin's context, and is part of what makes two instances the same. Undefined after a fault. */
-  async build<T extends Instance>(spec: PluginSpec, extra?: object): Promise<Built<T> | undefined> {
+  async build<T extends Instance>(
+    spec: PluginSpec,
+    files: Graph['files'],
+    extra?: object,
+  ): Promise<Built<T> | undefined> {
     const address = addressOf(spec);
     this.#current = address;
     try {
       const definition = await this.supplies.definitionOf(spec);
       const { config, problems } = await resolveConfig(definition, spec.config, this.supplies.lookup);
       if (this.report(address, problems, ['config'])) return undefined;
-      const key = canonicalJson([address, spec.plugin, config, extra]);
+      const program = this.#programOf(spec, files);
+      const key = canonicalJson([address, spec.plugin, config, program, extra]);
       const instance = await obtain(this.#building, key, async () => {
         const inherited = this.#inherited.get(key);
         if (inherited) return inherited;
         const create = (await definition.load()) as Factory<AnyConfig, Instance>;
-        return create(config, { ...this.supplies.contextFor(spec), ...extra });
+        return create(config, { ...this.supplies.contextFor(spec), program, ...extra });
       });
       this.#instances.set(key, instance);
       obtain(this.#byAddress, address, () => instance);
@@ -83,6 +89,13 @@ export class PluginBuilder {
       this.faults.push({ address, message: messageOf(error) });
       return undefined;
     }
+  }
+
+  #programOf(spec: PluginSpec, files: Graph['files']): AppliedProgram | undefined {
+    const file = fileOf(spec);
+    if (file) return { path: file.path, content: files[file.digest] ?? '' };
+    const secret = spec.secret_program;
+    return secret && { path: secret.path, content: substitute(secret.text, this.supplies.lookup), secret: true };
   }
 
   /** The plugin that it last began to build, and those that are built. */

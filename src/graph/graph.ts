@@ -49,7 +49,7 @@ export function findNode<K extends Kind>(graph: Graph, kind: K, name: string): S
 
 export function fileOf(spec: NodeSpec): FileRef | undefined {
   if (spec.kind === 'route') return spec.with?.prompt_file;
-  return spec.kind === 'transform' ? spec.script : undefined;
+  return (spec.kind === 'transform' && spec.script) || spec.program;
 }
 
 /** The texts that `specs` name, out of `available`. */

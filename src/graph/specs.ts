@@ -8,7 +8,7 @@ import type { EventType } from './event';
 export type Scalar = string | number | boolean | null;
 export type ErrorPolicy = 'pass' | 'drop' | 'hold';
 
-/** A prompt or script: its path from the project's root, and the key of its text in `Graph.files`. */
+/** A prompt, script or program: its path from the project's root, and the key of its text in `Graph.files`. */
 export interface FileRef {
   path: string;
   digest: string;
@@ -25,6 +25,10 @@ interface Plugged {
   /** A built-in's short name, or a third party's package name or `./path` from the project's root. */
   plugin: string;
   config: JsonObject;
+  /** The program that the config names, if that is a text file of the project. */
+  program?: FileRef;
+  /** The same for a program that prints a credential, and so may hold one. `text` refers to a literal. */
+  secret_program?: { path: string; text: string };
 }
 
 export interface SourceSpec extends Named, Plugged {

@@ -1,6 +1,7 @@
 // What is wrong with a running project, as data. `status`, `doctor`, `why`, `top` and `/api/status` all show these.
 import type { Address } from '../graph/address';
 import type { FailureCause, Reason } from '../graph/reason';
+import type { FailedStep } from '../graph/records';
 
 /** A note may well be meant, so it does not count against the project's health. */
 export type Severity = 'error' | 'warning' | 'note';
@@ -26,6 +27,8 @@ type ActorFacts = {
   cause?: FailureCause;
 };
 
+type StepFacts = { code: 'step_fails'; error: string } & Omit<FailedStep, 'text'>;
+
 /** `reason` is that of the oldest. */
 type QueueFacts =
   | { code: 'paused' }
@@ -43,6 +46,7 @@ export type HealthFinding = { severity: Severity; subject: Subject; node?: strin
   | DaemonFacts
   | SourceFacts
   | ActorFacts
+  | StepFacts
   | QueueFacts
 );
 

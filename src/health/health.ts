@@ -4,6 +4,7 @@ import { daemonFindings } from './daemon';
 import { type Health, type HealthFinding, type HealthLevel, stallsWork } from './finding';
 import { queueFindings, slowQueues } from './queues';
 import { sourceFindings } from './sources';
+import { stepFindings } from './steps';
 import type { StoredStatus } from './stored';
 
 const RANKS = { error: 0, warning: 1, note: 2 };
@@ -11,7 +12,9 @@ const RANKS = { error: 0, warning: 1, note: 2 };
 /** The one judgement of a project's health. Without `daemon` it is stopped; without `stored` its store is unreadable. */
 export function healthOf(daemon: DaemonStatus | undefined, stored: StoredStatus | undefined): Health {
   const findings = [
-    ...(daemon ? [...daemonFindings(daemon), ...sourceFindings(daemon), ...actorFindings(daemon)] : []),
+    ...(daemon
+      ? [...daemonFindings(daemon), ...sourceFindings(daemon), ...stepFindings(daemon), ...actorFindings(daemon)]
+      : []),
     ...(stored ? queueFindings(stored) : []),
   ];
   // Behind a daemon that is stopped or stalled, every queue is slow for that one reason.

@@ -9,6 +9,8 @@ import type { Field } from './plan';
 import type { TextDiffs } from './text-diffs';
 
 export const SENSITIVE = '(sensitive)';
+/** The fields whose value is a file's path, and whose diff is that of its text. */
+export const FILE_FIELDS: ReadonlySet<string> = new Set(['script', 'program', 'with.prompt_file']);
 const LITERAL_REFERENCE = /\$\{literal\.[0-9a-f]+\}|(?<=:-)literal\.[0-9a-f]+(?=\})/g;
 
 /** Lists the fields that differ between two specs, or two sets of settings. Either may be absent. */
@@ -43,7 +45,7 @@ export class FieldComparer {
   #values(path: string, before: unknown, after: unknown): void {
     if (path === 'kind' || (path === 'name' && this.#address)) return;
     if (path === 'transforms') this.#steps(before as StepSpec[] | undefined, after as StepSpec[] | undefined);
-    else if (path === 'script' || path === 'with.prompt_file') this.#files(path, before as FileRef, after as FileRef);
+    else if (FILE_FIELDS.has(path)) this.#files(path, before as FileRef, after as FileRef);
     else if ((before === undefined || isObject(before)) && (after === undefined || isObject(after))) {
       const count = this.#fields.length;
       this.#maps(`${path}.`, before, after);

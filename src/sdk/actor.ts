@@ -19,6 +19,8 @@ export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, 
   routeSchema?: Schema;
   /** What in a `then.config` that passed `routeSchema` could never be delivered. Both configs are as written. */
   checkRoute?(route: JsonObject, config: Config): Problem[];
+  /** Why, with this config as written, it could send only one event of a batch or digest. */
+  checkBatch?(config: Config): Pick<Problem, 'message' | 'help'> | undefined;
   /** Its runs end in an `actor.stopped` from the system source. */
   reportsStop?: boolean;
 }

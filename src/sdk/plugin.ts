@@ -36,6 +36,14 @@ export type Factory<Config, Instance, Context = PluginContext> = (
   context: Context,
 ) => Instance | Promise<Instance>;
 
+/** A program that is part of the graph: its path from the project's root, and its text as it was applied. */
+export interface AppliedProgram {
+  path: string;
+  content: string;
+  /** No copy of its text may be left on disk. */
+  secret?: boolean;
+}
+
 export interface PluginContext {
   /** The node's name. */
   name: string;
@@ -43,6 +51,8 @@ export interface PluginContext {
   projectDir: string;
   /** A private folder for this node's files, which may not exist yet. Losing it must lose no event. */
   dataDir: string;
+  /** The node's script, or the file of the project that its config runs. Start it through `process/applied-program`. */
+  program?: AppliedProgram;
   /** A source's `poll.interval`, as it was written when the instance was made. */
   pollInterval?: string;
   clock: Clock;

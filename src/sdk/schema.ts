@@ -19,6 +19,11 @@ export interface JsonSchema {
   'x-secret-keys'?: boolean;
   /** The compiler needs this value, so it cannot come from a variable. */
   'x-static'?: boolean;
+  /**
+   * The value names a program, which joins the graph if it is a text file of the project. It is a `path`, a `command`
+   * that the keys `args` and `cwd` beside it complete, or a command that prints a `secret`.
+   */
+  'x-program'?: 'path' | 'command' | 'secret';
   /** The order of this list means nothing, so the graph sorts it. */
   'x-unordered'?: boolean;
   [keyword: string]: unknown;

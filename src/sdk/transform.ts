@@ -16,8 +16,6 @@ export interface TransformDefinition<Config = AnyConfig> extends Definition<Conf
 }
 
 export interface TransformSetup extends PluginContext {
-  /** For the `script` plugin: the path from the project's root, and the applied text. */
-  script?: { path: string; content: string };
   /** The config as the YAML has it, with `${VARIABLE}` references. Reasons quote this, never a resolved value. */
   written: AnyConfig;
 }

@@ -58,6 +58,7 @@ test('a step that fails follows on_error or its default, and both the status and
     (await project.api().status()).routes.find(({ name }) => name === 'to-webhook').failedSteps;
   const text = 'crash.sh exited with 3: no such module';
   expect(await failedSteps()).toMatchObject([{ transform: 'unset', action: 'pass', count: 1, event: event.id, text }]);
+  expect((await project.run('status')).stdout).toMatch(/Its step unset has failed on 1 event.*went on unchecked/);
   expect((await project.ok('test')).stdout).toContain(`unset failed on 2 events of to-exec (on_error: hold): ${text}`);
 
   await project.apply({ 'crash.sh': '#!/bin/sh\ncat\n' });

@@ -9,7 +9,7 @@ import { scratchDir, writeFiles } from '../support/project';
 async function createScript(body, config = {}, content = `#!/bin/sh\n${body}\n`) {
   const projectDir = scratchDir();
   writeFiles(projectDir, { 'transforms/check.sh': content });
-  return createTransform(script, config, { projectDir, script: { path: 'transforms/check.sh', content } });
+  return createTransform(script, config, { projectDir, program: { path: 'transforms/check.sh', content } });
 }
 
 test('gets the event on stdin, the route in its variables, and the project as its folder', async () => {
@@ -56,8 +56,16 @@ test('runs from its own path until that file changes, then from the applied copy
   expect(await ranFrom()).toContain(context.dataDir);
 });
 
+test('the applied copy finds the modules beside it and above it', async () => {
+  const content = `#!${process.execPath}\nimport('./near.mjs').then(() => console.log('{"payload":%j}', require('../far.cjs')));\n`;
+  const { run, dir } = await createScript('', {}, content);
+  writeFiles(dir, { 'transforms/near.mjs': '', 'far.cjs': 'module.exports = 7' });
+  writeFiles(dir, { 'transforms/check.sh': `${content}// a comment\n` });
+  expect((await run(anEvent())).event.payload).toBe(7);
+});
+
 test('what a script said while its file was being saved does not count', async () => {
-  const { run } = await createScript('case $0 in */transforms/*) : > "$0" ;; *) cat ;; esac');
+  const { run } = await createScript('case $0 in */data/*) cat ;; *) : > "$0" ;; esac');
   expect((await run(anEvent())).action).toBe('pass');
 });
 

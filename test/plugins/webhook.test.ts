@@ -7,6 +7,7 @@ import { startServer } from '../support/http';
 import { anEvent, createPlugin, problemsOf } from '../support/plugin';
 import { createProject } from '../support/project';
 import { anAttempt, aWake } from '../support/wake';
+import { wiring } from '../support/wiring';
 
 test('a signed event goes through the daemon once and intact, and comes out signed', async () => {
   const [awkward, signing] = ['>a: "b" #c\\C$&é', `whsec_${btoa('a signing key of 24 byte')}`];
@@ -59,9 +60,9 @@ test('a batch adds its events, and body_template keeps types and shape', async (
   const sink = await startServer();
   const events = [anEvent({ n: 1 }), anEvent(parseJson('{"n": 9007199254740993, "title": "a\\"}, {{wake.id}}"}'))];
   const deliver = async (config) => {
-    const { plugin, warnings } = await createPlugin(webhookActor, { url: sink.url, ...config });
+    const { plugin } = await createPlugin(webhookActor, { url: sink.url, ...config });
     expect(await plugin.deliver(aWake(events, { batched: true }), anAttempt())).toEqual({ status: 'delivered' });
-    return { ...sink.requests.at(-1), warnings };
+    return sink.requests.at(-1);
   };
   const { json } = await deliver({});
   expect([json.event.id, json.events.map(({ id }) => id)]).toEqual([events[1].id, events.map(({ id }) => id)]);
@@ -73,8 +74,43 @@ test('a batch adds its events, and body_template keeps types and shape', async (
     method: 'PUT',
     headers: { authorization: `Basic ${btoa('a:b')}` },
     text: '{"n":9007199254740993,"list":["#a\\"}, {{wake.id}}","",true]}',
-    warnings: [expect.stringContaining('sends only the newest')],
   });
+  // The template has no {{events}}, so each event went in a request of its own.
+  const [first, second] = sink.requests.slice(-2);
+  expect(first.json.n).toBe(1);
+  expect(first.headers['idempotency-key']).not.toBe(second.headers['idempotency-key']);
+});
+
+test('a batch or digest to a body_template that would leave events out does not compile', async () => {
+  const templates = {
+    newest: '{{event.id}}',
+    first: '{{events.0.id}}',
+    all: '{{ events }}',
+    count: '{{events.length}}',
+  };
+  const wakes = {
+    batch: { mode: 'batch' },
+    digest: { mode: 'digest' },
+    single: { mode: 'batch', max_events: 1 },
+    each: {},
+  };
+  const routes = Object.keys(templates).flatMap((actor) =>
+    Object.entries(wakes).map(([name, wake]) => ({
+      name: `${actor}-${name}`,
+      when: { source: 'in' },
+      then: { actor },
+      wake,
+    })),
+  );
+  const actors = Object.entries(templates).map(([id, text]) => ({
+    id,
+    connector: 'webhook',
+    config: { url: 'http://127.0.0.1:9', body_template: { text } },
+  }));
+  const project = await createProject(wiring('', { actors, routes }));
+  const { code, all } = await project.run('validate');
+  expect(code).toBe(1);
+  expect(all.match(/body_template has no \{\{events\}\}/g)).toHaveLength(4);
 });
 
 test('a token from a command is renewed after a 401', async () => {

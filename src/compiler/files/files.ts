@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { UserError } from '../../base/errors';
+import { LIMITS } from '../../base/limits';
 import { didYouMean } from '../../base/suggest';
 import { decodeText } from '../../base/text';
 import { formatSize } from '../../base/units';
@@ -119,8 +120,17 @@ export function readText(files: ProjectFiles, file: FileInfo, limit: number): st
     throw new UserError('too-large', `${file.path} is larger than the limit of ${formatSize(limit)}`);
   }
   const bytes = files.read(file);
-  if (isUtf8(bytes) && !bytes.includes(0)) return decodeText(bytes);
+  if (isPlainText(bytes)) return decodeText(bytes);
   throw new UserError('not-utf-8', `${file.path} is not UTF-8 text`, 'Save it with the encoding UTF-8.');
+}
+
+/** A file past the limit on other files is taken for a binary, without being read. */
+export function isText(files: ProjectFiles, file: FileInfo): boolean {
+  return file.size <= LIMITS.otherFileBytes && isPlainText(files.read(file));
+}
+
+function isPlainText(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.includes(0);
 }
 
 export function withLineFeeds(text: string): string {

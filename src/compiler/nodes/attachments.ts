@@ -6,7 +6,7 @@ import { type FileInfo, findPath, type Home, type ProjectFiles, readText, withLi
 
 type Use = 'prompt' | 'script';
 
-/** Reads prompts and scripts into the graph, each once however many nodes name it. */
+/** Reads prompts, scripts and programs into the graph, each once however many nodes name it. */
 export class Attachments {
   readonly texts: Record<string, string> = {};
   readonly #files: ProjectFiles;
@@ -29,27 +29,37 @@ export class Attachments {
       if (file.path.includes('${')) throw new UserError('variable-not-allowed', 'A path cannot hold "${"');
       const read = readText(this.#files, file, LIMITS.attachedFileBytes);
       if (use === 'script') this.#checkScript(file, read);
-      const text = use === 'script' ? read : withLineFeeds(read);
-      known = { path: file.path, digest: digest(text) };
-      this.texts[known.digest] = text;
+      known = this.keep(file, use === 'script' ? read : withLineFeeds(read));
       this.#known.set(key, known);
     }
     this.#last = { use, home, declaring, written, file: known };
     return known;
   }
 
-  /** The system's own errors for these are "not found" and "exec format error", at the first event. */
-  #checkScript(file: FileInfo, text: string): void {
-    const refuse = (what: string, help: string): never => {
-      throw new UserError('bad-script', `${file.path} ${what}`, help);
-    };
-    if (!text.startsWith('#!')) {
-      refuse('does not start with "#!"', 'Name its interpreter on the first line, as in #!/usr/bin/env python3.');
-    }
-    if (Buffer.byteLength(text) < file.size) refuse('starts with a byte order mark', 'Save it as UTF-8 without a BOM.');
-    if (/^[^\n]*\r/.test(text)) {
-      refuse('has Windows line ends (CRLF), so its interpreter would not be found', 'Save it with LF line ends.');
-    }
-    if (!file.executable && !this.#files.historic) refuse('is not executable', `Run "chmod +x ${file.path}".`);
+  keep({ path }: FileInfo, text: string): FileRef {
+    const file = { path, digest: digest(text) };
+    this.texts[file.digest] = text;
+    return file;
   }
+
+  /** The system's own errors for these are "not found" and "permission denied", at the first event. */
+  checkStartable(file: FileInfo, text: string): void {
+    if (Buffer.byteLength(text) < file.size)
+      refuse(file, 'starts with a byte order mark', 'Save it as UTF-8 without a BOM.');
+    if (/^#![^\n]*\r/.test(text)) {
+      refuse(file, 'has Windows line ends (CRLF), so its interpreter would not be found', 'Save it with LF line ends.');
+    }
+    if (!file.executable && !this.#files.historic) refuse(file, 'is not executable', `Run "chmod +x ${file.path}".`);
+  }
+
+  #checkScript(file: FileInfo, text: string): void {
+    if (!text.startsWith('#!')) {
+      refuse(file, 'does not start with "#!"', 'Name its interpreter on the first line, as in #!/usr/bin/env python3.');
+    }
+    this.checkStartable(file, text);
+  }
+}
+
+function refuse(file: FileInfo, what: string, help: string): never {
+  throw new UserError('bad-script', `${file.path} ${what}`, help);
 }

@@ -48,6 +48,13 @@ export class Configs {
     return canonical(schema, open);
   }
 
+  /** A reference to `value`, which the graph must not hold. */
+  asLiteral(value: string): string {
+    const name = literalName(value);
+    this.literals[name] = value;
+    return `\${${name}}`;
+  }
+
   #replace(site: Site, path: Steps, secret: string): string {
     const parts = parseReferences(secret);
     const hide = (value: string): string => {

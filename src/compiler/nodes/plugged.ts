@@ -17,6 +17,7 @@ import { type Site, within } from '../report';
 import type { Context, Plugged } from './context';
 import { policyOf, policyOfTransform } from './on-error';
 import type { Plugin } from './plugin-finder';
+import { attachProgram } from './programs';
 
 export type PluggedEntry = Sound<SourceEntry & ActorEntry & TransformEntry>;
 
@@ -67,6 +68,7 @@ export async function compilePlugged(
   const config = configs.finish(at, schema, withDefaults(schema, written), !plugin.definition);
   const spec = { kind: role, name, plugin: plugin.name, config } as PluginSpec;
   describe(spec, entry);
+  attachProgram(context, spec, schema, at);
   if (spec.kind === 'source') Object.assign(spec, sourceFields(context, spec, plugin, entry, site, poll));
   if (spec.kind === 'actor') Object.assign(spec, actorFields(plugin, entry));
   const onError = policyOf(entry.on_error);

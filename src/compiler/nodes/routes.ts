@@ -72,6 +72,8 @@ export class Routes {
     if (entry.wake && (entry.wake.mode || !readPath(declaration.value, ['wake', 'mode']))) {
       const wake = compileWake(report, within(site, 'wake'), entry.wake, definition?.agent === true);
       if (wake) spec.wake = wake;
+      const problem = target && wake?.mode && wake.max_events !== 1 && definition?.checkBatch?.(target.written);
+      if (problem) report.add(site, { ...problem, path: ['wake', 'mode'], code: 'bad-wake' });
     }
     return spec;
   }

@@ -91,9 +91,9 @@ export async function prepareTopology(
     await breathe();
     const routing = await assembleRouting(revision, builder, previous?.routing);
     await breathe();
-    const sources = await buildAll<SourceSpec, Source>(builder, nodesOf(graph, 'source'));
-    const actors = await buildAll<ActorSpec, Actor>(builder, nodesOf(graph, 'actor'));
-    const loggers = await buildAll<PluginSpec, Logger>(builder, nodesOf(graph, 'logger'));
+    const sources = await buildAll<SourceSpec, Source>(builder, graph.files, nodesOf(graph, 'source'));
+    const actors = await buildAll<ActorSpec, Actor>(builder, graph.files, nodesOf(graph, 'actor'));
+    const loggers = await buildAll<PluginSpec, Logger>(builder, graph.files, nodesOf(graph, 'logger'));
     const liveSources = sources.map((each) => liveSource(runtime, revision, each));
     builder.faults.push(...exposedSources(runtime, liveSources));
     if (builder.faults.length > 0) throw refusal(builder.faults, runtime);
@@ -176,11 +176,13 @@ function contextFor(
 
 async function buildAll<Spec extends PluginSpec, T extends object>(
   builder: PluginBuilder,
+  files: Record<string, string>,
   specs: Spec[],
 ): Promise<(Built<T> & { spec: Spec })[]> {
   const all: (Built<T> & { spec: Spec })[] = [];
   for (const written of specs) {
-    const [spec, built] = [builder.resolve(written), await builder.build<T>(written)];
+    const spec = builder.resolve(written);
+    const built = await builder.build<T>(written, files);
     if (spec && built) all.push({ ...built, spec });
   }
   return all;

@@ -39,8 +39,8 @@ export interface Recording {
 export function chainsOf(graph: Graph, route: RouteSpec, revalued: ReadonlySet<string> = new Set()): string[] {
   const chains: string[] = [];
   for (const { ref, config: override } of route.transforms ?? []) {
-    const { plugin, config, script } = findNode(graph, 'transform', ref) ?? {};
-    const doing = [chains.at(-1), plugin, { ...config, ...override }, script?.digest];
+    const { plugin, config, script, program } = findNode(graph, 'transform', ref) ?? {};
+    const doing = [chains.at(-1), plugin, { ...config, ...override }, (script ?? program)?.digest];
     if (referencesIn(doing).some(({ name }) => revalued.has(name))) break;
     chains.push(digest(canonicalJson(doing)).slice(0, 16));
   }

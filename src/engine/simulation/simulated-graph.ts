@@ -114,8 +114,8 @@ function bare<Kind>({ kind, name, plugin }: { kind: Kind; name: string; plugin: 
   return { kind, name, plugin, config: {} };
 }
 
-function transformPart({ name, config, script, on_error }: TransformSpec, runs: (name: string) => boolean) {
-  return runs(name) ? { config, script, on_error } : { on_error };
+function transformPart({ name, config, script, program, on_error }: TransformSpec, runs: (name: string) => boolean) {
+  return runs(name) ? { config, script, program, on_error } : { on_error };
 }
 
 function routingPart(

@@ -1,7 +1,8 @@
 import { isObject } from '../../base/json';
 import type { AgentCtlConfig } from '../../generated/source-agent-ctl';
 import type { PluginContext } from '../../sdk/plugin';
-import { probeProgram, readJsonFrom } from '../../sdk/process/outside-tool';
+import { withAppliedProgram } from '../../sdk/process/applied-program';
+import { probeCommand, readJsonFrom } from '../../sdk/process/outside-tool';
 import { configuredProgram } from '../../sdk/process/paths';
 import { findProgram } from '../../sdk/process/run';
 import type { Source } from '../../sdk/source';
@@ -16,10 +17,11 @@ export function createSource(config: AgentCtlConfig, context: PluginContext): So
   return {
     // A call that fails throws and leaves the cursor, so that no session seems to have vanished.
     async poll(cursor, signal) {
-      const call = { command: program(), args: ['list', '--json'], timeoutMs: config.timeout };
-      const sessions = await readJsonFrom({ ...call, cwd: projectDir, env: env(), signal });
+      const sessions = await withAppliedProgram(context, [program(), 'list', '--json'], projectDir, (command, args) =>
+        readJsonFrom({ command, args, timeoutMs: config.timeout, cwd: projectDir, env: env(), signal }),
+      );
       if (!Array.isArray(sessions) || !sessions.every(isListed)) {
-        throw new Error(`${call.command} did not print a list of sessions, each with an id and a status`);
+        throw new Error(`${program()} did not print a list of sessions, each with an id and a status`);
       }
       // Sessions that ended before the first poll are history, and wake nobody.
       const before = (cursor as Listed[] | undefined) ?? sessions.filter(hasEnded);
@@ -28,7 +30,7 @@ export function createSource(config: AgentCtlConfig, context: PluginContext): So
         cursor: sessions.map((session) => (hasEnded(session) ? { id: session.id, status: session.status } : session)),
       };
     },
-    probe: async () => [probeProgram(program(), env(), projectDir)],
+    probe: async () => [await probeCommand(context, [program()], env(), projectDir)],
   };
 }
 

@@ -3,7 +3,8 @@ import { isObject, textOf } from '../../base/json';
 import { counted, oneLine } from '../../base/text';
 import { parseDuration } from '../../base/units';
 import type { AgentGateConfig } from '../../generated/transform-agent-gate';
-import { probeProgram, readJsonFrom } from '../../sdk/process/outside-tool';
+import { withAppliedProgram } from '../../sdk/process/applied-program';
+import { probeCommand, readJsonFrom } from '../../sdk/process/outside-tool';
 import { configuredProgram } from '../../sdk/process/paths';
 import type { Transform, TransformSetup, Verdict } from '../../sdk/transform';
 
@@ -18,8 +19,9 @@ export function createAgentGate(config: AgentGateConfig, setup: TransformSetup):
   let busy: { verdict: Verdict; until: number } | undefined;
 
   async function ask(): Promise<Verdict> {
-    const call = { command, args: ['list', '--json'], timeoutMs: config.timeout };
-    const listing = await readJsonFrom({ ...call, cwd: projectDir, env: setup.env() });
+    const listing = await withAppliedProgram(setup, [command, 'list', '--json'], projectDir, (file, args) =>
+      readJsonFrom({ command: file, args, timeoutMs: config.timeout, cwd: projectDir, env: setup.env() }),
+    );
     const sessions = readPath(listing, ['sessions']) ?? listing;
     if (!Array.isArray(sessions)) throw new Error(`${command} did not print a list of sessions`);
     const active = sessions
@@ -45,6 +47,6 @@ export function createAgentGate(config: AgentGateConfig, setup: TransformSetup):
       });
       return asking;
     },
-    probe: async () => [probeProgram(command, setup.env(), projectDir)],
+    probe: async () => [await probeCommand(setup, [command], setup.env(), projectDir)],
   };
 }

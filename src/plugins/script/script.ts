@@ -1,24 +1,27 @@
 import { setMaxListeners } from 'node:events';
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../base/errors';
 import { parseJson, stringifyJson } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { oneLine } from '../../base/text';
 import type { ScriptConfig } from '../../generated/transform-script';
 import type { OrgEvent } from '../../graph/event';
+import type { AppliedProgram } from '../../sdk/plugin';
+import { appliedCopy, appliedFile } from '../../sdk/process/applied-program';
 import { probeProgram } from '../../sdk/process/outside-tool';
 import { type ProgramResult, runProgram } from '../../sdk/process/run';
 import type { Transform, TransformContext, TransformSetup, Verdict } from '../../sdk/transform';
 import { looksLikeEvent, rewrittenEvent } from '../../sdk/transforms/rewritten-event';
-import { appliedFile } from './applied-file';
 import { Slots } from './slots';
 
 const DROP = 78;
+const TRIES_OF_OWN_FILE = 2;
 const MB = 1024 * 1024;
 
 export function createScript(config: ScriptConfig, setup: TransformSetup): Transform {
-  const { script } = setup;
+  const script = setup.program;
   if (!script) throw new UserError('no-script', 'A script transform needs "script", the path of its file');
-  const withFile = appliedFile(script, setup);
   const slots = new Slots();
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -49,10 +52,35 @@ export function createScript(config: ScriptConfig, setup: TransformSetup): Trans
 
   return {
     apply: async (event, context) =>
-      verdictOf(await slots.run(() => withFile((file) => run(file, event, context))), event, script.path),
+      verdictOf(
+        await slots.run(() => withFile(script, setup, (file) => run(file, event, context))),
+        event,
+        script.path,
+      ),
     probe: async () => [probeProgram(interpreterOf(script.content), setup.env(), setup.projectDir)],
     close: () => closing.abort(),
   };
+}
+
+/** A file that is being saved is empty for a moment, and an empty script drops its event. Such a run is made again. */
+async function withFile(
+  script: AppliedProgram,
+  setup: TransformSetup,
+  run: (file: string) => Promise<ProgramResult>,
+): Promise<ProgramResult> {
+  const own = resolve(setup.projectDir, script.path);
+  for (let tries = 0; tries < TRIES_OF_OWN_FILE; tries++) {
+    const version = versionOf(own);
+    const file = appliedFile(script, setup, true);
+    const result = await run(file);
+    if (file !== own || versionOf(own) === version) return result;
+  }
+  return run(appliedCopy(script, setup, true));
+}
+
+function versionOf(file: string): string | undefined {
+  const stats = existsSync(file) ? statSync(file, { throwIfNoEntry: false }) : undefined;
+  return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
 }
 
 /** The program that the script's first line asks for. */

@@ -28,6 +28,11 @@ export function stringsIn(template: unknown, path: (string | number)[] = []): [s
   return isObject(template) ? Object.entries(template).flatMap(([key, item]) => stringsIn(item, [...path, key])) : [];
 }
 
+/** Whether the body has all the events of a wake, or is a summary that counts them. */
+export function usesEvents(template: unknown): boolean {
+  return stringsIn(template).some(([text]) => /\{\{\s*events(?:\.length)?\s*\}\}/.test(text));
+}
+
 export function rootsIn(text: string): string[] {
   return parseTemplate(text).flatMap((part) => (typeof part === 'string' ? [] : part.slice(0, 1)));
 }

@@ -3,7 +3,7 @@ import { didYouMean } from '../../base/suggest';
 import type { WebhookActorConfig } from '../../generated/actor-webhook';
 import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
-import { ROOTS, rootsIn, stringsIn } from './body-template';
+import { ROOTS, rootsIn, stringsIn, usesEvents } from './body-template';
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const MANAGED_HEADER = /^(content-length|transfer-encoding|keep-alive|upgrade|expect)$/i;
@@ -15,6 +15,14 @@ export function checkActor({ headers = {}, auth, body_template }: WebhookActorCo
     ...(auth ? checkAuth(auth) : []),
     ...stringsIn(body_template, ['body_template']).flatMap(([text, path]) => checkPlaceholders(text, path)),
   ];
+}
+
+export function checkBatch({ body_template }: WebhookActorConfig): Pick<Problem, 'message' | 'help'> | undefined {
+  if (!body_template || usesEvents(body_template)) return undefined;
+  return {
+    message: "The actor's body_template has no {{events}}, so it would send only the newest event of each wake",
+    help: 'Add {{events}} to the template, or remove "mode".',
+  };
 }
 
 function checkHeader(name: string, value: string): Problem[] {

@@ -3,7 +3,7 @@ import { schema as sourceSchema, type WebhookSourceConfig } from '../../generate
 import { defineActor } from '../../sdk/actor';
 import { checkPushKeys, pushIntake, SIGNING_SECRET } from '../../sdk/hooks/push';
 import { defineSource } from '../../sdk/source';
-import { checkActor } from './check';
+import { checkActor, checkBatch } from './check';
 
 const names = { name: 'webhook', aliases: ['@orgloop/connector-webhook'] };
 
@@ -26,6 +26,7 @@ export const webhookActor = defineActor<WebhookActorConfig>({
   ...names,
   schema: actorSchema,
   check: checkActor,
+  checkBatch,
   variables: {
     url: { description: 'The address that wakes are sent to' },
     auth: { description: 'The credential that the receiver expects' },

@@ -81,6 +81,7 @@ export function resolveSettings(written: Settings, lookup: Lookup): { settings: 
 }
 
 function isPluginConfig(path: Steps): boolean {
+  if (path[0] === 'secret_program') return true;
   return path.at(-1) === 'config' && (path.length === 1 || (path.length === 3 && path[0] === 'transforms'));
 }
 

@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text';
 import { parseDuration } from '../../base/units';
 import type { TokenConfig } from '../../generated/token';
 import type { PluginContext } from '../plugin';
+import { wordsOf } from '../process/command-words';
 import type { Problem } from '../schema';
 
 export interface Token {
@@ -78,17 +79,19 @@ export function createToken(fixed: string | undefined, config: TokenConfig, cont
 
 async function issue(command: string | string[], ttlMs: number, context: PluginContext): Promise<Issued> {
   const { runProgram } = await import('../process/run');
-  const [program = '', ...args] = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
+  const { withAppliedProgram } = await import('../process/applied-program');
   const { clock } = context;
-  const result = await runProgram({
-    command: program,
-    args,
-    cwd: context.projectDir,
-    env: context.env(),
-    timeoutMs: COMMAND_TIMEOUT_MS,
-    maxOutputBytes: 64 * 1024,
-    clock,
-  });
+  const result = await withAppliedProgram(context, wordsOf(command), context.projectDir, (program, args) =>
+    runProgram({
+      command: program,
+      args,
+      cwd: context.projectDir,
+      env: context.env(),
+      timeoutMs: COMMAND_TIMEOUT_MS,
+      maxOutputBytes: 64 * 1024,
+      clock,
+    }),
+  );
   const { token, expires_at, expires_in } = readOutput(result.stdout.trim());
   const valid = typeof token === 'string' && /^(Bearer )?[!-~]+$/.test(token);
   // No message quotes stdout, and stderr may repeat it.

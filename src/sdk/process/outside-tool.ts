@@ -1,7 +1,8 @@
 // For plugins that work through a command-line tool which the user has installed.
 import { parseJson } from '../../base/json';
 import { oneLine } from '../../base/text';
-import type { Environment, Finding } from '../plugin';
+import type { Environment, Finding, PluginContext } from '../plugin';
+import { withAppliedProgram } from './applied-program';
 import { findProgram, type Program, runProgram } from './run';
 
 /** What the program prints. Throws, with its own complaint, unless it succeeds and prints JSON. */
@@ -13,6 +14,16 @@ export async function readJsonFrom(program: Program): Promise<unknown> {
   } catch {
     throw new Error(`${program.command} did not print JSON`);
   }
+}
+
+/** `probeProgram` for the first of `words`, which may be the node's applied program. */
+export function probeCommand(
+  context: PluginContext,
+  words: readonly string[],
+  env: Environment,
+  cwd: string,
+): Promise<Finding> {
+  return withAppliedProgram(context, words, cwd, async (command) => probeProgram(command, env, cwd));
 }
 
 /** Looks for the program without running it. */

@@ -46,6 +46,7 @@ class LocalProber {
   readonly #observed: Observations;
   readonly #secrets = new Secrets();
   readonly #builder: PluginBuilder;
+  readonly #files: Record<string, string>;
   readonly #steps: StepMaker;
   readonly #concealed: Promise<unknown>;
 
@@ -65,6 +66,7 @@ class LocalProber {
       }),
     };
     this.#observed = observed;
+    this.#files = graph.files;
     this.#builder = new PluginBuilder(supplies);
     const put = Object.values(graph.nodes).filter(({ kind }) => kind === 'transform');
     this.#steps = new StepMaker(nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }), this.#builder);
@@ -74,7 +76,7 @@ class LocalProber {
   async probe(spec: PluginSpec): Promise<Finding[]> {
     const address = addressOf(spec);
     await this.#concealed;
-    await (spec.kind === 'transform' ? this.#steps.of([{ ref: spec.name }]) : this.#builder.build(spec));
+    await (spec.kind === 'transform' ? this.#steps.of([{ ref: spec.name }]) : this.#builder.build(spec, this.#files));
     const instance = this.#builder.instanceAt(address);
     if (instance) return probe(instance, this.#observed.offline, this.#observed.host.clock, this.#secrets);
     // A variable that is not set has a check of its own.

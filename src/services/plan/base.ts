@@ -54,23 +54,40 @@ export function withholdUncommittedTexts(
   const files = diskFiles(place.dir);
   const standingOf = standingsIn(place.dir);
   const known = pathsIn(base);
+  const programs = new Set(allNodes(graph).map((spec) => spec.kind !== 'route' && spec.program?.path));
+  const built = new Set<string>();
   const uncommitted = printed.flatMap(([path]) => {
     const real = files.stat(path)?.real ?? path;
     const standing = /(?:^|\/)node_modules\//.test(real) ? 'added' : standingOf(real);
     if (standing === 'added' || (standing === 'edited' && known.has(real))) return [];
     if (standing !== 'ignored') return [path];
+    if (programs.has(path)) {
+      built.add(path);
+      return [];
+    }
     const help =
       'A plan with --base prints only what a commit could hold. If it is a prompt or a script, add it to git.';
     throw new UserError('private-file', `${path} may hold secrets, since git ignores it`, help);
   });
+  const comparable = built.size === 0 ? graph : withoutPrograms(graph, built);
   return {
-    graph: uncommitted.length === 0 ? graph : withoutTexts(graph, new Set(uncommitted)),
+    graph: uncommitted.length === 0 ? comparable : withoutTexts(comparable, new Set(uncommitted)),
     risks: uncommitted.map((path) => ({
       code: 'not-compared',
       message: `${path} is not shown, since git does not hold its text and it may be a file of credentials. To see it, add it with "git add"`,
       identity: path,
     })),
   };
+}
+
+/** A program that git ignores, such as the output of a build, is in no commit, so it would show as added in every plan. */
+function withoutPrograms(graph: Graph, paths: ReadonlySet<string>): Graph {
+  const put = allNodes(graph).flatMap((spec): NodeSpec[] => {
+    if (spec.kind === 'route' || !paths.has(spec.program?.path ?? '')) return [];
+    const { program: _program, ...rest } = spec;
+    return [rest];
+  });
+  return patchGraph(graph, { settings: graph.settings, remove: [], moves: [], put, files: {} });
 }
 
 /** The digest goes too, since a short secret could be guessed from it. */
@@ -81,7 +98,7 @@ function withoutTexts(graph: Graph, paths: ReadonlySet<string>): Graph {
     if (path === undefined || !paths.has(path)) return [];
     const file = { path, digest: key };
     if (spec.kind === 'route') return [{ ...spec, with: { ...spec.with, prompt_file: file } }];
-    return spec.kind === 'transform' ? [{ ...spec, script: file }] : [];
+    return [spec.program ? { ...spec, program: file } : ({ ...spec, script: file } as NodeSpec)];
   });
   return patchGraph(graph, { settings: graph.settings, remove: [], moves: [], put, files: { [key]: WITHHELD } });
 }

@@ -32,6 +32,8 @@ const ACTOR_FIXES: Record<FailureCause | 'other', string> = {
   other: 'Bring it back, or correct it and apply; its queued wakes are then tried at once.',
 };
 
+const AFTER_FAILED_STEP = { pass: 'went on unchecked', drop: 'was dropped', hold: 'was held', defer: 'was deferred' };
+
 export function wordsOf(finding: HealthFinding, now: number): FindingWords {
   const ago = (at: number): string => `${describeDuration(now - at)} ago`;
   switch (finding.code) {
@@ -72,6 +74,13 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
         summary: `${counted(finding.count, 'request')} had no matching source, the last ${ago(finding.at)}`,
         quoted: finding.error,
         fix: "Correct the sender's URL, or declare that source and apply.",
+      };
+
+    case 'step_fails':
+      return {
+        summary: `Its step ${finding.transform} has failed on ${counted(finding.count, 'event')}, and the last, ${ago(finding.at)}, ${AFTER_FAILED_STEP[finding.action]}`,
+        quoted: finding.error,
+        fix: `Correct the transform and apply. To see that event: orgloop why ${finding.event}`,
       };
 
     case 'breaker_open':

@@ -1,6 +1,6 @@
 // The wording of one field that differs.
 import { stringifyJson } from '../../base/json';
-import { SENSITIVE } from '../../plan/fields';
+import { FILE_FIELDS, SENSITIVE } from '../../plan/fields';
 import type { Field } from '../../plan/plan';
 import { inert, type Mark, type PlanLine } from './lines';
 
@@ -25,7 +25,7 @@ function valueText(field: Field): string {
   if (fallback !== undefined) {
     return after === undefined ? `${before} → ${fallback}, the default` : `${fallback} (the default) → ${after}`;
   }
-  const isFile = path === 'script' || path === 'with.prompt_file';
+  const isFile = FILE_FIELDS.has(path);
   if (diff !== undefined && !isFile) return before === undefined ? '(text)' : '(text changed)';
   const old = quoted(before);
   const now = quoted(after);

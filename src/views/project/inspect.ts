@@ -17,7 +17,9 @@ export const inspectView: View<Inspection> = {
     const yaml = linesOf(dump(definitionOf(spec), { lineWidth, skipInvalid: true }));
     const definition = code(yaml.map((line) => line.replace(/(?<=^[ -]*)[\w.]+:(?= |$)/, style.cyan)));
     const attached = (lines: string[]): Block =>
-      spec.kind === 'route' ? section('Prompt', [card('info', lines)]) : section('Script', [code(lines)]);
+      spec.kind === 'route'
+        ? section('Prompt', [card('info', lines)])
+        : section(spec.program ? 'Program' : 'Script', [code(lines)]);
     return spaced([
       [section(address, [definition], place ?? '')],
       routes && spec.kind !== 'logger' ? [grid([[style.bold('Routes'), routes.join(', ') || 'none']])] : [],
@@ -45,7 +47,7 @@ function definitionOf(compiled: NodeSpec): JsonObject {
       ...rest,
     };
   }
-  const { kind, name, plugin, ...rest } = spec;
+  const { kind, name, plugin, program: _program, secret_program: _secret, ...rest } = spec;
   if (kind === 'source' || kind === 'actor') return { id: name, connector: plugin, ...rest };
   if (spec.kind !== 'transform') return { name, type: plugin, ...rest };
   const { config, ...own } = rest;
