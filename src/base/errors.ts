@@ -32,3 +32,11 @@ export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | undefined)?.code;
   return typeof code === 'string' ? code : undefined;
 }
+
+/** The server's certificate was signed by an authority that this process does not know. */
+export function isUnknownAuthority(error: unknown): boolean {
+  return /SELF_SIGNED|^UNABLE_TO_/.test(codeOf(error) ?? '');
+}
+
+export const TRUST_AUTHORITY =
+  'For a private certificate authority, set NODE_EXTRA_CA_CERTS in .env to its certificate, and restart any daemon that needs it.';

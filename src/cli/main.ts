@@ -10,6 +10,7 @@ import { BaseCommand, jsonText, reportFailure } from '../commands/base';
 import { typedId } from '../commands/catalog';
 import { failureView } from '../views/cli/failure';
 import type { Invocation } from './arguments';
+import { runAgainWithCertificates, unloadedCertificates } from './certificates';
 import { processHost } from './host';
 import oclif from './oclif.json';
 
@@ -45,7 +46,13 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
     process.stdout.write(`${helpFor(command ? typedId(command.id) : (words[0] ?? ''), config)}\n`);
     return;
   }
-  BaseCommand.provide(processHost(installDir, invocation.config), invocation);
+  const host = processHost(installDir, invocation.config);
+  const certificates = unloadedCertificates(host);
+  if (certificates !== undefined) {
+    process.exitCode = await runAgainWithCertificates(host, certificates);
+    return;
+  }
+  BaseCommand.provide(host, invocation);
   try {
     await config.runCommand(command.id, words.slice(command.id.split(':').length));
   } catch (error) {

@@ -3,6 +3,7 @@ import { readPath } from '../base/dot-path';
 import { textOf } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
 import { nodesOf } from '../graph/graph';
+import { variableUses } from '../graph/variable-uses';
 import { hasReference, isLiteralName, mentionsVariable, referencesIn } from '../graph/variables';
 import { secretNames } from '../sdk/config';
 import { mapSecrets } from '../sdk/config/secrets';
@@ -24,6 +25,20 @@ export function lint(context: Context): void {
   if (context.report.errors === 0) warnOfUnused(context);
   checkNamespaces(context);
   checkStoredFields(context);
+  warnOfShellDefaults(context);
+}
+
+/** In a shell `${STAGE-dev}` has a default. Here a name may hold a hyphen, so it is a variable that nobody sets. */
+function warnOfShellDefaults({ graph, names, report }: Context): void {
+  for (const [name, uses] of variableUses(graph)) {
+    if (!/^[A-Z_][A-Z\d_]*-/.test(name)) continue;
+    for (const { address, path } of uses) {
+      const site = address === 'settings' ? undefined : names.sites.get(address);
+      if (!site) continue;
+      const help = `For a default, write "\${${name.replace('-', ':-')}}".`;
+      report.warn(site, { path, code: 'bad-variable', message: `This names a variable "${name}"`, help });
+    }
+  }
 }
 
 function warnOfUnused({ graph, plugged, names, report }: Context): void {

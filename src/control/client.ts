@@ -1,4 +1,4 @@
-import { codeOf, messageOf, type NodeFault, UserError } from '../base/errors';
+import { codeOf, isUnknownAuthority, messageOf, type NodeFault, TRUST_AUTHORITY, UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type ControlApi, METHOD_ROLES } from './api';
 
@@ -19,7 +19,6 @@ const PROMPT = { methods: ['variables', 'status'], ms: 10_000 };
 
 /** By the code of a failed connection. */
 const HINTS: [RegExp, string][] = [
-  [/SELF_SIGNED|^UNABLE_TO_/, 'For a private certificate authority, set NODE_EXTRA_CA_CERTS to its certificate.'],
   [
     /^SILENT$/,
     'If it is frozen, run "orgloop stop --force" on its machine, then "orgloop start --resume --daemon". No event is lost.',
@@ -36,14 +35,17 @@ export function controlClient(endpoint: Endpoint): ControlApi {
   return Object.fromEntries(methods) as ControlApi;
 }
 
+function hintFor(error: unknown): string | undefined {
+  if (isUnknownAuthority(error)) return TRUST_AUTHORITY;
+  return HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
+}
+
 async function call(endpoint: Endpoint, method: string, argument: unknown): Promise<unknown> {
   const { origin } = new URL(endpoint.url);
   const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
     const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
     const help =
-      method === 'apply'
-        ? 'The apply took effect whole, or not at all: "orgloop plan" shows which.'
-        : HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
+      method === 'apply' ? 'The apply took effect whole, or not at all: "orgloop plan" shows which.' : hintFor(error);
     throw new UserError(code, `Cannot reach the daemon at ${origin}: ${messageOf(error)}`, help);
   });
   if (!text.startsWith('{"result"') && !text.startsWith('{"error":{') && text !== '{}') {

@@ -1,90 +1,60 @@
 // Where variables get their values. The daemon resolves them; the CLI uses the same rules to tell what it would see.
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
-import { parse } from 'dotenv';
 import { UserError } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
 import { LIMITS } from '../base/limits';
 import { watchedBy } from '../graph/watched';
 import type { VariableOutlook } from './api';
+import { type Assignment, readAssignments, SAVE_AS_UTF8 } from './env-syntax';
 
 type Values = Readonly<Record<string, string | undefined>>;
 
-/** A process's own environment over a project's `.env`, as that file is at this moment. */
+/** A process's own environment over a project's `.env`, as that file is at this moment. Nothing else reads its values. */
 export class Variables {
   readonly #own: Values;
-  readonly #file: Values;
-  readonly #misread: Map<string, UserError>;
+  readonly #file: ReadonlyMap<string, Assignment>;
 
   constructor(own: Values, projectDir: string) {
     this.#own = own;
     const text = readTextIfPresent(join(projectDir, '.env'), LIMITS.envFileBytes) ?? '';
     if (text.includes('\0')) throw new UserError('bad-env-file', '.env is not UTF-8 text', SAVE_AS_UTF8);
-    this.#file = parseEnvFile(text);
-    this.#misread = misreadings(text, this.#file);
+    this.#file = new Map(readAssignments(text, (name) => ownValue(own, name)).map((each) => [each.name, each]));
   }
 
   /** Throws for a value that was surely not meant as it stands. Other programs' lines in the file are not judged. */
   readonly lookup = (name: string): string | undefined => {
     const own = ownValue(this.#own, name);
-    if (own === undefined && this.#misread.has(name)) throw this.#misread.get(name);
-    return own ?? ownValue(this.#file, name);
+    if (own !== undefined) return own;
+    const { value, line, mistake } = this.#file.get(name) ?? {};
+    if (mistake)
+      throw new UserError('bad-env-file', `.env:${line}: the value of ${name} ${mistake.what}`, mistake.help);
+    return value;
   };
 
   origin(name: string): 'environment' | '.env' | undefined {
     if (ownValue(this.#own, name) !== undefined) return 'environment';
-    return ownValue(this.#file, name) === undefined ? undefined : '.env';
+    return this.#file.has(name) ? '.env' : undefined;
   }
 
   all(): Values {
-    return { ...this.#file, ...this.#own };
+    return { ...Object.fromEntries([...this.#file].map(([name, { value }]) => [name, value])), ...this.#own };
   }
 
   projectNames(): string[] {
-    return Object.keys(this.#file);
+    return [...this.#file.keys()];
   }
 
   outlook(names: Iterable<string>, key: string): VariableOutlook {
     const outlook: VariableOutlook = {};
     for (const name of names) {
-      const [value, from] = [this.lookup(name), this.origin(name)];
+      const value = this.lookup(name);
+      const from = this.origin(name);
       if (value !== undefined && from)
         outlook[name] = { from, fingerprint: fingerprint(key, name, value), empty: !value };
     }
     return outlook;
   }
-}
-
-/** As in a shell, a `#` within a word is no comment. dotenv would cut `CHANNEL=#ops`, or a password, short there. */
-export function parseEnvFile(text: string): Record<string, string> {
-  const values = parse(text.replace(/(?<=[^\s"'`])#/g, '\0'));
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.replaceAll('\0', '#')]));
-}
-
-const SAVE_AS_UTF8 = 'Save it with the encoding UTF-8.';
-const ASSIGNMENT = /^\s*(?:export\s+)?([\w.-]+)(?:\s*=|:\s)\s*(\S?)/;
-
-function misreadings(text: string, values: Values): Map<string, UserError> {
-  const faults = new Map<string, UserError>();
-  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    const [, name = '', opening = ''] = ASSIGNMENT.exec(line) ?? [];
-    const [what, help] = misreading(ownValue(values, name) ?? '', opening) ?? [];
-    if (what) faults.set(name, new UserError('bad-env-file', `.env:${index + 1}: the value of ${name} ${what}`, help));
-    else faults.delete(name);
-  }
-  return faults;
-}
-
-/** `opening` is the value's first character as it is written. */
-function misreading(value: string, opening: string): [what: string, help: string] | undefined {
-  if (value.includes('\ufffd')) return ['is not UTF-8 text', SAVE_AS_UTF8];
-  if (/[“”‘’„]/.test(opening)) return ['is in curly quotes', `Use straight ones: " or '.`];
-  if (/["']/.test(opening)) {
-    const help = 'Close it at the end of the value, or put the whole value in the other kind of quotes.';
-    return value.startsWith(opening) ? ['has a quote that is not closed', help] : undefined;
-  }
-  if (!/[\u00a0\u2000-\u200b\u202f\u2060\ufeff]/.test(value)) return undefined;
-  return ['holds a no-break or invisible space', 'Type it again, or put it in quotes if that is meant.'];
 }
 
 const HALF = 16;

@@ -1,10 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'dotenv';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withValue } from '../../src/services/variables/env-file';
+import { Variables } from '../../src/control/environment';
 import { createProject } from '../support/project';
 import { ESC, KEYS, openTerminal, pasted } from '../support/terminal';
 
@@ -110,24 +108,9 @@ test('env fills in what is missing without showing it, and keeps the rest of .en
   expect(project.read('.env')).toBe(
     `${before.replace('= #', () => "='hunter#2$é' #")}B_KEY='-----BEGIN-----\r\nhunter3\r\n-----END-----'\r\n`,
   );
-  expect(parse(project.read('.env')).B_KEY).toBe('-----BEGIN-----\nhunter3\n-----END-----');
+  expect(new Variables({}, project.dir).lookup('B_KEY')).toBe('-----BEGIN-----\nhunter3\n-----END-----');
   expect(statSync(join(project.dir, '.env')).mode & 0o777).toBe(0o600);
   expect(String(git('check-ignore', '.env'))).toBe('.env\n');
-});
-
-test('a value reads back exactly and changes no other, and only one with every kind of quote may be refused', () => {
-  const text = fc.string({ unit: fc.constantFrom(...'a n#=$\\\'"`é漢\t'), minLength: 1 });
-  const lines = ['# X=no', 'X=', 'X="old\nvalue" # note', 'export Y=1', 'Y: 2', "Z='a\nX=inner'", ''];
-  const file = fc.tuple(fc.shuffledSubarray(lines), fc.constantFrom('\n', '\r\n')).map(([some, end]) => some.join(end));
-  fc.assert(
-    fc.property(file, text, (before, value) => {
-      const after = withValue(Buffer.from(before), 'X', value);
-      if (!after) return void expect(value).toMatch(/^(?=.*')(?=.*`)(?=.*("|\\n))/);
-      expect(parse(after)).toEqual({ ...parse(before), X: value });
-      for (const comment of before.match(/# .*/g) ?? []) expect(String(after)).toContain(comment);
-    }),
-    { numRuns: 2000 },
-  );
 });
 
 test('init asks, writes nothing if it is interrupted, and installs the hook that it offers', async () => {

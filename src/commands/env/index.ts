@@ -1,6 +1,6 @@
 import { counted } from '../../base/text';
 import { describeVariables, type VariableFacts } from '../../services/variables/env';
-import { canStore, fillable, keepOutOfGit, storeValue } from '../../services/variables/env-file';
+import { fillable, keepOutOfGit, storeValue } from '../../services/variables/env-file';
 import { envFilledView, envView, notesOn } from '../../views/project/env';
 import { loadScreens } from '../../views/screens/load';
 import { BaseCommand } from '../base';
@@ -28,11 +28,7 @@ export default class EnvCommand extends BaseCommand {
     const saved: string[] = [];
     for (const variable of open) {
       const { name } = variable;
-      const check = (value: string): string | undefined =>
-        value === '' || canStore(file, name, value)
-          ? undefined
-          : '.env cannot hold this mix of quotes. Ctrl-U clears it.';
-      const value = await ask({ question: name, notes: notesOn(variable), hidden: true, check });
+      const value = await ask({ question: name, notes: notesOn(variable), hidden: true });
       if (value === '') continue;
       // One by one, so that Ctrl-C loses nothing that was typed before it.
       await storeValue(file, name, value);

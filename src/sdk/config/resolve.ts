@@ -20,6 +20,7 @@ import {
 import type { Definition } from '../plugin';
 import type { JsonSchema, Problem, Schema } from '../schema';
 import { checkResolved, hasErrors } from './check';
+import { mapSecrets } from './secrets';
 import { childSchema, mapMembers, type Steps, typesOf, withDefaults } from './shape';
 
 export { secretNames } from './secrets';
@@ -36,9 +37,23 @@ export async function resolveConfig<Config>(
   const unset: Problem[] = [];
   const config = withDefaults(schema.json, fill(schema.json, written, [], lookup, unset)) as Config;
   if (unset.length > 0) return { config, problems: unset };
-  const problems = checkResolved(schema, config);
+  const problems = [...checkResolved(schema, config), ...signingSecretsWithLineBreak(schema, config)];
   if (!hasErrors(problems)) problems.push(...((await definition.check?.(config)) ?? []));
   return { config, problems: problems.map((problem) => withoutValues(problem, written, lookup)) };
+}
+
+/** `echo` and many editors add one, which nobody sees and the sender's copy of the secret does not have. */
+function signingSecretsWithLineBreak(schema: Schema, config: unknown): Problem[] {
+  const problems: Problem[] = [];
+  mapSecrets(schema.json, config, false, (secret, path) => {
+    const key = String(path.findLast((step) => typeof step === 'string'));
+    if (key.endsWith('secret') && /[\r\n]$/.test(secret)) {
+      const message = 'The secret ends in a line break, so no signature would match';
+      problems.push({ path, code: 'bad-secret', message, help: 'Set it again without one.' });
+    }
+    return secret;
+  });
+  return problems;
 }
 
 /**

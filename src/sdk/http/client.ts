@@ -1,7 +1,7 @@
 // The one HTTP client of the plugins. Import it behind `load`. Timeouts and retries belong to the daemon.
 import { addAbortListener } from 'node:events';
 import type { Dispatcher } from 'undici';
-import { messageOf, UserError } from '../../base/errors';
+import { isUnknownAuthority, messageOf, TRUST_AUTHORITY, UserError } from '../../base/errors';
 import type { Attempt } from '../actor';
 import type { Environment, Finding } from '../plugin';
 import { connectorFor, credentialsIn } from './connection';
@@ -90,7 +90,8 @@ export class HttpClient {
       return [{ category: 'service', status: 'ok', detail: `${this.origin} accepts connections` }];
     } catch (error) {
       const detail = `${this.origin} cannot be reached: ${messageOf(error)}`;
-      return [{ category: 'service', status: 'warning', detail, fix: 'Start the service, or correct its URL.' }];
+      const fix = isUnknownAuthority(error) ? TRUST_AUTHORITY : 'Start the service, or correct its URL.';
+      return [{ category: 'service', status: 'warning', detail, fix }];
     }
   }
 

@@ -1,6 +1,9 @@
 import { codeOf, UserError } from '../../base/errors';
+import { repositoryOf } from '../../compiler/files/disk';
 import type { ControlApi } from '../../control/api';
 import { controlClient, type Endpoint } from '../../control/client';
+import { Variables } from '../../control/environment';
+import { runGitSync } from '../../sdk/process/git';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
 
@@ -8,9 +11,13 @@ import { findPlace } from '../project/place';
 const GONE = new Set(['daemon-down', 'not-a-daemon', 'unauthorized']);
 
 /** The daemon on another machine that `ORGLOOP_URL` names, if it names one. */
-export function remoteEndpoint({ env }: Host): Endpoint | undefined {
-  const { ORGLOOP_URL: url, ORGLOOP_TOKEN: token } = env;
+export function remoteEndpoint(host: Host): Endpoint | undefined {
+  const { dir } = findPlace(host);
+  const variables = new Variables(host.env, dir);
+  const url = variables.lookup('ORGLOOP_URL');
   if (!url) return undefined;
+  if (variables.origin('ORGLOOP_URL') !== 'environment') refuseCommittedUrl(host, dir);
+  const token = variables.lookup('ORGLOOP_TOKEN');
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
     throw new UserError('bad-url', 'ORGLOOP_URL is not a URL', 'Write it as https://host:port.');
   }
@@ -20,6 +27,19 @@ export function remoteEndpoint({ env }: Host): Endpoint | undefined {
     'ORGLOOP_URL is set, but ORGLOOP_TOKEN is not',
     'Make one with "orgloop token create".',
   );
+}
+
+/** The folders whose `.env` git has been asked about already. */
+const uncommitted = new Set<string>();
+
+/** A pull request could add a `.env` that sends the pipeline's token, and the whole project, to a host of its choice. */
+function refuseCommittedUrl({ env }: Host, dir: string): void {
+  if (uncommitted.has(dir)) return;
+  if (repositoryOf(dir) !== undefined && runGitSync(['ls-files', '--error-unmatch', '.env'], { cwd: dir, env }).ok) {
+    const help = 'Run "git rm --cached .env", or set ORGLOOP_URL in the environment.';
+    throw new UserError('env-tracked', 'Git tracks .env, so ORGLOOP_URL is not taken from it', help);
+  }
+  uncommitted.add(dir);
 }
 
 /** The running daemon, if there is one. A remote one is taken to be running: not reaching it is an error. */

@@ -1,21 +1,15 @@
 // Writes values into a project's `.env`, and leaves every other byte of it as it was.
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'dotenv';
 import { UserError } from '../../base/errors';
 import { writeAtomically } from '../../base/files';
 import { decodeText } from '../../base/text';
-import { parseEnvFile } from '../../control/environment';
+import { readAssignments } from '../../control/env-syntax';
 import { runGit } from '../../sdk/process/git';
 import { remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
 import { Draft } from '../scaffold/draft';
 import type { EnvReport, VariableFacts } from './env';
-
-/** An assignment: all up to its value, its name, and its value, which in quotes may span lines. */
-const ASSIGNMENT =
-  /^((?:\xef\xbb\xbf)?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*(?:=|:[ \t]))([ \t]*(?:(['"`])(?:\\\4|(?!\4)[\s\S])*\4|(?:[^#\r\n]|(?<![ \t"'`])#)+(?<![ \t])))?/gm;
 
 /** Those that a value in `.env` would put right. A daemon on another machine reads a file of its own. */
 export function fillable(host: Host, { variables }: EnvReport): VariableFacts[] {
@@ -41,49 +35,36 @@ export async function keepOutOfGit(host: Host, file: string): Promise<void> {
   await draft.commit(async () => {});
 }
 
-export function canStore(file: string, name: string, value: string): boolean {
-  return withValue(bytesOf(file), name, value) !== undefined;
-}
-
 export async function storeValue(file: string, name: string, value: string): Promise<void> {
   const bytes = withValue(bytesOf(file), name, value);
-  if (!bytes) throw new UserError('bad-value', `The value of ${name} cannot be written so that .env reads it back`);
+  if (!bytes)
+    throw new UserError(
+      'bad-value',
+      `The value of ${name} cannot be written so that .env reads it back`,
+      'Check the file for a quote that is not closed.',
+    );
   await writeAtomically(existsSync(file) ? realpathSync(file) : file, bytes, 0o600);
 }
 
-/** The file with `name` set, in the first quoting that reads back exactly and changes no other value, if one does. */
+/** The file with `name` set, unless a mistake in another line would swallow it. */
 export function withValue(before: Buffer, name: string, value: string): Buffer | undefined {
   // One character a byte, so that a comment in any encoding is written back as it was.
   const text = before.toString('latin1');
-  const end = text.includes('\r\n') ? '\r\n' : '\n';
-  const last = [...text.matchAll(ASSIGNMENT)].findLast((match) => match[2] === name);
-  const [head, tail] = last
-    ? [text.slice(0, last.index) + last[1], text.slice(last.index + last[0].length)]
-    : [`${text}${text === '' || text.endsWith('\n') ? '' : end}${name}=`, end];
-  const read = (bytes: Buffer): object => parseEnvFile(decodeText(bytes));
-  const wanted = { ...read(before), [name]: value };
-  const escaped = value.replaceAll('\n', '\\n').replaceAll('\r', '\\r');
-  // Single quotes come early, since a shell that sources the file expands nothing in them.
-  const spellings = [
-    ...(/^[\w.,:/@+=-]+$/.test(value) ? [value] : []),
-    `'${value}'`,
-    `"${escaped}"`,
-    `\`${value}\``,
-    value,
-  ];
-  return (
-    spellings
-      .map((spelling) =>
-        Buffer.concat([
-          Buffer.from(head, 'latin1'),
-          Buffer.from(spelling.replaceAll('\n', end)),
-          Buffer.from(tail, 'latin1'),
-        ]),
-      )
+  const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
+  const ascii = text.replace(/^\xef\xbb\xbf/, '   ').replace(/[\x80-\xff]/g, '?');
+  const last = readAssignments(ascii).findLast((each) => each.name === name);
+  const head = last ? text.slice(0, last.start) : `${text}${/(?:^|\n)$/.test(text) ? '' : lineEnd}${name}=`;
+  const tail = last ? text.slice(last.end) : lineEnd;
+  const written = Buffer.from(quoted(value).replaceAll('\n', lineEnd));
+  const after = Buffer.concat([Buffer.from(head, 'latin1'), written, Buffer.from(tail, 'latin1')]);
+  const readBack = readAssignments(decodeText(after)).findLast((each) => each.name === name);
+  return readBack?.value === value && !readBack.mistake ? after : undefined;
+}
 
-      // Other programs read the file too, mostly with dotenv itself.
-      .find((bytes) => isDeepStrictEqual(read(bytes), wanted) && parse(decodeText(bytes))[name] === value)
-  );
+/** Single quotes come first, since every other program that reads such files takes them as a shell does. */
+function quoted(value: string): string {
+  if (/^[\w.,:/@+=-]+$/.test(value)) return value;
+  return value.includes("'") ? `"${value.replace(/[\\"$`]/g, '\\$&')}"` : `'${value}'`;
 }
 
 function bytesOf(file: string): Buffer {
