@@ -109,7 +109,7 @@ test('a batch or digest to a body_template that would leave events out does not 
   }));
   const project = await createProject(wiring('', { actors, routes }));
   const { code, all } = await project.run('validate');
-  expect(code).toBe(1);
+  expect(code).toBe(2);
   expect(all.match(/body_template has no \{\{events\}\}/g)).toHaveLength(4);
 });
 
