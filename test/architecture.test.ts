@@ -54,6 +54,14 @@ test('only the store knows its databases', () => {
   expect(imports.filter((each) => isDatabase(each) && each.from[0] !== 'store').map(shown)).toEqual([]);
 });
 
+test('the manual lists every reason code, and no other', () => {
+  const found = (file, pattern) =>
+    [...readFileSync(join(ROOT, file), 'utf8').matchAll(pattern)].map(([, code]) => code);
+  const worded = found('src/views/reasons.ts', /^ {4}case '(\w+)':/gm);
+  expect(worded).toContain('budget');
+  expect(found('docs/reasons.md', /^\| `(\w+)`/gm).sort()).toEqual(worded.sort());
+});
+
 test('no plugin imports another', () => {
   expect(imports.filter(({ from, to }) => to[0] === 'plugins' && from[1] !== to[1]).map(shown)).toEqual([]);
 });

@@ -3,7 +3,7 @@
 import type { OrgEvent } from '../graph/event';
 import type { LogEntry, Phase } from '../graph/log-entry';
 import type { DescribeReason, Reason } from '../graph/reason';
-import { codeOfStep, type EventRecord, type OutcomeRecord, type StepRecord, type WakeRecord } from '../graph/records';
+import { type EventRecord, type OutcomeRecord, type StepRecord, type WakeRecord, wordedStep } from '../graph/records';
 import { timestampOf } from './envelope';
 
 /** Where entries go, and how their reasons are worded. */
@@ -54,8 +54,9 @@ export function logOutcome(
     const entry = entryFor(phaseOf(step), at, subject);
     entry.transform = step.transform;
     entry.result = step.failed ? 'error' : step.action;
-    entry[step.failed ? 'error' : 'reason'] = step.reason;
-    if (step.reason !== undefined) entry.reason_code = codeOfStep(step);
+    const said = wordedStep(step, describeReason);
+    entry[step.failed ? 'error' : 'reason'] = said.reason;
+    entry.reason_code = said.reason_code;
     entry.duration_ms = step.ms ?? 0;
     log(entry);
   }

@@ -62,6 +62,11 @@ export function outcomeReasonOfFormat1(sentence: string, steps: readonly StepRec
   return { code: last?.failed ? 'transform_failed' : 'transform', transform, text: rest.join(': ') };
 }
 
+/** Format 1 wrote into the reason of a released step what its `waived` says too. */
+export function stepOfFormat1(step: StepRecord): StepRecord {
+  return step.waived ? { ...step, reason: step.reason?.replace(/^released from a hold: /, '') } : step;
+}
+
 export function wakeReasonOfFormat1(text: string, state: WakeState): Reason {
   if (state === 'delivered') return match(OF_DELIVERED_WAKES, text) ?? { code: 'delivered', text };
   if (state === 'skipped') return { code: 'skipped', text };

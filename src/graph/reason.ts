@@ -27,6 +27,8 @@ export function untilOf(wait: Wait): number | undefined {
 /** Why a route dropped, held or deferred an event. */
 export type RouteDecision =
   | { code: 'transform' | 'transform_failed'; transform: string; text: string }
+  /** The transform would hold the event again for `text`, but an operator has released it. Only steps have this. */
+  | { code: 'released'; text: string }
   /** A wake of this same route caused the event. */
   | { code: 'own_wake' }
   /** The event's author is one of the identities of the route's actor. */
@@ -70,5 +72,6 @@ export type DescribeReason = (reason: Reason) => string;
 
 /** A copy in which `change`, such as the removal of secrets, has been applied to the text that came from outside. */
 export function mapText<R extends Reason>(reason: R, change: (text: string) => string): R {
+  if (reason.code === 'no_match') return { ...reason, mismatches: reason.mismatches.map(change) };
   return 'text' in reason && reason.text !== undefined ? { ...reason, text: change(reason.text) } : reason;
 }

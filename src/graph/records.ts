@@ -2,7 +2,7 @@
 
 import type { Address } from './address';
 import type { OrgEvent } from './event';
-import type { Reason, Wait } from './reason';
+import type { DescribeReason, Reason, ReasonCode, Wait } from './reason';
 
 /** One transform's decision on one event. */
 export interface StepRecord {
@@ -24,6 +24,16 @@ export interface StepRecord {
 
 export function codeOfStep({ failed }: StepRecord): 'transform' | 'transform_failed' {
   return failed ? 'transform_failed' : 'transform';
+}
+
+/** A step's reason as it is shown beside the transform's name. Empty if the transform said nothing. */
+export function wordedStep(
+  step: StepRecord,
+  describeReason: DescribeReason,
+): { reason?: string; reason_code?: ReasonCode } {
+  if (step.reason === undefined) return {};
+  if (!step.waived) return { reason: step.reason, reason_code: codeOfStep(step) };
+  return { reason: describeReason({ code: 'released', text: step.reason }), reason_code: 'released' };
 }
 
 /** A transform that has failed on a route. All but `count` describe its latest failure. */

@@ -44,6 +44,6 @@ export interface Replay {
   /** How many events have another result on some route. */
   changed: number;
   examples: ReplayExample[];
-  /** Why fates are unknown: a few routes, with the first reason on each. */
+  /** Why results are unknown: a few routes, with the first reason on each. */
   unknown: { route: string; reason: Reason }[];
 }

@@ -5,6 +5,7 @@ import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import { type Address, nameOf } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
+import { stepOfFormat1 } from '../graph/format-1';
 import { BEHIND } from '../graph/queue';
 import type { Reason } from '../graph/reason';
 import type {
@@ -168,7 +169,7 @@ function outcomeRecordOf(
   names: Names,
   brief?: boolean,
 ): OutcomeRecord {
-  const steps = row.steps === null ? [] : parseOwnJson<StepRecord[]>(row.steps);
+  const steps = row.steps === null ? [] : parseOwnJson<StepRecord[]>(row.steps).map(stepOfFormat1);
   return {
     route: names(row.route),
     actor: names(row.actor),

@@ -33,7 +33,7 @@ export class Operator {
 
   /** `actorFor` says who gets a dead letter now; one that nobody would get stays dead. */
   async retry(selector: QueueSelector, actorFor: (route: Uid, former: Uid) => Uid | undefined): Promise<number> {
-    // Or a dead letter that this queues again would be taken for one that is still to be handed over.
+    // An unfinished handover would take a dead letter that is queued again here for one of the wakes that it must move.
     await this.finishHandovers();
     let count = 0;
     if (selectedStates(selector, 'queued').length > 0) {

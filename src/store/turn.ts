@@ -23,14 +23,14 @@ import { insertWakes, type Wakes } from './wakes';
 export interface Pending {
   stored: StoredEvent;
   serial: number;
-  /** When its deferral ended or it was released; 0 if it has simply not been looked at yet. */
+  /** When its deferral ended or it was released; 0 if its transforms have not run yet. */
   dueAt: number;
   released: boolean;
   /** What the route's transforms last said of it. */
   steps: StepRecord[];
 }
 
-/** What the router should come back for. */
+/** The work, besides unrouted events, for which the router must take another turn. */
 export interface DueWork {
   serial: number;
   /** When a group is next due. */
@@ -157,7 +157,7 @@ export class RoutingReader extends SqlRoutingStore {
   }
 }
 
-/** The right to change what routing reads. One is out at a time, across all daemons. */
+/** A transaction that may change what routing reads. Only one runs at a time, across all daemons. */
 export class Turn extends RoutingReader {
   readonly transaction: Transaction;
   readonly #wakes: Wakes;
@@ -170,7 +170,7 @@ export class Turn extends RoutingReader {
     this.#wakes = wakes;
   }
 
-  /** Transforms ask, and then the turn asks again as it settles them. Nobody else can have written in between. */
+  /** Reads each key once, although the transforms and the commit both ask: nothing else can write during a turn. */
   override async recall(keys: string[]): Promise<Map<string, Memory>> {
     const unknown = keys.filter((key) => !this.#asked.has(key));
     if (unknown.length > 0) for (const [key, memory] of await super.recall(unknown)) this.#recalled.set(key, memory);
@@ -234,12 +234,12 @@ async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs
 
 async function writeGroups(sql: Writer, groups: readonly Group[], spending: readonly Spending[]): Promise<void> {
   if (spending.length === 0) return;
-  const isSpent = ({ waiting, dueAt }: Group): boolean => waiting === 0 && dueAt === undefined;
-  await sql.run('DELETE FROM wake_groups WHERE id IN ?', groups.filter(isSpent).map(groupId));
+  const isFinished = ({ waiting, dueAt }: Group): boolean => waiting === 0 && dueAt === undefined;
+  await sql.run('DELETE FROM wake_groups WHERE id IN ?', groups.filter(isFinished).map(groupId));
   await sql.bulk(
     GROUPS,
     groups
-      .filter((group) => !isSpent(group))
+      .filter((group) => !isFinished(group))
       .map((group) => {
         const { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, dueAt } = group;
         return [

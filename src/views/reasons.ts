@@ -2,7 +2,7 @@
 
 import { counted } from '../base/text';
 import type { Reason, ReasonCode } from '../graph/reason';
-import type { AttemptRecord, StepRecord } from '../graph/records';
+import type { AttemptRecord } from '../graph/records';
 
 /** The result may hold text from outside, so a terminal gets it through `oneLine`. */
 export function describeReason(reason: Reason): string {
@@ -33,6 +33,8 @@ export function describeReason(reason: Reason): string {
     case 'transform':
     case 'transform_failed':
       return `${reason.transform}: ${reason.text}`;
+    case 'released':
+      return `released from a hold: ${reason.text}`;
     case 'own_wake':
       return 'own output: a wake of this route caused it';
     case 'own_author':
@@ -81,11 +83,6 @@ export function describeReason(reason: Reason): string {
     case 'unresolved':
       return `${reason.variables.join(' and ')} cannot be resolved here`;
   }
-}
-
-/** What a transform said about an event, if anything. */
-export function describeStep({ reason, waived }: StepRecord): string | undefined {
-  return waived ? `released from a hold: ${reason}` : reason;
 }
 
 export function describeAttempt({ reason }: AttemptRecord): string {

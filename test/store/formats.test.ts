@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { stepOfFormat1 } from '../../src/graph/format-1';
+import { wordedStep } from '../../src/graph/records';
 import { decodeOutcomeReason, decodeWakeReason, encodeReason } from '../../src/store/reasons';
+import { describeReason } from '../../src/views/reasons';
 import { createFormatProject, expectWholeHistory, expectWorkToGoOn, FORMATS, fixtureFile } from './formats';
 
 test.each(FORMATS)('the database, state.json, saved plan and export of format %i still work', async (format) => {
@@ -18,6 +21,11 @@ test('a backup of format 1 is restored, and is left as it was', async () => {
   await project.ok('state', 'restore', 'backup.db', '--auto-approve');
   await expectWholeHistory(project);
   expect(readFileSync(join(project.dir, 'backup.db')).equals(backup)).toBe(true);
+});
+
+test('a released step of format 1 does not say so twice', () => {
+  const stored = { transform: 'scan', action: 'pass', waived: true, reason: 'released from a hold: odd text' };
+  expect(wordedStep(stepOfFormat1(stored), describeReason)).toEqual({ reason: stored.reason, reason_code: 'released' });
 });
 
 const HELD_BY_LOOP = [{ transform: 'loop', action: 'hold' }];

@@ -9,8 +9,19 @@ const CRITICAL = 2;
 /** Where OrgLoop 0.7.9's messages differ from the usual levels, which existing rules rely on. */
 const LEVELS: Record<Phase, LogLevel> = { ...PHASES, 'source.emit': 'debug', 'deliver.attempt': 'info' };
 const DATA_FIELDS = [
-  ...['event_id', 'trace_id', 'source', 'event_type', 'target', 'route', 'transform', 'duration_ms', 'error'],
-  ...['wake_id', 'result', 'reason'],
+  'event_id',
+  'trace_id',
+  'source',
+  'event_type',
+  'target',
+  'route',
+  'transform',
+  'duration_ms',
+  'error',
+  'wake_id',
+  'result',
+  'reason',
+  'reason_code',
 ] as Exclude<keyof LogEntry, 'metadata'>[];
 
 /** Every message is one line, whatever an event put into its entry. */

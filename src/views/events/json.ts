@@ -1,12 +1,12 @@
 // Stored events as `--json` gives them: each reason in words, beside its code.
 import {
-  codeOfStep,
   type EventRecord,
   type OutcomeRecord,
   type StepRecord,
   type WakeRecord,
+  wordedStep,
 } from '../../graph/records';
-import { describeAttempt, describeStep, worded } from '../reasons';
+import { describeAttempt, describeReason, worded } from '../reasons';
 
 export function eventJson(record: EventRecord): object {
   return { ...record, outcomes: record.outcomes.map(outcomeJson) };
@@ -17,7 +17,7 @@ export function outcomeJson(outcome: OutcomeRecord): object {
 }
 
 export function stepJson(step: StepRecord): object {
-  return step.reason === undefined ? step : { ...step, reason: describeStep(step), reason_code: codeOfStep(step) };
+  return { ...step, ...wordedStep(step, describeReason) };
 }
 
 function wakeJson(wake: WakeRecord): object {

@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors';
 import { counted, oneLine, visible } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import { type Reason, untilOf, type Wait } from '../../graph/reason';
-import type { OutcomeRecord, StepRecord, WakeRecord } from '../../graph/records';
+import { type OutcomeRecord, type StepRecord, type WakeRecord, wordedStep } from '../../graph/records';
 import type { Explanation, NoEvent, RouteExplanation } from '../../services/events/why';
 import { findingJson, findingLine } from '../health/findings';
 import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
@@ -10,7 +10,7 @@ import { table } from '../layout/table';
 import { localTime, relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
 import { removedRouteAdvice } from '../queue/advice';
-import { describeAttempt, describeReason, describeStep, worded } from '../reasons';
+import { describeAttempt, describeReason, worded } from '../reasons';
 import { kindOfEvent, paintState, stateOf } from './events';
 import { eventJson, outcomeJson } from './json';
 
@@ -153,7 +153,7 @@ function stepRow(step: StepRecord, style: Style): string[] {
     : action === 'pass'
       ? style.green(action)
       : style.red(action);
-  return [transform, decision, oneLine(describeStep(step) ?? '', 1000)];
+  return [transform, decision, oneLine(wordedStep(step, describeReason).reason ?? '', 1000)];
 }
 
 function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {

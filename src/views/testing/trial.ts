@@ -1,11 +1,11 @@
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
-import { codeOfStep } from '../../graph/records';
+import { wordedStep } from '../../graph/records';
 import type { RouteTrial, Trial } from '../../services/testing/trial';
 import { stepJson } from '../events/json';
 import { type Block, branch, notice, remark, tree } from '../layout/blocks';
 import type { Style, View } from '../layout/view';
-import { worded } from '../reasons';
+import { describeReason, worded } from '../reasons';
 import { describeResult } from './route-result';
 
 const STEP_WORDS = { pass: 'passed', drop: 'dropped', hold: 'held', defer: 'deferred' };
@@ -36,8 +36,7 @@ export function trialView(dryRun: boolean): View<Trial> {
           step: `transform:${step.transform}`,
           status: step.action,
           duration_ms: step.ms ?? 0,
-          reason: step.reason,
-          reason_code: step.reason === undefined ? undefined : codeOfStep(step),
+          ...wordedStep(step, describeReason),
         })),
         ...(state === 'woken' || state === 'waiting'
           ? [{ step: `deliver:${actor}`, status: dryRun ? 'dry_run' : 'simulated', duration_ms: 0 }]
