@@ -5,7 +5,6 @@ import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 import { thirdPartyNotices } from './lib/notices.mjs';
-import { writeOclifManifest } from './lib/oclif-manifest.mjs';
 import { applyPatches } from './lib/patches.mjs';
 import { root } from './lib/schemas.mjs';
 import { buildSdk } from './lib/sdk.mjs';
@@ -58,7 +57,6 @@ const bundles = await Promise.all([
 cpSync(join(root, 'node_modules/@photostructure/sqlite/prebuilds'), join(dist, 'prebuilds'), { recursive: true });
 cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq.wasm'));
 
-await writeOclifManifest(dist);
 await writeFile(join(root, 'THIRD_PARTY_NOTICES'), thirdPartyNotices(bundles.map(({ metafile }) => metafile)));
 
 /** One function expression in ASCII, which src/cli/code-cache.ts compiles with a code cache and calls. */

@@ -1,5 +1,4 @@
 import { userInfo } from 'node:os';
-import { join } from 'node:path';
 import type { Command } from '@oclif/core/command';
 import { Config } from '@oclif/core/config';
 import { settings } from '@oclif/core/settings';
@@ -8,13 +7,24 @@ import { codeOf, messageOf, UserError } from '../base/errors';
 import { closestName } from '../base/suggest';
 import { BaseCommand, jsonText, reportFailure } from '../commands/base';
 import { typedId } from '../commands/catalog';
+import { COMMANDS } from '../generated/commands';
 import { failureView } from '../views/cli/failure';
 import type { Invocation } from './arguments';
 import { runAgainWithCertificates, unloadedCertificates } from './certificates';
 import { processHost } from './host';
-import oclif from './oclif.json';
 
-export { COMMANDS } from '../generated/commands';
+const OCLIF: Config['pjson']['oclif'] = {
+  bin: 'orgloop',
+  topicSeparator: ' ',
+  commands: { strategy: 'explicit', target: './dist/lib/launcher.cjs', identifier: 'commands' },
+};
+
+/** oclif loads and describes each command that it is given, so it gets them all only where they are to be listed. */
+export function loadCommands({ command, help }: Invocation): Record<string, unknown> {
+  const listsAll = help || command === undefined || command === 'completion';
+  const needed = Object.entries(COMMANDS).filter(([id]) => listsAll || id === command);
+  return Object.fromEntries(needed.map(([id, load]) => [id, load()]));
+}
 
 /** Runs one command line and leaves the result in `process.exitCode`. */
 export async function main(invocation: Invocation, installDir: string): Promise<void> {
@@ -37,7 +47,7 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
   if (flagWithoutValue) throw new UserError('usage', `Flag ${flagWithoutValue} expects a value`);
   const config = await loadConfig(installDir);
   const command = invocation.command === undefined ? undefined : config.findCommand(invocation.command);
-  const names = config.commandIDs.map(typedId);
+  const names = Object.keys(COMMANDS).map(typedId);
   if (command ? isMistypedSubcommand(typedId(command.id), words[1], names) : !isTopic(words, names)) {
     throw unknownCommand(words, names);
   }
@@ -60,15 +70,14 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
   }
 }
 
-/** oclif reads the commands' descriptions from `dist/oclif.manifest.json`, and so loads only the one that runs. */
 function loadConfig(installDir: string): Promise<Config> {
   // With NODE_ENV set to "development" or "test", oclif would look for TypeScript sources.
   settings.enableAutoTranspile = false;
   // Without SHELL oclif looks up the user's account, and throws if there is none, as for many a container's user.
   if (process.env.SHELL === undefined && !userHasAccount()) process.env.SHELL = '/bin/sh';
   return Config.load({
-    root: join(installDir, 'dist'),
-    pjson: { name, version, oclif } as Config['pjson'],
+    root: installDir,
+    pjson: { name, version, oclif: OCLIF },
     userPlugins: false,
     devPlugins: false,
   });
