@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -6,6 +7,10 @@ export default defineConfig({
     // These two have commands of their own: one needs a server, the other takes long.
     exclude: ['test/postgres/**', 'test/faults/**'],
     setupFiles: ['test/support/setup.ts'],
+    // Many tests wait for a process or a time limit, so it takes more workers than cores to keep the cores busy.
+    maxWorkers: availableParallelism() + 2,
+    // Tests share nothing but modules, and importing the daemon anew for each file takes longer than most files run.
+    isolate: false,
     // Deadlines only end a test that hangs; no test passes or fails by its speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
