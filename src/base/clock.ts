@@ -24,6 +24,11 @@ export const systemClock: Clock = {
   },
 };
 
+/** Milliseconds on a clock that all processes of this machine share, and that is never set back. */
+export function machineTime(): number {
+  return Number(process.hrtime.bigint() / 1_000_000n);
+}
+
 /** A time as JSON replies give it, where null means never. */
 export function isoOrNull(at: number | undefined): string | null {
   return at === undefined ? null : new Date(at).toISOString();

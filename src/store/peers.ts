@@ -12,6 +12,8 @@ export interface Member {
   isBusy(task: string): boolean;
   /** Called when it has lost the leases of these tasks, which another daemon may be doing by now. */
   onLost(tasks: readonly string[]): void;
+  /** No other daemon will take over its tasks within the next `ms`. */
+  onRenewed(ms: number): void;
   /** After each heartbeat, with why it failed if it did. */
   onBeat(error?: unknown): void;
   /** Answers what another daemon sent with `ask`. */

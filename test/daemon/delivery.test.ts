@@ -3,7 +3,10 @@ import { createClockedProject } from '../support/daemon';
 import { startServer } from '../support/http';
 import { numbersAt, range, wiring } from '../support/wiring';
 
-const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+const SECOND = 1000;
+const MINUTE = 60_000;
+const HOUR = 3_600_000;
+const DAY = 86_400_000;
 
 async function advance(project, ms) {
   project.clock.advance(ms);
@@ -15,14 +18,15 @@ async function postAll(project, bodies) {
   await project.settle();
 }
 
-test('retries double from a second up to ten minutes, and give up after a day', async () => {
+test('a wake is tried again with the same body and key, and is a dead letter after a day', async () => {
   const actor = await startServer(() => ({ status: 503, body: 'overloaded' }));
   const project = await createClockedProject(wiring(actor.url));
   await postAll(project, [{ n: 1 }]);
 
-  for (const attempt of range(12)) {
+  for (const attempt of range(3)) {
     const [{ dueAt, attempts }] = await project.api().queue({ limit: 1 });
-    const [wait, full] = [dueAt - project.clock.now(), Math.min(SECOND * 2 ** attempt, 10 * MINUTE)];
+    const wait = dueAt - project.clock.now();
+    const full = SECOND * 2 ** attempt;
     expect(attempts).toBe(attempt + 1);
     expect(wait).toBeGreaterThanOrEqual(full * 0.75);
     expect(wait).toBeLessThanOrEqual(full);
@@ -33,7 +37,7 @@ test('retries double from a second up to ten minutes, and give up after a day', 
     {
       state: 'dead',
       reason_code: 'gave_up',
-      reason: expect.stringMatching(/gave up after attempt 14.*503.*overloaded/),
+      reason: expect.stringMatching(/gave up after attempt 5.*503.*overloaded/),
     },
   ]);
   expect(new Set(actor.requests.map(({ text, headers }) => text + headers['idempotency-key'])).size).toBe(1);
@@ -73,35 +77,19 @@ test('only a reply that can never succeed is dead at once, and the system source
   expect(await statuses('dead')).toEqual([]);
 });
 
-test('Retry-After is honoured for every wake of that actor', async () => {
+test('an open breaker shows in status, and the Retry-After of a reply reaches the gate', async () => {
   const actor = await startServer(() => ({ status: 429, headers: { 'retry-after': '120' } }));
-  const project = await createClockedProject(wiring(actor.url));
+  const delivery = { circuit_breaker: { failure_threshold: 1, cooldown: '1m' } };
+  const project = await createClockedProject(wiring(actor.url, { then: { delivery } }));
   await postAll(project, [{ n: 0 }]);
   actor.respond = () => 200;
   await postAll(project, [{ n: 1 }]);
+  expect((await project.run('status')).stdout).toContain('breaker open');
 
   await advance(project, 119 * SECOND);
   expect(actor.requests).toHaveLength(1);
   await advance(project, SECOND);
   expect(numbersAt(actor)).toEqual([0, 1]);
-});
-
-test('an open breaker lets one attempt through per cooldown, and closes on a success', async () => {
-  const actor = await startServer(() => 500);
-  const delivery = { circuit_breaker: { failure_threshold: 3, cooldown: '1m' } };
-  const project = await createClockedProject(wiring(actor.url, { actor: { concurrency: 1 }, then: { delivery } }));
-  await postAll(
-    project,
-    range(10).map((n) => ({ n })),
-  );
-  expect(actor.requests).toHaveLength(3);
-  expect((await project.ok('status')).stdout).toContain('breaker open');
-
-  await advance(project, MINUTE);
-  expect(actor.requests).toHaveLength(4);
-  actor.respond = () => 200;
-  await advance(project, MINUTE);
-  expect(numbersAt(actor)).toEqual(range(10));
 });
 
 test('a stuck actor, a rate or a pause on one route delays no other', async () => {

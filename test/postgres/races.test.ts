@@ -137,3 +137,65 @@ test('a node keeps the lease of a removed actor until its attempts are recorded'
   await node.apply(wiring(actor.url, { actors: [], routes: [] }));
   await expect.poll(() => node.api.queue({ limit: 9 })).toMatchObject([{ state: 'dead', attempts: 1 }]);
 });
+
+test('a run has ended before another node starts it again, also when its own daemon is frozen', async () => {
+  // Each run holds a connection open, so the server knows at every moment how many are alive.
+  const runs = [];
+  const server = createServer((socket) => {
+    runs.push({ socket, others: runs.filter((run) => !run.socket.readableEnded).length });
+    socket.on('error', () => {}).resume();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    server.close();
+    for (const { socket } of runs) socket.destroy();
+  });
+  const command = [process.execPath, '-e', `net.connect(${server.address().port}, '127.0.0.1').resume()`];
+  const actors = [{ id: 'agent', connector: 'exec', config: { command } }];
+  const { nodes } = await createCluster(2, wiring('', { actors }), { ORGLOOP_LEASE: '4s' });
+  const [first, second] = nodes;
+  await first.start(['start']);
+  await first.post('in', { n: 0 });
+  await expect.poll(() => runs.length).toBe(1);
+
+  first.signal('SIGSTOP');
+  await second.start();
+  await expect.poll(() => runs.length).toBe(2);
+  first.signal('SIGCONT');
+  expect(runs.map(({ others }) => others)).toEqual([0, 0]);
+  await second.end('SIGKILL');
+  await expect.poll(() => runs.length).toBe(3);
+
+  // With no other node to take over, the run that was cut short is tried again rather than called a failed run.
+  first.signal('SIGSTOP');
+  await once(runs[2].socket, 'end');
+  first.signal('SIGCONT');
+  await expect.poll(() => runs.length).toBe(4);
+  runs[3].socket.end();
+  await expect.poll(() => first.api.queue({ limit: 1 })).toEqual([]);
+});
+
+test('every node gives the reasons of the node that serves the actor, and a renamed actor waits for its former run', async () => {
+  const command = ['sleep', '600'];
+  const pairs = range(8);
+  const files = (prefix) => ({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: pairs.map((n) => ({ id: `${prefix}-${n}`, connector: 'exec', concurrency: 1, config: { command } })),
+      routes: pairs.map((n) => ({ name: `route-${n}`, when: { source: 'in' }, then: { actor: `${prefix}-${n}` } })),
+    },
+  });
+  const { nodes } = await createCluster(2, files('former'), STEADY);
+  await nodes[1].start();
+  await nodes[0].start(['start']);
+  await nodes[0].post('in', { n: 0 });
+  const waitsAt = async ({ api }) => (await api.queue({ limit: 99 })).map(({ wait }) => wait?.code);
+  await expect.poll(() => waitsAt(nodes[1])).toEqual(pairs.map(() => 'running'));
+  await nodes[0].apply(files('renamed'));
+  await nodes[0].post('in', { n: 1 });
+
+  const waits = ['running', 'concurrency'].flatMap((code) => pairs.map(() => code));
+  for (const node of nodes) await expect.poll(() => waitsAt(node)).toEqual(waits);
+  // The former actors are no longer listed, so any attempt here would be a second run.
+  expect((await nodes[0].api.status()).actors.filter(({ inFlight }) => inFlight > 0)).toEqual([]);
+});

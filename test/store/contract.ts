@@ -34,6 +34,7 @@ export const aMember = (location, more = {}) => ({
   isAble: () => true,
   isBusy: () => false,
   onLost() {},
+  onRenewed() {},
   onBeat() {},
   answer: async () => ({}),
   ...more,

@@ -6,6 +6,7 @@ import type { DaemonStatus } from '../../control/api';
 import type { RunningWake } from '../../engine/gate/former-attempts';
 import type { Wait } from '../../graph/reason';
 import type { NodeRecord } from '../../graph/records';
+import { endTiedProgramsIn } from '../../sdk/process/deadline';
 import type { Reply } from '../../store/peers';
 import type { Proposal, Reconciler } from '../apply/reconciler';
 import type { Dispatcher } from '../delivery/dispatcher';
@@ -29,6 +30,9 @@ interface ServedWait {
 /** Preparing a revision may load plugins; the rest is answered from memory. */
 const PATIENCE_MS = { prepare: 45_000, memory: 3000 };
 
+/** Attempts end a little before the lease does, so that they are over when another node starts the same wakes. */
+const USABLE_SHARE_OF_LEASE = 0.9;
+
 interface Parts {
   reconciler: Reconciler;
   dispatcher: Dispatcher;
@@ -41,6 +45,7 @@ export class Cluster {
   readonly log: LogRelay;
   readonly #runtime: Runtime;
   readonly #parts: Parts;
+  #leaseTimer: NodeJS.Timeout | undefined;
 
   constructor(runtime: Runtime, parts: Parts) {
     this.#runtime = runtime;
@@ -57,6 +62,7 @@ export class Cluster {
       isAble: () => !isStopping() && activity.problem === undefined,
       isBusy: (task) => dispatcher.isBusyWith(task),
       onLost: (tasks) => dispatcher.abandon('another node took over', tasks),
+      onRenewed: (ms) => this.#endAttemptsIn(ms * USABLE_SHARE_OF_LEASE),
       onBeat(error) {
         activity.storeError = error === undefined ? undefined : secrets.redact(messageOf(error));
         if (error !== undefined) journal.trouble('system.error', 'Cannot reach the database', error);
@@ -133,6 +139,13 @@ export class Cluster {
     } catch (error) {
       return { refusal: this.#runtime.secrets.redact(messageOf(error)) };
     }
+  }
+
+  /** A daemon that cannot reach the database cannot know whether another has taken over, so it assumes that. */
+  #endAttemptsIn(ms: number): void {
+    clearTimeout(this.#leaseTimer);
+    this.#leaseTimer = setTimeout(() => this.#parts.dispatcher.abandon("this node's lease ran out"), ms).unref();
+    endTiedProgramsIn(ms);
   }
 
   async #servedWaits(queries: WaitQuery[]): Promise<ServedWait[]> {

@@ -6,7 +6,7 @@ import type { LiveActor } from '../apply/topology';
 
 /** After an abort, how long an actor has to end its work and say what happened. */
 const WIND_DOWN_MS = 10_000;
-/** A reply cannot park a wake, or its actor, for longer than this. */
+/** A `Retry-After` cannot hold back an actor for longer than this. */
 const LONGEST_RETRY_AFTER_MS = 6 * 3_600_000;
 
 /** One try at delivering a wake. Its result always comes, whatever the actor does. */
@@ -34,6 +34,7 @@ export class RunningAttempt implements Attempt {
         if (delivery.status === 'retry' && delivery.retryAfterMs) {
           delivery.retryAfterMs = Math.min(Math.ceil(delivery.retryAfterMs), LONGEST_RETRY_AFTER_MS);
         }
+        if (delivery.status === 'retry' && this.#reason?.name === 'TimeoutError') delivery.cause = 'timeout';
         resolve(delivery);
       };
     });

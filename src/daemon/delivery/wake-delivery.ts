@@ -102,7 +102,7 @@ export class WakeDelivery {
     const { store, clock, faults } = this.#runtime;
     const settlement = this.#settlementOf(delivery);
     const emissions = this.#emissionsOf(delivery, settlement);
-    this.#report(settlement);
+    this.#report(settlement, delivery);
     let duty: Duty | undefined;
     for (;;) {
       try {
@@ -176,7 +176,7 @@ export class WakeDelivery {
     return emissions.map((each, index) => ({ deliveryId: `${attempt} ${index}`, ...each }));
   }
 
-  #report({ state, reason, startedAt, ms }: Settlement): void {
+  #report({ state, reason, startedAt, ms }: Settlement, { cause }: Delivery): void {
     const { activity, journal } = this.#runtime;
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
@@ -184,6 +184,7 @@ export class WakeDelivery {
     const failure = wentWell && reason?.code !== 'run_failed' ? undefined : reason;
     counts.lastError = failure && journal.describeReason(failure);
     counts.lastErrorCode = failure?.code;
+    counts.lastCause = failure && cause;
     const wake = this.#wake;
     if (!wake) return;
     activity.onAttempt?.(wake.route, this.actor.name, ms);

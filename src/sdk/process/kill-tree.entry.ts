@@ -1,6 +1,4 @@
 // What a watchdog runs once its owner has died: see `ProcessTree.tieToThisProcess`.
-import { ProcessTree } from './tree';
+import { killTree } from './tree';
 
-const tree = new ProcessTree(Number(process.argv[2]));
-tree.signal('SIGKILL');
-tree.release();
+killTree(Number(process.argv[2]));

@@ -8,6 +8,7 @@ import { execa } from '../../base/execa';
 import { decodeText } from '../../base/text';
 import { formatDuration, formatSize } from '../../base/units';
 import type { Environment } from '../plugin';
+import { holdToDeadline } from './deadline';
 import { readLines } from './lines';
 import { ProcessTree } from './tree';
 
@@ -36,7 +37,7 @@ export interface Program {
   graceMs?: number;
   /** Also end what it leaves running in the background when it exits by itself. */
   endLeftovers?: boolean;
-  /** Also end it if this process is killed outright. That costs a second, small process. */
+  /** Also end it if this process is killed outright, or misses its deadline (`deadline.ts`). That costs a second, small process. */
   tied?: boolean;
 }
 
@@ -88,6 +89,7 @@ function supervise(
   let timer: NodeJS.Timeout | undefined;
   // The watchdog starts before the program gets its input, so the program never works unwatched.
   if (program.tied) tree.tieToThisProcess();
+  const leaveDeadline = program.tied ? holdToDeadline(child.pid as number) : undefined;
 
   const end = (why: Ending): void => {
     if (cutShort) return;
@@ -125,6 +127,7 @@ function supervise(
     cancelTimeout?.();
     signal?.removeEventListener('abort', abort);
     clearTimeout(timer);
+    if (leaveDeadline?.() && child.signalCode === 'SIGKILL') cutShort ??= ABORTED;
     if (cutShort) tree.signal('SIGKILL');
     else if (program.endLeftovers) tree.signalGroup('SIGKILL');
     tree.release();

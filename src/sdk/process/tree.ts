@@ -63,6 +63,13 @@ export class ProcessTree {
   }
 }
 
+/** For a watchdog, which ends a tree that another process started. */
+export function killTree(root: number): void {
+  const tree = new ProcessTree(root);
+  tree.signal('SIGKILL');
+  tree.release();
+}
+
 function send(target: number, signal: NodeJS.Signals): void {
   try {
     process.kill(target, signal);

@@ -140,6 +140,7 @@ export class Membership implements Peers {
     const workers = members.rows.flatMap((row) => (row.working ? [row.id as string] : []));
     const hadLapsed = performance.now() >= leases.validUntil;
     leases.validUntil = startedAt + leaseMs;
+    member.onRenewed(leases.validUntil - performance.now());
     const lost = leases.observe(tasksOf(held), workers);
     if (lost.length > 0) {
       member.onLost(lost);
