@@ -91,7 +91,8 @@ class Daemon extends Server {
   async call(method, argument = {}) {
     const { url, token } = this.record;
     const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(argument) };
-    const { result, error } = await (await fetch(`${url}/v1/${method}`, request)).json();
+    const version = ['events', 'queue'].includes(method) ? 2 : 1;
+    const { result, error } = await (await fetch(`${url}/v${version}/${method}`, request)).json();
     if (error) throw new Error(`${method}: ${error.message}`);
     return result;
   }

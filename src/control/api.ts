@@ -1,4 +1,4 @@
-// The control API: `POST /v1/<method>` with the one argument as its JSON body, answered with `{result}` or `{error}`.
+// The control API: a POST to a method's path with its one argument as JSON, answered with `{result}` or `{error}`.
 
 import type { JsonObject } from '../base/json';
 import type { Address } from '../graph/address';
@@ -203,6 +203,19 @@ export interface ControlApi extends Records {
 }
 
 export type Method = keyof ControlApi;
+
+/**
+ * Methods whose argument or result has changed since version 1. A command and a daemon of different releases then
+ * refuse each other for these, and do not misread each other, while `stop` and the rest still work.
+ */
+const VERSIONS: Partial<Record<Method, number>> = { events: 2, queue: 2 };
+
+export function pathOf(method: Method): string {
+  return `/v${VERSIONS[method] ?? 1}/${method}`;
+}
+
+export const OTHER_RELEASE_HELP =
+  'The command and the daemon are of different releases. After an upgrade, restart the daemon: "orgloop stop", then "orgloop start --resume --daemon".';
 
 /** The least role that may call each method. */
 export const METHOD_ROLES = {

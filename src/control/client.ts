@@ -1,6 +1,6 @@
 import { codeOf, isUnknownAuthority, messageOf, type NodeFault, TRUST_AUTHORITY, UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
-import { type ControlApi, METHOD_ROLES } from './api';
+import { type ControlApi, METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf } from './api';
 
 export interface Endpoint {
   url: string;
@@ -28,7 +28,7 @@ const HINTS: [RegExp, string][] = [
 
 /** The API of the daemon at `endpoint`. A refusal is thrown as a `UserError` with the daemon's code. */
 export function controlClient(endpoint: Endpoint): ControlApi {
-  const methods = Object.keys(METHOD_ROLES).map((method) => [
+  const methods = (Object.keys(METHOD_ROLES) as Method[]).map((method) => [
     method,
     (argument: unknown = {}) => call(endpoint, method, argument),
   ]);
@@ -40,7 +40,7 @@ function hintFor(error: unknown): string | undefined {
   return HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
 }
 
-async function call(endpoint: Endpoint, method: string, argument: unknown): Promise<unknown> {
+async function call(endpoint: Endpoint, method: Method, argument: unknown): Promise<unknown> {
   const { origin } = new URL(endpoint.url);
   const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
     const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
@@ -56,16 +56,17 @@ async function call(endpoint: Endpoint, method: string, argument: unknown): Prom
     );
   }
   const { result, error } = parseOwnJson<Reply>(text);
+  if (error?.code === 'unknown-method') throw new UserError(error.code, error.message, OTHER_RELEASE_HELP);
   if (error) throw new UserError(error.code, error.message, error.help, error.faults);
   return result;
 }
 
-async function post({ url, token }: Endpoint, method: string, body: string): Promise<{ status: number; text: string }> {
+async function post({ url, token }: Endpoint, method: Method, body: string): Promise<{ status: number; text: string }> {
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const timeout = PROMPT.methods.includes(method) ? PROMPT.ms : SILENCE_MS;
   return new Promise((resolve, reject) => {
-    const target = `${url.replace(/\/+$/, '')}/v1/${method}`;
+    const target = `${url.replace(/\/+$/, '')}${pathOf(method)}`;
     const outgoing = request(target, { method: 'POST', headers, agent: false, timeout }, (response) => {
       const chunks: Buffer[] = [];
       response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);

@@ -30,6 +30,12 @@ test('the hook listener refuses what it should, stores a resend once, and change
     text: expect.stringContaining('128'),
   });
   expect((await get(`${project.url}/webhook/in`)).status).toBe(405);
+  const { url: controlUrl, token: controlToken } = project.daemon();
+  const fromEarlierRelease = { method: 'POST', headers: { authorization: `Bearer ${controlToken}` }, body: '{}' };
+  expect((await (await fetch(`${controlUrl}/v1/queue`, fromEarlierRelease)).json()).error).toMatchObject({
+    code: 'unknown-method',
+    help: expect.stringContaining('different releases'),
+  });
   expect((await project.post('/v1/stop', {}, { authorization: `Bearer ${project.daemon().token}` })).status).toBe(404);
   expect((await get(`${project.url}/healthz`)).body).toEqual({ ok: true });
 

@@ -1,8 +1,9 @@
 // The ways out for a secret besides a command's plain output and the files: the daemon's replies, and the screens.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { METHOD_ROLES } from '../../src/control/api';
+import { METHOD_ROLES, pathOf } from '../../src/control/api';
 import { freePort } from '../support/http';
 import { ROOT } from '../support/project';
 import { KEYS, openTerminal } from '../support/terminal';
@@ -19,7 +20,7 @@ async function refusedProject() {
     return { status: response.status, text: `${[...response.headers]}\n${await response.text()}` };
   };
   const call = (method, argument = {}) =>
-    ask(`${url}/v1/${method}`, { method: 'POST', body: JSON.stringify(argument) });
+    ask(`${url}${pathOf(method)}`, { method: 'POST', body: JSON.stringify(argument) });
   await call('tail');
   const { event_id: id } = (await project.post('in', {})).body;
   await expect

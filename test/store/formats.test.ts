@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { stepOfFormat1 } from '../../src/graph/format-1';
 import { wordedStep } from '../../src/graph/records';
 import { decodeOutcomeReason, decodeWakeReason, encodeReason } from '../../src/store/reasons';
+import { Connection } from '../../src/store/sqlite/connection';
 import { describeReason } from '../../src/views/reasons';
+import { scratchDir, writeFiles } from '../support/project';
 import { createFormatProject, expectWholeHistory, expectWorkToGoOn, FORMATS, fixtureFile } from './formats';
 
 test.each(FORMATS)('the database, state.json, saved plan and export of format %i still work', async (format) => {
@@ -12,6 +14,22 @@ test.each(FORMATS)('the database, state.json, saved plan and export of format %i
   project.write({ '.orgloop/orgloop.db': fixtureFile(format, 'sqlite/orgloop.db') });
   await expectWholeHistory(project);
   await expectWorkToGoOn(project);
+});
+
+test('two connections that both found format 1 migrate it once', () => {
+  const dir = scratchDir();
+  writeFiles(dir, { 'orgloop.db': fixtureFile(1, 'sqlite/orgloop.db') });
+  const path = join(dir, 'orgloop.db');
+  const { all } = Connection.prototype;
+  // The other connection gets in just after this one has read the format.
+  vi.spyOn(Connection.prototype, 'all').mockImplementationOnce(function (...query) {
+    const rows = all.apply(this, query);
+    new Connection(path).native.close();
+    return rows;
+  });
+  const connection = new Connection(path);
+  expect(connection.all('PRAGMA user_version', [])).toEqual([{ user_version: FORMATS.length }]);
+  connection.native.close();
 });
 
 test('a backup of format 1 is restored, and is left as it was', async () => {

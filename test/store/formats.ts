@@ -59,7 +59,7 @@ export async function expectWorkToGoOn(project) {
     paused: ['actor.agent', 'actor.down'],
     routes: [
       { route: 'digest', waiting: 4 },
-      { route: 'each', queued: 2, dead: 1 },
+      { route: 'each', queued: 2, dead: 1, reason_code: 'paused' },
       { route: 'given-up', dead: 1 },
       { route: 'guarded', held: 2 },
       { route: 'retried', queued: 1, dead: 1 },

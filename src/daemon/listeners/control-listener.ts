@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../base/errors';
 import { isObject, parseJson } from '../../base/json';
 import { LIMITS } from '../../base/limits';
-import { type ControlApi, METHOD_ROLES, type Method } from '../../control/api';
+import { type ControlApi, METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf } from '../../control/api';
 import { HookRefusal } from '../../sdk/source';
 import { NotStored } from '../intake';
 import type { Runtime } from '../runtime';
@@ -93,11 +93,12 @@ export class ControlListener {
         'The daemon does not accept this token',
         'See "orgloop token list" on its machine.',
       );
-    const method = request.url?.slice('/v1/'.length) as Method;
-    if (request.method !== 'POST' || !request.url?.startsWith('/v1/') || !Object.hasOwn(METHOD_ROLES, method)) {
+    const method = request.url?.split('/')[2] as Method;
+    if (request.method !== 'POST' || !Object.hasOwn(METHOD_ROLES, method) || request.url !== pathOf(method)) {
       throw new UserError(
         'unknown-method',
         `This daemon (orgloop ${this.#runtime.version}) has no ${request.method} ${request.url}`,
+        OTHER_RELEASE_HELP,
       );
     }
     if (METHOD_ROLES[method] === 'apply' && caller.role !== 'apply') {

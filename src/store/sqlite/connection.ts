@@ -37,15 +37,7 @@ export class Connection {
       this.native.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
         PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;
         PRAGMA temp_store = MEMORY`);
-      for (const [index, migration] of MIGRATIONS.entries()) {
-        if (index >= format)
-          this.native.exec(`BEGIN IMMEDIATE; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);
-      }
-      // The digests that format 1 kept of secrets would linger in the file's unused space.
-      if (format === 1 && this.all('SELECT 1 FROM literals LIMIT 1', []).length > 0)
-        this.native.exec(
-          'PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY; PRAGMA wal_checkpoint(TRUNCATE)',
-        );
+      if (format < MIGRATIONS.length) this.#migrate(path);
     } catch (error) {
       this.native.close();
       throw error;
@@ -84,6 +76,17 @@ export class Connection {
       statement.setReturnArrays(true);
       return { statement, columns: statement.columns().map(({ name }) => name) };
     });
+  }
+
+  #migrate(path: string): void {
+    this.native.exec('BEGIN IMMEDIATE');
+    // The format is read again under the lock, since another process may have migrated the file meanwhile.
+    const format = this.#inspect(path);
+    for (const migration of MIGRATIONS.slice(format)) this.native.exec(migration);
+    this.native.exec(`PRAGMA user_version = ${MIGRATIONS.length}; COMMIT`);
+    // The digests that format 1 kept of secrets would linger in the file's unused space.
+    if (format === 1 && this.all('SELECT 1 FROM literals LIMIT 1', []).length > 0)
+      this.native.exec('PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY; PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   #inspect(path: string): number {

@@ -10,5 +10,11 @@ export function healthJson({ level, findings }: Health, now: number): object {
 }
 
 export function storedJson(stored: StoredStatus): object {
-  return { ...stored, stuck: stored.stuck.map(worded), recent: stored.recent.map(eventJson) };
+  const routes = stored.backlog.routes.map(({ wait, ...counts }) => worded({ ...counts, reason: wait }));
+  return {
+    ...stored,
+    backlog: { ...stored.backlog, routes },
+    stuck: stored.stuck.map(worded),
+    recent: stored.recent.map(eventJson),
+  };
 }
