@@ -143,7 +143,7 @@ function assemble(
   const reconciler: Reconciler = new Reconciler(
     runtime,
     {
-      rehearse: (proposal) => cluster.rehearse(proposal),
+      checkProposal: (proposal) => cluster.checkProposal(proposal),
       routeLeftovers: (prepareEarlier) => router.routeLeftovers(prepareEarlier),
       async prepare() {
         if (stopping) throw new UserError('unavailable', 'The daemon is stopping');

@@ -1,6 +1,6 @@
 // Which nodes differ. The plan that people read and the patch that the daemon gets both come from this one diff.
 import { groupBy } from '../base/collections';
-import { type Address, KINDS, kindOf } from '../graph/address';
+import { type Address, addressOf, KINDS, kindOf } from '../graph/address';
 import { filesOf, type Graph, type GraphPatch, type Move } from '../graph/graph';
 import type { NodeSpec } from '../graph/specs';
 import { referencesIn } from '../graph/variables';
@@ -31,6 +31,9 @@ export interface GraphDiff {
   redirected: ReadonlySet<string>;
 }
 
+/** The part of a diff that the daemon can work out from a patch. */
+export type Edits = Pick<GraphDiff, 'desired' | 'nodes' | 'moves' | 'revalued'>;
+
 export function diffGraphs(
   applied: Graph,
   desired: Graph,
@@ -46,13 +49,9 @@ export function diffGraphs(
   const gone = addressesOf(applied).filter((address) => !desired.nodes[address] && !vacated.has(address));
 
   for (const address of inReadingOrder(addressesOf(desired).concat(gone))) {
-    const from = origins.get(address);
-    const before = from ? applied.nodes[from] : vacated.has(address) ? undefined : applied.nodes[address];
-    const after = desired.nodes[address];
-    if (from) nodes.push({ address, action: 'move', from, before, after });
-    else if (!before || !after) nodes.push({ address, action: after ? 'add' : 'remove', before, after });
-    else if (sameValue(before, after) && !usesAny(after, revalued)) unchanged.push(address);
-    else nodes.push({ address, action: 'change', before, after });
+    const node = nodeDiff(address, applied, desired, origins, vacated);
+    if (node.action === 'change' && !differs(node.before, node.after, { revalued })) unchanged.push(address);
+    else nodes.push(node);
   }
   return { applied, desired, nodes, unchanged, moves, blockedMoves, revalued, redirected };
 }
@@ -65,6 +64,36 @@ export function patchOf({ desired, nodes, moves }: GraphDiff): GraphPatch {
     else remove.push(address);
   }
   return { settings: desired.settings, remove, moves, put, files: filesOf(put, desired.files) };
+}
+
+/** The reverse of `patchOf`. It looks only at the patch's nodes, so a small apply to a large project stays quick. */
+export function editsOf(applied: Graph, desired: Graph, patch: GraphPatch, revalued: readonly string[]): Edits {
+  const origins = new Map(patch.moves.map(({ from, to }) => [to, from]));
+  const vacated = new Set(origins.values());
+  const addresses = [...patch.remove, ...patch.put.map(addressOf)];
+  const nodes = addresses.map((address) => nodeDiff(address, applied, desired, origins, vacated));
+  return { desired, nodes, moves: patch.moves, revalued: new Set(revalued) };
+}
+
+/** Whether a part of a spec is written differently, or uses a variable that has another value. */
+export function differs(before: unknown, after: unknown, { revalued }: Pick<Edits, 'revalued'>): boolean {
+  return !sameValue(before, after) || usesAny(after, revalued);
+}
+
+/** `origins` gives each moved node's former address, and `vacated` holds those former addresses. */
+function nodeDiff(
+  address: Address,
+  applied: Graph,
+  desired: Graph,
+  origins: ReadonlyMap<Address, Address>,
+  vacated: ReadonlySet<Address>,
+): NodeDiff {
+  const from = origins.get(address);
+  const after = desired.nodes[address];
+  if (from) return { address, action: 'move', from, before: applied.nodes[from], after };
+  const before = vacated.has(address) ? undefined : applied.nodes[address];
+  if (before && after) return { address, action: 'change', before, after };
+  return { address, action: after ? 'add' : 'remove', before, after };
 }
 
 export function usesAny(value: unknown, variables: ReadonlySet<string>): boolean {

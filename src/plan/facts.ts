@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json';
 import type { Graph } from '../graph/graph';
 import type { ConfigChange, RiskNote } from '../graph/risk';
-import type { ActorSpec, PluginSpec, SourceSpec } from '../graph/specs';
+import type { ActorSpec, PluginSpec, SourceSpec, TransformSpec } from '../graph/specs';
 
 /** What planning needs to know of plugins. Of a third party's, whose code a plan never runs, little is known. */
 export interface PluginFacts {
@@ -11,6 +11,8 @@ export interface PluginFacts {
   intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned' };
   /** The config keys whose change makes the cursor start afresh. */
   cursorKeys(source: SourceSpec): readonly string[];
+  /** It keeps a memory of each route's events. */
+  remembers(transform: TransformSpec): boolean;
   /** The variables that its secret fields use. */
   secrets(spec: PluginSpec): readonly string[];
   /** What its plugin says of a change to its config. */

@@ -2,12 +2,12 @@ import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { fileOf, type Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
-import type { Backlog } from '../graph/records';
 import type { Acceptance, RiskNote } from '../graph/risk';
 import type { NodeSpec } from '../graph/specs';
 import { defaultOf } from './defaults';
 import { type GraphDiff, type NodeDiff, patchOf } from './diff';
 import { Effects } from './effects';
+import type { StoredWork } from './effects/work';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
 import { groupInstances } from './instances';
@@ -23,7 +23,7 @@ export interface PlanContext {
   baseline: Baseline;
   facts: PluginFacts;
   /** Absent when there is no store to ask. */
-  backlog?: Backlog;
+  work?: StoredWork;
   variables: Plan['variables'];
   warnings: Diagnostic[];
   /** Absent on a first apply. */
@@ -41,14 +41,14 @@ const MAX_DETAILED_INSTANCES = 1000;
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
-  const { baseline, facts, backlog, variables, warnings, reach } = context;
+  const { baseline, facts, work, variables, warnings, reach } = context;
   const { applied, desired } = diff;
   const suggestions = likelyMoves(diff);
   refuseProtectedRemovals(diff, suggestions);
 
   const texts = new TextDiffs();
   const comparer = new FieldComparer(diff, texts);
-  const effects = new Effects(diff, facts, backlog);
+  const effects = new Effects(diff, facts, work);
   const plugged = diff.nodes.filter(({ address }) => !address.startsWith('route.'));
   const users = new Map([
     ...routesUsing(

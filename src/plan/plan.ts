@@ -3,6 +3,7 @@ import type { Diagnostic } from '../base/diagnostic';
 import type { Address } from '../graph/address';
 import type { GraphPatch, Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
+import type { QueueState } from '../graph/records';
 import type { Replay } from '../graph/replay';
 import type { Risk } from '../graph/risk';
 import type { Scalar } from '../graph/specs';
@@ -42,6 +43,8 @@ export interface Effect {
     | 'pause-lost'
     | 'carried';
   message: string;
+  /** The states of the unfinished work that it concerns. */
+  states?: QueueState[];
   /** How many wakes or events it concerns, when the store could be asked. */
   count?: number;
 }

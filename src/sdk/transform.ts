@@ -8,6 +8,8 @@ export interface TransformDefinition<Config = AnyConfig> extends Definition<Conf
    * reuses its recorded decisions instead of running it.
    */
   external?: boolean;
+  /** Its instances have a `memoryKey`, so a plan says that the memory goes when a route is removed. */
+  remembers?: boolean;
   /**
    * What its failure means where no `on_error` is written. A `guard` holds the event. A `condition` that cannot be
    * evaluated is not met, which drops it. `never` is for one that cannot fail. Without this, the route's actor decides.

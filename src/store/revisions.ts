@@ -1,16 +1,14 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
-import { type Address, addressOf, kindOf } from '../graph/address';
-import { fileOf, findNode, type Graph, type GraphPatch, type Move } from '../graph/graph';
+import { type Address, addressOf } from '../graph/address';
+import type { ApplyAction } from '../graph/apply-action';
+import { fileOf, type Graph, type GraphPatch, type Move } from '../graph/graph';
 import type { RevisionRecord } from '../graph/records';
 import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
+import { carryOut } from './apply-actions';
 import { bulk, type Database, type Reader, type Writer } from './database';
-import { beginHandovers, handOverPart } from './handovers';
-import { encodeReason } from './reasons';
-import { setTimers } from './turn';
-import { makeWakesDue } from './wakes';
 
 export interface StoredRevision extends Revision {
   /** The fingerprints of the values that it was applied, or last started, with. */
@@ -25,10 +23,7 @@ export interface Transition {
   record: Omit<RevisionRecord, 'serial'>;
   /** By name. */
   sealedLiterals: Record<string, string>;
-  /** Actors that now work differently, so that their queued wakes are worth trying at once. */
-  changedActors: Uid[];
-  /** Routes whose waiting events may now be due at another time. */
-  changedPolicies: Uid[];
+  actions: ApplyAction[];
 }
 
 const META = bulk('keep', 'meta', 'name, value');
@@ -188,65 +183,16 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
   );
   await sql.bulk(LITERALS, Object.entries(sealedLiterals));
 
-  await handOverWakes(sql, transition);
-  await forgetRemoved(sql, transition);
-  await makeWakesDue(sql, transition.changedActors);
-  await reschedule(sql, transition.changedPolicies);
+  await carryOut(sql, transition.actions, from, to);
   sql.announce({ topic: 'revision' });
 }
 
 /** Notes that a revision now runs with other values of its variables. Call it as a turn's commit. */
-export async function writeValues(
-  sql: Writer,
-  { to, changedActors, changedPolicies }: Pick<Transition, 'to' | 'changedActors' | 'changedPolicies'>,
-): Promise<void> {
-  await sql.run('UPDATE revisions SET variables = ? WHERE serial = ?', JSON.stringify(to.variables), to.serial);
-  await makeWakesDue(sql, changedActors);
-  await reschedule(sql, changedPolicies);
+export async function writeValues(sql: Writer, revision: StoredRevision, actions: ApplyAction[]): Promise<void> {
+  const { variables, serial } = revision;
+  await sql.run('UPDATE revisions SET variables = ? WHERE serial = ?', JSON.stringify(variables), serial);
+  await carryOut(sql, actions, revision, revision);
   sql.announce({ topic: 'routing' });
-}
-
-/** Has the engine look at these routes' groups again, and work out anew when each is due. */
-async function reschedule(sql: Writer, routes: readonly Uid[]): Promise<void> {
-  await sql.run('UPDATE wake_groups SET due_at = 0 WHERE route IN ?', routes);
-  await sql.run('UPDATE timers SET free_at = 0 WHERE route IN ?', routes);
-  await setTimers(sql, routes);
-}
-
-/** When a route names another actor, what it has queued goes there. That of a removed route or actor is dead. */
-async function handOverWakes(sql: Writer, { from, to, patch }: Transition): Promise<void> {
-  while (await handOverPart(sql));
-  const formerName = new Map(patch.moves.map((move) => [move.to, move.from]));
-  const successors = new Map<Uid, Uid>();
-  for (const spec of patch.put) {
-    const address = formerName.get(addressOf(spec)) ?? addressOf(spec);
-    const before = spec.kind === 'route' && findNode(from.graph, 'route', address.slice('route.'.length));
-    if (!before) continue;
-    const actor = uidOf(to, `actor.${spec.then.actor}`);
-    if (actor !== uidOf(from, `actor.${before.then.actor}`)) successors.set(uidOf(to, addressOf(spec)), actor);
-  }
-  const removed = new Set(patch.remove.map((address) => uidOf(from, address)));
-  if (successors.size + removed.size === 0) return;
-  await beginHandovers(sql, ({ route, actor }) => {
-    const successor = successors.get(route);
-    if (successor !== undefined) return successor === actor ? undefined : { successor };
-    if (removed.has(route)) return { reason: { code: 'route_removed' } };
-    return removed.has(actor) ? { reason: { code: 'actor_removed' } } : undefined;
-  });
-}
-
-async function forgetRemoved(sql: Writer, { from, patch }: Transition): Promise<void> {
-  if (patch.remove.length === 0) return;
-  const removed = (...kinds: string[]): Uid[] =>
-    patch.remove.filter((address) => kinds.includes(kindOf(address))).map((address) => uidOf(from, address));
-  // These have not been through its transforms, so they must not become wakes that could be sent.
-  const hold = "UPDATE outcomes SET state = 'held', reason = ? WHERE state = 'pending' AND route IN ?";
-  await sql.run(hold, encodeReason({ code: 'route_removed' }), removed('route'));
-  await reschedule(sql, removed('route'));
-  await sql.run('DELETE FROM cursors WHERE source IN ?', removed('source'));
-  await sql.run('DELETE FROM pauses WHERE uid IN ?', removed('route', 'actor'));
-  for (const uid of removed('route', 'source'))
-    await sql.run('DELETE FROM memories WHERE key >= ? AND key < ?', `${uid}:`, `${uid};`);
 }
 
 async function readFiles(sql: Reader, specs: readonly NodeSpec[]): Promise<Record<string, string>> {

@@ -12,6 +12,7 @@ const facts = {
   cursorKeys: () => ['repo'],
   secrets: () => ['TOKEN'],
   timeout: () => '30s',
+  remembers: () => false,
   risks: () => [],
   cycles: () => [],
 };
@@ -22,7 +23,8 @@ function graphOf(...specs) {
 }
 const planOf = (before, after, { moved = [], revalued = [], backlog = undefined } = {}) =>
   makePlan(diffGraphs(before, after, moved, new Set(revalued)), {
-    ...{ baseline: { kind: 'daemon', lineage: 'l', serial: 1 }, facts, backlog, variables: {}, warnings: [] },
+    ...{ baseline: { kind: 'daemon', lineage: 'l', serial: 1 }, facts, variables: {}, warnings: [] },
+    work: backlog && { backlog, expired: new Map() },
   });
 const node = (kind, name, plugin, config = {}, more = {}) => ({ kind, name, plugin, config, ...more });
 const route = (more = {}, when = {}) => ({
@@ -188,7 +190,7 @@ describe('risk notes', () => {
 });
 
 test('a cursor starts afresh only when what is watched changes, be that through a variable', async () => {
-  const backlog = { routes: [], cursors: ['in'] };
+  const backlog = { routes: [], cursors: ['in'], paused: [] };
   const source = (repo, token) => graphOf(node('source', 'in', 'github', { repo, token }));
   const effect = async (after, revalued = []) =>
     (await planOf(source('${REPO}', 'a'), after, { backlog, revalued })).changes[0].effects.map(({ code }) => code);

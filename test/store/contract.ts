@@ -4,6 +4,8 @@ import { systemClock } from '../../src/base/clock';
 import { parseJson, stringifyJson } from '../../src/base/json';
 import { MAIN_QUEUE } from '../../src/graph/queue';
 import { emptyRevision, nextRevision } from '../../src/graph/revision';
+import { applyActions } from '../../src/plan/apply-actions';
+import { editsOf } from '../../src/plan/diff';
 import { bulk } from '../../src/store/database';
 import { pollTask } from '../../src/store/events';
 import { prune } from '../../src/store/retention';
@@ -55,7 +57,8 @@ function apply(store, from, change) {
   const patch = { settings: {}, remove: [], moves: [], put: [], files: {}, ...change };
   const to = { ...nextRevision(from, patch), variables: {} };
   const record = { at: 1, who: 'test', summary: '' };
-  const transition = { from, to, patch, record, sealedLiterals: {}, changedActors: [], changedPolicies: [] };
+  const actions = applyActions(editsOf(from.graph, to.graph, patch, []));
+  const transition = { from, to, patch, record, sealedLiterals: {}, actions };
   return store.turn((turn) => turn.transaction((sql) => writeTransition(sql, transition))).then(() => to);
 }
 

@@ -5,10 +5,12 @@ import type { Pump } from '../../base/pump';
 import { oneLine } from '../../base/text';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
 import { LiteralVault } from '../../control/literal-vault';
-import { addressOf } from '../../graph/address';
+import type { Graph } from '../../graph/graph';
 import { literalsIn, withoutDigestNames } from '../../graph/literals';
-import { nextRevision, type Uid } from '../../graph/revision';
+import { nextRevision } from '../../graph/revision';
 import { referencesIn } from '../../graph/variables';
+import { applyActions } from '../../plan/apply-actions';
+import { diffGraphs, editsOf } from '../../plan/diff';
 import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../../store/revisions';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
@@ -21,10 +23,10 @@ export interface Proposal extends Pick<ApplyRequest, 'patch' | 'variables'> {
   sealedLiterals: Record<string, string>;
 }
 
-/** The parts of the daemon that an apply has to steer. */
-export interface Machinery {
+/** What an apply needs from the rest of the daemon. */
+export interface DaemonParts {
   /** Throws unless every other daemon could run it. */
-  rehearse(proposal: Proposal): Promise<void>;
+  checkProposal(proposal: Proposal): Promise<void>;
   /** Routes what was acknowledged just before a stop, with the revision that was live then. */
   routeLeftovers(prepareEarlier: () => Promise<Topology>): Promise<void>;
   /** The last step that can fail. */
@@ -36,18 +38,18 @@ export interface Machinery {
 /** Moves the daemon from revision to revision. Whatever can fail happens while the old one still serves. */
 export class Reconciler {
   readonly #runtime: Runtime;
-  readonly #machinery: Machinery;
+  readonly #parts: DaemonParts;
   readonly #vault: LiteralVault;
   readonly #saveAgain: Pump;
   #applied: StoredRevision;
   #last: Promise<unknown> = Promise.resolve();
   #stateIsSaved = false;
-  /** It was told to resume, so it runs what another daemon applies even before it has run anything. */
+  /** A daemon that was told to resume runs whatever another one applies, even if it has run no revision yet. */
   #follows = false;
 
-  constructor(runtime: Runtime, machinery: Machinery, applied: StoredRevision) {
+  constructor(runtime: Runtime, parts: DaemonParts, applied: StoredRevision) {
     this.#runtime = runtime;
-    this.#machinery = machinery;
+    this.#parts = parts;
     this.#applied = applied;
     this.#vault = new LiteralVault(runtime.folder);
     const step = (): Promise<undefined> => this.#oneAtATime(() => this.#writeState());
@@ -79,22 +81,25 @@ export class Reconciler {
       if (serial > 0) await this.#runApplied();
       else if (isAlone)
         throw new UserError('nothing-applied', 'There is no applied revision to resume', 'Run "orgloop apply" first.');
-      // One node of several does not speak for the others' values.
-      if (isAlone && !isDeepStrictEqual(variables, this.#applied.variables)) await this.#recordNewValues();
+      // In a cluster each daemon may have other values, so the revision keeps those that it was applied with.
+      if (isAlone && !isDeepStrictEqual(variables, this.#applied.variables)) await this.#recordNewValues(variables);
       this.#follows = true;
     });
   }
 
-  /** Follows what other daemons have applied. If this one cannot run it, it stands down until it can. */
+  /** Follows what other daemons have applied. If this one cannot run it, it does no work until it can. */
   catchUp(): Promise<void> {
     return this.#oneAtATime(() => this.#catchUp());
   }
 
-  /** Throws unless this daemon could run it. Not one at a time: two that apply at once would wait for each other. */
-  async rehearse({ serial, patch, variables, sealedLiterals }: Proposal): Promise<void> {
+  /**
+   * Throws unless this daemon could run another's proposal. It does not wait for this daemon's own apply, or two
+   * daemons that apply at once would wait for each other.
+   */
+  async checkProposal({ serial, patch, variables, sealedLiterals }: Proposal): Promise<void> {
     const { store, usage } = this.#runtime;
     const from = this.#applied.serial === serial ? this.#applied : await store.revisions.latest();
-    // Its own daemon will find it stale.
+    // The proposal is stale, and the daemon that made it will refuse it when it commits.
     if (from.serial !== serial) return;
     const literals = { ...(await this.#knownLiterals()), ...this.#vault.open(sealedLiterals) };
     const running = this.#runtime.topology;
@@ -132,10 +137,10 @@ export class Reconciler {
         const sealedLiterals = await this.#vault.seal(Object.fromEntries(added));
         const to = { ...revision, variables: topology.variables };
         if (isChange) {
-          await this.#machinery.rehearse({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
-          if (!running) await this.#machinery.routeLeftovers(() => this.#prepareApplied());
-          const effects = consequences(patch.put, Object.keys(request.variables).length > 0, running, topology);
-          transition = { from, to, patch, record, sealedLiterals, ...effects };
+          await this.#parts.checkProposal({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
+          if (!running) await this.#parts.routeLeftovers(() => this.#prepareApplied());
+          const actions = applyActions(editsOf(from.graph, revision.graph, patch, Object.keys(request.variables)));
+          transition = { from, to, patch, record, sealedLiterals, actions };
         }
       } catch (error) {
         usage.retire(topology.builder.instancesNotIn(running?.builder));
@@ -158,7 +163,7 @@ export class Reconciler {
     return candidates.map(({ name, value }, index) => index < most && known[name] === value);
   }
 
-  /** Brings `state.json` up to the database, if it is behind. A failure stops nothing: the database is the truth. */
+  /** Brings `state.json` up to the database, if it is behind. A failure stops nothing, since the file is only a copy. */
   saveState(): Promise<void> {
     return this.#oneAtATime(() => this.#saveState());
   }
@@ -189,12 +194,12 @@ export class Reconciler {
   }
 
   /** A start that finds other values has the effects of a reload, and later plans compare with those values. */
-  #recordNewValues(): Promise<void> {
-    const topology = this.#runtime.topology as Topology;
-    const effects = consequences([], true, undefined, topology);
-    return this.#runtime.store.turn((turn) =>
-      turn.transaction((sql) => writeValues(sql, { to: this.#applied, ...effects })),
-    );
+  #recordNewValues(earlier: Fingerprints): Promise<void> {
+    const revision = this.#applied;
+    const { graph, variables } = revision;
+    const changed = Object.keys({ ...earlier, ...variables }).filter((name) => earlier[name] !== variables[name]);
+    const actions = applyActions(diffGraphs(graph, graph, [], new Set(changed)));
+    return this.#runtime.store.turn((turn) => turn.transaction((sql) => writeValues(sql, revision, actions)));
   }
 
   async #catchUp(): Promise<void> {
@@ -230,16 +235,17 @@ export class Reconciler {
     const runtime = this.#runtime;
     const running = runtime.topology;
     try {
-      await this.#machinery.prepare();
+      await this.#parts.prepare();
       await runtime.store.turn(async (turn) => {
         if (transition) await turn.transaction((sql) => writeTransition(sql, transition));
         this.#applied = { ...topology.revision, variables: topology.variables };
         runtime.topology = topology;
         this.#setProblem(undefined);
-        this.#machinery.follow(topology);
+        this.#parts.follow(topology);
       });
     } finally {
-      const [kept, dropped] = runtime.topology === topology ? [topology, running] : [running, topology];
+      const kept = runtime.topology;
+      const dropped = kept === topology ? running : topology;
       runtime.usage.retire(dropped?.builder.instancesNotIn(kept?.builder) ?? []);
     }
     for (const task of topology.whenLive.splice(0)) task();
@@ -273,30 +279,9 @@ function unplannedValues(from: StoredRevision, next: Topology, planned: Fingerpr
     (name) => (next.variables[name] ?? '') !== (planned[name] ?? from.variables[name] ?? ''),
   );
   if (differing.length === 0) return [];
-  const [before, after] = [from.graph, next.revision.graph].map(
-    ({ settings, nodes }) => new Set(referencesIn([settings, nodes]).map(({ name }) => name)),
-  );
-  return differing.filter((name) => before?.has(name) && after?.has(name));
-}
-
-function consequences(
-  specs: ApplyRequest['patch']['put'],
-  hasNewValues: boolean,
-  running: Topology | undefined,
-  next: Topology,
-): Pick<Transition, 'changedActors' | 'changedPolicies'> {
-  const put = new Set(specs.map(addressOf));
-  const changedActors: Uid[] = [];
-  for (const { uid, name, instance } of next.actors.values()) {
-    if (put.has(`actor.${name}`) || (running ? running.actors.get(uid)?.instance !== instance : hasNewValues))
-      changedActors.push(uid);
-  }
-  const actors = new Set(changedActors);
-  const changedPolicies = [...next.routing.routes.values()]
-    .filter(
-      ({ name, actor, spec, written }) =>
-        put.has(`route.${name}`) || actors.has(actor) || (hasNewValues && spec !== written),
-    )
-    .map(({ uid }) => uid);
-  return { changedActors, changedPolicies };
+  const namesIn = ({ settings, nodes }: Graph): Set<string> =>
+    new Set(referencesIn([settings, nodes]).map(({ name }) => name));
+  const before = namesIn(from.graph);
+  const after = namesIn(next.revision.graph);
+  return differing.filter((name) => before.has(name) && after.has(name));
 }

@@ -16,7 +16,7 @@ import { LogRelay, type TailQuestion } from './log';
 import { mergeStatus, type NodeReport } from './status';
 
 type Question =
-  | { topic: 'rehearse'; proposal: Proposal }
+  | { topic: 'check-proposal'; proposal: Proposal }
   | { topic: 'waits'; queries: WaitQuery[] }
   | { topic: 'catch-up' | 'running' | 'status' | 'close-breakers' }
   | TailQuestion;
@@ -72,8 +72,8 @@ export class Cluster {
   }
 
   /** Throws `apply-refused` unless every other daemon could run it. */
-  async rehearse(proposal: Proposal): Promise<void> {
-    const replies = await this.#ask<{ refusal?: string }>({ topic: 'rehearse', proposal }, PATIENCE_MS.prepare);
+  async checkProposal(proposal: Proposal): Promise<void> {
+    const replies = await this.#ask<{ refusal?: string }>({ topic: 'check-proposal', proposal }, PATIENCE_MS.prepare);
     const refusals = replies.flatMap(({ node, answer }) => {
       if (!answer) return `Node ${node.id} did not say in time whether it can run this revision.`;
       return answer.refusal === undefined ? [] : `Node ${node.id}: ${answer.refusal}`;
@@ -134,7 +134,7 @@ export class Cluster {
     if (question.topic === 'close-breakers') dispatcher.closeBreakers();
     try {
       if (question.topic === 'catch-up') await reconciler.catchUp();
-      if (question.topic === 'rehearse') await reconciler.rehearse(question.proposal);
+      if (question.topic === 'check-proposal') await reconciler.checkProposal(question.proposal);
       return {};
     } catch (error) {
       return { refusal: this.#runtime.secrets.redact(messageOf(error)) };

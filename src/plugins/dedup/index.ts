@@ -5,6 +5,7 @@ export const dedup = defineTransform({
   name: 'dedup',
   aliases: ['@orgloop/transform-dedup'],
   schema,
+  remembers: true,
   failure: 'never',
   load: () => import('./dedup').then(({ createDedup }) => createDedup),
 });

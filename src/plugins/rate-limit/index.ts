@@ -5,6 +5,7 @@ export const rateLimit = defineTransform({
   name: 'rate-limit',
   aliases: ['@orgloop/transform-rate-limit'],
   schema,
+  remembers: true,
   failure: 'never',
   load: () => import('./rate-limit').then(({ createRateLimit }) => createRateLimit),
 });

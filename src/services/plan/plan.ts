@@ -12,12 +12,13 @@ import { isSameAddress } from '../../control/environment';
 import { readStateFile } from '../../control/state-folder';
 import { emptyGraph, type Graph, type Move } from '../../graph/graph';
 import type { Literals } from '../../graph/literals';
-import type { Backlog } from '../../graph/records';
 import type { Acceptance, RiskNote } from '../../graph/risk';
-import { diffGraphs } from '../../plan/diff';
+import { diffGraphs, type GraphDiff } from '../../plan/diff';
+import type { StoredWork } from '../../plan/effects/work';
 import { makePlan } from '../../plan/make-plan';
 import type { Baseline, Plan } from '../../plan/plan';
 import { looksLikePlan, restorePlan, savePlan } from '../../plan/saved';
+import type { Records } from '../../store/queries';
 import { commitOf } from '../apply/authorship';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
@@ -27,6 +28,7 @@ import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
 import type { Applied, ReplayOptions } from '../testing/replay';
 import { compareLiterals, fingerprintLiterals, keeperOfLineage, storedLiterals } from '../variables/literals';
+import { storedWork } from './stored-work';
 import { reviewVariables } from './variables';
 
 /** A graph that could be applied: the compiled project, an earlier revision, or the applied one itself. */
@@ -121,7 +123,7 @@ export async function planAgainst(
       ? { kind: api ? 'daemon' : 'stopped', lineage: state.lineage, serial: state.serial }
       : { kind: 'nothing' },
     facts: pluginFacts(host.plugins),
-    backlog: touchesWork ? await (api ? api.backlog() : storedBacklog(host)) : undefined,
+    work: touchesWork ? await askAboutWork(host, api, diff) : undefined,
     variables: changed,
     risks: [...(proposal.risks ?? []), ...risks],
     accept: proposal.accept,
@@ -168,6 +170,8 @@ function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: B
 }
 
 /** A state folder may hold `state.json` alone, as when it was copied. */
-async function storedBacklog(host: Host): Promise<Backlog | undefined> {
-  return hasStore(host) ? withRecords(host, (records) => records.backlog()) : undefined;
+async function askAboutWork(host: Host, api: ControlApi | undefined, diff: GraphDiff): Promise<StoredWork | undefined> {
+  const ask = (records: Records): Promise<StoredWork> => storedWork(records, diff, host.clock.now());
+  if (api) return ask(api);
+  return hasStore(host) ? withRecords(host, ask) : undefined;
 }

@@ -10,6 +10,7 @@ export function pluginFacts(plugins: Catalog): PluginFacts {
     timeout: ({ plugin }) => plugins.find('actor', plugin)?.timeout ?? DEFAULTS.actor.timeout,
     intake: ({ plugin, config, poll }) => plugins.find('source', plugin)?.intake(config) ?? { poll: poll?.interval },
     cursorKeys: ({ plugin }) => plugins.find('source', plugin)?.cursorKeys ?? [],
+    remembers: ({ plugin }) => plugins.find('transform', plugin)?.remembers === true,
     secrets: ({ kind, plugin, config }) => secretNames(plugins.find(kind, plugin)?.schema, config),
     risks: ({ kind, plugin }, change) => plugins.find(kind, plugin)?.risks?.(change) ?? [],
     cycles: (graph) => findCycles(graph, plugins).map(({ routes }) => routes),
