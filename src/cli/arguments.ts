@@ -27,6 +27,9 @@ export function readInvocation(argv: readonly string[]): Invocation {
     const [flag = word, attached] = word.startsWith('--') ? word.split(/=(.*)/s) : [];
     if (word === '--') invocation.words.push(word, ...left.splice(0));
     else if (flag === '-c' || flag === '--config') invocation.config = valueOfFlag(flag, attached);
+    // An inbox's key may come from a payload and look like a flag. Behind a space, oclif takes it for a value.
+    else if (flag === '--key' && invocation.words[0] === 'inbox')
+      invocation.words.push(flag, ` ${valueOfFlag(flag, attached) ?? ''}`);
     // OrgLoop 0.7.9 takes these two and does nothing with them; scripts written for it still pass them.
     else if (flag === '-w' || flag === '--workspace') valueOfFlag(flag, attached);
     else if (word === '-v' || word === '--verbose') continue;

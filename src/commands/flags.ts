@@ -46,3 +46,6 @@ export const serviceNameFlag = nameFlag({
   summary: "The service's name, for a machine with several projects",
   default: 'orgloop',
 });
+
+/** No key starts with a space, so the one that `readInvocation` puts in front of it can be taken off again. */
+export const inboxKeyFlag = Flags.custom<string>({ helpValue: '<key>', parse: async (text) => text.trimStart() });

@@ -165,10 +165,18 @@ export interface TokenRecord {
   createdAt: number;
 }
 
+export interface InboxPrompt {
+  launch_prompt: string;
+  /** The ids of the events that it is for. */
+  events: string[];
+}
+
 export interface InboxPage {
   events: OrgEvent[];
   remaining: number;
   launch_prompt?: string;
+  /** Present when the events differ in their prompts. `launch_prompt` then has them all, each under its events' ids. */
+  prompts?: InboxPrompt[];
   /** Hand this to `inboxAcknowledge` once the events are safe; until then they stay in the inbox. */
   receipt: JsonObject;
 }
@@ -195,7 +203,7 @@ export interface ControlApi extends Records {
   /** Makes all that waits on a batch or digest route due now. The budget still holds. */
   run(request: { route: string }): Promise<{ events: number; wakes: number; waiting: number }>;
   inboxes(): Promise<{ key: string; pending: number }[]>;
-  inboxRead(query: { key: string; limit: number }): Promise<InboxPage>;
+  inboxRead(query: { key: string; limit?: number }): Promise<InboxPage>;
   inboxAcknowledge(request: { receipt: JsonObject }): Promise<void>;
   tokens(): Promise<TokenRecord[]>;
   createToken(request: { name: string; role: TokenRole }): Promise<TokenRecord & { token: string }>;

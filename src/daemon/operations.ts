@@ -2,17 +2,16 @@
 import { UserError } from '../base/errors';
 import { didYouMean } from '../base/suggest';
 import type { ControlApi } from '../control/api';
-import { Brief } from '../engine/brief';
 import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
 import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import { nodesOf } from '../graph/graph';
 import { type Uid, uidOf } from '../graph/revision';
-import type { InboxItem } from '../store/inboxes';
 import type { QueueSelector } from '../store/queries';
 import type { Topology } from './apply/topology';
 import type { Cluster } from './cluster/cluster';
 import type { Dispatcher } from './delivery/dispatcher';
+import { inboxOperations } from './inboxes';
 import { accept, SYSTEM } from './intake';
 import type { Router } from './routing/router';
 import type { Runtime } from './runtime';
@@ -22,16 +21,12 @@ type Operations = Pick<
   'emit' | 'probe' | 'retry' | 'release' | 'discard' | 'pause' | 'run' | 'inboxes' | 'inboxRead' | 'inboxAcknowledge'
 >;
 
-const MOST_DRAINED = 10_000;
-
 export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispatcher, cluster: Cluster): Operations {
   const { store, clock } = runtime;
   const live = (): Topology => {
     if (runtime.topology) return runtime.topology;
     throw new UserError('not-live', 'The daemon runs no revision yet', 'Run "orgloop apply".');
   };
-  const inboxRoutes = (): Uid[] =>
-    [...live().routing.routes.values()].filter(({ policy }) => policy.mode === 'inbox').map(({ uid }) => uid);
   /** A name that the graph no longer has may still have dead letters, so only one that it never had is a mistake. */
   const checked = (selector: QueueSelector): QueueSelector => {
     for (const kind of ['route', 'actor'] as const) {
@@ -84,7 +79,7 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
       const kind = kindOf(address);
       if (kind !== 'actor' && kind !== 'route') throw new UserError('usage', 'Only an actor or a route can be paused');
       if (!revision.graph.nodes[address]) throw unknownNode(live(), kind, nameOf(address));
-      await store.operator.pause(uidOf(revision, address), paused);
+      await store.operator.pause(uidOf(revision, address), paused, clock.now());
       await dispatcher.readPauses();
     },
 
@@ -105,24 +100,7 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
       return { events: due - waiting, wakes: await countWakes(), waiting };
     },
 
-    async inboxes() {
-      await router.catchUp();
-      return store.inboxes.list(inboxRoutes());
-    },
-
-    async inboxRead({ key, limit }) {
-      await router.catchUp();
-      const { items, pending } = await store.inboxes.read(inboxRoutes(), key, Math.min(limit, MOST_DRAINED));
-      const events = items.map(({ event }) => event);
-      const { routing, revision } = live();
-      const route = routing.routes.get(items.at(-1)?.route ?? -1);
-      const launch_prompt =
-        route && new Brief(route.spec, revision.graph.files, runtime.projectDir).wake('', events, true).prompt;
-      const receipt = { key, items: items.map(({ seq, route }) => ({ seq, route })) };
-      return { events, remaining: Math.max(0, pending - items.length), launch_prompt, receipt };
-    },
-
-    inboxAcknowledge: ({ receipt }) => store.inboxes.acknowledge(String(receipt.key), receipt.items as InboxItem[]),
+    ...inboxOperations(runtime, router, live),
   };
 }
 

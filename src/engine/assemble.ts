@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../base/errors';
 import { canonicalJson } from '../base/json';
 import { DEFAULTS } from '../graph/defaults';
@@ -15,7 +15,7 @@ import { policyOf } from './policy';
 import { type Route, Routing, type Step } from './routing';
 import { keyWithoutSecrets } from './secret-variables';
 
-const ROUTES_PER_BREATH = 1000;
+const ROUTES_PER_PASS = 1000;
 
 /** Makes a revision's routes ready to run. If `builder.faults` has any afterwards, the result must not be used. */
 export async function assembleRouting(
@@ -30,19 +30,11 @@ export async function assembleRouting(
   // Also those that no route uses: a revision with a missing variable is refused, wherever that is.
   for (const { name } of nodesOf(graph, 'transform')) await steps.of([{ ref: name }]);
 
-  const actors = new Map<
-    string,
-    Pick<ActorDefinition, 'agent' | 'maxWakeBytes' | 'routeSchema'> & { identities: string[] }
-  >();
+  const actors = new Map<string, { definition: ActorDefinition; identities: string[] }>();
   for (const written of nodesOf(graph, 'actor')) {
     try {
-      const { agent, maxWakeBytes, routeSchema } = (await builder.supplies.definitionOf(written)) as ActorDefinition;
-      actors.set(written.name, {
-        agent,
-        maxWakeBytes,
-        routeSchema,
-        identities: builder.resolve(written)?.identities ?? [],
-      });
+      const definition = (await builder.supplies.definitionOf(written)) as ActorDefinition;
+      actors.set(written.name, { definition, identities: builder.resolve(written)?.identities ?? [] });
     } catch (error) {
       builder.faults.push({ address: `actor.${written.name}`, message: messageOf(error) });
     }
@@ -50,10 +42,10 @@ export async function assembleRouting(
 
   const routes: Route[] = [];
   for (const [position, written] of nodesOf(graph, 'route').entries()) {
-    // The old revision is serving requests meanwhile.
-    if (position % ROUTES_PER_BREATH === ROUTES_PER_BREATH - 1) await breathe();
+    // The old revision is serving requests meanwhile, so the event loop must get a pass now and then.
+    if (position % ROUTES_PER_PASS === ROUTES_PER_PASS - 1) await setImmediate();
     const actor = actors.get(written.then.actor);
-    const spec = builder.resolve(written, actor?.routeSchema);
+    const spec = builder.resolve(written, actor?.definition.routeSchema);
     if (!spec || !actor) continue;
     if (spec.wake && hasReference(written.wake?.key))
       spec.wake.key = keyWithoutSecrets(written.wake.key, builder.supplies);
@@ -73,10 +65,10 @@ export async function assembleRouting(
       conditions,
       takesTools: before?.spec === spec ? before.takesTools : namesTools(conditions),
       steps: own,
-      policy: policyOf(spec, actor),
+      policy: policyOf(spec, actor.definition),
     });
   }
-  await breathe();
+  await setImmediate();
   return new Routing(serial, settings.max_hops ?? DEFAULTS.max_hops, routes);
 }
 

@@ -41,7 +41,8 @@ export class Brief {
     }
     const { prompt: written, promptFile, frontMatter } = this.#prompt;
     const prompt = written ?? (typeof config.launch_prompt === 'string' ? config.launch_prompt : undefined);
-    const [route, notice] = [this.#route, subject && true];
+    const route = this.#route;
+    const notice = subject && true;
     return { id, route, events, event, batched, notice, key, prompt, promptFile, frontMatter, config, rawConfig };
   }
 }

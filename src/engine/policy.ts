@@ -1,6 +1,7 @@
 // When a route's waiting events become a wake. Pure: the times come from the group.
 import { Cron } from 'croner';
 import { digest } from '../base/digest';
+import type { Path } from '../base/dot-path';
 import { LIMITS } from '../base/limits';
 import { parseTemplate, renderTemplate, type Template } from '../base/template';
 import { oneLine } from '../base/text';
@@ -9,6 +10,7 @@ import { DEFAULTS } from '../graph/defaults';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec } from '../graph/specs';
 import type { Group } from '../graph/turn';
+import { placeholdersIn } from './config-values';
 
 export interface WakePolicy {
   mode: 'each' | 'batch' | 'digest' | 'inbox';
@@ -20,6 +22,8 @@ export interface WakePolicy {
   ttlMs: number;
   maxEvents: number;
   maxBytes: number;
+  /** The fields that `then.config` is filled in from. Events that differ in one never share a wake. */
+  placeholders: readonly Path[];
   budget?: Rate;
   /** The first scheduled time after the given one. */
   nextRun?: (after: number) => number | undefined;
@@ -29,6 +33,7 @@ export interface WakePolicy {
 export interface ActorTraits {
   agent?: boolean;
   maxWakeBytes?: number;
+  perEventKeys?: string[];
 }
 
 const PLAIN: WakePolicy = {
@@ -39,6 +44,7 @@ const PLAIN: WakePolicy = {
   ttlMs: 0,
   maxEvents: 1,
   maxBytes: LIMITS.wakeBytes,
+  placeholders: [],
 };
 
 export function policyOf({ wake, then }: RouteSpec, actor: ActorTraits): WakePolicy {
@@ -59,6 +65,7 @@ export function policyOf({ wake, then }: RouteSpec, actor: ActorTraits): WakePol
     ttlMs: parseDuration(String(then.config?.inbox_ttl ?? DEFAULTS.inbox_ttl)),
     maxEvents: mode === 'each' ? 1 : settings.max_events,
     maxBytes: actor.maxWakeBytes ?? LIMITS.wakeBytes,
+    placeholders: mode === 'each' ? [] : placeholdersIn(then.config, actor.perEventKeys),
     budget: budget === 'none' ? undefined : parseRate(budget),
     nextRun: settings.schedule === undefined ? undefined : scheduleOf(settings.schedule, settings.timezone),
   };
@@ -83,15 +90,16 @@ export function modeOf({ mode }: WakePolicy, { key }: Pick<Group, 'key'>): WakeP
 }
 
 /** When the group next needs attention, leaving the budget aside. Undefined: not until something changes. */
-export function dueAt(policy: WakePolicy, group: Group): number | undefined {
+export function dueAt(policy: WakePolicy, group: Group & { lastPausedAt?: number }): number | undefined {
   const { firstAt, lastAt, wokeAt, runAt } = group;
   const cooledAt = wokeAt === undefined ? 0 : wokeAt + policy.cooldownMs;
   // An empty group is kept while it cools down, and is due for deletion after that.
   if (group.waiting === 0) return policy.cooldownMs > 0 && wokeAt !== undefined ? cooledAt : undefined;
   const mode = modeOf(policy, group);
-  // No time, so that a clock that has been set back cannot make these wait.
+  // These are due at 0 and not at their arrival, so that a clock that has been set back cannot make them wait.
   if (mode === 'each') return 0;
-  if (mode === 'inbox') return wokeAt === undefined ? 0 : firstAt + policy.ttlMs;
+  if (mode === 'inbox')
+    return wokeAt === undefined ? 0 : Math.max(firstAt, group.lastPausedAt ?? firstAt) + policy.ttlMs;
   if (runAt !== undefined && firstAt <= runAt) return 0;
   if (mode === 'digest') return policy.nextRun?.(firstAt);
   const quietAt = policy.waitMs > 0 ? Math.min(lastAt + policy.waitMs, firstAt + policy.maxWaitMs) : 0;

@@ -1,4 +1,6 @@
 import type { Spent } from '../base/budget';
+import type { JsonObject } from '../base/json';
+import type { OrgEvent } from '../graph/event';
 import type { Uid } from '../graph/revision';
 import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
 
@@ -16,6 +18,16 @@ export interface RoutingStore {
   dueGroups(route: Uid, now: number, limit: number): Promise<Group[]>;
   /** Oldest first. */
   waiting(route: Uid, key: string, limit: number): Promise<WaitingEvent[]>;
+  /** By `seq`, what `valuesOf` gives for each of these waiting events, as the route's transforms left it. */
+  configValues(
+    route: Uid,
+    events: readonly WaitingEvent[],
+    valuesOf: (event: OrgEvent) => string,
+  ): Promise<Map<number, string>>;
+  /** The `then.config` that a removed route last had. */
+  lastConfig(route: Uid): Promise<JsonObject | undefined>;
+  /** The latest time at which one of these routes and actors was paused, which is `now` if one still is. */
+  lastPausedAt(nodes: readonly Uid[], now: number): Promise<number | undefined>;
   spending(routes: Uid[]): Promise<Spending[]>;
   /** How many wakes are queued on the route, counting no further than `upTo`. */
   queued(route: Uid, actor: Uid, upTo: number): Promise<number>;

@@ -1,11 +1,13 @@
-import { distinct, obtain, withinBytes } from '../base/collections';
+import { distinct, groupBy, obtain, withinBytes } from '../base/collections';
 import { idSequence } from '../base/ids';
 import { LIMITS } from '../base/limits';
 import type { Rate } from '../base/units';
 import { DEFAULTS } from '../graph/defaults';
+import type { OrgEvent } from '../graph/event';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
-import { type Changes, type Group, groupId, type NewWake, type Outcome } from '../graph/turn';
+import { type Changes, type Group, groupId, type NewWake, type Outcome, type WaitingEvent } from '../graph/turn';
+import { configValuesOf, placeholdersIn } from './config-values';
 import { WakeBudget } from './gate/budgets';
 import { inboxNotice } from './inbox';
 import { dueAt, isImmediate, keyOf, modeOf, type WakePolicy } from './policy';
@@ -18,18 +20,18 @@ export interface Admission {
   outcome: Outcome;
 }
 
-interface Member {
-  seq: number;
-  at: number;
-  bytes: number;
+interface Member extends WaitingEvent {
   /** Present if it was admitted in this turn. */
   outcome?: Outcome;
 }
 
 interface OpenGroup extends Group {
-  /** The oldest events that earlier turns left waiting; read only when a wake needs them. */
+  /** The oldest events that earlier turns left waiting. They are read only when a wake needs them. */
   stored?: Member[];
+  /** The events that this turn has admitted. */
   fresh: Member[];
+  /** For an inbox whose oldest event would expire: when its route or actor was last paused. */
+  lastPausedAt?: number;
 }
 
 /** Bounds on one turn, so that a large backlog never keeps the daemon from its requests for long. */
@@ -37,7 +39,7 @@ const PER_TURN = { routes: 64, groups: 128, events: 2000 };
 const READ_AHEAD = 256;
 
 /** What is left waiting on a route that no longer exists is due at once, as dead letters. */
-const REMOVED: WakePolicy = {
+const REMOVED: Omit<WakePolicy, 'placeholders'> = {
   mode: 'batch',
   cooldownMs: 0,
   waitMs: 0,
@@ -57,7 +59,8 @@ export class Scheduler {
   readonly #groups = new Map<string, OpenGroup>();
   readonly #budgets = new Map<Uid, WakeBudget>();
   /** For routes with a `queue_depth`: how many more wakes fit. */
-  readonly #room = new Map<Uid, number>();
+  readonly #freePlaces = new Map<Uid, number>();
+  readonly #removedPolicies = new Map<Uid, WakePolicy>();
   readonly #wakes: NewWake[] = [];
   #eventsMoved = 0;
 
@@ -82,8 +85,12 @@ export class Scheduler {
   async admit(admissions: readonly Admission[]): Promise<void> {
     const grouped = admissions.filter(({ route }) => !isImmediate(route.policy));
     const limited = admissions.filter(({ route }) => route.spec.then.delivery?.queue_depth !== undefined);
-    for (const { route, outcome } of grouped)
-      outcome.key = keyOf(route.policy, outcome.view?.event ?? outcome.stored.event);
+    for (const { route, outcome } of grouped) {
+      const { policy } = route;
+      const event = outcome.view?.event ?? outcome.stored.event;
+      outcome.key = keyOf(policy, event);
+      if (policy.placeholders.length > 0) outcome.configValues = configValuesOf(policy.placeholders, event);
+    }
     if (grouped.length + limited.length > 0) {
       await this.#load([...grouped, ...limited].map(({ route }) => route.uid));
       const ids = grouped.map(({ route, outcome }) => groupId({ route: route.uid, key: outcome.key ?? '' }));
@@ -109,9 +116,9 @@ export class Scheduler {
   get changes(): Pick<Changes, 'wakes' | 'groups' | 'spending'> {
     const groups = Array.from(this.#groups.values(), (group): Group => {
       const due = dueAt(this.#policyOf(group), group);
-      const isSpent = group.waiting === 0 && (due ?? 0) <= this.#now;
-      // Never before the oldest event came, so that groups take turns at a budget in the order of their waiting.
-      const next = isSpent || due === undefined ? undefined : Math.max(due, Math.min(group.firstAt, this.#now));
+      const isOver = group.waiting === 0 && (due ?? 0) <= this.#now;
+      // A group is never due before its oldest event came, so groups share a budget in the order of their waiting.
+      const next = isOver || due === undefined ? undefined : Math.max(due, Math.min(group.firstAt, this.#now));
       const { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt } = group;
       return { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, dueAt: next };
     });
@@ -130,13 +137,17 @@ export class Scheduler {
     for (const uid of missing) {
       const route = this.#routing.routes.get(uid);
       this.#budgets.set(uid, new WakeBudget(route?.policy.budget, times.get(uid)));
+      if (!route) {
+        const placeholders = placeholdersIn(await this.#store.lastConfig(uid));
+        this.#removedPolicies.set(uid, { ...REMOVED, placeholders });
+      }
       const depth = route?.spec.then.delivery?.queue_depth;
       if (route && depth !== undefined)
-        this.#room.set(uid, depth - (await this.#store.queued(uid, route.actor, depth)));
+        this.#freePlaces.set(uid, depth - (await this.#store.queued(uid, route.actor, depth)));
     }
   }
 
-  /** Field by field, as in `changes`: spreading groups took a tenth of a replay's time. */
+  /** Groups are copied field by field, here and in `changes`, because spreading them took a tenth of a replay's time. */
   #open(group: Group): OpenGroup {
     return obtain(this.#groups, groupId(group), () => {
       const { route, key, waiting, firstAt, lastAt, wokeAt, runAt } = group;
@@ -147,7 +158,11 @@ export class Scheduler {
   }
 
   #policyOf({ route }: Group): WakePolicy {
-    return this.#routing.routes.get(route)?.policy ?? REMOVED;
+    return this.#routing.routes.get(route)?.policy ?? (this.#removedPolicies.get(route) as WakePolicy);
+  }
+
+  #isDue(group: OpenGroup): boolean {
+    return group.waiting > 0 && (dueAt(this.#policyOf(group), group) ?? Number.POSITIVE_INFINITY) <= this.#now;
   }
 
   async #wakeWhileDue(group: OpenGroup): Promise<void> {
@@ -155,7 +170,7 @@ export class Scheduler {
     const mode = modeOf(policy, group);
     const budget = this.#budgets.get(group.route) as WakeBudget;
     const now = this.#now;
-    while (group.waiting > 0 && (dueAt(policy, group) ?? Number.POSITIVE_INFINITY) <= now && budget.freeAt <= now) {
+    while (this.#isDue(group) && budget.freeAt <= now) {
       // A slow, paused or failing actor would otherwise owe one run for every cooldown that has gone by.
       if (policy.cooldownMs > 0 && group.runAt === undefined && (await this.#store.isBackedUp(groupId(group)))) {
         group.wokeAt = now;
@@ -166,29 +181,63 @@ export class Scheduler {
         await this.#countRuns(group, budget, policy.budget);
         if (budget.freeAt > now) return;
       }
+      const isExpiring = mode === 'inbox' && group.wokeAt !== undefined;
+      if (isExpiring) {
+        // A paused actor is not told of its inbox, so the time that events may lie there starts anew after a pause.
+        group.lastPausedAt = await this.#store.lastPausedAt([group.route, group.actor], now);
+        if (!this.#isDue(group)) return;
+      }
       const limit = mode === 'each' ? 1 : policy.maxEvents;
       group.stored ??= await this.#store.waiting(group.route, group.key, Math.max(limit, READ_AHEAD) + 1);
       const allRead = group.stored.length + group.fresh.length === group.waiting;
-      // One more than a wake takes must be in sight, since its time becomes the group's. Else the next turn goes on.
+      // The event after those that a wake takes must have been read, since its time becomes the group's `firstAt`.
+      // If it has not, the group stays due and the next turn reads on.
       if (!allRead && group.stored.length <= limit) return;
       const next = [...group.stored.slice(0, limit), ...(allRead ? group.fresh.slice(0, limit) : [])].slice(0, limit);
 
-      if (mode === 'inbox' && group.wokeAt === undefined) this.#notify(group, next.slice(0, 1));
-      else if (mode === 'inbox') {
-        const expired = next.filter(({ at }, index) => index === 0 || at + policy.ttlMs <= now);
-        this.#take(group, withinBytes(expired, policy.maxBytes), { code: 'inbox_expired' });
-        // Whoever was told did not come. Tell them again about what is left, but not once for each event that expires.
-        if (group.waiting === 0 || (group.wokeAt ?? 0) + policy.ttlMs <= now) group.wokeAt = undefined;
-        continue;
-      } else
-        this.#take(
-          group,
-          withinBytes(next, policy.maxBytes),
-          policy === REMOVED ? { code: 'route_removed' } : undefined,
-        );
-      group.wokeAt = now;
-      budget.spend(now);
+      if (isExpiring) await this.#expire(group, next);
+      else if (mode === 'inbox') this.#notify(group, next.slice(0, 1), budget);
+      else if (policy.placeholders.length === 0) this.#wakeEach(group, [withinBytes(next, policy.maxBytes)], budget);
+      else this.#wakeEach(group, await this.#splitByConfig(group, withinBytes(next, policy.maxBytes)), budget);
     }
+  }
+
+  /** Makes a wake of each part, as far as the budget goes. */
+  #wakeEach(group: OpenGroup, all: readonly Member[][], budget: WakeBudget): void {
+    const { runAt = Number.POSITIVE_INFINITY } = group;
+    const oldestIn = (part: Member[]): number => (part[0] as Member).at;
+    // A run makes due only what was waiting by then.
+    const parts = group.firstAt <= runAt ? all.filter((part, index) => index === 0 || oldestIn(part) <= runAt) : all;
+    const dead: Reason | undefined = this.#routing.routes.has(group.route) ? undefined : { code: 'route_removed' };
+    group.wokeAt = this.#now;
+    for (const [index, members] of parts.entries()) {
+      if (budget.freeAt > this.#now) {
+        // The other parts have served their cooldown, so they stay due, as they would after `orgloop run`.
+        group.runAt = Math.max(group.runAt ?? 0, ...parts.slice(index).map(oldestIn));
+        return;
+      }
+      this.#take(group, members, dead);
+      budget.spend(this.#now);
+    }
+  }
+
+  /** `members`, in parts that fill in `then.config` alike, and in the order of the parts' oldest events. */
+  async #splitByConfig(group: OpenGroup, members: Member[]): Promise<Member[][]> {
+    const { placeholders } = this.#policyOf(group);
+    const earlier = members.filter(({ outcome }) => !outcome);
+    const valuesOf = (event: OrgEvent): string => configValuesOf(placeholders, event);
+    const stored = earlier.length > 0 ? await this.#store.configValues(group.route, earlier, valuesOf) : undefined;
+    return [...groupBy(members, ({ seq, outcome }) => outcome?.configValues ?? stored?.get(seq)).values()];
+  }
+
+  /** Makes dead letters of those of an inbox's oldest events whose time is up. */
+  async #expire(group: OpenGroup, oldest: Member[]): Promise<void> {
+    const { ttlMs, maxBytes } = this.#policyOf(group);
+    const expired = oldest.filter(({ at }, index) => index === 0 || at + ttlMs <= this.#now);
+    for (const part of await this.#splitByConfig(group, withinBytes(expired, maxBytes)))
+      this.#take(group, part, { code: 'inbox_expired' });
+    // The actor is told again about what is left, but only once in each `inbox_ttl`, not for each event that expires.
+    if (group.waiting === 0 || (group.wokeAt ?? 0) + ttlMs <= this.#now) group.wokeAt = undefined;
   }
 
   async #countRuns({ route, actor }: Group, budget: WakeBudget, { count }: Rate): Promise<void> {
@@ -202,19 +251,21 @@ export class Scheduler {
     group.stored = group.stored?.filter((member) => !taken.has(member));
     group.fresh = group.fresh.filter((member) => !taken.has(member));
     group.waiting -= members.length;
-    // The run is over. Left standing, it would let a later event of the same millisecond skip the cooldown.
-    if (group.waiting === 0) group.runAt = undefined;
     group.firstAt = (group.stored?.[0] ?? group.fresh[0])?.at ?? this.#now;
+    // The run is over. If `runAt` stayed, a later event of the same millisecond would skip the cooldown.
+    if (group.waiting === 0 || group.firstAt > (group.runAt ?? 0)) group.runAt = undefined;
     const policy = this.#policyOf(group);
     const batched = modeOf(policy, group) !== 'each';
     const ordered = batched || (policy.key !== undefined && policy.mode !== 'inbox');
     this.#wake(group.route, group.actor, members, { batched, key: ordered ? group.key : undefined, dead });
   }
 
-  #notify(group: OpenGroup, about: Member[]): void {
+  #notify(group: OpenGroup, about: Member[], budget: WakeBudget): void {
     const wake = this.#wake(group.route, group.actor, [], { batched: false, key: group.key });
     wake.events = about.map(({ seq }) => seq);
     wake.notice = inboxNotice(group, wake.id, this.#now);
+    group.wokeAt = this.#now;
+    budget.spend(this.#now);
   }
 
   #wake(route: Uid, actor: Uid, members: Member[], shape: Pick<NewWake, 'batched' | 'key' | 'dead'>): NewWake {
@@ -234,8 +285,10 @@ export class Scheduler {
     for (const { seq, bytes, outcome } of members) {
       wake.events.push(seq);
       wake.bytes += bytes;
-      if (outcome) [outcome.state, outcome.wake] = ['woken', wake];
-      else wake.collected.push(seq);
+      if (outcome) {
+        outcome.state = 'woken';
+        outcome.wake = wake;
+      } else wake.collected.push(seq);
     }
     this.#eventsMoved += members.length;
     this.#wakes.push(wake);
@@ -243,10 +296,10 @@ export class Scheduler {
   }
 
   #overflow(route: Uid): Reason | undefined {
-    const room = this.#room.get(route);
-    if (room === undefined) return undefined;
-    this.#room.set(route, room - 1);
+    const free = this.#freePlaces.get(route);
+    if (free === undefined) return undefined;
+    this.#freePlaces.set(route, free - 1);
     const depth = this.#routing.routes.get(route)?.spec.then.delivery?.queue_depth as number;
-    return room > 0 ? undefined : { code: 'queue_full', depth };
+    return free > 0 ? undefined : { code: 'queue_full', depth };
   }
 }

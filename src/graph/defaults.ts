@@ -6,6 +6,8 @@ export const DEFAULTS = {
   on_error: 'pass',
   wake: { cooldown: '0s', wait: '0s', max_wait: '10m', max_events: 500, timezone: 'UTC' },
   inbox_ttl: '1h',
+  /** Unless the drain gives a limit of its own. */
+  inbox_max_batch: 100,
   retry: { backoff: 'exponential', initial_delay: '1s', max_delay: '10m' },
   /** With no `max_attempts`, a wake is tried for this long. */
   retry_for: '24h',

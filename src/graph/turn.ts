@@ -47,6 +47,8 @@ export interface WaitingEvent {
   seq: number;
   at: number;
   bytes: number;
+  /** From `configValuesOf`, where that is known. */
+  configValues?: string;
 }
 
 /** The times of a route's latest wakes, oldest first, and when its budget next allows one. */
@@ -68,6 +70,8 @@ export interface Outcome {
   /** The event as the route's transforms left it, when they changed it. */
   view?: { event: OrgEvent; json: string };
   key?: string;
+  /** From `configValuesOf`, on a route whose batches are split by them. */
+  configValues?: string;
   /** For a pending one: not before then. */
   dueAt?: number;
   wake?: NewWake;

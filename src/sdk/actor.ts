@@ -17,6 +17,8 @@ export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, 
   maxWakeBytes?: number;
   /** The keys that a route's `then.config` may hold, besides the inbox keys and `launch_prompt`. */
   routeSchema?: Schema;
+  /** The keys of `then.config` that it fills in for each event of a wake, so that they need not split a batch. */
+  perEventKeys?: string[];
   /** What in a `then.config` that passed `routeSchema` could never be delivered. Both configs are as written. */
   checkRoute?(route: JsonObject, config: Config): Problem[];
   /** Why, with this config as written, it could send only one event of a batch or digest. */

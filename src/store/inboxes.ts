@@ -28,8 +28,17 @@ export class Inboxes {
     return this.#database.all(text, routes);
   }
 
+  /** How many events each of `routes` has in the inbox, for those that have any. */
+  async waitingByRoute(routes: readonly Uid[], key: string): Promise<Map<Uid, number>> {
+    const rows = await this.#database.all<{ route: Uid; waiting: number }>(
+      'SELECT route, waiting FROM wake_groups WHERE id IN ? AND waiting > 0',
+      routes.map((route) => groupId({ route, key })),
+    );
+    return new Map(rows.map(({ route, waiting }) => [route, waiting]));
+  }
+
   /** Oldest first. They stay in the inbox until they are acknowledged. */
-  async read(routes: readonly Uid[], key: string, limit: number): Promise<{ items: InboxItem[]; pending: number }> {
+  async read(routes: readonly Uid[], key: string, limit: number): Promise<InboxItem[]> {
     const sql = this.#database;
     const waiting = "FROM outcomes WHERE state = 'waiting' AND route IN ? AND key = ?";
     const oldest = await sql.all<{ event: number; bytes: number }>(
@@ -45,15 +54,7 @@ export class Inboxes {
       withinBytes(oldest, LIMITS.wakeBytes).map(({ event }) => event),
       limit,
     );
-    const ids = routes.map((route) => groupId({ route, key }));
-    const [total] = await sql.all<{ count: number | null }>(
-      'SELECT sum(waiting) AS count FROM wake_groups WHERE id IN ?',
-      ids,
-    );
-    return {
-      items: rows.map(({ event, route, body }) => ({ seq: event, route, event: parseOwnJson(body) })),
-      pending: total?.count ?? 0,
-    };
+    return rows.map(({ event, route, body }) => ({ seq: event, route, event: parseOwnJson(body) }));
   }
 
   /** Whatever stays behind is announced to the actor again. */

@@ -16,6 +16,7 @@ const PER_SCAN = 25 * PART;
 
 const REVIVED = bulk('update', 'wakes', 'seq, state, actor, queue, due_at, attempts, first_try_at, finished_at');
 const PAUSES = bulk('keep', 'pauses', 'uid');
+const RESUMES = bulk('replace', 'resumes', 'uid, at');
 
 export interface OutcomeKey {
   event: number;
@@ -161,9 +162,10 @@ export class Operator {
     return (await sql.all<{ count: number | null }>(text, route))[0]?.count ?? 0;
   }
 
-  async pause(uid: Uid, paused: boolean): Promise<void> {
+  async pause(uid: Uid, paused: boolean, now: number): Promise<void> {
     await this.#database.transaction(async (sql) => {
-      await (paused ? sql.bulk(PAUSES, [[uid]]) : sql.run('DELETE FROM pauses WHERE uid = ?', uid));
+      if (paused) await sql.bulk(PAUSES, [[uid]]);
+      else if ((await sql.run('DELETE FROM pauses WHERE uid = ?', uid)) > 0) await sql.bulk(RESUMES, [[uid, now]]);
       sql.announce({ topic: 'pauses' });
     });
   }

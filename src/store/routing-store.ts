@@ -1,10 +1,13 @@
 import type { Spent } from '../base/budget';
-import { parseOwnJson } from '../base/json';
+import { type JsonObject, parseOwnJson } from '../base/json';
+import type { OrgEvent } from '../graph/event';
 import { BEHIND } from '../graph/queue';
 import type { Uid } from '../graph/revision';
+import type { RouteSpec } from '../graph/specs';
 import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
 import type { Reader } from './database';
 import { runsOf } from './runs';
+import { VIEW_BODY } from './wakes';
 
 interface GroupRow {
   route: Uid;
@@ -49,6 +52,36 @@ export class SqlRoutingStore {
     const text = `SELECT event AS seq, at, bytes FROM outcomes
       WHERE state = 'waiting' AND route = ? AND key = ? ORDER BY event LIMIT ?`;
     return this.sql.all(text, route, key, limit);
+  }
+
+  /** They are worked out now and not stored, since an apply may change `then.config` while the events wait. */
+  async configValues(
+    route: Uid,
+    events: readonly WaitingEvent[],
+    valuesOf: (event: OrgEvent) => string,
+  ): Promise<Map<number, string>> {
+    const text = `SELECT event, ${VIEW_BODY} AS body FROM outcomes WHERE event IN ? AND route = ?`;
+    const rows = await this.sql.all<{ event: number; body: string }>(
+      text,
+      events.map(({ seq }) => seq),
+      route,
+    );
+    return new Map(rows.map(({ event, body }) => [event, valuesOf(parseOwnJson(body))]));
+  }
+
+  async lastConfig(route: Uid): Promise<JsonObject | undefined> {
+    const text = 'SELECT spec FROM nodes WHERE uid = ? ORDER BY since_serial DESC LIMIT 1';
+    const [row] = await this.sql.all<{ spec: string }>(text, route);
+    return row && parseOwnJson<RouteSpec>(row.spec).then.config;
+  }
+
+  async lastPausedAt(nodes: readonly Uid[], now: number): Promise<number | undefined> {
+    if ((await this.sql.all('SELECT uid FROM pauses WHERE uid IN ?', nodes)).length > 0) return now;
+    const [latest] = await this.sql.all<{ at: number | null }>(
+      'SELECT max(at) AS at FROM resumes WHERE uid IN ?',
+      nodes,
+    );
+    return latest?.at ?? undefined;
   }
 
   async spending(routes: Uid[]): Promise<Spending[]> {

@@ -1,11 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jobFor, runTransforms } from '../../src/engine/pipeline';
-import { MemoryLedger } from '../../src/engine/simulation/memory-store';
 import { createDedup } from '../../src/plugins/dedup/dedup';
 import { createRateLimit } from '../../src/plugins/rate-limit/rate-limit';
 import { range } from '../support/wiring';
-import { aRoute, aStep, aStoredEvent, runToEnd } from './support';
+import { aMemoryStore, aRoute, aStep, aStoredEvent, runToEnd } from './support';
 
 const dedup = (name = 'dedup') => aStep(name, createDedup({ key: ['payload.id'], window: '1h' }, { written: {} }));
 const limit = (rate, action = 'defer', name = 'limit') =>
@@ -52,7 +51,7 @@ test('a limit that is not reached lets the scripts behind it run side by side', 
   const route = aRoute({ steps: [limit('1000/1h'), script('a', runs)] });
   await runTransforms(
     numbered(8).map((stored) => jobFor(stored, route, 1)),
-    new MemoryLedger(),
+    aMemoryStore(),
   );
   expect(runs).toHaveLength(8);
 });
@@ -72,7 +71,7 @@ test('what a script decided under another revision is not kept', async () => {
   const route = aRoute({ steps: [script('a', runs)] });
   const earlier = [{ transform: 'a', action: 'pass', serial: 1 }];
   const jobs = numbered(2).map((stored, index) => ({ ...jobFor(stored, route, index + 1), earlier }));
-  await runTransforms(jobs, new MemoryLedger());
+  await runTransforms(jobs, aMemoryStore());
   expect(runs).toEqual(['a 1']);
 });
 

@@ -206,7 +206,8 @@ export function storeContract(locate) {
     expect(await store.routing.dueRoutes(2000, Number.MAX_SAFE_INTEGER)).toEqual([ROUTE]);
     expect(await store.operator.release({ states: ['held'] }, 1, [ROUTE], 2000)).toBe(1);
     expect((await store.routing.pending(ROUTE, 2000, 9)).map(({ released }) => released)).toEqual([false, true]);
-    const { items, pending } = await store.inboxes.read([ROUTE], 'k', 1);
+    const items = await store.inboxes.read([ROUTE], 'k', 1);
+    const pending = (await store.inboxes.waitingByRoute([ROUTE], 'k')).get(ROUTE);
     expect([items[0].event.payload, pending]).toEqual([{ n: 0 }, 2]);
     await store.inboxes.acknowledge('k', items);
     expect(await store.inboxes.list([ROUTE])).toEqual([{ key: 'k', pending: 1 }]);
@@ -220,7 +221,7 @@ export function storeContract(locate) {
     await expect(store.events.appendPolled(SOURCE, [aNewEvent()], undefined, { scope: 's' })).rejects.toThrow('moved');
     const keys = [`${ROUTE}:a`, `${ROUTE}0:a`, `${ROUTE}:-Z`];
     await route(store, undefined, { memories: new Map(keys.map((key) => [key, { value: 1, until: 9000 }])) });
-    await store.operator.pause(ROUTE, true);
+    await store.operator.pause(ROUTE, true, 1000);
     expect(await store.records.backlog()).toMatchObject({ unrouted: 0, cursors: ['in'], paused: ['route.main'] });
 
     const next = await apply(store, revision, { remove: ['route.main', 'source.in'] });

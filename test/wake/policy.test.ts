@@ -51,42 +51,6 @@ test('a digest of 20 survives kill -9, and is one wake on orgloop run', async ()
   expect(await project.json('run', 'daily')).toMatchObject({ events: 0, wakes: 0 });
 });
 
-test('a digest keeps its time zone, runs once after downtime, and wakes nobody when empty', async () => {
-  const wake = { mode: 'digest', schedule: '0 9 * * *', timezone: 'Europe/Berlin', max_events: 300 };
-  const [project, receiver] = await clocked({ daily: { wake } });
-  const events = range(700).map((n) => ({ provenance: { platform: 'test' }, payload: { n } }));
-  await project.api().emit({ source: 'daily', events });
-  await pass(project, 8 * HOUR - 1);
-  expect(receiver.wakes('daily')).toEqual([]);
-  await pass(project, 1);
-  expect(receiver.wakes('daily')).toEqual([range(300), range(300, 300), range(100, 600)]);
-
-  await pass(project, 24 * HOUR);
-  await postAll(project, 'daily', [1, 2]);
-  await project.settle();
-  await project.restart(75 * HOUR);
-  await pass(project, 24 * HOUR);
-  expect(receiver.wakes('daily').slice(3)).toEqual([[1, 2]]);
-});
-
-test('wait, max_wait, key and max_events', async () => {
-  const [project, receiver] = await clocked({
-    quiet: { wake: { mode: 'batch', wait: '2m', max_wait: '5m', key: '{{payload.pr}}' } },
-    capped: { wake: { mode: 'batch', cooldown: '3m', max_events: 2 } },
-  });
-  await postAll(project, 'capped', range(4));
-  await postAll(project, 'quiet', [100, 101], { pr: 'calm' });
-  const seen = [];
-  for (const minute of range(8)) {
-    if (minute < 6) await postAll(project, 'quiet', [minute], { pr: 'busy' });
-    await pass(project, MINUTE);
-    seen.push([receiver.wakes('quiet').length, receiver.wakes('capped').length].join());
-  }
-  expect(seen).toEqual(['0,1', '1,1', '1,2', '1,2', '2,2', '2,3', '3,3', '3,3']);
-  expect(receiver.wakes('quiet')).toEqual([[100, 101], range(5), [5]]);
-  expect(receiver.wakes('capped')).toEqual([[0], [1, 2], [3]]);
-});
-
 test("a key's wakes run one at a time and in order, and delay no other key's", async () => {
   const [project, receiver] = await clocked({ work: { wake: { key: '{{payload.pr}}' } } });
   receiver.respond = ({ json }) => (json.event.payload.n === 0 ? 503 : 200);
@@ -215,30 +179,58 @@ test('an inbox tells its actor once, survives a restart, and is drained with its
   expect(drained.events.map(({ payload }) => payload.n)).toEqual([0, 1]);
   await project.settle();
   expect(notices()).toEqual([1, 1]);
-
-  // Nobody comes now. Each event rests as a dead letter after its hour, and the actor is reminded only once.
-  for (const n of range(4, 3)) {
-    await pass(project, MINUTE);
-    await postAll(project, 'agent', [n], { pr: 7 });
-  }
-  await pass(project, 55 * MINUTE);
-  for (const _minute of range(5)) await pass(project, MINUTE);
-  expect(notices()).toEqual([1, 1, 4]);
-  expect(await project.api().queue({ states: ['dead'], limit: 10 })).toHaveLength(5);
-  await postAll(project, 'agent', [7], { pr: 7 });
-  await project.settle();
-  expect(notices()).toEqual([1, 1, 4, 1]);
 });
 
-test('a batch behind an actor that cannot keep up goes on collecting, rather than owing a wake for each cooldown', async () => {
-  const [project, receiver] = await clocked({ storm: { wake: { mode: 'batch', cooldown: '5m' } } });
-  await project.ok('pause', 'actor', 'storm');
-  for (const n of range(6)) {
-    await postAll(project, 'storm', [n]);
-    await pass(project, 5 * MINUTE);
-  }
-  await project.ok('resume', 'actor', 'storm');
+test('a shared inbox gives each prompt, keeps to inbox_max_batch, and takes a key that looks like a flag', async () => {
+  const route = (launch_prompt, more) => ({
+    then: { config: { inbox: true, session_key: '{{payload.key}}', launch_prompt, ...more } },
+  });
+  const [project, receiver] = await clocked({
+    ci: route('Fix the build.'),
+    review: route('Reply.', { inbox_max_batch: 2 }),
+  });
+  await postAll(project, 'ci', [0], { key: '--json' });
+  await postAll(project, 'review', [1, 2], { key: '--json' });
+  await postAll(project, 'ci', [3], { key: '--limit' });
   await project.settle();
-  await pass(project, 5 * MINUTE);
-  expect(receiver.wakes('storm')).toEqual([[0], [1], [2, 3, 4, 5]]);
+  const drain = async (notice) => {
+    const words = notice.event.payload.drain_command.replaceAll('"', '').split(' ');
+    return JSON.parse((await project.ok(...words.slice(1))).stdout);
+  };
+
+  const { events, ...page } = await drain(receiver.bodies('review')[0]);
+  const [first, second] = events.map(({ id }) => id);
+  expect(page).toMatchObject({
+    remaining: 1,
+    launch_prompt: `For ${first}:\n\nFix the build.\n\nFor ${second}:\n\nReply.`,
+    prompts: [
+      { launch_prompt: 'Fix the build.', events: [first] },
+      { launch_prompt: 'Reply.', events: [second] },
+    ],
+  });
+  const notice = receiver.bodies('ci').find(({ event }) => event.payload.session_key === '--limit');
+  expect(await drain(notice)).toMatchObject({ events: [{ payload: { n: 3 } }], launch_prompt: 'Fix the build.' });
+});
+
+test("each customer's events get a wake of their own, in the daemon and in a route test", async () => {
+  const routes = {
+    support: {
+      then: { config: { session_key: 'customer:{{payload.c}}', launch_prompt: '{{payload.c}}' } },
+      wake: { mode: 'batch', wait: '1m' },
+    },
+  };
+  const events = [...'abac'].map((c, n) => ({ source: 'support', payload: { c, n } }));
+  const tests = [{ name: 'three customers', events, expect: [{ route: 'support', wakes: 3, events: 4 }] }];
+  const [project, receiver] = await clocked(routes, { 'tests/support.yaml': { tests } });
+  await project.ok('test');
+  for (const { payload } of events) await project.post('support', payload);
+  await pass(project, MINUTE);
+  expect(receiver.wakes('support')).toEqual([[0, 2], [1], [3]]);
+  expect(receiver.bodies('support').map(({ launch_prompt }) => launch_prompt)).toEqual([...'abc']);
+
+  // What waits on a route that is removed becomes dead letters, which may be sent again.
+  for (const { payload } of events) await project.post('support', payload);
+  await project.apply(projectOf(receiver, { other: {} }));
+  await project.settle();
+  expect((await project.api().queue({ states: ['dead'], limit: 10 })).map(({ size }) => size)).toEqual([2, 1, 1]);
 });

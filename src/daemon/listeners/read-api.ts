@@ -93,7 +93,10 @@ export function readApi(
       pending: (await api.inboxes()).find((each) => each.key === key)?.pending ?? 0,
     })),
     '/api/inbox/drain': withKey(async (key, query) => {
-      const { receipt, ...page } = await api.inboxRead({ key, limit: countIn(query, 100) });
+      const { receipt, ...page } = await api.inboxRead({
+        key,
+        limit: query.has('limit') ? countIn(query, 0) : undefined,
+      });
       await api.inboxAcknowledge({ receipt });
       return { ...page, continuation: page.remaining > 0 ? key : null };
     }),

@@ -23,6 +23,8 @@ export class MemoryStore implements RoutingStore {
   readonly #groupTimes = new Map<Uid, Timetable<string>>();
   readonly #routeTimes = new Timetable<Uid>();
   readonly #queues: MemoryQueues;
+  readonly #resumedAt = new Map<Uid, number>();
+  #paused: ReadonlySet<Uid> = new Set();
   #sweepAtSize = FEWEST_SWEPT;
 
   constructor(queues: MemoryQueues) {
@@ -55,6 +57,27 @@ export class MemoryStore implements RoutingStore {
     return list?.events.slice(list.head, list.head + limit) ?? [];
   }
 
+  /** Nothing is applied during a simulation, so those that the events were admitted with still hold. */
+  async configValues(_route: Uid, events: readonly WaitingEvent[]): Promise<Map<number, string>> {
+    return new Map(events.map(({ seq, configValues = '' }) => [seq, configValues]));
+  }
+
+  /** No route is removed during a simulation. */
+  async lastConfig(): Promise<undefined> {
+    return undefined;
+  }
+
+  async lastPausedAt(nodes: readonly Uid[], now: number): Promise<number | undefined> {
+    if (nodes.some((uid) => this.#paused.has(uid))) return now;
+    const times = present(nodes, this.#resumedAt);
+    return times.length > 0 ? Math.max(...times) : undefined;
+  }
+
+  setPaused(paused: ReadonlySet<Uid>, now: number): void {
+    for (const uid of this.#paused) if (!paused.has(uid)) this.#resumedAt.set(uid, now);
+    this.#paused = new Set(paused);
+  }
+
   async spending(routes: Uid[]): Promise<Spending[]> {
     return present(routes, this.#spending);
   }
@@ -84,14 +107,9 @@ export class MemoryStore implements RoutingStore {
   commit({ outcomes, wakes, memories, groups, spending }: Changes, now: number): void {
     for (const { route, key = '', collected } of wakes) {
       const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
-      if (!list) continue;
-      // A wake takes the oldest events. They are removed only now and then, since that moves all the others.
-      list.head += collected.length;
-      if (2 * list.head <= list.events.length) continue;
-      list.events = list.events.slice(list.head);
-      list.head = 0;
+      if (list) removeEvents(list, collected);
     }
-    for (const { state, route, key = '', stored, view, at } of outcomes) {
+    for (const { state, route, key = '', stored, view, at, configValues } of outcomes) {
       if (state !== 'waiting') continue;
       const { events, head } = obtain(
         this.#waiting,
@@ -100,7 +118,7 @@ export class MemoryStore implements RoutingStore {
       );
       // An event that was deferred arrives here after later ones, and belongs before them.
       const position = Math.max(head, events.findLastIndex(({ seq }) => seq < stored.seq) + 1);
-      events.splice(position, 0, { seq: stored.seq, at, bytes: view?.json.length ?? stored.bytes });
+      events.splice(position, 0, { seq: stored.seq, at, bytes: view?.json.length ?? stored.bytes, configValues });
     }
     for (const [key, memory] of memories) this.#memories.set(key, memory);
     if (this.#memories.size >= this.#sweepAtSize) this.#forgetExpired(now);
@@ -144,6 +162,19 @@ export class MemoryStore implements RoutingStore {
     for (const [key, { until }] of this.#memories) if (until <= now) this.#memories.delete(key);
     this.#sweepAtSize = Math.max(FEWEST_SWEPT, 2 * this.#memories.size);
   }
+}
+
+/** `seqs` are in order, and lie near the head. The array is cut only now and then, since that moves all the others. */
+function removeEvents(list: WaitingEvents, seqs: readonly number[]): void {
+  const passedOver: WaitingEvent[] = [];
+  for (const seq of seqs) {
+    for (let event = list.events[list.head++]; event && event.seq !== seq; event = list.events[list.head++])
+      passedOver.push(event);
+  }
+  for (const event of passedOver.reverse()) list.events[--list.head] = event;
+  if (2 * list.head <= list.events.length) return;
+  list.events = list.events.slice(list.head);
+  list.head = 0;
 }
 
 function present<Key, Value>(keys: readonly Key[], values: ReadonlyMap<Key, Value>): Value[] {

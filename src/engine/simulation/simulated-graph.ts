@@ -13,6 +13,7 @@ import type { AnyDefinition } from '../../sdk/catalog';
 import type { Schema } from '../../sdk/schema';
 import type { Transform } from '../../sdk/transform';
 import { assembleRouting } from '../assemble';
+import { onlyPlaceholders } from '../config-values';
 import { type ActorRules, concurrencyOf } from '../gate/rules';
 import { PluginBuilder, type Supplies } from '../plugin-builder';
 import type { Routing } from '../routing';
@@ -135,7 +136,7 @@ function routingPart(
     transforms: transforms?.map((step) => (runs(step.ref) ? step : { ...step, config: undefined })),
     then: {
       actor: then.actor,
-      config: inbox ? { inbox, session_key, inbox_ttl } : undefined,
+      config: inbox ? { inbox, session_key, inbox_ttl } : wake?.mode && onlyPlaceholders(then.config),
       delivery: then.delivery && { queue_depth, max_rate, ...onFailure },
     },
   };

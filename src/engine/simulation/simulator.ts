@@ -94,6 +94,7 @@ export class Simulator {
   async setPaused(paused: ReadonlySet<Uid>, at: number): Promise<void> {
     await this.advance(at);
     this.#now = Math.max(this.#now, at);
+    this.#store.setPaused(paused, this.#now);
     this.#queues.setPaused(paused, this.#now);
     await this.advance(this.#now);
   }

@@ -8,6 +8,7 @@ export const slack = defineActor<SlackConfig>({
   name: 'slack',
   schema,
   routeSchema,
+  perEventKeys: ['text'],
   variables: {
     webhook_url: {
       description: "The URL of a Slack app's incoming webhook",

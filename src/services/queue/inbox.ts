@@ -10,7 +10,7 @@ export type InboxStatus = { pending: number } | { sessions: { sessionKey: string
 /** The events leave the inbox only once `handOver` has resolved. */
 export async function drainInbox(
   host: Host,
-  { key, limit }: { key: string; limit: number },
+  { key, limit }: { key: string; limit?: number },
   handOver: (page: Drained) => Promise<void>,
 ): Promise<void> {
   const daemon = await daemonWith(host, key);

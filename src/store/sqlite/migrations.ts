@@ -101,5 +101,8 @@ DROP TABLE renamed;
 ALTER TABLE wakes RENAME COLUMN siding TO queue;
 -- Wakes with the same order_key, which is their route and key, run one at a time and in order.
 ALTER TABLE wakes RENAME COLUMN lane TO order_key;
+
+-- When a route's or an actor's latest pause ended. The time that an event may lie in an inbox starts anew then.
+CREATE TABLE resumes (uid INTEGER PRIMARY KEY, at INTEGER NOT NULL);
 `,
 ];

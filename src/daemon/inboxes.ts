@@ -1,0 +1,71 @@
+// The control API's methods for inboxes.
+import { groupBy } from '../base/collections';
+import type { ControlApi, InboxPage, InboxPrompt } from '../control/api';
+import { Brief } from '../engine/brief';
+import type { Route } from '../engine/routing';
+import { DEFAULTS } from '../graph/defaults';
+import type { Uid } from '../graph/revision';
+import type { InboxItem } from '../store/inboxes';
+import type { Topology } from './apply/topology';
+import type { Router } from './routing/router';
+import type { Runtime } from './runtime';
+
+const MOST_DRAINED = 10_000;
+
+export function inboxOperations(
+  { store, projectDir }: Runtime,
+  router: Router,
+  live: () => Topology,
+): Pick<ControlApi, 'inboxes' | 'inboxRead' | 'inboxAcknowledge'> {
+  const inboxRoutes = ({ routing }: Topology): Uid[] =>
+    [...routing.routes.values()].filter(({ policy }) => policy.mode === 'inbox').map(({ uid }) => uid);
+
+  return {
+    async inboxes() {
+      await router.catchUp();
+      return store.inboxes.list(inboxRoutes(live()));
+    },
+
+    async inboxRead({ key, limit }) {
+      await router.catchUp();
+      const topology = live();
+      const waiting = await store.inboxes.waitingByRoute(inboxRoutes(topology), key);
+      const routes = [...waiting.keys()].map((uid) => topology.routing.routes.get(uid) as Route);
+      const items = await store.inboxes.read([...waiting.keys()], key, drainSize(routes, limit));
+      const total = [...waiting.values()].reduce((sum, count) => sum + count, 0);
+      const briefs = routes.map(
+        (route) => [route.uid, new Brief(route.spec, topology.revision.graph.files, projectDir)] as const,
+      );
+      return {
+        events: items.map(({ event }) => event),
+        remaining: Math.max(0, total - items.length),
+        ...promptsFor(items, new Map(briefs)),
+        receipt: { key, items: items.map(({ seq, route }) => ({ seq, route })) },
+      };
+    },
+
+    inboxAcknowledge: ({ receipt }) => store.inboxes.acknowledge(String(receipt.key), receipt.items as InboxItem[]),
+  };
+}
+
+/** `routes` are those that have events in the inbox. The smallest `inbox_max_batch` among them holds for all. */
+function drainSize(routes: readonly Route[], asked: number | undefined): number {
+  const limits = routes.flatMap(({ spec }) => spec.then.config?.inbox_max_batch ?? []).map(Number);
+  if (asked !== undefined) limits.push(asked);
+  return limits.length === 0 ? DEFAULTS.inbox_max_batch : Math.min(MOST_DRAINED, ...limits);
+}
+
+/** Routes may share an inbox, and a prompt may have placeholders, so the events of one drain may differ in their prompts. */
+function promptsFor(
+  items: readonly InboxItem[],
+  briefs: ReadonlyMap<Uid, Brief>,
+): Pick<InboxPage, 'launch_prompt' | 'prompts'> {
+  const wakes = items.map(({ route, event }) => (briefs.get(route) as Brief).wake('', [event], true));
+  const byPrompt = groupBy(wakes, ({ prompt }) => prompt);
+  if (byPrompt.size <= 1) return { launch_prompt: wakes[0]?.prompt };
+  const prompts = [...byPrompt].flatMap(([launch_prompt, own]): InboxPrompt[] =>
+    launch_prompt === undefined ? [] : [{ launch_prompt, events: own.map(({ event }) => event.id) }],
+  );
+  const sections = prompts.map(({ launch_prompt, events }) => `For ${events.join(', ')}:\n\n${launch_prompt.trim()}`);
+  return { launch_prompt: sections.join('\n\n'), prompts };
+}
