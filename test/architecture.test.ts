@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
+import { groupBy } from '../src/base/collections';
 import { ROOT } from './support/project';
 
 /** What each layer may import, besides `base` and `generated`. `cli` joins them all. */
@@ -27,7 +28,7 @@ const MAY_IMPORT_TYPES = ['views', 'commands'];
 const MAY_NAME_QUERIES = ['control', 'health'];
 
 const src = join(ROOT, 'src');
-const imports = globSync(['**/*.{ts,tsx}', '!generated/**', '!cli/**'], { cwd: src }).flatMap((file) =>
+const imports = globSync(['**/*.{ts,tsx}', '!generated/**'], { cwd: src }).flatMap((file) =>
   [
     ...readFileSync(join(src, file), 'utf8').matchAll(
       /(?:(?:import|export)( type)?[^;'"]*? from |import\()'(\.[^']*)'/g,
@@ -46,7 +47,7 @@ test('imports follow the arrows', () => {
     (target === 'store' && file === 'queries' && MAY_NAME_QUERIES.includes(layer)) ||
     [layer, 'base', 'generated', ...ARROWS[layer]].includes(target) ||
     (isType && MAY_IMPORT_TYPES.includes(layer));
-  expect(imports.filter((each) => !allowed(each)).map(shown)).toEqual([]);
+  expect(imports.filter((each) => each.from[0] !== 'cli' && !allowed(each)).map(shown)).toEqual([]);
 });
 
 test('only the store knows its databases', () => {
@@ -64,4 +65,20 @@ test('the manual lists every reason code, and no other', () => {
 
 test('no plugin imports another', () => {
   expect(imports.filter(({ from, to }) => to[0] === 'plugins' && from[1] !== to[1]).map(shown)).toEqual([]);
+});
+
+test('no file imports itself through others, even for a type', () => {
+  const moduleOf = (path) => path.join('/').replace(/(\/index)?(\.tsx?)?$/, '');
+  const edges = groupBy(imports, ({ from }) => moduleOf(from));
+  const finished = new Set();
+  const circles = [];
+  const visit = (module, path) => {
+    if (path.includes(module)) circles.push([...path.slice(path.indexOf(module)), module].join(' -> '));
+    else if (!finished.has(module)) {
+      for (const { to } of edges.get(module) ?? []) visit(moduleOf(to), [...path, module]);
+      finished.add(module);
+    }
+  };
+  for (const module of edges.keys()) visit(module, []);
+  expect(circles).toEqual([]);
 });

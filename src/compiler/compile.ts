@@ -22,7 +22,7 @@ import { compileMoves } from './modules/moves';
 import { Names, nameKey } from './names';
 import { Attachments } from './nodes/attachments';
 import { Configs } from './nodes/configs';
-import type { Context } from './nodes/context';
+import { type Context, surroundingsOf } from './nodes/context';
 import { compilePlugged, type PluggedEntry } from './nodes/plugged';
 import { PluginFinder } from './nodes/plugin-finder';
 import { Routes } from './nodes/routes';
@@ -94,7 +94,8 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
     context,
     declared.filter(({ kind }) => kind !== 'route'),
   );
-  if (cache && !cache.holdsIn(context)) return compileWith(options, false);
+  const surroundings = (): string => surroundingsOf(context);
+  if (cache && !cache.holdsIn(surroundings)) return compileWith(options, false);
   await compileRoutes(
     context,
     declared.filter(({ kind }) => kind === 'route'),
@@ -104,7 +105,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const moved = moves.length > 0 ? compileMoves(report, moves, new Set(names.sites.keys())) : [];
   const accept = compileAcceptances(report, declarations);
   lint(context);
-  cache?.save(context);
+  cache?.save(report, surroundings);
 
   const siteOf = (address: Address | 'settings'): Site | undefined =>
     address === 'settings' ? project.heads[0]?.site : names.sites.get(address);

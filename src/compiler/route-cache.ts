@@ -1,11 +1,9 @@
 // In a large project nearly all the time goes into files of routes, and between two runs nearly none has changed.
 import { obtain } from '../base/collections';
 import { digest } from '../base/digest';
-import { renameLiterals } from '../graph/literals';
 import type { RouteSpec } from '../graph/specs';
-import { mapSecrets } from '../sdk/config/secrets';
 import type { FileInfo } from './files/files';
-import type { Context } from './nodes/context';
+import type { Report } from './report';
 
 /** Keeps one text between runs. Losing it only costs time. */
 export interface CacheStore {
@@ -78,12 +76,11 @@ export class RouteCache {
   }
 
   /** Whether what was reused still holds, once all nodes but the routes are compiled. */
-  holdsIn(context: Context): boolean {
-    return this.#reused === 0 || this.#before?.surroundings === surroundingsOf(context);
+  holdsIn(surroundings: () => string): boolean {
+    return this.#reused === 0 || this.#before?.surroundings === surroundings();
   }
 
-  save(context: Context): void {
-    const { report } = context;
+  save(report: Report, surroundings: () => string): void {
     if (this.#compiled < WORTH_KEEPING || report.errors > 0) return;
     this.#store.write(() => {
       const places = new Map<string, number>();
@@ -98,7 +95,7 @@ export class RouteCache {
           .map(([path, { stamp, routes }]) => [path, { stamp, routes: routes.map(packed) }]),
       );
       const parts = [...places.keys()].map((text) => JSON.parse(text));
-      return JSON.stringify({ build: this.#store.build, surroundings: surroundingsOf(context), files, parts });
+      return JSON.stringify({ build: this.#store.build, surroundings: surroundings(), files, parts });
     });
   }
 }
@@ -114,16 +111,4 @@ function replaceParts(route: CachedRoute, replace: (part: unknown) => unknown): 
   if (spec.with !== undefined) spec.with = swap(spec.with);
   if (spec.wake !== undefined) spec.wake = swap(spec.wake);
   if (route.prompt !== undefined) route.prompt = swap(route.prompt);
-}
-
-function surroundingsOf({ plugged, names }: Context): string {
-  const declared = [...plugged].filter(([address]) => names.sites.has(address));
-  const facts = declared.map(([, { spec, plugin, written, onError }]) => [
-    renameLiterals(spec, () => ''),
-    // A short password could be guessed from a digest that it went into.
-    mapSecrets(plugin.schema?.json, written, true, () => ''),
-    onError,
-    plugin.definition ? 0 : plugin.schema?.json,
-  ]);
-  return digest(JSON.stringify(facts));
 }

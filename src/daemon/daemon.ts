@@ -180,11 +180,11 @@ function assemble(
     if (stopping || (!runtime.topology && signal.topic !== 'revision')) return;
     const failed = (error: unknown): void =>
       journal.trouble('system.error', `Cannot follow a change of ${signal.topic}`, error);
-    if (signal.topic === 'routing') router.poke();
-    else if (signal.topic === 'wakes') dispatcher.poke(signal.actors);
+    if (signal.topic === 'routing') router.trigger();
+    else if (signal.topic === 'wakes') dispatcher.trigger(signal.actors);
     else if (signal.topic === 'pauses') dispatcher.followPauses();
     else if (signal.topic === 'revision') reconciler.catchUp().catch(failed);
-    else for (const part of [router, dispatcher, pollers, janitor]) part.poke();
+    else for (const part of [router, dispatcher, pollers, janitor]) part.trigger();
   }
 
   let stopping = false;
@@ -224,7 +224,7 @@ function assemble(
     },
     async stop() {
       stopping = true;
-      store.database.peers?.poke();
+      store.database.peers?.trigger();
       requestStop();
     },
   };

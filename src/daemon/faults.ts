@@ -1,16 +1,11 @@
 import type { Clock } from '../base/clock';
 import { messageOf } from '../base/errors';
-import { Pump } from '../base/pump';
 import { oneLine } from '../base/text';
+import { WorkLoop } from '../base/work-loop';
 import type { Fault } from '../control/api';
 import type { Secrets } from '../engine/secrets';
+import type { Duty } from './duty';
 import type { Journal } from './journal';
-
-/** Work that the daemon keeps trying. From a failure until it next succeeds or is given up, it is a fault. */
-export interface Duty {
-  failed(error: unknown): void;
-  over(): void;
-}
 
 /** What the daemon itself is failing at now. No source or actor is to blame, so their health would not show it. */
 export class Faults {
@@ -45,8 +40,8 @@ export class Faults {
     return duty;
   }
 
-  pump(what: string, step: () => Promise<number | undefined>, options?: { stalls: boolean }): Pump {
+  loop(what: string, step: () => Promise<number | undefined>, options?: { stalls: boolean }): WorkLoop {
     const { failed, over } = this.duty(what, options);
-    return new Pump(this.#clock, step, failed, over);
+    return new WorkLoop(this.#clock, step, failed, over);
   }
 }

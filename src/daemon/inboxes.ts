@@ -6,9 +6,9 @@ import type { Route } from '../engine/routing';
 import { DEFAULTS } from '../graph/defaults';
 import type { Uid } from '../graph/revision';
 import type { InboxItem } from '../store/inboxes';
-import type { Topology } from './apply/topology';
 import type { Router } from './routing/router';
 import type { Runtime } from './runtime';
+import type { Topology } from './topology';
 
 const MOST_DRAINED = 10_000;
 

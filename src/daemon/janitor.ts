@@ -1,4 +1,4 @@
-import type { Pump } from '../base/pump';
+import type { WorkLoop } from '../base/work-loop';
 import { prune } from '../store/retention';
 import type { Runtime } from './runtime';
 
@@ -8,7 +8,7 @@ const SWEEP_EVERY_MS = { most: 10 * 60_000, least: 1000 };
  * Hands over the wakes that an apply left to do, and deletes what has outlived `event_retention`, in steps small
  * enough that ingest never notices.
  */
-export function startJanitor(runtime: Runtime): Pump {
+export function startJanitor(runtime: Runtime): WorkLoop {
   const { store, clock, faults } = runtime;
   let sweep: AsyncGenerator<void> | undefined;
   let sweptAt = Number.NEGATIVE_INFINITY;
@@ -22,5 +22,5 @@ export function startJanitor(runtime: Runtime): Pump {
     if ((await sweep.next()).done) [sweep, sweptAt] = [undefined, clock.now()];
     return 0;
   };
-  return faults.pump('Cannot tidy the store', step, { stalls: false });
+  return faults.loop('Cannot tidy the store', step, { stalls: false });
 }

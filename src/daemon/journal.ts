@@ -7,7 +7,7 @@ import type { Secrets } from '../engine/secrets';
 import { LOG_LEVELS, type LogEntry, type LogLevel, PHASES, type Phase } from '../graph/log-entry';
 import type { DescribeReason } from '../graph/reason';
 import type { Logger } from '../sdk/logger';
-import type { Duty } from './faults';
+import type { Duty } from './duty';
 
 const TAIL_LENGTH = 5000;
 const TAIL_WAIT_MS = 20_000;

@@ -8,13 +8,13 @@ import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import { nodesOf } from '../graph/graph';
 import { type Uid, uidOf } from '../graph/revision';
 import type { QueueSelector } from '../store/queries';
-import type { Topology } from './apply/topology';
 import type { Cluster } from './cluster/cluster';
 import type { Dispatcher } from './delivery/dispatcher';
 import { inboxOperations } from './inboxes';
 import { accept, SYSTEM } from './intake';
 import type { Router } from './routing/router';
 import type { Runtime } from './runtime';
+import type { Topology } from './topology';
 
 type Operations = Pick<
   ControlApi,

@@ -2,15 +2,15 @@ import { resolve } from 'node:path';
 import { messageOf } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
 import { type JsonObject, stringifyJson } from '../base/json';
-import type { Pump } from '../base/pump';
 import { oneLine } from '../base/text';
+import type { WorkLoop } from '../base/work-loop';
 import type { Uid } from '../graph/revision';
 import type { PollResult } from '../sdk/source';
 import { LeaseLost } from '../store/database';
 import { pollTask } from '../store/events';
-import type { LiveSource, Topology } from './apply/topology';
 import { announce, countReceived, eventsFrom, systemEmission } from './intake';
 import type { Runtime } from './runtime';
+import type { LiveSource, Topology } from './topology';
 
 export const FAILURES_UNTIL_UNHEALTHY = 5;
 const POLL_TIMEOUT_MS = 10 * 60_000;
@@ -19,7 +19,7 @@ const RETRY_MS = { first: 1000, longest: 60_000 };
 /** Polls one source, one poll at a time. */
 class Poller {
   readonly #runtime: Runtime;
-  readonly #pump: Pump;
+  readonly #loop: WorkLoop;
   #source: LiveSource;
   #nextAt = 0;
   #abort: AbortController | undefined;
@@ -27,7 +27,7 @@ class Poller {
   constructor(runtime: Runtime, source: LiveSource) {
     this.#runtime = runtime;
     this.#source = source;
-    this.#pump = runtime.faults.pump(`Cannot poll ${source.name}`, () => this.#step(), { stalls: false });
+    this.#loop = runtime.faults.loop(`Cannot poll ${source.name}`, () => this.#step(), { stalls: false });
   }
 
   /** An untouched source keeps its timer; a changed one is polled at once. */
@@ -35,18 +35,18 @@ class Poller {
     if (source.instance !== this.#source.instance) this.#abort?.abort();
     if (source.instance !== this.#source.instance || source.intervalMs !== this.#source.intervalMs) this.#nextAt = 0;
     this.#source = source;
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
-  poke(): void {
+  trigger(): void {
     // Without the lease, what it finds cannot be stored.
     if (!this.#runtime.store.database.holds(pollTask(this.#source.uid))) this.#abort?.abort();
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
   stop(): Promise<void> {
     this.#abort?.abort();
-    return this.#pump.stop();
+    return this.#loop.stop();
   }
 
   async #step(): Promise<number | undefined> {
@@ -162,8 +162,8 @@ export class Pollers {
     }
   }
 
-  poke(): void {
-    for (const poller of this.#pollers.values()) poller.poke();
+  trigger(): void {
+    for (const poller of this.#pollers.values()) poller.trigger();
   }
 
   async stop(): Promise<void> {

@@ -5,10 +5,10 @@ import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Store } from '../store/store';
 import type { Activity } from './activity';
-import type { Topology } from './apply/topology';
 import type { Faults } from './faults';
 import type { Journal } from './journal';
 import type { DaemonSettings } from './settings';
+import type { Topology } from './topology';
 import type { Usage } from './usage';
 
 /** What the parts of one daemon share. */

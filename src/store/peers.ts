@@ -29,7 +29,7 @@ export interface Reply<Answer> {
 export interface Peers {
   join(member: Member): Promise<void>;
   /** Sends a heartbeat now, so that the others see a change in `describe` or `isAble` at once. */
-  poke(): void;
+  trigger(): void;
   /** Asks every other daemon, and waits for each until it answers, dies or `timeoutMs` are over. */
   ask<Answer>(question: unknown, timeoutMs: number): Promise<Reply<Answer>[]>;
 }

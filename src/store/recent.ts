@@ -1,4 +1,4 @@
-import { PassingMap } from '../base/passing-map';
+import { TransientMap } from '../base/transient-map';
 import { isHeavy } from './large-events';
 
 const LIMIT_BYTES = 4 * 1024 * 1024;
@@ -6,14 +6,14 @@ const OVERHEAD_BYTES = 500;
 
 /** What was just written and is about to be read, kept so that it need not be fetched and parsed again. */
 export class Recent<T> {
-  #entries = new PassingMap<number, { value: T; bytes: number }>();
+  #entries = new TransientMap<number, { value: T; bytes: number }>();
   #bytes = 0;
 
   put(seq: number, value: T, bytes: number): void {
     if (isHeavy(value, bytes)) return;
     // Readers that are this far behind must fetch most rows anyway, so emptying the cache costs them little.
     if (this.#bytes > LIMIT_BYTES) {
-      this.#entries = new PassingMap();
+      this.#entries = new TransientMap();
       this.#bytes = 0;
     }
     this.#entries.set(seq, { value, bytes });

@@ -72,7 +72,7 @@ test('each part that fails is named by status, doctor and the metrics, for as lo
   expect(JSON.parse(project.read('.orgloop/state.json')).serial).toBe(2);
 });
 
-test('a logger that throws, and a pump whose step does, are faults without secrets until they work', async () => {
+test('a logger that throws, and a loop whose step does, are faults without secrets until they work', async () => {
   const [clock, secrets] = [new ManualClock(), new Secrets()];
   secrets.add(SECRET);
   const journal = new Journal(clock, secrets, describeReason);
@@ -82,8 +82,8 @@ test('a logger that throws, and a pump whose step does, are faults without secre
     if (isBroken) throw new Error(`refused ${SECRET}`);
   };
   journal.audience = { loggers: [{ log: work }], onConsole: true, level: 'debug', project: '' };
-  const pump = faults.pump('Cannot poll feed', async () => work(), { stalls: false });
-  pump.poke();
+  const loop = faults.loop('Cannot poll feed', async () => work(), { stalls: false });
+  loop.trigger();
   const fault = (what) => ({ what, error: 'refused [secret]', since: clock.now(), stalls: false });
   await expect
     .poll(() => new Set(faults.current))

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { LOCKS } from '../../src/store/postgres/migrations';
+import { LOCKS } from '../../src/store/postgres/locks';
 import { createCluster, createDatabase, createNode, nodesSeenBy } from '../support/cluster';
 import { freePort, startServer } from '../support/http';
 import { numbersAt, range, wiring } from '../support/wiring';

@@ -111,7 +111,7 @@ test('a member that falls silent in a turn is evicted, and cannot commit it', as
   await expect
     .poll(async () => {
       await runSql(url, "UPDATE orgloop.members SET expires_at = '2000-01-01' WHERE location = 'a'");
-      b.peers.poke();
+      b.peers.trigger();
       return hadTurn;
     })
     .toBe(true);

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf, UserError } from '../../base/errors';
 import { stringifyJson } from '../../base/json';
-import type { Pump } from '../../base/pump';
 import { oneLine } from '../../base/text';
+import type { WorkLoop } from '../../base/work-loop';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
 import { LiteralVault } from '../../control/literal-vault';
 import type { Graph } from '../../graph/graph';
@@ -14,7 +14,8 @@ import { diffGraphs, editsOf } from '../../plan/diff';
 import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../../store/revisions';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
-import { prepareTopology, type Topology } from './topology';
+import type { Topology } from '../topology';
+import { prepareTopology } from './prepare-topology';
 
 /** An apply that is not committed yet, as other daemons hear of it. */
 export interface Proposal extends Pick<ApplyRequest, 'patch' | 'variables'> {
@@ -40,7 +41,7 @@ export class Reconciler {
   readonly #runtime: Runtime;
   readonly #parts: DaemonParts;
   readonly #vault: LiteralVault;
-  readonly #saveAgain: Pump;
+  readonly #saveAgain: WorkLoop;
   #applied: StoredRevision;
   #last: Promise<unknown> = Promise.resolve();
   #stateIsSaved = false;
@@ -53,7 +54,7 @@ export class Reconciler {
     this.#applied = applied;
     this.#vault = new LiteralVault(runtime.folder);
     const step = (): Promise<undefined> => this.#oneAtATime(() => this.#writeState());
-    this.#saveAgain = runtime.faults.pump('Cannot write state.json', step, { stalls: false });
+    this.#saveAgain = runtime.faults.loop('Cannot write state.json', step, { stalls: false });
   }
 
   get state(): AppliedState {
@@ -217,12 +218,12 @@ export class Reconciler {
 
   #setProblem(problem: string | undefined): void {
     const { activity, store } = this.#runtime;
-    if (activity.problem !== problem) store.database.peers?.poke();
+    if (activity.problem !== problem) store.database.peers?.trigger();
     activity.problem = problem;
   }
 
   #saveState(): Promise<void> {
-    return this.#writeState().catch(this.#saveAgain.poke);
+    return this.#writeState().catch(this.#saveAgain.trigger);
   }
 
   async #writeState(): Promise<undefined> {

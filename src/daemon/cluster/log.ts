@@ -1,4 +1,4 @@
-import { Pump } from '../../base/pump';
+import { WorkLoop } from '../../base/work-loop';
 import type { ControlApi } from '../../control/api';
 import type { LogEntry } from '../../graph/log-entry';
 import type { Reply } from '../../store/peers';
@@ -20,7 +20,7 @@ const FOLLOW_FOR_MS = 30_000;
 export class LogRelay {
   readonly #runtime: Runtime;
   readonly #ask: (question: TailQuestion) => Promise<Reply<Page>[]>;
-  readonly #pump: Pump;
+  readonly #loop: WorkLoop;
   readonly #relayed = new WeakSet<LogEntry>();
   #after: TailQuestion['after'] = {};
   #until = 0;
@@ -28,7 +28,7 @@ export class LogRelay {
   constructor(runtime: Runtime, ask: (question: TailQuestion) => Promise<Reply<Page>[]>) {
     this.#runtime = runtime;
     this.#ask = ask;
-    this.#pump = new Pump(
+    this.#loop = new WorkLoop(
       runtime.clock,
       () => this.#fetch(),
       (error) => runtime.journal.trouble('system.error', "Cannot read the other nodes' logs", error),
@@ -42,7 +42,7 @@ export class LogRelay {
     if (isNew && store.database.peers) {
       this.#after = {};
       // The others keep entries only once they have been asked.
-      await this.#fetch().finally(this.#pump.poke);
+      await this.#fetch().finally(this.#loop.trigger);
     }
     return journal.tail(query);
   }
@@ -53,7 +53,7 @@ export class LogRelay {
   }
 
   stop(): Promise<void> {
-    return this.#pump.stop();
+    return this.#loop.stop();
   }
 
   async #fetch(): Promise<number | undefined> {

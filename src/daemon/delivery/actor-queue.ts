@@ -1,6 +1,6 @@
 import { bytesOf, distinct } from '../../base/collections';
-import type { PassingMap } from '../../base/passing-map';
-import type { Pump } from '../../base/pump';
+import type { TransientMap } from '../../base/transient-map';
+import type { WorkLoop } from '../../base/work-loop';
 import type { Gate } from '../../engine/gate/gate';
 import type { OrgEvent } from '../../graph/event';
 import { MAIN_QUEUE } from '../../graph/queue';
@@ -8,9 +8,9 @@ import { untilOf } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
 import { BULKY_BYTES } from '../../store/large-events';
 import { type DueWake, deliveryTask } from '../../store/wakes';
-import type { LiveActor } from '../apply/topology';
 import { largeEventPool, MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
+import type { LiveActor } from '../topology';
 import type { Briefs } from './briefs';
 import type { OtherNodes } from './other-nodes';
 import { loadRuns } from './waits';
@@ -23,7 +23,7 @@ export interface Shared {
   briefs: Briefs;
   otherNodes: OtherNodes;
   /** By the wake's seq. `recorded` resolves once the result is on disk. */
-  deliveries: PassingMap<number, { delivery: WakeDelivery; recorded: Promise<void> }>;
+  deliveries: TransientMap<number, { delivery: WakeDelivery; recorded: Promise<void> }>;
   /** The size of the events that are being sent, to all actors together. */
   bytes: number;
   stopping: AbortSignal;
@@ -40,7 +40,7 @@ const MOST_AT_ONCE = 512;
  */
 export class ActorQueue {
   readonly #shared: Shared;
-  readonly #pump: Pump;
+  readonly #loop: WorkLoop;
   /** For the main queue and each route's own: a time before which nothing in it is due. */
   readonly #dueAt = new Map<Uid, number>();
   /** The seqs of the wakes that are being sent, or whose result is not on disk yet. */
@@ -50,12 +50,12 @@ export class ActorQueue {
   #actor: LiveActor;
   #bytes = 0;
   #rescan = true;
-  #pokeSoon = false;
+  #triggerSoon = false;
 
   constructor(shared: Shared, actor: LiveActor) {
     this.#shared = shared;
     this.#actor = actor;
-    this.#pump = shared.runtime.faults.pump(`Cannot read the queue of ${actor.name}`, () =>
+    this.#loop = shared.runtime.faults.loop(`Cannot read the queue of ${actor.name}`, () =>
       this.#dispatch().catch((error) => {
         this.#rescan = true;
         throw error;
@@ -64,15 +64,15 @@ export class ActorQueue {
   }
 
   /** Call it when the actor has new wakes. */
-  poke(): void {
+  trigger(): void {
     this.#dueAt.set(MAIN_QUEUE, 0);
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
   /** Call it when anything about any of the actor's queues may have changed. */
   rescan(): void {
     this.#rescan = true;
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
   update(actor: LiveActor): void {
@@ -89,7 +89,7 @@ export class ActorQueue {
   }
 
   async stop(): Promise<void> {
-    await this.#pump.stop();
+    await this.#loop.stop();
   }
 
   /** Whether this daemon is the one that delivers to the actor. */
@@ -122,7 +122,7 @@ export class ActorQueue {
     this.#dueAt.set(queue, dueAt);
   }
 
-  /** No timer is needed for a wait that has no known end: the resume, or the end of an attempt, pokes the pump. */
+  /** No timer is needed for a wait that has no known end: the resume, or the end of an attempt, triggers the loop. */
   #nextLookAt(queue: Uid): number {
     const { gate, runtime } = this.#shared;
     const dueAt = this.#dueAtOf(queue);
@@ -161,7 +161,7 @@ export class ActorQueue {
     if (misplaced.length > 0) {
       await runtime.store.wakes.moveToRouteQueues(this.#actor.uid, misplaced, runtime.clock.now());
       for (const route of misplaced) this.#dueAt.set(route, 0);
-      this.poke();
+      this.trigger();
     }
     return started.length > 0;
   }
@@ -176,7 +176,7 @@ export class ActorQueue {
     const newest = gate.triesNewest(uid, queue) ? await stored.newestUntried(uid, queue, except) : undefined;
     if (newest) return [newest];
 
-    // Set before the query, so that a poke during it is not lost.
+    // Set before the query, so that a trigger during it is not lost.
     this.#dueAt.set(queue, NEVER);
     const bytes = Math.min(BULKY_BYTES, this.#spareBytes);
     const { wakes, more } = await stored.due(uid, queue, now, { count, bytes }, except);
@@ -249,7 +249,7 @@ export class ActorQueue {
     const recorded = delivery.send(events, briefs).then(async (result) => {
       this.#holdBytes(-wake.bytes);
       gate.end(wake, delivery.answerOf(result), runtime.clock.now());
-      this.#pokeAfterReplies();
+      this.#triggerAfterReplies();
       const { state, dueAt } = await delivery.record(result, stopping);
       this.#taken.delete(wake.seq);
       deliveries.take(wake.seq);
@@ -260,7 +260,7 @@ export class ActorQueue {
         this.#lookBy(MAIN_QUEUE, dueAt);
         if (this.#dueAt.has(wake.route)) this.#lookBy(wake.route, dueAt);
       }
-      this.#pump.poke();
+      this.#loop.trigger();
     });
     deliveries.set(wake.seq, { delivery, recorded });
   }
@@ -279,12 +279,12 @@ export class ActorQueue {
   }
 
   /** Replies that arrive together free their slots together, so that one query fills them all. */
-  #pokeAfterReplies(): void {
-    if (this.#pokeSoon) return;
-    this.#pokeSoon = true;
+  #triggerAfterReplies(): void {
+    if (this.#triggerSoon) return;
+    this.#triggerSoon = true;
     setImmediate(() => {
-      this.#pokeSoon = false;
-      this.#pump.poke();
+      this.#triggerSoon = false;
+      this.#loop.trigger();
     });
   }
 }

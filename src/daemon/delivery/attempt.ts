@@ -2,7 +2,7 @@ import type { Cancel, Clock } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import { describeDuration } from '../../base/units';
 import type { Attempt, Delivery, Wake } from '../../sdk/actor';
-import type { LiveActor } from '../apply/topology';
+import type { LiveActor } from '../topology';
 
 /** After an abort, how long an actor has to end its work and say what happened. */
 const WIND_DOWN_MS = 10_000;

@@ -4,8 +4,8 @@ import type { Uid } from '../../graph/revision';
 import type { RouteSpec } from '../../graph/specs';
 import { resolveSpec } from '../../sdk/config/resolve';
 import type { DueWake } from '../../store/wakes';
-import type { LiveActor, Topology } from '../apply/topology';
 import type { Runtime } from '../runtime';
+import type { LiveActor, Topology } from '../topology';
 
 const EARLIER_KEPT = 1000;
 

@@ -1,15 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import type { Cancel } from '../../base/clock';
 import { distinct } from '../../base/collections';
-import { PassingMap } from '../../base/passing-map';
-import type { Pump } from '../../base/pump';
+import { TransientMap } from '../../base/transient-map';
+import type { WorkLoop } from '../../base/work-loop';
 import type { RunningWake } from '../../engine/gate/former-attempts';
 import { type ActorState, Gate } from '../../engine/gate/gate';
 import type { Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
 import { deliveryTask } from '../../store/wakes';
-import type { Topology } from '../apply/topology';
 import type { Runtime } from '../runtime';
+import type { Topology } from '../topology';
 import { ActorQueue, type Shared } from './actor-queue';
 import { Briefs } from './briefs';
 import { type AskRunning, OtherNodes } from './other-nodes';
@@ -24,25 +24,25 @@ export class Dispatcher {
   readonly #shared: Shared;
   readonly #queues = new Map<Uid, ActorQueue>();
   readonly #stopping = new AbortController();
-  readonly #pauses: Pump;
+  readonly #pauses: WorkLoop;
   #lastRead: Promise<unknown> = Promise.resolve();
 
   constructor(runtime: Runtime, askRunning: AskRunning) {
     const { signal } = this.#stopping;
     setMaxListeners(0, signal);
     const gate = new Gate();
-    const rescanAll = (): void => this.poke();
+    const rescanAll = (): void => this.trigger();
     this.#shared = {
       runtime,
       gate,
       briefs: new Briefs(runtime),
       otherNodes: new OtherNodes(runtime, gate, askRunning, rescanAll),
-      deliveries: new PassingMap(),
+      deliveries: new TransientMap(),
       bytes: 0,
       stopping: signal,
       rescanAll,
     };
-    this.#pauses = runtime.faults.pump('Cannot read what is paused', () => this.readPauses().then(() => undefined));
+    this.#pauses = runtime.faults.loop('Cannot read what is paused', () => this.readPauses().then(() => undefined));
   }
 
   follow({ actors, routing }: Topology): void {
@@ -69,8 +69,8 @@ export class Dispatcher {
   }
 
   /** With no `actors`, anything about any queue may have changed. */
-  poke(actors?: readonly Uid[]): void {
-    if (actors) for (const actor of actors) this.#queues.get(actor)?.poke();
+  trigger(actors?: readonly Uid[]): void {
+    if (actors) for (const actor of actors) this.#queues.get(actor)?.trigger();
     else for (const queue of this.#queues.values()) queue.rescan();
   }
 
@@ -108,7 +108,7 @@ export class Dispatcher {
 
   closeBreakers(): void {
     for (const actor of this.#queues.keys()) this.#shared.gate.closeBreakers(actor);
-    this.poke();
+    this.trigger();
   }
 
   /** One read at a time, or an earlier answer could arrive last and stay. */
@@ -116,7 +116,7 @@ export class Dispatcher {
     const { gate, runtime } = this.#shared;
     const read = this.#lastRead.then(async () => {
       gate.paused = await runtime.store.operator.paused();
-      this.poke();
+      this.trigger();
     });
     this.#lastRead = read.catch(() => {});
     return read;
@@ -124,7 +124,7 @@ export class Dispatcher {
 
   /** Reads the pauses, and tries again until that succeeds. */
   followPauses(): void {
-    this.#pauses.poke();
+    this.#pauses.trigger();
   }
 
   async stop(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Pump } from '../../base/pump';
+import type { WorkLoop } from '../../base/work-loop';
 import type { RunningWake } from '../../engine/gate/former-attempts';
 import type { Gate } from '../../engine/gate/gate';
 import type { Reply } from '../../store/peers';
@@ -14,14 +14,14 @@ const ASK_EVERY_MS = 1000;
  * The new actor may be served here, and without this it would start the same wakes or keys a second time.
  */
 export class OtherNodes {
-  readonly #pump: Pump;
+  readonly #loop: WorkLoop;
   /** By node. One that does not answer keeps what it last reported, until it has left the cluster. */
   #running = new Map<string, RunningWake[]>();
   #requests = 0;
   #answered = 0;
 
   constructor(runtime: Runtime, gate: Gate, ask: AskRunning, onAnswer: () => void) {
-    this.#pump = runtime.faults.pump('Cannot ask the other nodes what they are delivering', async () => {
+    this.#loop = runtime.faults.loop('Cannot ask the other nodes what they are delivering', async () => {
       const requests = this.#requests;
       const replies = await ask();
       this.#running = new Map(replies.map(({ node, answer }) => [node.id, answer ?? this.#running.get(node.id) ?? []]));
@@ -40,10 +40,10 @@ export class OtherNodes {
   /** Asks now, and again until none of their attempts can hold back a wake here. */
   ask(): void {
     this.#requests++;
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
   stop(): Promise<void> {
-    return this.#pump.stop();
+    return this.#loop.stop();
   }
 }

@@ -12,10 +12,10 @@ import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
 import { LeaseLost } from '../../store/database';
 import type { DueWake, Settlement } from '../../store/wakes';
-import type { LiveActor } from '../apply/topology';
-import type { Duty } from '../faults';
+import type { Duty } from '../duty';
 import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
+import type { LiveActor } from '../topology';
 import { RunningAttempt } from './attempt';
 import { type Briefs, UnusableConfig } from './briefs';
 

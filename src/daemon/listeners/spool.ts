@@ -1,7 +1,7 @@
 import { readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '../../base/errors';
-import type { Pump } from '../../base/pump';
+import type { WorkLoop } from '../../base/work-loop';
 import { portSpool, projectSpool, type SpooledRequest, spooledFiles } from '../../control/spool';
 import type { Runtime } from '../runtime';
 import { type HookListener, statusOf } from './hook-listener';
@@ -13,14 +13,14 @@ const LOOK_EVERY_MS = 2000;
 export class Spool {
   readonly #runtime: Runtime;
   readonly #hooks: HookListener;
-  readonly #pump: Pump;
+  readonly #loop: WorkLoop;
   /** Files for a source that this revision does not have. */
   readonly #unclaimed = new Set<string>();
 
   constructor(runtime: Runtime, hooks: HookListener) {
     this.#runtime = runtime;
     this.#hooks = hooks;
-    this.#pump = runtime.faults.pump('Cannot take in the reports that were kept', () => this.#drain(), {
+    this.#loop = runtime.faults.loop('Cannot take in the reports that were kept', () => this.#drain(), {
       stalls: false,
     });
   }
@@ -28,11 +28,11 @@ export class Spool {
   /** A revision has gone live. */
   follow(): void {
     this.#unclaimed.clear();
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
   stop(): Promise<void> {
-    return this.#pump.stop();
+    return this.#loop.stop();
   }
 
   async #drain(): Promise<number> {

@@ -6,9 +6,9 @@ import { takeTurn } from '../../engine/turn';
 import { mapText } from '../../graph/reason';
 import type { Changes, Outcome, StoredEvent } from '../../graph/turn';
 import type { Turn } from '../../store/turn';
-import type { Topology } from '../apply/topology';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
+import type { Topology } from '../topology';
 
 const LONGEST_REASON = 1000;
 

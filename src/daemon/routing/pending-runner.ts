@@ -7,10 +7,10 @@ import { isSlow, type Route, type Step } from '../../engine/routing';
 import type { Uid } from '../../graph/revision';
 import { BULKY_BYTES } from '../../store/large-events';
 import { type Pending, pendingTask } from '../../store/turn';
-import type { Topology } from '../apply/topology';
-import type { Duty } from '../faults';
+import type { Duty } from '../duty';
 import { largeEventPool, SMALL_BYTES, scriptPool } from '../memory';
 import type { Runtime } from '../runtime';
+import type { Topology } from '../topology';
 import { commitTurn } from './commit-turn';
 
 const AT_ONCE = { slow: 8, quick: 256 };

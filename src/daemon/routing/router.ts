@@ -1,13 +1,13 @@
-import type { Pump } from '../../base/pump';
+import type { WorkLoop } from '../../base/work-loop';
 import { type Job, jobsFor, runTransforms } from '../../engine/pipeline';
 import { isSlow } from '../../engine/routing';
 import type { Uid } from '../../graph/revision';
 import type { StoredEvent } from '../../graph/turn';
 import { isKeptAsJson } from '../../store/large-events';
 import type { Turn } from '../../store/turn';
-import type { Topology } from '../apply/topology';
 import { MOST_BYTES } from '../memory';
 import type { Runtime } from '../runtime';
+import type { Topology } from '../topology';
 import { commitTurn } from './commit-turn';
 import { PendingRunner } from './pending-runner';
 
@@ -19,20 +19,20 @@ const BURST = 32;
 /** Takes stored events through their routes, and wakes the batches and digests that come due. */
 export class Router {
   readonly #runtime: Runtime;
-  readonly #pump: Pump;
+  readonly #loop: WorkLoop;
   readonly #pendingRunner: PendingRunner;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
-    this.#pump = runtime.faults.pump('Cannot route events', async () => {
+    this.#loop = runtime.faults.loop('Cannot route events', async () => {
       await this.#waitForFullTurn();
       return runtime.store.turn((turn) => this.#route(turn));
     });
-    this.#pendingRunner = new PendingRunner(runtime, this.#pump.poke);
+    this.#pendingRunner = new PendingRunner(runtime, this.#loop.trigger);
   }
 
-  poke(): void {
-    this.#pump.poke();
+  trigger(): void {
+    this.#loop.trigger();
   }
 
   /** Routes the events that are stored by now, so that each meets the revision that was live when it came. */
@@ -61,7 +61,7 @@ export class Router {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#pump.stop(), this.#pendingRunner.stop()]);
+    await Promise.all([this.#loop.stop(), this.#pendingRunner.stop()]);
   }
 
   /**
@@ -84,7 +84,7 @@ export class Router {
 
   async #turnWhile(isNeeded: () => Promise<boolean>, topology?: Topology): Promise<void> {
     while ((await isNeeded()) && (await this.#runtime.store.turn((turn) => this.#route(turn, topology))) === 0);
-    this.poke();
+    this.trigger();
   }
 
   /** Returns when to take the next turn. */

@@ -1,6 +1,6 @@
 import type { Spent } from '../../base/budget';
 import { obtain } from '../../base/collections';
-import { PassingMap } from '../../base/passing-map';
+import { TransientMap } from '../../base/transient-map';
 import { BEHIND, type QueuedWake } from '../../graph/queue';
 import type { Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
@@ -49,7 +49,7 @@ export class Gate {
   readonly #actors = new Map<Uid, ActorLimits>();
   readonly #routes = new Map<Uid, RouteLimits>();
   /** By seq, from `start` to `release`. */
-  readonly #attempts = new PassingMap<number, { wake: QueuedWake; startedAt: number }>();
+  readonly #attempts = new TransientMap<number, { wake: QueuedWake; startedAt: number }>();
   /** The store orders a key's queued wakes, but forgets one that is discarded while it runs. */
   readonly #runningKeys = new Set<string>();
   readonly #former = new FormerAttempts();

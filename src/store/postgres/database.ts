@@ -5,8 +5,9 @@ import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '.
 import { SERVER_TIME, ServerClock } from './clock';
 import { Connections, describeUrl, helpFor, query } from './connections';
 import type { ColumnTypes } from './dialect';
+import { LOCKS } from './locks';
 import { Membership } from './membership';
-import { LOCKS, migrate } from './migrations';
+import { migrate } from './migrations';
 import { Session } from './session';
 
 const DEFAULT_LEASE_MS = 15_000;

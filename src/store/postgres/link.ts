@@ -1,6 +1,6 @@
 import type { Client, QueryResult } from 'pg';
 import { systemClock } from '../../base/clock';
-import { Pump } from '../../base/pump';
+import { WorkLoop } from '../../base/work-loop';
 import type { Uid } from '../../graph/revision';
 import type { Parameter, Signal } from '../database';
 import { type Connections, query } from './connections';
@@ -24,7 +24,7 @@ export class Link {
   readonly #connections: Connections;
   readonly #timeoutMs: number;
   readonly #events: { onNotice(notice: Notice): void; onOpen(): void; onClose(): void };
-  readonly #pump = new Pump(
+  readonly #loop = new WorkLoop(
     systemClock,
     () => this.#flush(),
     () => this.drop(),
@@ -73,7 +73,7 @@ export class Link {
       for (const actor of notice.actors ?? []) this.#actors?.add(actor);
       if (!notice.actors || (this.#actors?.size ?? 0) > MOST_ACTORS_NAMED) this.#actors = undefined;
     }
-    this.#pump.poke();
+    this.#loop.trigger();
   }
 
   drop(): void {
@@ -85,7 +85,7 @@ export class Link {
 
   /** Sends what is still to be told. */
   async stop(): Promise<void> {
-    await this.#pump.stop();
+    await this.#loop.stop();
     this.#routingAt = 0;
     await this.#flush().catch(() => this.drop());
   }

@@ -1,5 +1,5 @@
 import { systemClock } from '../../base/clock';
-import { Pump } from '../../base/pump';
+import { WorkLoop } from '../../base/work-loop';
 import type { Reader, Signal } from '../database';
 import type { Member, Peers, Reply } from '../peers';
 import { SERVER_TIME, type ServerClock } from './clock';
@@ -30,7 +30,7 @@ export class Membership implements Peers {
   readonly #leases: Leases;
   readonly #link: Link;
   readonly #requests: Requests;
-  readonly #pump = new Pump(
+  readonly #loop = new WorkLoop(
     systemClock,
     () => this.#step(),
     () => {},
@@ -51,7 +51,7 @@ export class Membership implements Peers {
       onOpen: () => {
         this.#others = 'unknown';
       },
-      onClose: () => this.poke(),
+      onClose: () => this.trigger(),
     });
     this.#requests = new Requests(sql, this.#link, id);
   }
@@ -60,11 +60,11 @@ export class Membership implements Peers {
     await this.#context.sql.all(evict('location = ?'), member.location);
     await this.#beat(member);
     this.#member = member;
-    this.poke();
+    this.trigger();
   }
 
-  poke(): void {
-    if (this.#member) this.#pump.poke();
+  trigger(): void {
+    if (this.#member) this.#loop.trigger();
   }
 
   ask<Answer>(question: unknown, timeoutMs: number): Promise<Reply<Answer>[]> {
@@ -72,7 +72,7 @@ export class Membership implements Peers {
   }
 
   holds(task: string): boolean {
-    if (this.#leases.offer(task)) this.poke();
+    if (this.#leases.offer(task)) this.trigger();
     return this.#leases.holds(task);
   }
 
@@ -88,7 +88,7 @@ export class Membership implements Peers {
   async leave(): Promise<void> {
     if (!this.#member) return;
     this.#member = undefined;
-    await this.#pump.stop();
+    await this.#loop.stop();
     await this.#link.query('DELETE FROM members WHERE id = ?', this.#context.id).catch(() => {});
     this.#link.tell({ topic: 'members' });
     await this.#link.stop();
@@ -97,7 +97,7 @@ export class Membership implements Peers {
   #onNotice(notice: Notice): void {
     const member = this.#member;
     if (!member) return;
-    if (notice.topic === 'members') this.poke();
+    if (notice.topic === 'members') this.trigger();
     else if (notice.topic === 'answer') this.#requests.onAnswer();
     // A failure is ignored, since the next heartbeat serves waiting questions too.
     else if (notice.topic === 'question') this.#requests.serve(member).catch(() => {});

@@ -1,12 +1,8 @@
 import { UserError } from '../../base/errors';
 import { MIGRATIONS as TABLES } from '../sqlite/migrations';
 import type { ColumnType, ColumnTypes } from './dialect';
+import { LEASE_LOST, LOCKS } from './locks';
 import type { Session } from './session';
-
-/** Keys of advisory locks. The first number is "orgl" in ASCII. */
-export const LOCKS = { migration: '1869768556, 1', turn: '1869768556, 2', keyOrder: '1869768556, 3' };
-/** The SQLSTATE that `fence` raises. */
-export const LEASE_LOST = 'OL001';
 
 /** By format: what PostgreSQL needs besides the tables that both databases have. A released one never changes. */
 const ADDITIONS: readonly string[] = [

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from '../../base/errors';
 import { type Bulk, LeaseLost, type Parameter, type Signal, type Value, type Writer } from '../database';
 import { prepared } from './connections';
 import { bindable, bulkStatement, bulkValues, type ColumnTypes } from './dialect';
-import { LEASE_LOST, LOCKS } from './migrations';
+import { LEASE_LOST, LOCKS } from './locks';
 
 const bulkTexts = new Map<Bulk, string>();
 

@@ -1,8 +1,8 @@
 /**
- * A map for values that soon leave again. V8 chains each table that a `Map` has outgrown to the next, entries and all,
- * so whatever passes through a long-lived one survives until a full collection. Here a value that leaves is let go.
+ * A long-lived map of short-lived values. A plain `Map` keeps references to deleted values in the tables that it has
+ * outgrown, until the next full collection. Here each value is in a cell that is emptied, so it can be freed at once.
  */
-export class PassingMap<Key, Value> {
+export class TransientMap<Key, Value> {
   readonly #cells = new Map<Key, { value: Value | undefined }>();
 
   get(key: Key): Value | undefined {

@@ -1,4 +1,4 @@
-// Everything that one revision runs. Preparing it does all that can fail, and starts nothing.
+// Builds what one revision runs. This does all that can fail, and starts nothing.
 import { basename } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { distinct, obtain } from '../../base/collections';
@@ -6,70 +6,26 @@ import { UserError } from '../../base/errors';
 import { canonicalJson } from '../../base/json';
 import { isLoopback } from '../../base/loopback';
 import { parseDuration } from '../../base/units';
-import type { Fingerprints } from '../../control/api';
 import { fingerprint, Variables } from '../../control/environment';
 import { assembleRouting } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
 import { concurrencyOf } from '../../engine/gate/rules';
 import { type Built, type Fault, PluginBuilder, type Supplies } from '../../engine/plugin-builder';
-import type { Routing } from '../../engine/routing';
 import { addressOf } from '../../graph/address';
 import { DEFAULTS } from '../../graph/defaults';
 import { nodesOf } from '../../graph/graph';
 import { type Revision, type Uid, uidOf } from '../../graph/revision';
-import type { ActorSpec, PluginSpec, Settings, SourceSpec } from '../../graph/specs';
+import type { ActorSpec, PluginSpec, SourceSpec } from '../../graph/specs';
 import { isLiteralName, referencesIn } from '../../graph/variables';
 import { watchedBy } from '../../graph/watched';
 import type { Actor, ActorDefinition } from '../../sdk/actor';
 import type { AnyDefinition } from '../../sdk/catalog';
 import { resolveSettings } from '../../sdk/config/resolve';
 import type { Logger } from '../../sdk/logger';
-import type { Environment } from '../../sdk/plugin';
-import type { Intake, Source, SourceDefinition } from '../../sdk/source';
-import type { Audience } from '../journal';
+import type { Source, SourceDefinition } from '../../sdk/source';
 import type { Runtime } from '../runtime';
 import { loadThirdParty } from '../third-party/load';
-
-export interface LiveSource {
-  uid: Uid;
-  name: string;
-  /** Resolved, but for its config. */
-  spec: SourceSpec;
-  instance: Source;
-  intake: Intake;
-  intervalMs?: number;
-  /** Stands for what it watches; see `Cursor`. */
-  scope: string;
-}
-
-export interface LiveActor {
-  uid: Uid;
-  name: string;
-  spec: ActorSpec;
-  instance: Actor;
-  definition: ActorDefinition;
-  concurrency: number;
-  timeoutMs: number;
-}
-
-export interface Topology {
-  revision: Revision;
-  settings: Settings;
-  retentionMs: number;
-  variables: Fingerprints;
-  /** What scripts and plugins see, as of this apply. */
-  env: Environment;
-  /** What its new plugins have asked to do once it runs. */
-  whenLive: (() => void)[];
-  builder: PluginBuilder;
-  routing: Routing;
-  sources: Map<string, LiveSource>;
-  /** Which source takes `/hooks/<namespace>`; `*` takes the rest. */
-  namespaces: Map<string, LiveSource>;
-  actors: Map<Uid, LiveActor>;
-  loggers: Map<string, Logger>;
-  audience: Audience;
-}
+import type { LiveActor, LiveSource, Topology } from '../topology';
 
 /** Throws `apply-refused`, naming every node that cannot run. */
 export async function prepareTopology(

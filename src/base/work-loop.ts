@@ -5,34 +5,34 @@ const LONGEST_WAIT_MS = 10_000;
 const AFTER_FAILURE_MS = 1000;
 
 /**
- * Runs a step whenever it is poked, one at a time, and never misses a poke that comes during a step.
- * The step returns when it wants to run again by itself, if it does. One that throws is run again soon.
+ * Runs a step whenever it is triggered, one step at a time. A trigger that comes during a step causes another.
+ * A step may return the time at which to run it again without a trigger. One that throws is run again soon.
  */
-export class Pump {
+export class WorkLoop {
   readonly #clock: Clock;
   readonly #step: () => Promise<number | undefined>;
   readonly #onError: (error: unknown) => void;
-  readonly #onRelief: (() => void) | undefined;
+  readonly #onSuccess: (() => void) | undefined;
   #running: Promise<void> | undefined;
-  #poked = false;
+  #triggered = false;
   #stopped = false;
   #cancelTimer: Cancel | undefined;
 
-  /** `onRelief` is called after each step that did not throw, and when it has stopped. */
+  /** `onSuccess` is called after each step that did not throw, and once the loop has stopped. */
   constructor(
     clock: Clock,
     step: () => Promise<number | undefined>,
     onError: (error: unknown) => void,
-    onRelief?: () => void,
+    onSuccess?: () => void,
   ) {
     this.#clock = clock;
     this.#step = step;
     this.#onError = onError;
-    this.#onRelief = onRelief;
+    this.#onSuccess = onSuccess;
   }
 
-  readonly poke = (): void => {
-    this.#poked = true;
+  readonly trigger = (): void => {
+    this.#triggered = true;
     if (!this.#stopped) this.#running ??= this.#run();
   };
 
@@ -40,7 +40,7 @@ export class Pump {
   async stop(): Promise<void> {
     this.#stopped = true;
     await this.#running;
-    this.#onRelief?.();
+    this.#onSuccess?.();
     this.#cancelTimer?.();
   }
 
@@ -48,20 +48,20 @@ export class Pump {
     this.#cancelTimer?.();
     let nextAt: number | undefined;
     do {
-      // Pokes that come together get one step.
+      // Waiting one microtask lets triggers that come together share one step.
       await undefined;
-      this.#poked = false;
+      this.#triggered = false;
       try {
         nextAt = await this.#step();
-        this.#onRelief?.();
-        if (nextAt !== undefined && nextAt <= this.#clock.now()) this.#poked = true;
+        this.#onSuccess?.();
+        if (nextAt !== undefined && nextAt <= this.#clock.now()) this.#triggered = true;
       } catch (error) {
         this.#onError(error);
         nextAt = this.#clock.now() + AFTER_FAILURE_MS;
       }
-    } while (this.#poked && !this.#stopped);
+    } while (this.#triggered && !this.#stopped);
     this.#running = undefined;
     if (nextAt === undefined || nextAt === Number.POSITIVE_INFINITY || this.#stopped) return;
-    this.#cancelTimer = this.#clock.after(Math.min(nextAt - this.#clock.now(), LONGEST_WAIT_MS), this.poke);
+    this.#cancelTimer = this.#clock.after(Math.min(nextAt - this.#clock.now(), LONGEST_WAIT_MS), this.trigger);
   }
 }

@@ -1,0 +1,5 @@
+/** Work that the daemon keeps trying. From a failure until it next succeeds or is given up, it is a fault. */
+export interface Duty {
+  failed(error: unknown): void;
+  over(): void;
+}

@@ -1,0 +1,51 @@
+import type { Fingerprints } from '../control/api';
+import type { PluginBuilder } from '../engine/plugin-builder';
+import type { Routing } from '../engine/routing';
+import type { Revision, Uid } from '../graph/revision';
+import type { ActorSpec, Settings, SourceSpec } from '../graph/specs';
+import type { Actor, ActorDefinition } from '../sdk/actor';
+import type { Logger } from '../sdk/logger';
+import type { Environment } from '../sdk/plugin';
+import type { Intake, Source } from '../sdk/source';
+import type { Audience } from './journal';
+
+export interface LiveSource {
+  uid: Uid;
+  name: string;
+  /** Resolved, but for its config. */
+  spec: SourceSpec;
+  instance: Source;
+  intake: Intake;
+  intervalMs?: number;
+  /** Stands for what it watches; see `Cursor`. */
+  scope: string;
+}
+
+export interface LiveActor {
+  uid: Uid;
+  name: string;
+  spec: ActorSpec;
+  instance: Actor;
+  definition: ActorDefinition;
+  concurrency: number;
+  timeoutMs: number;
+}
+
+export interface Topology {
+  revision: Revision;
+  settings: Settings;
+  retentionMs: number;
+  variables: Fingerprints;
+  /** What scripts and plugins see, as of this apply. */
+  env: Environment;
+  /** What its new plugins have asked to do once it runs. */
+  whenLive: (() => void)[];
+  builder: PluginBuilder;
+  routing: Routing;
+  sources: Map<string, LiveSource>;
+  /** Which source takes `/hooks/<namespace>`; `*` takes the rest. */
+  namespaces: Map<string, LiveSource>;
+  actors: Map<Uid, LiveActor>;
+  loggers: Map<string, Logger>;
+  audience: Audience;
+}
