@@ -39,6 +39,8 @@ function fileSchema(name, plugins) {
   if (name !== 'module') schema.properties.accept.items = loosen(readSchema('schemas/acceptance.json'));
   if (name === 'module') schema.properties.inputs.propertyNames = undefined;
   if (name === 'project') schema.properties.defaults = loosen(readSchema('schemas/defaults.json'));
+  if (name === 'project')
+    schema.properties.variables.additionalProperties = loosen(readSchema('schemas/variable.json'));
   return standalone({ ...schema, definitions });
 }
 

@@ -38,6 +38,7 @@ function configPage() {
     'Every key of a project. [Configuration](../configuration.md) explains how the files fit together.',
     section('Manifest', 'project'),
     section('Defaults', 'defaults'),
+    section('Variables', 'variable'),
     ['source', 'actor', 'route', 'transform', 'logger'].map((kind) =>
       section(ROLES[kind]?.[0] ?? 'Routes', kind, ROLES[kind] && `See also [the built-in ${kind}s](${kind}s.md).`),
     ),

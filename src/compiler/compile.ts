@@ -29,6 +29,7 @@ import { Routes } from './nodes/routes';
 import { Report, type Site, within } from './report';
 import { type CacheStore, RouteCache } from './route-cache';
 import { compileSettings, type UserConfig } from './settings';
+import { compileVariables } from './variables';
 
 export interface CompileOptions {
   files: ProjectFiles;
@@ -89,6 +90,8 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
     plugged: new Map(),
   };
 
+  const variables = compileVariables(context, project);
+  if (variables) settings.variables = variables;
   const declared = declarations.map((each) => declare(context, each)).filter((each) => each !== undefined);
   await compilePluggedNodes(
     context,

@@ -22,8 +22,20 @@ export interface AppliedState {
   variables: Fingerprints;
 }
 
-/** A variable as the daemon would resolve it now. Unset ones are absent. */
-export type VariableOutlook = Record<string, { from: 'environment' | '.env'; fingerprint: string; empty: boolean }>;
+/** A variable as the daemon would take it from its environment or `.env` now. Unset ones are absent. */
+export type VariableOutlook = Record<
+  string,
+  { from: 'environment' | '.env'; fingerprint: string; empty: boolean } & Pick<SourcedVariable, 'unresolved'>
+>;
+
+/** An entry under `variables` that a daemon has read. */
+export interface SourcedVariable {
+  name: string;
+  /** Its refreshes fail, so it has the value from before `since`. */
+  failure?: { error: string; since: number };
+  /** The secret store to which its value is only a reference, as `op://…` is. */
+  unresolved?: string;
+}
 
 export interface ApplyRequest {
   /** What the plan compared with. `lineage` is absent if nothing had been applied. */
@@ -121,6 +133,7 @@ export interface NodeStatus extends NodeRecord {
   /** Why it does no work, on PostgreSQL: it cannot run the latest revision, or does not answer. */
   problem?: string;
   faults?: Fault[];
+  variables?: SourcedVariable[];
 }
 
 /** How far the daemon has come with the plugins of a revision that is not live yet. */

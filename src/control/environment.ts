@@ -1,9 +1,11 @@
 // Where variables get their values. The daemon resolves them; the CLI uses the same rules to tell what it would see.
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
+import { distinct } from '../base/collections';
 import { UserError } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
 import { LIMITS } from '../base/limits';
+import { storeReferredTo } from '../graph/variable-sources';
 import { watchedBy } from '../graph/watched';
 import type { VariableOutlook } from './api';
 import { type Assignment, readAssignments, SAVE_AS_UTF8 } from './env-syntax';
@@ -13,13 +15,21 @@ type Values = Readonly<Record<string, string | undefined>>;
 /** A process's own environment over a project's `.env`, as that file is at this moment. Nothing else reads its values. */
 export class Variables {
   readonly #own: Values;
+  readonly #projectDir: string;
   readonly #file: ReadonlyMap<string, Assignment>;
+  #sourced: readonly string[] = [];
 
-  constructor(own: Values, projectDir: string) {
+  constructor(own: Values, projectDir: string, file = readEnvFile(own, projectDir)) {
     this.#own = own;
-    const text = readTextIfPresent(join(projectDir, '.env'), LIMITS.envFileBytes) ?? '';
-    if (text.includes('\0')) throw new UserError('bad-env-file', '.env is not UTF-8 text', SAVE_AS_UTF8);
-    this.#file = new Map(readAssignments(text, (name) => ownValue(own, name)).map((each) => [each.name, each]));
+    this.#projectDir = projectDir;
+    this.#file = file;
+  }
+
+  /** A copy in which `values`, from entries under `variables`, win over both. The file is not read again. */
+  with(values: ReadonlyMap<string, string>): Variables {
+    const copy = new Variables({ ...this.#own, ...Object.fromEntries(values) }, this.#projectDir, this.#file);
+    copy.#sourced = distinct([...this.#sourced, ...values.keys()]);
+    return copy;
   }
 
   /** Throws for a value that was surely not meant as it stands. Other programs' lines in the file are not judged. */
@@ -42,7 +52,12 @@ export class Variables {
   }
 
   projectNames(): string[] {
-    return [...this.#file.keys()];
+    return [...this.#file.keys(), ...this.#sourced];
+  }
+
+  /** Whether its value came from an entry under `variables`. */
+  isSourced(name: string): boolean {
+    return this.#sourced.includes(name);
   }
 
   outlook(names: Iterable<string>, key: string): VariableOutlook {
@@ -51,10 +66,21 @@ export class Variables {
       const value = this.lookup(name);
       const from = this.origin(name);
       if (value !== undefined && from)
-        outlook[name] = { from, fingerprint: fingerprint(key, name, value), empty: !value };
+        outlook[name] = {
+          from,
+          fingerprint: fingerprint(key, name, value),
+          empty: !value,
+          unresolved: storeReferredTo(value),
+        };
     }
     return outlook;
   }
+}
+
+function readEnvFile(own: Values, projectDir: string): ReadonlyMap<string, Assignment> {
+  const text = readTextIfPresent(join(projectDir, '.env'), LIMITS.envFileBytes) ?? '';
+  if (text.includes('\0')) throw new UserError('bad-env-file', '.env is not UTF-8 text', SAVE_AS_UTF8);
+  return new Map(readAssignments(text, (name) => ownValue(own, name)).map((each) => [each.name, each]));
 }
 
 const HALF = 16;

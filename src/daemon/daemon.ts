@@ -37,6 +37,7 @@ import type { Runtime } from './runtime';
 import { readSettings } from './settings';
 import { statusOf } from './status';
 import { Usage } from './usage';
+import { VariableRefresher } from './variables/refresher';
 import { watchStateFolder } from './watchdog';
 
 export interface DaemonOptions {
@@ -157,17 +158,19 @@ function assemble(
         pollers.follow(topology);
         hooks.serve();
         spool.follow();
+        refresher.follow(topology);
         onSignal({ topic: 'leases' });
         onSignal({ topic: 'pauses' });
       },
     },
     applied,
   );
+  const refresher: VariableRefresher = new VariableRefresher(runtime, reconciler.useValues);
   const record = (): NodeRecord => {
     const [host, { pid }, { serial }] = [hostname(), process, runtime.topology?.revision ?? reconciler.state];
     return { id: `${host}-${pid}`, host, pid, version: runtime.version, serial, startedAt, hookUrl: hooks.url };
   };
-  const ownStatus = (): DaemonStatus => statusOf(runtime, dispatcher, record());
+  const ownStatus = (): DaemonStatus => statusOf(runtime, dispatcher, { ...record(), variables: refresher.status });
   const cluster: Cluster = new Cluster(runtime, {
     reconciler,
     dispatcher,
@@ -192,6 +195,7 @@ function assemble(
   const stopped = new Promise<void>((resolve) => {
     requestStop = resolve;
   }).then(async () => {
+    await refresher.stop();
     await reconciler.idle();
     await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), janitor.stop(), cluster.log.stop()]);
     await Promise.all([router.stop(), dispatcher.stop()]);

@@ -1,13 +1,12 @@
 import { basename } from 'node:path';
 import type { DaemonStatus, NodeStatus, SourceHealth } from '../control/api';
 import { nodesOf } from '../graph/graph';
-import type { NodeRecord } from '../graph/records';
 import type { Dispatcher } from './delivery/dispatcher';
 import { FAILURES_UNTIL_UNHEALTHY } from './poller';
 import type { Runtime } from './runtime';
 import type { LiveSource } from './topology';
 
-export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeRecord): DaemonStatus {
+export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeStatus): DaemonStatus {
   const { topology, activity, faults, clock, store, projectDir, identity } = runtime;
   const node: NodeStatus = {
     ...self,

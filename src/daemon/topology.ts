@@ -1,6 +1,8 @@
 import type { Fingerprints } from '../control/api';
+import type { Variables } from '../control/environment';
 import type { PluginBuilder } from '../engine/plugin-builder';
 import type { Routing } from '../engine/routing';
+import type { Literals } from '../graph/literals';
 import type { Revision, Uid } from '../graph/revision';
 import type { ActorSpec, Settings, SourceSpec } from '../graph/specs';
 import type { Actor, ActorDefinition } from '../sdk/actor';
@@ -31,7 +33,19 @@ export interface LiveActor {
   timeoutMs: number;
 }
 
-export interface Topology {
+/** What an apply or a start read. A refresh changes one value and keeps this, so `.env` is not read again for it. */
+export interface FirstReading {
+  literals: Literals;
+  /** By name, why an entry under `variables` could not be read. */
+  errors: ReadonlyMap<string, string>;
+}
+
+export interface RevisionValues {
+  values: Variables;
+  reading: FirstReading;
+}
+
+export interface Topology extends RevisionValues {
   revision: Revision;
   settings: Settings;
   retentionMs: number;

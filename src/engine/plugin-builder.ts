@@ -29,7 +29,7 @@ export interface Built<T extends Instance> {
 
 /** Why a node cannot run. */
 export interface Fault {
-  address: Address | 'defaults';
+  address: Address | 'defaults' | 'variables';
   message: string;
 }
 

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { obtain } from '../base/collections';
 import { oneLine } from '../base/text';
 
 /** A shorter value would be found in ordinary words. */
@@ -7,11 +8,14 @@ const SHORTEST = 4;
 const SHORTEST_PIECE = 12;
 /** Tokens that are renewed every hour must not make memory grow with uptime. */
 const MOST_KEPT = 4000;
+/** The same for the former values of one variable that is refreshed. */
+const MOST_FOR_A_VARIABLE = 50;
 const RENEWED = '[secret]';
 
 /** Takes known secrets out of text that came from elsewhere: an error, an actor's reply, a script's output. */
 export class Secrets {
   readonly #labels = new Map<string, string>();
+  readonly #valuesByLabel = new Map<string, string[]>();
   /** Values that are hidden only because no node uses them in a public field. */
   readonly #presumed = new Set<string>();
   readonly #words = new Map<string, { pattern: RegExp; label: string }>();
@@ -20,6 +24,10 @@ export class Secrets {
   add(value: string, label = RENEWED): void {
     this.#presumed.delete(value);
     if (value.length < SHORTEST || this.#labels.has(value)) return;
+    if (label.startsWith('${')) {
+      const values = obtain(this.#valuesByLabel, label, () => []);
+      if (values.push(value) > MOST_FOR_A_VARIABLE) this.#forget(values.shift() as string);
+    }
     for (const form of formsOf(value)) if (form.length >= SHORTEST) this.#labels.set(form, label);
     for (const oldest of label === RENEWED ? this.#labels.keys() : []) {
       if (this.#labels.size <= MOST_KEPT || oldest === value) break;
@@ -37,13 +45,15 @@ export class Secrets {
   }
 
   stopPresuming(values: readonly string[]): void {
-    for (const value of values) {
-      if (!this.#presumed.delete(value)) continue;
-      this.#words.delete(value);
-      const label = this.#labels.get(value);
-      for (const form of formsOf(value)) if (this.#labels.get(form) === label) this.#labels.delete(form);
-      this.#longestFirst = [];
-    }
+    for (const value of values) if (this.#presumed.has(value)) this.#forget(value);
+  }
+
+  #forget(value: string): void {
+    const label = this.#labels.get(value);
+    for (const form of formsOf(value)) if (this.#labels.get(form) === label) this.#labels.delete(form);
+    this.#presumed.delete(value);
+    this.#words.delete(value);
+    this.#longestFirst = [];
   }
 
   readonly redact = (text: string): string => {

@@ -15,6 +15,7 @@ export const RISK_CODES = [
   'agent-access',
   'agent-secret',
   'secret-host',
+  'variable-command',
   'dead-letters',
   'pause-lost',
   'not-compared',

@@ -111,7 +111,14 @@ export interface RouteSpec extends Named {
 export type PluginSpec = SourceSpec | ActorSpec | TransformSpec | LoggerSpec;
 export type NodeSpec = PluginSpec | RouteSpec;
 
-/** What `metadata` and `defaults` say about the project as a whole. */
+/** An entry under `variables`. It has either `file` or `command`. */
+export interface VariableSource extends Pick<Plugged, 'secret_program'> {
+  file?: string;
+  command?: string | string[];
+  refresh?: string;
+}
+
+/** What `metadata`, `defaults` and `variables` say about the project as a whole. */
 export interface Settings {
   name?: string;
   description?: string;
@@ -119,6 +126,7 @@ export interface Settings {
   max_hops?: number;
   /** The lowest level that reaches any logger. */
   log_level?: 'debug' | 'info' | 'warn' | 'error';
+  variables?: Record<string, VariableSource>;
   /** Where OrgLoop 0.7.9 kept its checkpoints, which a source takes over on its first poll. */
   checkpoint?: { store?: 'memory'; dir?: string };
 }

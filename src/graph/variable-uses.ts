@@ -10,8 +10,15 @@ export interface VariableUse {
   optional: boolean;
 }
 
-/** Each variable that a graph refers to, in the order of their names, with the places that do. */
+/** The uses of the variables that the environment or `.env` has to give, since they have no entry under `variables`. */
 export function variableUses(graph: Graph): Map<string, VariableUse[]> {
+  const uses = allVariableUses(graph);
+  for (const name of Object.keys(graph.settings.variables ?? {})) uses.delete(name);
+  return uses;
+}
+
+/** Each variable that a graph refers to, in the order of their names, with the places that do. */
+export function allVariableUses(graph: Graph): Map<string, VariableUse[]> {
   const uses = new Map<string, VariableUse[]>();
   const path: VariableUse['path'] = [];
   const visit = (address: VariableUse['address'], value: unknown): void => {
@@ -29,8 +36,8 @@ export function variableUses(graph: Graph): Map<string, VariableUse[]> {
       }
     }
   };
-  const { name, description, ...defaults } = graph.settings;
-  visit('settings', { metadata: { name, description }, defaults });
+  const { name, description, variables, ...defaults } = graph.settings;
+  visit('settings', { metadata: { name, description }, defaults, variables });
   for (const spec of allNodes(graph)) if (mentionsVariable(spec)) visit(addressOf(spec), spec);
   return new Map([...uses].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

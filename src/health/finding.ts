@@ -12,6 +12,7 @@ type DaemonFacts =
   | { code: 'node_idle'; problem: string }
   | { code: 'store_fails'; error: string }
   | { code: 'daemon_fault'; what: string; error: string; since: number; stalls: boolean }
+  | { code: 'refresh_fails'; variable: string; error: string; since: number }
   | { code: 'revision_behind'; serial: number; latest: number };
 
 type SourceFacts =

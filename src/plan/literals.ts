@@ -7,7 +7,7 @@ import type { NodeSpec } from '../graph/specs';
 
 /** The names of the two literals that stand in the same place of a node, before and after. */
 export interface LiteralPair {
-  address: Address;
+  address: Address | 'settings';
   place: string;
   applied: string;
   desired: string;
@@ -24,18 +24,17 @@ export function pairLiterals(applied: Graph, desired: Graph, moved: readonly Mov
     const index = removed.findIndex((each) => placesOf(each) === placesOf(spec));
     return index === -1 ? undefined : removed.splice(index, 1)[0];
   };
-  return allNodes(desired).flatMap((spec) => {
-    const uses = literalsIn(spec);
-    if (uses.length === 0) return [];
-    const address = addressOf(spec);
-    const before = new Map(
-      literalsIn(applied.nodes[address] ?? formerOf(spec)).map(({ place, name }) => [place, name]),
-    );
-    return uses.flatMap(({ place, name }) => {
-      const appliedName = before.get(place);
+  const pairsAt = (address: LiteralPair['address'], before: unknown, after: unknown): LiteralPair[] => {
+    const names = new Map(literalsIn(before).map(({ place, name }) => [place, name]));
+    return literalsIn(after).flatMap(({ place, name }) => {
+      const appliedName = names.get(place);
       return appliedName === undefined ? [] : [{ address, place, applied: appliedName, desired: name }];
     });
-  });
+  };
+  const inNodes = allNodes(desired)
+    .filter((spec) => literalsIn(spec).length > 0)
+    .flatMap((spec) => pairsAt(addressOf(spec), applied.nodes[addressOf(spec)] ?? formerOf(spec), spec));
+  return [...pairsAt('settings', applied.settings, desired.settings), ...inNodes];
 }
 
 /** `desired` with the applied names of `unchanged`, also where one of those secrets is now written a second time. */
@@ -43,12 +42,11 @@ export function withAppliedNames(desired: Graph, unchanged: readonly LiteralPair
   if (unchanged.length === 0) return desired;
   const byAddress = groupBy(unchanged, ({ address }) => address);
   const byName = new Map(unchanged.map((pair) => [pair.desired, pair.applied]));
-  const nodes = allNodes(desired).map((spec) => {
-    const own = byAddress.get(addressOf(spec));
-    return renameLiterals(
-      spec,
-      ({ place, name }) => own?.find((pair) => pair.place === place)?.applied ?? byName.get(name) ?? name,
-    );
-  });
-  return { ...desired, nodes: Object.fromEntries(nodes.map((spec) => [addressOf(spec), spec])) };
+  const renamed = <T>(address: LiteralPair['address'], value: T): T =>
+    renameLiterals(value, ({ place, name }) => {
+      const own = byAddress.get(address)?.find((pair) => pair.place === place);
+      return own?.applied ?? byName.get(name) ?? name;
+    });
+  const nodes = allNodes(desired).map((spec) => [addressOf(spec), renamed(addressOf(spec), spec)]);
+  return { ...desired, settings: renamed('settings', desired.settings), nodes: Object.fromEntries(nodes) };
 }

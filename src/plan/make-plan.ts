@@ -81,7 +81,9 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     };
   });
   const isFirst = !('serial' in baseline) && Object.keys(applied.nodes).length === 0;
-  const settings = isFirst ? [] : comparer.compare(applied.settings, desired.settings);
+  const settings = isFirst
+    ? comparer.compare({}, { variables: desired.settings.variables })
+    : comparer.compare(applied.settings, desired.settings);
   addDefaults(settings, {}, diff, facts);
   if (settings.length > 0) summary.change++;
   await texts.fill();

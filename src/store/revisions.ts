@@ -191,6 +191,11 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
 export async function writeValues(sql: Writer, revision: StoredRevision, actions: ApplyAction[]): Promise<void> {
   const { variables, serial } = revision;
   await sql.run('UPDATE revisions SET variables = ? WHERE serial = ?', JSON.stringify(variables), serial);
+  await followNewValues(sql, revision, actions);
+}
+
+/** Does what other values of a revision's variables call for. Call it as a turn's commit. */
+export async function followNewValues(sql: Writer, revision: Revision, actions: ApplyAction[]): Promise<void> {
   await carryOut(sql, actions, revision, revision);
   sql.announce({ topic: 'routing' });
 }

@@ -3,7 +3,8 @@ import { PlanningCommand } from '../planning';
 
 export default class EnvReloadCommand extends PlanningCommand {
   static override summary = 'Apply changed values of variables, and nothing else';
-  static override description = 'The daemon reads .env again. Edits to the YAML stay unapplied.';
+  static override description =
+    'The daemon reads .env and the entries under "variables" again. Edits to the YAML stay unapplied.';
   static override examples = ['orgloop env reload'];
 
   async run(): Promise<void> {

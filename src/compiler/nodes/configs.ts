@@ -2,6 +2,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { readPath } from '../../base/dot-path';
 import { canonicalJson, type JsonObject } from '../../base/json';
+import { storeReferredTo } from '../../graph/variable-sources';
 import { LITERAL_PREFIX, parseReferences, type Reference } from '../../graph/variables';
 import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
 import { subjectOf } from '../../sdk/config/explain';
@@ -61,12 +62,7 @@ export class Configs {
       const name = literalName(value);
       this.literals[name] = value;
       this.#report.secrets.add(value);
-      this.#report.warn(site, {
-        path,
-        code: 'literal-secret',
-        message: `${subjectOf(path)} holds a secret that is written out`,
-        help: 'Put it in .env, and write "${NAME}" here. Until then, anyone who can read this file has it.',
-      });
+      this.#report.warn(site, warningOf(path, value));
       return name;
     };
     if (parts.every((part) => typeof part === 'string')) {
@@ -77,6 +73,17 @@ export class Configs {
       `\${${name}${fallback === undefined ? '' : `:-${fallback && hide(fallback)}`}}`;
     return parts.map((part) => (typeof part === 'string' ? part.replaceAll('${', () => '$${') : write(part))).join('');
   }
+}
+
+function warningOf(path: Steps, secret: string): Problem {
+  const store = storeReferredTo(secret);
+  if (store !== undefined) {
+    const message = `${subjectOf(path)} holds a reference to ${store}, which would be sent as it stands`;
+    const help = 'Write "${NAME}" here, and give NAME a command that reads the secret, under "variables".';
+    return { path, code: 'unresolved-secret', message, help };
+  }
+  const help = 'Put it in .env, and write "${NAME}" here. Until then, anyone who can read this file has it.';
+  return { path, code: 'literal-secret', message: `${subjectOf(path)} holds a secret that is written out`, help };
 }
 
 let namingKey: Buffer | undefined;

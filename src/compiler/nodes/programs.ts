@@ -21,7 +21,12 @@ interface ProgramKey {
 }
 
 /** `site` is that of the node's config. */
-export function attachProgram(context: Context, spec: PluginSpec, schema: JsonSchema | undefined, site: Site): void {
+export function attachProgram(
+  context: Context,
+  spec: Pick<PluginSpec, 'config' | 'program' | 'secret_program'>,
+  schema: JsonSchema | undefined,
+  site: Site,
+): void {
   const { report, attachments, configs, files } = context;
   const [key] = programKeysIn(schema, spec.config, []);
   if (!key) return;

@@ -25,20 +25,25 @@ import type { Logger } from '../../sdk/logger';
 import type { Source, SourceDefinition } from '../../sdk/source';
 import type { Runtime } from '../runtime';
 import { loadThirdParty } from '../third-party/load';
-import type { LiveActor, LiveSource, Topology } from '../topology';
+import type { LiveActor, LiveSource, RevisionValues, Topology } from '../topology';
 
 /** Throws `apply-refused`, naming every node that cannot run. */
 export async function prepareTopology(
   runtime: Runtime,
   revision: Revision,
-  literals: Record<string, string>,
+  { values: variables, reading }: RevisionValues,
 ): Promise<Topology> {
   const { graph } = revision;
   const previous = runtime.topology;
-  const variables = new Variables(runtime.env, runtime.projectDir);
   const whenLive: Topology['whenLive'] = [];
-  const supplies = suppliesFor(runtime, revision, variables, literals, whenLive);
+  const supplies = suppliesFor(runtime, revision, variables, reading.literals, whenLive);
   const { secretNames, showPublicValues } = await concealSecrets(runtime.secrets, graph, supplies, variables);
+  const unread = [...reading.errors].filter(([name]) => !variables.isSourced(name));
+  if (unread.length > 0)
+    throw refusal(
+      unread.map(([name, message]) => ({ address: 'variables', message: `${name}: ${message}` })),
+      runtime,
+    );
   whenLive.push(showPublicValues);
   const builder = new PluginBuilder({ ...supplies, secretNames }, previous?.builder);
   runtime.activity.preparation = () => builder.progress;
@@ -57,9 +62,13 @@ export async function prepareTopology(
     await breathe();
     const { settings } = resolveSettings(graph.settings, builder.supplies.lookup);
     const names = distinct(referencesIn([graph.settings, graph.nodes]).map(({ name }) => name));
-    const outlook = variables.outlook(names.sort(), runtime.identity.fingerprintKey);
+    // The value of an entry under `variables` changes without an apply, so no plan compares it.
+    const planned = names.filter((name) => !variables.isSourced(name));
+    const outlook = variables.outlook(planned.sort(), runtime.identity.fingerprintKey);
     return {
       revision,
+      values: variables,
+      reading,
       settings,
       retentionMs: parseDuration(settings.event_retention ?? DEFAULTS.event_retention),
       variables: Object.fromEntries(Object.entries(outlook).map(([name, each]) => [name, each.fingerprint])),

@@ -6,15 +6,25 @@ import type { WorkLoop } from '../../base/work-loop';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
 import { LiteralVault } from '../../control/literal-vault';
 import type { Graph } from '../../graph/graph';
-import { literalsIn, withoutDigestNames } from '../../graph/literals';
-import { nextRevision } from '../../graph/revision';
+import { type Literals, literalsIn, withoutDigestNames } from '../../graph/literals';
+import { nextRevision, type Revision } from '../../graph/revision';
+import { variableSources } from '../../graph/variable-sources';
 import { referencesIn } from '../../graph/variables';
 import { applyActions } from '../../plan/apply-actions';
 import { diffGraphs, editsOf } from '../../plan/diff';
-import { type StoredRevision, stalePlan, type Transition, writeTransition, writeValues } from '../../store/revisions';
+import {
+  followNewValues,
+  type StoredRevision,
+  stalePlan,
+  type Transition,
+  writeTransition,
+  writeValues,
+} from '../../store/revisions';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Topology } from '../topology';
+import type { UseValues } from '../variables/refresher';
+import { readValues } from '../variables/values';
 import { prepareTopology } from './prepare-topology';
 
 /** An apply that is not committed yet, as other daemons hear of it. */
@@ -104,7 +114,7 @@ export class Reconciler {
     if (from.serial !== serial) return;
     const literals = { ...(await this.#knownLiterals()), ...this.#vault.open(sealedLiterals) };
     const running = this.#runtime.topology;
-    const topology = await prepareTopology(this.#runtime, nextRevision(from, patch), literals);
+    const topology = await this.#prepare(nextRevision(from, patch), literals);
     usage.retire(topology.builder.instancesNotIn(running?.builder));
     const unplanned = running ? unplannedValues({ ...from, variables: running.variables }, topology, variables) : [];
     if (running?.revision.serial === serial && unplanned.length > 0)
@@ -127,13 +137,13 @@ export class Reconciler {
         patch.put.length + patch.remove.length + patch.moves.length + Object.keys(request.variables).length > 0 ||
         !isDeepStrictEqual(JSON.parse(stringifyJson(patch.settings)), JSON.parse(stringifyJson(from.graph.settings)));
       const revision = isChange ? nextRevision(from, patch) : from;
-      const topology = await prepareTopology(this.#runtime, revision, literals);
+      const topology = await this.#prepare(revision, literals);
       let transition: Transition | undefined;
       try {
         const unplanned = unplannedValues(from, topology, request.variables);
         if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
         const record = { at: clock.now(), who, commit, summary };
-        const used = new Set(literalsIn(patch.put).map(({ name }) => name));
+        const used = new Set(literalsIn([patch.put, patch.settings]).map(({ name }) => name));
         const added = Object.entries(request.literals).filter(([name]) => used.has(name) && !(name in known));
         const sealedLiterals = await this.#vault.seal(Object.fromEntries(added));
         const to = { ...revision, variables: topology.variables };
@@ -157,10 +167,22 @@ export class Reconciler {
     });
   }
 
+  /** A refresh is no apply: it makes no revision, and restarts only the plugins whose config it changes. */
+  readonly useValues: UseValues = (reading, values) =>
+    this.#oneAtATime(async () => {
+      const running = this.#runtime.topology;
+      if (running?.reading !== reading || running.revision.serial !== this.#applied.serial) return;
+      const next = await prepareTopology(this.#runtime, running.revision, {
+        values: running.values.with(values),
+        reading,
+      });
+      await this.#switchTo(next);
+    });
+
   /** Those past the number that are applied count as different, so that one request cannot try a list of passwords. */
   async sameLiterals(candidates: readonly { name: string; value: string }[]): Promise<boolean[]> {
     const known = await this.#knownLiterals();
-    const most = Math.max(literalsIn(this.#applied.graph.nodes).length, Object.keys(known).length);
+    const most = Math.max(literalsIn({ ...this.#applied.graph, files: {} }).length, Object.keys(known).length);
     return candidates.map(({ name, value }, index) => index < most && known[name] === value);
   }
 
@@ -191,7 +213,11 @@ export class Reconciler {
   }
 
   async #prepareApplied(): Promise<Topology> {
-    return prepareTopology(this.#runtime, this.#applied, await this.#knownLiterals());
+    return this.#prepare(this.#applied, await this.#knownLiterals(), { keepOld: true });
+  }
+
+  async #prepare(revision: Revision, literals: Literals, options?: { keepOld: boolean }): Promise<Topology> {
+    return prepareTopology(this.#runtime, revision, await readValues(this.#runtime, revision.graph, literals, options));
   }
 
   /** A start that finds other values has the effects of a reload, and later plans compare with those values. */
@@ -201,6 +227,21 @@ export class Reconciler {
     const changed = Object.keys({ ...earlier, ...variables }).filter((name) => earlier[name] !== variables[name]);
     const actions = applyActions(diffGraphs(graph, graph, [], new Set(changed)));
     return this.#runtime.store.turn((turn) => turn.transaction((sql) => writeValues(sql, revision, actions)));
+  }
+
+  /** No plan shows a new value under `variables`, but the wakes that the old one made fail are tried at once too. */
+  async #followSourcedValues(before: Topology, { revision, values }: Topology): Promise<void> {
+    const { graph } = revision;
+    const changed = [...variableSources(graph).keys()].filter(
+      (name) => before.values.isSourced(name) && before.values.lookup(name) !== values.lookup(name),
+    );
+    if (changed.length === 0) return;
+    const { journal, store } = this.#runtime;
+    journal.note('module.active', { result: `a new value of ${changed.join(', ')}` });
+    const actions = applyActions(diffGraphs(graph, graph, [], new Set(changed)));
+    await store
+      .turn((turn) => turn.transaction((sql) => followNewValues(sql, revision, actions)))
+      .catch((error: unknown) => journal.trouble('system.warning', 'Queued wakes keep their times', error));
   }
 
   async #catchUp(): Promise<void> {
@@ -251,6 +292,7 @@ export class Reconciler {
     }
     for (const task of topology.whenLive.splice(0)) task();
     runtime.journal.note('module.active', { result: `revision ${topology.revision.serial}` });
+    if (running) await this.#followSourcedValues(running, topology);
     this.#stateIsSaved = false;
     await this.#saveState();
   }

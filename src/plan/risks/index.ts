@@ -11,6 +11,7 @@ import { routeRisks } from './routes';
 import type { RiskContext, RiskRule } from './rule';
 import { secretHosts } from './secret-hosts';
 import { unsignedSources } from './unsigned';
+import { variableCommands } from './variable-commands';
 import { widened } from './widened';
 import { lostWork } from './work';
 
@@ -18,6 +19,7 @@ const RULES: RiskRule[] = [
   lostWork,
   unsignedSources,
   secretHosts,
+  variableCommands,
   newCycles,
   widened,
   pluginRisks,

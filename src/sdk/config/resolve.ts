@@ -86,7 +86,9 @@ export function resolveSpec<S extends NodeSpec>(
   return { spec: resolved, problems };
 }
 
-export function resolveSettings(written: Settings, lookup: Lookup): { settings: Settings; problems: Problem[] } {
+export function resolveSettings(all: Settings, lookup: Lookup): { settings: Settings; problems: Problem[] } {
+  // These are resolved as they are read, before all else.
+  const { variables: _variables, ...written } = all;
   const problems: Problem[] = [];
   const settings = fill(defaults.json, written, [], lookup, problems) as Settings;
   return {

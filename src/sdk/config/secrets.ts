@@ -34,9 +34,14 @@ export function mapUrlSecrets(url: string, change: (secret: string) => string): 
 }
 
 /** Replaces the secret in one word of a command line: `--api-key X`, `--api-key=X`, `API_KEY=X` or `Authorization: X`. */
-function mapArgumentSecret(word: unknown, previous: unknown, change: (secret: string) => string): unknown {
+function mapArgumentSecret(words: unknown[], index: number, change: (secret: string) => string): unknown {
+  const word = words[index];
+  const previous = words[index - 1];
   if (typeof word !== 'string' || word.includes('{{')) return word;
-  const isSecretFlag = (flag: string): boolean => !flag.startsWith('--no-') && looksSecret(flag.replace(/^-+/, ''));
+  // In `gcloud secrets versions access --secret NAME`, the flag only names one.
+  const namesOne = (flag: string): boolean => flag === '--secret' && words.includes('secrets');
+  const isSecretFlag = (flag: string): boolean =>
+    !flag.startsWith('--no-') && !namesOne(flag) && looksSecret(flag.replace(/^-+/, ''));
   if (/^--?[\w-]+$/.test(String(previous)) && isSecretFlag(String(previous)) && /^[^-\s]\S*$/.test(word))
     return change(word);
   // A word with spaces may be a whole shell script, which a plan has to show.
@@ -72,7 +77,7 @@ export function mapSecrets<T>(
     }
     if (Array.isArray(value) && ['command', 'args', 'token_command'].includes(String(path.at(-1))))
       return value.map((word, index) => {
-        const changed = mapArgumentSecret(word, value[index - 1], (part) => change(part, [...path, index]));
+        const changed = mapArgumentSecret(value, index, (part) => change(part, [...path, index]));
         return changed === word ? visit(schema?.items, word, [...path, index], named, whole) : changed;
       });
     const byKey = named || schema?.['x-secret-keys'] === true;

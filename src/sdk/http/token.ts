@@ -1,11 +1,9 @@
 // A credential that is either written in the config or printed by `token_command`.
 import { messageOf } from '../../base/errors';
 import { isObject } from '../../base/json';
-import { oneLine } from '../../base/text';
 import { parseDuration } from '../../base/units';
 import type { TokenConfig } from '../../generated/token';
 import type { PluginContext } from '../plugin';
-import { wordsOf } from '../process/command-words';
 import type { Problem } from '../schema';
 
 export interface Token {
@@ -26,7 +24,6 @@ interface Issued {
   renewAt: number;
 }
 
-const COMMAND_TIMEOUT_MS = 30_000;
 const RENEW_EARLY_MS = 60_000;
 
 /** For a definition's `check`. `key` is the plugin's own key for a fixed token. */
@@ -35,7 +32,8 @@ export function checkToken<Config extends TokenConfig>(
   key: keyof Config & string,
   { required = true } = {},
 ): Problem[] {
-  const [fixed, command] = [config[key] !== undefined, config.token_command !== undefined];
+  const fixed = config[key] !== undefined;
+  const command = config.token_command !== undefined;
   if (fixed && command) return [{ path: ['token_command'], message: `Give "${key}" or "token_command", not both` }];
   if (!command && config.token_ttl !== undefined) {
     return [{ path: ['token_ttl'], message: '"token_ttl" does nothing without "token_command"' }];
@@ -78,31 +76,15 @@ export function createToken(fixed: string | undefined, config: TokenConfig, cont
 }
 
 async function issue(command: string | string[], ttlMs: number, context: PluginContext): Promise<Issued> {
-  const { runProgram } = await import('../process/run');
-  const { withAppliedProgram } = await import('../process/applied-program');
-  const { clock } = context;
-  const result = await withAppliedProgram(context, wordsOf(command), context.projectDir, (program, args) =>
-    runProgram({
-      command: program,
-      args,
-      cwd: context.projectDir,
-      env: context.env(),
-      timeoutMs: COMMAND_TIMEOUT_MS,
-      maxOutputBytes: 64 * 1024,
-      clock,
-    }),
-  );
-  const { token, expires_at, expires_in } = readOutput(result.stdout.trim());
-  const valid = typeof token === 'string' && /^(Bearer )?[!-~]+$/.test(token);
-  // No message quotes stdout, and stderr may repeat it.
-  if (!result.ok) {
-    const complaint = oneLine(valid ? result.stderr.replaceAll(token, '***') : result.stderr);
-    throw new TokenError(`token_command ${result.summary}${complaint && `: ${complaint}`}`);
-  }
-  if (!valid) throw new TokenError('token_command must print one token, or JSON with a "token" key, and nothing else');
+  const { runSecretCommand } = await import('../process/secret-command');
+  const result = await runSecretCommand(command, context);
+  if (result.failure !== undefined) throw new TokenError(`token_command ${result.failure}`);
+  const { token, expires_at, expires_in } = readOutput(result.output.trim());
+  if (typeof token !== 'string' || !/^(Bearer )?[!-~]+$/.test(token))
+    throw new TokenError('token_command must print one token, or JSON with a "token" key, and nothing else');
   context.conceal(token);
 
-  const now = clock.now();
+  const now = context.clock.now();
   let lifeMs = ttlMs;
   if (expires_at != null) {
     lifeMs = (typeof expires_at === 'number' ? expires_at * 1000 : Date.parse(String(expires_at))) - now;

@@ -7,7 +7,9 @@ import { Secrets } from '../../engine/secrets';
 import { type Address, addressOf } from '../../graph/address';
 import { emptyRevision, nextRevision } from '../../graph/revision';
 import type { PluginSpec } from '../../graph/specs';
+import { variableSources } from '../../graph/variable-sources';
 import { isLiteralName } from '../../graph/variables';
+import { usesAny } from '../../plan/diff';
 import { sameValue } from '../../plan/equal';
 import type { AnyDefinition } from '../../sdk/catalog';
 import type { Finding } from '../../sdk/plugin';
@@ -28,7 +30,8 @@ export async function checkPlugins(observed: Observations): Promise<Check[]> {
   const findingsOf = async (spec: PluginSpec): Promise<Finding[]> => {
     const address = addressOf(spec);
     if (daemon && isApplied(address)) return daemon.api.probe({ address, offline });
-    // A third party's code runs only in the daemon.
+    // Only the daemon reads the entries under `variables`, and runs a third party's code.
+    if (valid && usesAny(spec, new Set(variableSources(valid.graph).keys()))) return [];
     return local && host.plugins.find(spec.kind, spec.plugin) ? local.probe(spec) : [];
   };
 

@@ -1,5 +1,5 @@
 // Checks of the YAML, its variables, and how both compare with what runs.
-import { counted } from '../../base/text';
+import { counted, oneLine } from '../../base/text';
 import { nodesOf } from '../../graph/graph';
 import { AGENTS, type AgentName } from '../hook/agents';
 import { findInstalledHook } from '../hook/install';
@@ -33,7 +33,7 @@ export function checkConfig({ compilation }: Observations): Check[] {
 export async function checkVariables({ host, valid }: Observations): Promise<Check[]> {
   if (!valid) return [];
   const { variables, file } = await describeVariablesOf(host, valid);
-  return variables.map(({ name, missing, empty, from, daemon, description, help_url }) => {
+  return variables.map(({ name, missing, empty, from, origin, unresolved, daemon, description, help_url }) => {
     const check = (...parts: Parameters<ReturnType<typeof checksOf>>): Check => ({
       ...checksOf('credential', name)(...parts),
       description,
@@ -41,6 +41,16 @@ export async function checkVariables({ host, valid }: Observations): Promise<Che
     });
     const add = `Add ${name}=… to ${file}, or run "orgloop env".`;
     if (missing) return check('missing', from ? 'It is set here, but the daemon cannot see it' : 'It is not set', add);
+    if (unresolved) {
+      const fix = 'Give it a command that reads the secret, under "variables" in orgloop.yaml.';
+      return check('warning', `Its value is a reference to ${unresolved} that nothing has resolved`, fix);
+    }
+    // A refresh that fails is among the daemon's findings.
+    if (origin !== undefined)
+      return check(
+        'ok',
+        `${daemon === 'set' || daemon === 'failing' ? 'Comes' : 'Will come'} from the ${from} ${oneLine(origin)}`,
+      );
     if (daemon === 'stale')
       return check('warning', 'Its value has changed, and the daemon still uses the old one', 'orgloop env reload');
     if (daemon === 'different') {

@@ -1,10 +1,15 @@
 // What a plan can tell of variables without seeing their values: which have changed, and which the daemon lacks.
+import { distinct } from '../../base/collections';
 import type { Diagnostic } from '../../base/diagnostic';
 import type { AppliedState, ControlApi, Fingerprints, VariableOutlook } from '../../control/api';
 import { Variables } from '../../control/environment';
 
 import type { Graph } from '../../graph/graph';
-import { variableUses } from '../../graph/variable-uses';
+import type { VariableSource } from '../../graph/specs';
+import { variableSources } from '../../graph/variable-sources';
+import { allVariableUses, variableUses } from '../../graph/variable-uses';
+import { sameValue } from '../../plan/equal';
+import { masked } from '../../plan/fields';
 import { remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
@@ -19,7 +24,8 @@ export async function reviewVariables(
   const changed: Fingerprints = {};
   const warnings: Diagnostic[] = [];
   const uses = variableUses(desired);
-  if (uses.size === 0) return { changed, warnings };
+  const relocated = state ? withAnotherSource(state.graph, desired) : [];
+  if (uses.size + relocated.length === 0) return { changed, warnings };
 
   const place = findPlace(host);
   const key = remoteEndpoint(host) ? undefined : place.state.readFingerprintKey();
@@ -27,6 +33,7 @@ export async function reviewVariables(
   const outlook = api ? await api.variables({ names: [...uses.keys()] }) : local;
   const applied = state && (api || key) ? variableUses(state.graph) : undefined;
 
+  for (const name of relocated) changed[name] = outlook[name]?.fingerprint ?? '';
   for (const [name, places] of uses) {
     const required = places.some(({ optional }) => !optional);
     const address = places.find((use) => use.address !== 'settings')?.address;
@@ -43,6 +50,19 @@ export async function reviewVariables(
     }
   }
   return { changed, warnings };
+}
+
+/** The variables in use whose value will come from another file or command, or no longer from one, and so may differ. */
+function withAnotherSource(applied: Graph, desired: Graph): string[] {
+  const before = variableSources(applied);
+  const after = variableSources(desired);
+  const originOf = (source: VariableSource | undefined): unknown => masked([source?.file, source?.command]);
+  const names = distinct([...before.keys(), ...after.keys()]).filter(
+    (name) => !sameValue(originOf(before.get(name)), originOf(after.get(name))),
+  );
+  if (names.length === 0) return [];
+  const uses = [applied, desired].map(allVariableUses);
+  return names.filter((name) => uses.every((each) => each.has(name)));
 }
 
 function unseenValue(

@@ -1,12 +1,16 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { distinct } from '../../base/collections';
 import { readPath } from '../../base/dot-path';
 import { readTextIfPresent } from '../../base/files';
 import { oneLine } from '../../base/text';
-import type { Fingerprints, VariableOutlook } from '../../control/api';
+import type { Fingerprints, SourcedVariable, VariableOutlook } from '../../control/api';
 import { fingerprint, Variables } from '../../control/environment';
 import type { Graph } from '../../graph/graph';
-import { type VariableUse, variableUses } from '../../graph/variable-uses';
+import type { VariableSource } from '../../graph/specs';
+import { storeReferredTo, variableSources } from '../../graph/variable-sources';
+import { allVariableUses, type VariableUse, variableUses } from '../../graph/variable-uses';
+import { masked } from '../../plan/fields';
 import { secretNames } from '../../sdk/config';
 import type { VariableHelp } from '../../sdk/plugin';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
@@ -16,21 +20,31 @@ import { type CurrentGraph, currentGraph } from '../project/current-graph';
 
 /**
  * How the daemon's value stands: the `same` as here, `different`, `stale` (it would see a newer one than it runs
- * with), `set` where the two cannot be compared, or `unset`.
+ * with), `set` where the two cannot be compared, or `unset`. An entry under `variables` may also be `unapplied`, or
+ * `failing` to be refreshed.
  */
-export type DaemonValue = 'same' | 'different' | 'stale' | 'set' | 'unset';
+export type DaemonValue = 'same' | 'different' | 'stale' | 'set' | 'unset' | 'unapplied' | 'failing';
 
-/** All that is known about a variable, apart from its value. */
-export interface VariableFacts extends Partial<VariableHelp> {
-  name: string;
-  secret: boolean;
+interface ValueFacts {
   /** Where its value comes from here; absent if it has none. */
-  from?: 'environment' | '.env' | 'default';
+  from?: 'environment' | '.env' | 'default' | 'file' | 'command';
+  /** The path of that file, or that command. */
+  origin?: string;
   empty: boolean;
   /** An apply would be refused for want of it. */
   missing: boolean;
   /** Absent when no daemon runs. */
   daemon?: DaemonValue;
+  /** Why it is `failing`. */
+  error?: string;
+  /** The secret store to which its value is only a reference, as `op://…` is. */
+  unresolved?: string;
+}
+
+/** All that is known about a variable, apart from its value. */
+export interface VariableFacts extends Partial<VariableHelp>, ValueFacts {
+  name: string;
+  secret: boolean;
   /** The first few places that use it. */
   places: { address: string; file: string; line: number }[];
   useCount: number;
@@ -45,6 +59,8 @@ export interface EnvReport {
 interface DaemonSide {
   outlook: VariableOutlook;
   running: Fingerprints;
+  /** Of all nodes. */
+  sourced: SourcedVariable[];
   /** The key of the fingerprints, which only the daemon's own machine has. */
   key?: string;
 }
@@ -57,17 +73,24 @@ export async function describeVariables(host: Host): Promise<EnvReport> {
 
 export async function describeVariablesOf(host: Host, compilation: CurrentGraph): Promise<EnvReport> {
   const { graph, place } = compilation;
-  const uses = variableUses(graph);
+  const uses = allVariableUses(graph);
+  const sources = variableSources(graph);
+  // Scripts see an entry under `variables` even if no node names it.
+  const names = distinct([...uses.keys(), ...sources.keys()]).sort();
   const here = new Variables(host.env, place.dir);
-  const daemon = uses.size > 0 ? await daemonSide(host, compilation, [...uses.keys()]) : undefined;
-  const variables = [...uses].map(([name, all]): VariableFacts => {
-    const value = here.lookup(name);
-    const optional = all.every((use) => use.optional);
+  const daemon = names.length > 0 ? await daemonSide(host, compilation, names) : undefined;
+  const variables = names.map((name): VariableFacts => {
+    const all = uses.get(name) ?? [];
+    const source = sources.get(name);
+    const value = source ? sourcedValue(name, source, daemon) : plainValue(name, all, here, daemon);
+    // A command may well be given a reference, in order to resolve it.
+    const isForCommand = ({ path }: VariableUse): boolean =>
+      path.some((step) => /^(?:token_)?command$|^args$/.test(`${step}`));
     return {
-      ...{ name, ...aboutVariable(host, graph, name, all) },
-      ...{ from: optional && !value ? 'default' : here.origin(name), empty: value === '' && !optional },
-      missing: !optional && (daemon ? !daemon.outlook[name] : value === undefined),
-      daemon: daemon && compare(name, value, daemon),
+      name,
+      ...aboutVariable(host, graph, name, all),
+      ...value,
+      unresolved: all.length > 0 && all.every(isForCommand) ? undefined : value.unresolved,
       places: all.slice(0, MAX_PLACES).flatMap(({ address, path }) => {
         const range = compilation.locate(address, path);
         return range ? { address, file: range.file, line: range.line } : [];
@@ -76,6 +99,33 @@ export async function describeVariablesOf(host: Host, compilation: CurrentGraph)
     };
   });
   return { variables, file: join(place.dir, '.env') };
+}
+
+function plainValue(name: string, uses: VariableUse[], here: Variables, daemon: DaemonSide | undefined): ValueFacts {
+  const value = here.lookup(name);
+  const optional = uses.every((use) => use.optional);
+  return {
+    from: optional && !value ? 'default' : here.origin(name),
+    empty: value === '' && !optional,
+    missing: !optional && (daemon ? !daemon.outlook[name] : value === undefined),
+    daemon: daemon && compare(name, value, daemon),
+    unresolved: daemon?.outlook[name] ? daemon.outlook[name].unresolved : storeReferredTo(value ?? ''),
+  };
+}
+
+/** Only the daemon reads it, so only the daemon can say how that goes. */
+function sourcedValue(name: string, { file, command }: VariableSource, daemon: DaemonSide | undefined): ValueFacts {
+  const onNodes = daemon?.sourced.filter((each) => each.name === name) ?? [];
+  const failure = onNodes.find((each) => each.failure)?.failure;
+  return {
+    from: file === undefined ? 'command' : 'file',
+    origin: [masked(file ?? command)].flat().join(' '),
+    empty: false,
+    missing: false,
+    daemon: daemon && (onNodes.length === 0 ? 'unapplied' : failure ? 'failing' : 'set'),
+    error: failure?.error,
+    unresolved: onNodes.find((each) => each.unresolved)?.unresolved,
+  };
 }
 
 /** Adds the variables that `.env.example` lacks to it, and leaves what it holds alone. */
@@ -101,7 +151,8 @@ function aboutVariable(
   name: string,
   uses: VariableUse[],
 ): Partial<VariableHelp> & { secret: boolean } {
-  let [help, secret] = [undefined as VariableHelp | undefined, false];
+  let help: VariableHelp | undefined;
+  let secret = variableSources(graph).has(name);
   for (const { address, path } of uses) {
     const spec = address === 'settings' ? undefined : graph.nodes[address];
     const definition = spec && spec.kind !== 'route' ? plugins.find(spec.kind, spec.plugin) : undefined;
@@ -114,11 +165,17 @@ function aboutVariable(
   return { secret, ...help };
 }
 
-async function daemonSide(host: Host, { place }: CurrentGraph, names: string[]): Promise<DaemonSide | undefined> {
+async function daemonSide(
+  host: Host,
+  { graph, place }: CurrentGraph,
+  names: string[],
+): Promise<DaemonSide | undefined> {
   const api = await findDaemon(host);
   if (!api) return undefined;
   const [outlook, { variables: running }] = await Promise.all([api.variables({ names }), api.state()]);
-  return { outlook, running, key: remoteEndpoint(host) ? undefined : place.state.readFingerprintKey() };
+  const nodes = graph.settings.variables ? (await api.status()).nodes : [];
+  const sourced = nodes.flatMap(({ variables = [] }) => variables);
+  return { outlook, running, sourced, key: remoteEndpoint(host) ? undefined : place.state.readFingerprintKey() };
 }
 
 function compare(name: string, value: string | undefined, { outlook, running, key }: DaemonSide): DaemonValue {

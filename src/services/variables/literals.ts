@@ -8,7 +8,7 @@ import { addressOf } from '../../graph/address';
 import type { Graph, Move } from '../../graph/graph';
 import { isDigestName, type Literals, literalsIn, renameLiterals, withoutDigestNames } from '../../graph/literals';
 import type { RiskNote } from '../../graph/risk';
-import type { NodeSpec } from '../../graph/specs';
+import type { NodeSpec, Settings } from '../../graph/specs';
 import { sameValue } from '../../plan/equal';
 import { pairLiterals, withAppliedNames } from '../../plan/literals';
 import type { Plan } from '../../plan/plan';
@@ -44,7 +44,7 @@ export async function compareLiterals(
     const risks = distinct(pairs.map(({ address }) => address)).map(
       (address): RiskNote => ({
         code: 'not-compared',
-        address,
+        address: address === 'settings' ? undefined : address,
         identity: 'literal',
         message:
           'A state file cannot tell whether a secret that is written in the YAML has changed. Plan against the daemon, or make it a variable',
@@ -80,7 +80,9 @@ export async function keeperOfLineage(host: Host, lineage: string): Promise<Lite
 
 /** For a plan that is saved: what shows later that its new literals are still the same, if there is a key here. */
 export function fingerprintLiterals(host: Host, { patch }: Plan, literals: Literals): Fingerprints | undefined {
-  const names = literalsIn(patch.put).flatMap(({ name }) => (Object.hasOwn(literals, name) ? name : []));
+  const names = literalsIn([patch.put, patch.settings]).flatMap(({ name }) =>
+    Object.hasOwn(literals, name) ? name : [],
+  );
   const key = names.length > 0 ? localKey(host) : undefined;
   if (key === undefined) return undefined;
   return Object.fromEntries(names.map((name) => [name, fingerprint(key, name, literals[name] as string)]));
@@ -88,8 +90,8 @@ export function fingerprintLiterals(host: Host, { patch }: Plan, literals: Liter
 
 /** A saved plan does not hold its literals. The checkout may have the new ones, and the daemon has the rest. */
 export async function literalsForSavedPlan(host: Host, plan: Plan): Promise<Literals> {
-  const specs = plan.patch.put.filter((spec) => literalsIn(spec).length > 0);
-  if (specs.length === 0 || findPlace(host).manifest === undefined) return {};
+  const holders = [plan.patch.settings, ...plan.patch.put].filter((each) => literalsIn(each).length > 0);
+  if (holders.length === 0 || findPlace(host).manifest === undefined) return {};
   const checkout = await compileHere(host).catch((error: unknown) => {
     if (error instanceof InvalidProject) return undefined;
     throw error;
@@ -97,9 +99,9 @@ export async function literalsForSavedPlan(host: Host, plan: Plan): Promise<Lite
   if (!checkout) return {};
   const literals = { ...checkout.literals };
   const key = localKey(host);
-  for (const spec of specs) {
-    const inSamePlace = valuesByPlace(spec, checkout);
-    for (const { place, name } of literalsIn(spec).filter((use) => !isDigestName(use.name))) {
+  for (const holder of holders) {
+    const inSamePlace = valuesByPlace(holder, checkout);
+    for (const { place, name } of literalsIn(holder).filter((use) => !isDigestName(use.name))) {
       const planned = plan.literals?.[name];
       const value =
         key === undefined || planned === undefined
@@ -112,8 +114,11 @@ export async function literalsForSavedPlan(host: Host, plan: Plan): Promise<Lite
 }
 
 /** None if the node has been edited since it was planned, since its secret may be meant for another host now. */
-function valuesByPlace(planned: NodeSpec, { graph, literals }: Compilation): Map<string, string | undefined> {
-  const written = graph.nodes[addressOf(planned)];
+function valuesByPlace(
+  planned: NodeSpec | Settings,
+  { graph, literals }: Compilation,
+): Map<string, string | undefined> {
+  const written = 'kind' in planned ? graph.nodes[addressOf(planned)] : graph.settings;
   const unnamed = (spec: unknown): unknown => renameLiterals(spec, () => '');
   const uses = sameValue(unnamed(planned), unnamed(written)) ? literalsIn(written) : [];
   return new Map(uses.map(({ place, name }) => [place, literals[name]]));

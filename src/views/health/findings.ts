@@ -51,6 +51,12 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
         quoted: finding.error,
         fix: 'Check the disk, database or server that it names; it keeps trying. If that is well, restart it and report this.',
       };
+    case 'refresh_fails':
+      return {
+        summary: `${finding.variable} keeps its old value, since refreshing it has failed for ${describeDuration(now - finding.since)}`,
+        quoted: finding.error,
+        fix: 'Mend its file or command; the daemon keeps trying. Until then an apply is refused, and so is a restart.',
+      };
     case 'revision_behind':
       return {
         summary: `It runs revision ${finding.serial}, not ${finding.latest}`,

@@ -9,16 +9,23 @@ const DAEMON_WORDS: Record<DaemonValue, string> = {
   stale: 'older value',
   set: 'set',
   unset: 'not set',
+  unapplied: 'not applied yet',
+  failing: 'old value',
 };
 
 export function placesOf({ places, useCount }: VariableFacts): string {
   const shown = [...new Set(places.map(({ file, line }) => `${oneLine(file)}:${line}`))].join(', ');
+  if (useCount === 0) return 'scripts only';
   if (places.length === 0) return counted(useCount, 'place');
   return useCount > places.length ? `${shown} and ${useCount - places.length} more` : shown;
 }
 
 /** What to do about a variable, if anything. */
-export function adviceOn({ missing, daemon, from, description, help_url }: VariableFacts): string | undefined {
+export function adviceOn(variable: VariableFacts): string | undefined {
+  const { missing, daemon, from, description, help_url, error, unresolved } = variable;
+  if (error) return `The daemon cannot refresh it: ${error}`;
+  if (unresolved)
+    return `Its value is a reference to ${unresolved} that nothing has resolved. Give it a command that reads the secret, under "variables".`;
   if (missing && from) return "The daemon cannot see this shell's value. Put it in .env.";
   if (missing) return [description ?? 'Set it in .env.', help_url ?? []].flat().join(': ');
   if (daemon === 'stale') return 'It has changed since the last apply. Run "orgloop env reload".';
@@ -28,7 +35,8 @@ export function adviceOn({ missing, daemon, from, description, help_url }: Varia
     : "The daemon does not see this shell's value. Put it in .env.";
 }
 
-function valueCell({ from, empty, missing }: VariableFacts, style: Style): string {
+function valueCell({ from, origin, empty, missing }: VariableFacts, style: Style): string {
+  if (origin !== undefined) return `${from} ${oneLine(origin, 40)}`;
   if (!from) return missing ? style.red('missing') : 'not set';
   return empty ? style.yellow(`${from} (empty)`) : from;
 }
