@@ -17,6 +17,8 @@ const POLICIES = {
   budget: { wake: { budget: '1/1d' } },
   inbox: { config: { inbox: true, session_key: 'k', inbox_ttl: '9h' } },
   shortInbox: { config: { inbox: true, session_key: 'k', inbox_ttl: '30m' } },
+  cooldown: { wake: { mode: 'batch', cooldown: '9h' } },
+  pending: { transforms: [{ ref: 'defer' }] },
   held: { transforms: [{ ref: 'hold' }] },
 };
 
@@ -49,7 +51,10 @@ function projectsOf({ routes, actorEdits }, run, url) {
   };
   const shared = {
     sources: [{ id: 'in', connector: 'webhook' }],
-    transforms: [{ name: 'hold', package: 'injection-scanner', config: { patterns: ['suspect'], action: 'hold' } }],
+    transforms: [
+      { name: 'hold', package: 'injection-scanner', config: { patterns: ['suspect'], action: 'hold' } },
+      { name: 'defer', package: 'rate-limit', config: { rate: '1/1d' } },
+    ],
   };
   const before = { ...shared, routes: [], actors: [] };
   const after = { ...shared, routes: [], actors: [], moved: [] };
@@ -129,7 +134,8 @@ test('what an apply does to unfinished work is what its plan said', async () => 
       const deadEvents = died.reduce((sum, item) => sum + (wasQueued(item) ? 0 : item.size), 0);
       expect(died.filter(wasQueued).length, context).toBe(said('dead-letters', 'queued'));
       expect(deadEvents, context).toBe(said('dead-letters', 'waiting'));
-      expect(has('held').length, context).toBe(had('held').length);
+      expect(has('held').length, context).toBe(said('dead-letters', 'held') || had('held').length);
+      expect(has('held').length + has('pending').length, context).toBe(had('held').length + had('pending').length);
 
       // Waiting events stop waiting only if the plan said so, and do if it said "at once" with no budget.
       const staying = had('waiting').length - deadEvents;
@@ -139,9 +145,9 @@ test('what an apply does to unfinished work is what its plan said', async () => 
       const target = after.routes.find((route) => `route.${route.name}` === address)?.then.actor;
       if (target === undefined) continue;
       const isRedirected = `actor.${target}` !== renamed(`actor.${then.actor}`);
-      for (const state of ['queued', 'waiting', 'held']) {
-        expect(said('redirected', state), context).toBe(isRedirected ? had(state).length : 0);
-        for (const item of has(state)) expect(item.actor, `${state} of ${context}`).toBe(target);
+      for (const states of [['queued'], ['waiting'], ['pending', 'held']]) {
+        expect(said('redirected', states[0]), context).toBe(isRedirected ? states.flatMap(had).length : 0);
+        for (const item of states.flatMap(has)) expect(item.actor, context).toBe(target);
       }
 
       // A pause stops holding back a wake, and a wake is tried early, only if the plan said so.

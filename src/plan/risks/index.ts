@@ -46,7 +46,8 @@ export function identifyRisks(notes: readonly RiskNote[], acceptances: readonly 
     return `${code} ${nth}`;
   };
   return groupInstances(notes, ({ address }) => address, shapeOf).flatMap(({ items }) => {
-    const exactChange = canonicalJson(items.map(({ address, identity }) => [address, masked(identity)]));
+    const parts = items.map(({ address, identity }) => canonicalJson([address, masked(identity)]));
+    const exactChange = parts.sort().join('\n');
     const id = `${items[0]?.code}-${digest(exactChange).slice(0, ID_DIGITS)}`;
     const reason = reasons.get(id);
     const accepted = reason === undefined ? undefined : { reason };

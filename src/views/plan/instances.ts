@@ -21,7 +21,7 @@ export function mergeStatements(statements: readonly Statement[], total: number)
     const [head, ...rest] = variants === general && alike.length > 1 ? withoutInstance(first) : first.lines;
     if (!head) return [];
     if (alike.length === total) return [head, ...rest];
-    const instances = alike.map(({ instance }) => instance);
+    const instances = alike.map(({ instance }) => instance).sort();
     return [{ ...head, text: `${head.text} (in ${inert(listed(instances, MAX_NAMED_INSTANCES))})` }, ...rest];
   });
 }

@@ -23,13 +23,14 @@ export function riskEntries({ risks }: Plan): { open: RiskEntry[]; accepted: Ris
     const first = items[0] as Risk;
     const { id, code, address } = first;
     const accepted = first.accepted && { reason: inert(first.accepted.reason) };
-    const count = items.length > 1 ? ` (${counted(items.length, 'instance')})` : '';
-    const subject = address ? `${inert(pattern)}${count}: ` : '';
     const statements = items.map(({ message }, index) => ({
       instance: instances[index] as string,
       lines: [{ mark: ' ', depth: 0, text: inert(message) } as const],
     }));
     const messages = mergeStatements(statements, items.length);
+    // Where the messages differ, each names its own instances.
+    const count = items.length > 1 && messages.length === 1 ? ` (${counted(items.length, 'instance')})` : '';
+    const subject = address ? `${inert(pattern)}${count}: ` : '';
     return messages.map(({ text }) => ({ id, code, address, accepted, text: subject + text }));
   });
   const byAcceptance = groupBy(entries, ({ accepted }) => accepted !== undefined);
