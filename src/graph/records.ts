@@ -155,6 +155,8 @@ export interface Backlog {
   /** The sources that have a saved cursor. */
   cursors: string[];
   paused: Address[];
+  /** When each node's latest pause ended. The time that an event may lie in an inbox starts anew then. */
+  resumed?: { address: Address; at: number }[];
 }
 
 export const QUEUE_STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;

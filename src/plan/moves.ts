@@ -53,7 +53,7 @@ function pairUp(removed: NodeDiff[], added: NodeDiff[], rename: Rename): Move[] 
   return [...alike.values()].flatMap(({ from, to }) => pairByEnding(from, to));
 }
 
-/** The instances of a module are often alike. What tells them apart is then the part of their names that stays. */
+/** The instances of a module are often alike, so they are paired by the endings of their names, which a rename keeps. */
 function pairByEnding(from: Address[], to: Address[], parts = 1): Move[] {
   const [only] = from;
   const [target] = to;

@@ -24,7 +24,7 @@ export function restorePlan(text: string, name: string): Plan {
   const refusal = (why: string): UserError =>
     new UserError('bad-plan', `${name} ${why}`, 'Make one with "orgloop plan --out FILE".');
   if (text.includes('\0')) throw refusal('is not UTF-8 text');
-  // Before parsing, since some other file may be huge.
+  // This is checked before parsing, since a file that is no plan may be huge.
   if (!looksLikePlan(text.trimStart())) throw refusal('is not a saved plan');
   let saved: unknown;
   try {

@@ -169,6 +169,7 @@ export async function countBacklog(sql: Database, now: number): Promise<Backlog>
     routes: [...routes.values()].sort((a, b) => (a.route < b.route ? -1 : 1)),
     cursors: (await addresses('cursors', 'source')).map((address) => address.slice('source.'.length)),
     paused: await addresses('pauses', 'uid'),
+    resumed: await sql.all('SELECT address, at FROM resumes JOIN identities ON identities.uid = resumes.uid'),
   };
 }
 

@@ -89,7 +89,7 @@ export class Revisions {
     return this.#database.all('SELECT uid, address FROM identities');
   }
 
-  /** Enough of a revision to run its transforms. */
+  /** A revision with only its transforms, which is all that its pending events need. */
   async transformsAt(serial: number): Promise<Revision> {
     return (await this.#at(serial, 'transform.')) ?? emptyRevision();
   }
@@ -136,7 +136,7 @@ export class Revisions {
     return rows.map(({ git_commit, ...row }) => ({ ...row, commit: git_commit ?? undefined }));
   }
 
-  /** Of every revision, so that a rollback finds its own. */
+  /** The secrets written in the YAML of every revision, since a rollback needs those of an earlier one. */
   async sealedLiterals(): Promise<Record<string, string>> {
     const rows = await this.#database.all<{ name: string; sealed: string }>('SELECT name, sealed FROM literals');
     return Object.fromEntries(rows.map(({ name, sealed }) => [name, sealed]));

@@ -199,3 +199,26 @@ test('a cursor starts afresh only when what is watched changes, be that through 
   expect(await effect(source('${REPO}', 'a'), ['REPO'])).toEqual(['cursor-lost']);
   expect(await effect(graphOf())).toEqual(['cursor-lost']);
 });
+
+test.each([
+  ['a lower budget', { budget: '5/1h' }, { budget: '4/1h' }, []],
+  ['the same average in a larger burst', { budget: '5/1h' }, { budget: '120/1d' }, ['raised from 5/1h to 120/1d']],
+  ['the same burst more often', { budget: '5/1d' }, { budget: '5/1h' }, ['raised from 5/1d to 5/1h']],
+  ["an agent's default that is lifted", undefined, { budget: 'none' }, ['was 120/1h, and now there is no limit']],
+  ['a first budget below the default', undefined, { budget: '9/1h' }, []],
+  ['a budget that moves into a variable', { budget: '5/1h' }, { budget: '${B}' }, ['may be raised']],
+  ['a batch that waits for nothing', { mode: 'digest' }, { mode: 'batch' }, ['collected in a digest']],
+])('what is noted of %s, also under a new name', async (_title, before, after, notes) => {
+  const agent = node('actor', 'a', 'exec');
+  for (const name of ['r', 's']) {
+    const plan = await planOf(graphOf(agent, route({ wake: before })), graphOf(agent, route({ name, wake: after })));
+    expect(plan.risks.map(({ message }) => message)).toEqual(notes.map((note) => expect.stringContaining(note)));
+  }
+});
+
+test('waiting events that will not fit into the queue are a risk', async () => {
+  const backlog = { routes: [{ route: 'r', actor: 'a', waiting: 10, queued: 1 }], cursors: [], paused: [] };
+  const then = { actor: 'a', delivery: { queue_depth: 4 } };
+  const plan = await planOf(graphOf(route({ then, wake: { budget: '1/1h' } })), graphOf(route({ then })), { backlog });
+  expect(plan.risks[0].message).toBe("7 waiting events may become dead letters, since the route's queue_depth is 4");
+});

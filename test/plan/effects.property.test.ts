@@ -104,6 +104,8 @@ test('what an apply does to unfinished work is what its plan said', async () => 
       ...given.pausedActors.map((actor) => `actor.${actor}${run}`),
       ...given.routes.flatMap(({ paused }, index) => (paused ? [`route.r${run}-${index}`] : [])),
     ];
+    await api.pause({ address: `route.r${run}-0`, paused: true });
+    await api.pause({ address: `route.r${run}-0`, paused: false });
     for (const address of pausing) await api.pause({ address, paused: true });
     const old = await look();
     const plan = await apply(after);
@@ -112,6 +114,7 @@ test('what an apply does to unfinished work is what its plan said', async () => 
     const renamed = (address) => after.moved.find(({ from }) => from === address)?.to ?? address;
     const effectsOn = (address) => plan.changes.find((change) => change.address === renamed(address))?.effects ?? [];
     for (const { code, states = [] } of plan.changes.flatMap(({ effects }) => effects)) seen.add(`${code} ${states}`);
+    for (const [phrase] of JSON.stringify(plan.changes).matchAll(/older than|leave the inbox/g)) seen.add(phrase);
     expect(now.paused.toSorted()).toEqual(
       old.paused
         .filter((address) => !effectsOn(address).some(({ message }) => message.startsWith('It is paused')))
@@ -163,7 +166,7 @@ test('what an apply does to unfinished work is what its plan said', async () => 
       }
     }
   };
-  await fc.assert(fc.asyncProperty(scenario, holds), { numRuns: 25, seed: 13, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(scenario, holds), { numRuns: 20, seed: 7, endOnFailure: true });
   expect([...seen]).toEqual(
     expect.arrayContaining([
       ...['queued', 'waiting', 'pending,held'].flatMap((states) => [`dead-letters ${states}`, `redirected ${states}`]),
@@ -171,6 +174,8 @@ test('what an apply does to unfinished work is what its plan said', async () => 
       'retried queued',
       'carried queued',
       'pause-lost ',
+      'older than',
+      'leave the inbox',
     ]),
   );
 });

@@ -24,13 +24,10 @@ export function waitingEffects(
   return [...effects, ...overflow(before, after, work)];
 }
 
-/** How long an event may lie in the route's inbox, if that is now less than it could wait before. */
-export function shorterInboxTtl(before: RouteSpec, after: RouteSpec): number | undefined {
-  const old = inboxOf(before)?.ttl;
-  const ttl = inboxOf(after)?.ttl;
-  if (ttl === undefined || hasReference(ttl)) return undefined;
-  const ms = parseDuration(ttl);
-  return old === undefined || hasReference(old) || ms < parseDuration(old) ? ms : undefined;
+/** How long an event may lie in the route's inbox. Undefined if it has none, or if a variable says how long. */
+export function inboxTtlMs(route: RouteSpec): number | undefined {
+  const ttl = inboxOf(route)?.ttl;
+  return ttl === undefined || hasReference(ttl) ? undefined : parseDuration(ttl);
 }
 
 function inboxOf({ then: { config } }: RouteSpec): { key: unknown; ttl: string } | undefined {

@@ -7,7 +7,7 @@ import type { Effect } from '../plan';
 /** What the store says of unfinished work. Nodes have the names that they were applied with. */
 export interface StoredWork {
   backlog: Backlog;
-  /** For each route whose inbox would expire events sooner: how many of its waiting events are past the new limit. */
+  /** For each changed route that will have an inbox: how many of its waiting events will be past its `inbox_ttl`. */
   expired: ReadonlyMap<string, { count: number; isExact: boolean }>;
 }
 

@@ -13,9 +13,9 @@ const URLS = /\b[a-z]{2,10}:\/\/\S+/gi;
 interface Flow {
   address: Address;
   secret: string;
-  /** As written, so it may be or hold a variable. */
+  /** The host is as the YAML has it, so it may be or hold a variable. */
   host: string;
-  /** Without TLS. */
+  /** The secret is sent without TLS. */
   plain: boolean;
 }
 
@@ -46,7 +46,7 @@ export function secretHosts({ diff, facts, variables }: RiskContext): RiskNote[]
 }
 
 /**
- * A secret counts wherever in a node it is used: one that is put into a body leaves just the same. A URL under any
+ * A secret counts wherever in a node it is used: one that is put into a body is sent to the host too. A URL under any
  * other key, such as a repository's or one in a command, gets only the secrets that are written into it.
  */
 function flowsOf(graph: Graph, secrets: ReadonlySet<string>): Flow[] {
@@ -63,7 +63,7 @@ function flowsOf(graph: Graph, secrets: ReadonlySet<string>): Flow[] {
     ];
     return sent.flatMap(({ url, names }) => {
       const place = { address: addressOf(spec), host: hostOf(url), plain: /^http:/i.test(url) };
-      // A URL that is itself the secret goes nowhere new by changing.
+      // When the whole URL is the secret, as with a Slack webhook, no other host gets it.
       return names.flatMap((secret) => (place.host === `\${${secret}}` ? [] : [{ ...place, secret }]));
     });
   });
@@ -77,7 +77,7 @@ function textsIn(value: unknown, key = ''): [key: string, text: string][] {
 
 function hostOf(url: string): string {
   if (!url.includes('${') && URL.canParse(url) && new URL(url).host) return new URL(url).host;
-  // Up to the path, stepping over references, whose defaults may hold slashes.
+  // This takes all before the path. It steps over each reference, since a default inside one may hold slashes.
   const authority = /^(?:[a-z][\w+.-]*:\/\/)?((?:\$\$\{|\$\{[^}]*\}|[^/?#\\])*)/i.exec(url)?.[1] ?? url;
   return authority.replace(/^(?:\$\{[^}]*\}|[^${}])*@/, '');
 }
