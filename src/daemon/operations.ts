@@ -6,7 +6,7 @@ import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
 import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import { nodesOf } from '../graph/graph';
-import { type Uid, uidOf } from '../graph/revision';
+import { isDisplaced, type Uid, uidOf } from '../graph/revision';
 import type { QueueSelector } from '../store/queries';
 import type { Cluster } from './cluster/cluster';
 import type { Dispatcher } from './delivery/dispatcher';
@@ -114,7 +114,7 @@ function removedRoute(name: string): UserError {
   return new UserError(
     'removed-route',
     `These events were held on the route "${name}", which has been removed`,
-    `Apply it again and release them, send each with "orgloop events resend ID", or run "orgloop queue discard --route ${name}".`,
+    `${isDisplaced(name) ? 'Send' : 'Apply it again and release them, send'} each with "orgloop events resend ID", or run "orgloop queue discard --route ${name}".`,
   );
 }
 

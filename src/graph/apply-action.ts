@@ -13,6 +13,8 @@ export type ApplyAction =
   | { code: 'reschedule'; address: Address }
   /** The route or actor is removed. Queued wakes and waiting events become dead letters, and pending events are held. */
   | { code: 'end-work'; address: Address }
+  /** The route is renamed. If a removed route had that name, its held events go to this one, as to a route added anew. */
+  | { code: 'take-held'; address: Address }
   | { code: 'delete-cursor'; address: Address }
   | { code: 'delete-memory'; address: Address }
   | { code: 'delete-pause'; address: Address };

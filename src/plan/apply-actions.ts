@@ -25,6 +25,7 @@ export function applyActions(edits: Edits): ApplyAction[] {
       if (before.plugin !== after.plugin) reconnected.add(after.name);
     }
     if (before?.kind === 'route' && after?.kind === 'route') {
+      if (before.name !== after.name) actions.push({ code: 'take-held', address });
       const isRedirected = rename('actor', before.then.actor) !== after.then.actor;
       if (isRedirected) actions.push({ code: 'redirect', address, actor: `actor.${after.then.actor}` });
       if (isRedirected || differs(timingOf(before), timingOf(after), edits)) rescheduled.add(after.name);

@@ -1,7 +1,8 @@
 // Carries out what an apply does to unfinished work. Which actions there are is decided in `plan/apply-actions.ts`.
 import { groupBy } from '../base/collections';
 import type { ApplyAction } from '../graph/apply-action';
-import { type Revision, type Uid, uidOf } from '../graph/revision';
+import { displacedNodes, type Revision, type Uid, uidOf } from '../graph/revision';
+import type { RouteSpec } from '../graph/specs';
 import type { Writer } from './database';
 import { beginHandovers, handOverPart } from './handovers';
 import { encodeReason } from './reasons';
@@ -26,6 +27,7 @@ export async function carryOut(
   await handOverWakes(sql, successors, new Set(removed));
   await redirectEvents(sql, successors);
   await holdPendingEvents(sql, removed);
+  await takeHeldEvents(sql, new Set(nodes('take-held', to)), to);
   await makeWakesDue(sql, nodes('retry', to));
   // The engine makes dead letters of what it finds waiting on a route that is gone.
   await reschedule(sql, [...nodes('reschedule', to), ...removed]);
@@ -64,6 +66,23 @@ async function redirectEvents(sql: Writer, successors: Map<Uid, Uid>): Promise<v
 async function holdPendingEvents(sql: Writer, routes: Uid[]): Promise<void> {
   const text = "UPDATE outcomes SET state = 'held', reason = ? WHERE state = 'pending' AND route IN ?";
   await sql.run(text, encodeReason({ code: 'route_removed' }), routes);
+}
+
+/** An event has one outcome on a route, so one that has already been through this route stays with the removed one. */
+async function takeHeldEvents(sql: Writer, renamed: ReadonlySet<Uid>, revision: Revision): Promise<void> {
+  for (const { address, uid: removed } of renamed.size > 0 ? displacedNodes(revision) : []) {
+    const route = revision.uids.get(address);
+    if (route === undefined || !renamed.has(route)) continue;
+    const actor = uidOf(revision, `actor.${(revision.graph.nodes[address] as RouteSpec).then.actor}`);
+    await sql.run(
+      `UPDATE outcomes SET route = ?, actor = ? WHERE state = 'held' AND route = ?
+       AND NOT EXISTS (SELECT 1 FROM outcomes AS own WHERE own.event = outcomes.event AND own.route = ?)`,
+      route,
+      actor,
+      removed,
+      route,
+    );
+  }
 }
 
 /** Has the engine look at these routes' groups again, and work out anew when each is due. */

@@ -15,6 +15,7 @@ import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import type { CachedRoute } from '../route-cache';
 import type { Context, Plugged } from './context';
+import { idleRouteKeys } from './idle-keys';
 import { policyOf, policyOfStep, policyOfTransform } from './on-error';
 import { describe } from './plugged';
 import { compileWake } from './wake';
@@ -65,6 +66,7 @@ export class Routes {
       if (Object.keys(finished).length > 0) spec.then.config = finished;
       if (config) this.#checkInbox(entry, site);
     }
+    report.addAll(site, idleRouteKeys(entry, definition));
     const rules = delivery && lessDefaults(canonical(THEN.delivery, delivery), DELIVERY_DEFAULTS);
     if (rules) spec.then.delivery = rules as DeliverySpec;
     this.#attachPrompt(spec, entry.with?.prompt_file, declaration);
@@ -207,7 +209,10 @@ export class Routes {
 /** Only warnings, since OrgLoop 0.7.9 let any key stand here. */
 function idleKeys(config: JsonObject, plugin: string): Problem[] {
   return Object.keys(config).map((key) => ({
-    ...{ path: [key], onKey: true, severity: 'warning', code: 'no-effect' },
+    path: [key],
+    onKey: true,
+    severity: 'warning',
+    code: 'no-effect',
     message: `"${key}" has no effect on a ${plugin} actor`,
     help: didYouMean(key, COMMON_KEYS),
   }));

@@ -61,6 +61,12 @@ export class Effects {
       case 'end-work':
         // An actor's work is told under its routes, each of which is removed or redirected with it.
         return before.kind === 'route' ? this.#ended(before) : [];
+      case 'take-held': {
+        const name = nameOf(action.address);
+        const outcome = 'of the removed route with this name will be held on this one, unless already routed by it';
+        const isRemoved = !findNode(this.#diff.applied, 'route', name);
+        return this.#work.stored && isRemoved ? this.#work.effect('redirected', name, ['held'], outcome) : [];
+      }
       case 'delete-cursor':
         return this.#hasCursor(before as SourceSpec) ? [{ code: 'cursor-lost', message: 'Its cursor is deleted' }] : [];
       case 'delete-memory':

@@ -1,5 +1,6 @@
 import { type CronConfig, schema } from '../../generated/source-cron';
 import { defineSource } from '../../sdk/source';
+import { check } from './check';
 import { tickOf } from './tick';
 
 export const cron = defineSource<CronConfig>({
@@ -9,12 +10,7 @@ export const cron = defineSource<CronConfig>({
   types: ['resource.changed'],
   intake: () => ({ poll: 'self' }),
   kinds: ({ schedules }) => schedules.map(({ name }) => `schedule.${name.replace(/\$\{[^}]*\}/g, '*')}`),
-  check: ({ schedules }) =>
-    schedules.flatMap(({ name }, index) =>
-      schedules.findIndex((other) => other.name === name) < index
-        ? [{ path: ['schedules', index, 'name'], message: `Two schedules are named "${name}"` }]
-        : [],
-    ),
+  check,
   samples: async () => [tickOf({ name: 'standup' }, Date.UTC(2030, 0, 7, 9))],
   load: () => import('./source').then((module) => module.createSource),
 });

@@ -1,5 +1,6 @@
 import { schema } from '../../generated/transform-dedup';
 import { defineTransform } from '../../sdk/transform';
+import { check } from './check';
 
 export const dedup = defineTransform({
   name: 'dedup',
@@ -7,5 +8,6 @@ export const dedup = defineTransform({
   schema,
   remembers: true,
   failure: 'never',
+  check,
   load: () => import('./dedup').then(({ createDedup }) => createDedup),
 });

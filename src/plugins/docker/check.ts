@@ -1,5 +1,6 @@
 import type { DockerConfig } from '../../generated/actor-docker';
 import type { DockerRouteConfig } from '../../generated/actor-docker-route';
+import { idleKey } from '../../sdk/config/problems';
 import type { Problem } from '../../sdk/schema';
 
 /** An event may fill these only from a list. */
@@ -20,9 +21,31 @@ export function checkRoute(route: DockerRouteConfig, config: DockerConfig): Prob
   } else if (route.action.startsWith('container.') && (route.container_name ?? config.container_name) === undefined) {
     problems.push({ path: ['action'], message: 'Neither the route nor its actor sets "container_name"' });
   }
-  return problems.map((each) => ({
-    ...each,
-    severity: 'warning',
-    message: `${each.message}, so every wake is a dead letter`,
-  }));
+  const fatal = problems.map(
+    (each): Problem => ({
+      ...each,
+      severity: 'warning',
+      message: `${each.message}, so every wake is a dead letter`,
+    }),
+  );
+  return [...fatal, ...idleKeys(route)];
+}
+
+const KEYS_OF_ACTION: Record<string, string[]> = {
+  'container.start': ['container_name'],
+  'container.stop': ['container_name'],
+  'cluster.start': ['cluster_name', 'config_path'],
+  'cluster.shutdown': ['cluster_name'],
+};
+
+function idleKeys(route: DockerRouteConfig): Problem[] {
+  const used = KEYS_OF_ACTION[route.action ?? ''];
+  const problems = ['container_name', 'cluster_name', 'config_path']
+    .filter((key) => used && key in route && !used.includes(key))
+    .map((key) => idleKey(key, `the action is ${route.action}`));
+  for (const key of Object.keys(route.allow ?? {}) as (keyof NonNullable<DockerRouteConfig['allow']>)[]) {
+    if (!route[key]?.includes('{'))
+      problems.push({ ...idleKey(key, `no event chooses the route's "${key}"`), path: ['allow', key] });
+  }
+  return problems;
 }
