@@ -45,7 +45,7 @@ routes:
 const PROMPT = 'Answer every review comment.\nPush your fixes to the same branch.\n';
 /** The sections of `doctor` that tell of the machine, and would differ on another. */
 const OF_THIS_MACHINE = /^(Machine|Daemon|Services and programs) ─|^╭/;
-/** Has the CLI take its output for a terminal, so that Ink draws its reports. Its input is none, so it asks nothing. */
+/** Has the CLI take its output for a terminal, so that Ink draws its reports. It has no input, so it asks no question. */
 const AS_TERMINAL =
   'Object.assign(process.stdout, { isTTY: true, columns: 88, getWindowSize: () => [88, 50] }); process.argv.unshift(""); require(process.argv.splice(2, 1)[0])';
 

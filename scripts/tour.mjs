@@ -17,7 +17,8 @@ const agent = createServer(async (request, response) => {
   response.end(() => agent.emit('wake', wake));
 });
 const spare = createServer();
-const [agentPort, hookPort] = [await listen(agent), await listen(spare)];
+const agentPort = await listen(agent);
+const hookPort = await listen(spare);
 await once(spare.close(), 'close');
 
 // None of the user's own ORGLOOP_ variables: they could point the tour at a real daemon.
@@ -37,7 +38,8 @@ async function orgloop(args, { silent = false } = {}) {
 }
 
 async function alert(payload) {
-  const [url, body] = [`http://127.0.0.1:${hookPort}/webhook/alerts`, JSON.stringify(payload)];
+  const url = `http://127.0.0.1:${hookPort}/webhook/alerts`;
+  const body = JSON.stringify(payload);
   console.log(`$ curl -d '${body}' ${url}`);
   const [[{ event, launch_prompt }]] = await Promise.all([
     once(agent, 'wake', { signal: AbortSignal.timeout(60_000) }),

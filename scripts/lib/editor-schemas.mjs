@@ -45,7 +45,8 @@ function fileSchema(name, plugins) {
 }
 
 function addPlugins(definitions, role, plugins) {
-  const [node, key] = [definitions[role], PLUGIN_KEYS[role]];
+  const node = definitions[role];
+  const key = PLUGIN_KEYS[role];
   const own = plugins.filter((each) => each.role === role && each.name !== 'script');
   node.properties[key].examples = own.map(({ name }) => name);
   node.allOf = own.map(({ name, aliases = [], schema }) => {

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-/** From below the range that the system hands out, where any other socket could take it before it is used. */
+/** It lies below the range that the system assigns to sockets, since one of those could take it before it is used. */
 export async function freePort() {
   const port = randomInt(20_000, 32_000);
   const server = createServer().listen(port, '127.0.0.1');

@@ -47,7 +47,9 @@ export function dumpDatabase(url) {
  * `files` go into its data folder.
  */
 export async function startPostgres(settings = [], files = {}) {
-  const [programs, port, password] = [programsDir(), await freePort(), randomBytes(12).toString('hex')];
+  const programs = programsDir();
+  const port = await freePort();
+  const password = randomBytes(12).toString('hex');
   const dir = mkdtempSync(join(tmpdir(), 'orgloop-postgres-'));
   writeFileSync(join(dir, 'password'), password, { mode: 0o644 });
   if (OWNER.uid) chownSync(dir, OWNER.uid, OWNER.gid);

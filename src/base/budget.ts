@@ -1,6 +1,6 @@
 import type { Rate } from './units';
 
-/** When a budget was spent, oldest first. A pair stands for so many spendings, and has the time of their last. */
+/** When a budget was spent, oldest first. A pair stands for `count` wakes, and has the time of the last of them. */
 export type Spent = (number | [at: number, count: number])[];
 
 /** A larger budget is counted in this many steps, so that keeping it costs no more than keeping a small one. */
@@ -34,8 +34,10 @@ export class Budget {
     const size = Math.ceil(this.#rate.count / STEPS);
     const place = steps.findLastIndex((step) => step.at <= at) + 1;
     const open = [steps[place - 1], steps[place]].find((step) => step && step.count + count <= size);
-    if (open) [open.at, open.count] = [Math.max(open.at, at), open.count + count];
-    else steps.splice(place, 0, { at, count });
+    if (open) {
+      open.at = Math.max(open.at, at);
+      open.count += count;
+    } else steps.splice(place, 0, { at, count });
     this.#total += count;
     while (steps[0] && this.#total - steps[0].count >= this.#rate.count) this.#total -= steps.shift()?.count ?? 0;
   }

@@ -15,7 +15,7 @@ export function readTextIfPresent(path: string, limit: number = LIMITS.otherFile
   }
 }
 
-/** A pipe or a device does not tell its size, and may never end. */
+/** Stops reading at the limit, since a pipe or a device does not tell its size, and may never end. */
 function readWithin(path: string, limit: number): Buffer {
   const descriptor = openSync(path, 'r');
   try {

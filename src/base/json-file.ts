@@ -2,7 +2,7 @@ import { messageOf, UserError } from './errors';
 import { parseJson } from './json';
 import { oneLine } from './text';
 
-/** What pasting leaves in JSON. Inside strings they are fine, so those are passed over. */
+/** Mistakes that pasting leaves in JSON. Inside a string they are fine, so strings are not searched. */
 const CAUSES: [RegExp, string][] = [
   [/```/, 'a Markdown code fence'],
   [/[“”‘’„]/, 'curly quotes'],
@@ -12,7 +12,7 @@ const CAUSES: [RegExp, string][] = [
   [/\}\s*\{/, 'the end of one event, and another follows'],
 ];
 
-/** Looking for those takes many times the memory of the text. */
+/** Longer text is not searched for those mistakes, since the search takes many times its memory. */
 const LONGEST_PASTE = 1024 * 1024;
 
 /** JSON that a person wrote or pasted. `name` is the file's. */

@@ -3,7 +3,7 @@ import { LIMITS } from './limits';
 
 export type JsonObject = Record<string, unknown>;
 
-// Stands in for an exact number while the engine's own JSON functions run. Random, so no payload can forge it.
+// Stands in for an exact number while the built-in JSON functions run. Random, so no payload can forge it.
 const MARK = `exact-${Math.random().toString(36).slice(2)}${Math.random().toString(36).slice(2)}:`;
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
 let marksWritten = 0;
@@ -97,7 +97,8 @@ const EXACT_WEIGHT = 10;
 /** Checks the limits, and finds the numbers that a double would change. Syntax is left to `JSON.parse`. */
 function scan(text: string, maxDepth: number, maxValues: number): [start: number, end: number][] {
   const inexact: [number, number][] = [];
-  let [depth, values] = [0, 1];
+  let depth = 0;
+  let values = 1;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
@@ -121,7 +122,7 @@ function scan(text: string, maxDepth: number, maxValues: number): [start: number
     }
     if (values > maxValues) throw new UserError('too-large', `JSON holds more than the limit of ${maxValues} values`);
   }
-  // The engine keeps the last text that any pattern matched, which here may be 50 MB.
+  // V8 keeps the last text that any pattern matched, which here may be 50 MB. Matching an empty text frees it.
   if (text.length > 65_536) /^/.test('');
   return inexact;
 }

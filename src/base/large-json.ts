@@ -5,14 +5,14 @@ import { parseJson } from './json';
 import { LIMITS } from './limits';
 
 const MB = 1024 * 1024;
-/** Parsed, a value takes up to this many bytes, and can be written in two. */
+/** A JSON value as short as two bytes takes up to this many once it is parsed. */
 const VALUE_BYTES = 100;
 /** Even the densest JSON of this length fits in a small heap. */
 const SURELY_FITS = 5 * MB;
 
 const heapBytes = (): number => getHeapStatistics().heap_size_limit;
 
-/** As text it may take twice its bytes, and as much again once parsed. */
+/** A fifth of the heap, since a file may take twice its size as text, and as much again once it is parsed. */
 export function largestFileBytes(): number {
   return Math.min(Math.floor(heapBytes() / 5 / MB), 500) * MB;
 }

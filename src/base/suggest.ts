@@ -5,7 +5,7 @@ export function closestName(typed: string, candidates: Iterable<string>): string
   let best: string | undefined;
   let bestDistance = Math.max(2, Math.floor(typed.length / 3)) + 1;
   for (const candidate of candidates) {
-    // Two swapped letters count as two slips, so of equally near names the one of the same length wins.
+    // Two swapped letters count as two edits, so of equally near names the one of the same length wins.
     const apart =
       distance(typed.toLowerCase(), candidate.toLowerCase()) + (typed.length === candidate.length ? 0 : 0.5);
     if (apart < bestDistance && apart < candidate.length) [best, bestDistance] = [candidate, apart];

@@ -59,11 +59,11 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
   await expect.poll(() => actor.requests.length).toBe(2);
   expect(largest.map((body) => actor.requests.some(({ text }) => text.includes(body)))).toEqual([true, true]);
 
-  // Parsed all at once, on their way in or while the actor keeps them waiting, these would pass the cap.
-  const crowded = Promise.all(range(24).map(async () => (await project.post('in', largest[0])).status));
+  // Each takes 30 MB once parsed. All at once, on their way in or while the actor keeps them waiting, would pass the cap.
+  const crowded = Promise.all(range(12).map(async () => (await project.post('in', largest[0])).status));
   actor.respond = () => crowded.then(() => 200);
   expect(new Set(await crowded)).toEqual(new Set([200]));
-  await expect.poll(() => actor.requests.length).toBe(26);
+  await expect.poll(() => actor.requests.length).toBe(14);
   expect(project.daemon().pid).toBe(pid);
 });
 

@@ -77,9 +77,9 @@ test('no reply of any listener holds a secret', async () => {
 test('no screen shows a secret', async () => {
   const { project, manifest, id } = await refusedProject();
   const leaks = [];
-  const watch = async (line, drive = (_screen) => {}) => {
+  const watch = async (line, drive = (_screen) => {}, rows = 150) => {
     // Wide enough that no marker is folded or cut.
-    const screen = openTerminal(project, line.split(' '), { columns: 600, rows: 150 });
+    const screen = openTerminal(project, line.split(' '), { columns: 600, rows });
     await drive(screen);
     await screen.ended();
     expect(screen.raw(), line).toContain('\u001b[');
@@ -98,15 +98,18 @@ test('no screen shows a secret', async () => {
     }
     screen.type('q');
   });
-  await watch('routes', async (screen) => {
+  const openEachRoute = async (screen) => {
     for (const _route of manifest.routes) {
       await screen.answer('LIVE', KEYS.enter);
       await expect.poll(screen.text).not.toContain('LIVE');
+      expect(screen.text(), 'the whole route is on the screen').not.toMatch(/lines \d+ to/);
       screen.type(KEYS.escape);
       await screen.answer('LIVE', KEYS.down);
     }
     screen.type('q');
-  });
+  };
+  // A hundred frames are drawn, each at a cost for every cell.
+  await watch('routes', openEachRoute, 28);
   project.write({ 'orgloop.yaml': project.read('orgloop.yaml').replaceAll(MARKER, `${MARKER}2`) });
   await watch('plan');
   for (const line of ['apply', 'rollback']) await watch(line, (screen) => screen.answer('? Apply these changes?', 'y'));

@@ -37,7 +37,12 @@ test.each([
 ])('Retry-After: %s', async (value, ms) => {
   const server = await startServer(() => ({ status: 429, headers: { 'retry-after': value }, body: 'slow\ndown' }));
   const response = await new HttpClient(server.url, {}).send({}, never);
-  expect(deliveryOf(response, clock)).toEqual({ status: 'retry', reason: 'HTTP 429: slow down', retryAfterMs: ms });
+  expect(deliveryOf(response, clock)).toEqual({
+    status: 'retry',
+    cause: 'rate_limit',
+    reason: 'HTTP 429: slow down',
+    retryAfterMs: ms,
+  });
 });
 
 test("a URL's credentials are sent, and neither they nor its path or query show in a reason", async () => {
@@ -61,7 +66,7 @@ test("a URL's credentials are sent, and neither they nor its path or query show 
   expect(error.message).toBe(`http://${address}: connect ECONNREFUSED ${address}`);
 });
 
-test('a reply that never ends is cut off: a glance keeps its status, and a full read fails', async () => {
+test('a reply that never ends is cut off: a status-only request keeps its status, and a full read fails', async () => {
   const url = await rawServer((request, response) => {
     const chunk = Buffer.alloc(65_536);
     const flood = () => response.write(chunk, (error) => error || flood());
@@ -69,8 +74,8 @@ test('a reply that never ends is cut off: a glance keeps its status, and a full 
     else response.write('and then silence');
   });
   const client = new HttpClient(url, {});
-  expect((await client.send({ path: '/flood', glance: true }, never)).status).toBe(200);
-  expect((await client.send({ path: '/stall', glance: true }, never)).text()).toBe('and then silence');
+  expect((await client.send({ path: '/flood', statusOnly: true }, never)).status).toBe(200);
+  expect((await client.send({ path: '/stall', statusOnly: true }, never)).text()).toBe('and then silence');
   await expect(client.send({ path: '/flood' }, never)).rejects.toThrow('larger than the limit of 25MB');
 });
 

@@ -5,7 +5,8 @@ import { generate } from 'selfsigned';
 export async function certificateFor(host) {
   const altNames = [isIP(host) ? { type: 7, ip: host } : { type: 2, value: host }];
   const { cert, private: key } = await generate([{ name: 'commonName', value: host }], {
-    ...{ keyType: 'ec', algorithm: 'sha256' },
+    keyType: 'ec',
+    algorithm: 'sha256',
     extensions: [{ name: 'subjectAltName', altNames }],
   });
   return { 'cert.pem': cert, 'key.pem': key };

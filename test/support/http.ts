@@ -17,7 +17,11 @@ export async function startServer(respond = (_request): unknown => 200, port = 0
     const { method, url, headers } = incoming;
     const text = raw.toString();
     const request = {
-      ...{ method, url, headers, raw, text },
+      method,
+      url,
+      headers,
+      raw,
+      text,
       status: undefined,
       get json() {
         return JSON.parse(text);

@@ -9,7 +9,10 @@ const blank = (value) => typeof value === 'string' && value.trim() === '';
  */
 export async function startGateway(hooks = {}) {
   const { token = 'hook-token', agents = ['main', 'engineering'], allowedSessionKeyPrefixes: prefixes = [] } = hooks;
-  const [runs, sessions, replies, faults] = [[], new Map(), new Map(), []];
+  const runs = [];
+  const sessions = new Map();
+  const replies = new Map();
+  const faults = [];
 
   function problemOf({ message, agentId, model, sessionKey, sessionMode = 'isolated', deliver, channel, to }) {
     if (!message?.trim()) return 'message required';

@@ -22,7 +22,8 @@ export async function createPlugin(definition, written = {}, overrides = {}) {
   expect(errors).toEqual([]);
   const config = withDefaults(definition.schema.json, written);
   const dir = overrides.projectDir ?? scratchDir();
-  const [warnings, concealed] = [[], []];
+  const warnings = [];
+  const concealed = [];
   const context = {
     name: definition.name,
     projectDir: dir,
@@ -45,7 +46,8 @@ export async function createTransform(definition, written = {}, overrides = {}) 
   const { plugin, clock } = created;
   const memory = new Map();
   function run(event) {
-    const [key, now] = [plugin.memoryKey?.(event), clock.now()];
+    const key = plugin.memoryKey?.(event);
+    const now = clock.now();
     const remembered = memory.get(key)?.until > now ? structuredClone(memory.get(key).value) : undefined;
     const verdict = plugin.apply(event, { route: 'triage', actor: 'agent', now, judgedAt: now, remembered });
     if (verdict.remember) memory.set(key, verdict.remember);

@@ -36,13 +36,18 @@ export function isAlive(pid) {
 
 /** A project in a scratch folder, with its own home and port, driven through the built CLI. */
 export async function createProject(files = {}, variables = {}) {
-  const [dir, home, port] = [scratchDir(), scratchDir(), await freePort()];
+  const dir = scratchDir();
+  const home = scratchDir();
+  const port = await freePort();
   const env = { PATH: process.env.PATH, HOME: home, ORGLOOP_PORT: String(port), ...variables };
   const children = new Set();
   writeFiles(dir, files);
 
   const project = {
-    ...{ dir, home, port, env },
+    dir,
+    home,
+    port,
+    env,
     url: `http://127.0.0.1:${port}`,
     write: (more) => writeFiles(dir, more),
     read: (name) => readFileSync(join(dir, name), 'utf8'),

@@ -36,18 +36,27 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
   const notes = scratchDir();
   const note = (name) => readFileSync(join(notes, name), 'utf8').trim();
   const shell = spawn('sh', ['-c', SHELL, 'sh', notes, process.execPath, BIN, ...args], {
-    ...{ name: env.TERM ?? 'xterm-256color', cols: columns, rows, cwd: project.dir },
+    name: env.TERM ?? 'xterm-256color',
+    cols: columns,
+    rows,
+    cwd: project.dir,
     env: { ...project.env, ...env },
   });
-  let [raw, hasEnded] = ['', false];
+  let raw = '';
+  let hasEnded = false;
+  let textRead: string | undefined;
+  const forgetText = () => {
+    textRead = undefined;
+  };
   shell.onData((text) => {
     raw += text;
-    terminal.write(text);
+    terminal.write(text, forgetText);
   });
   // The shell outlives the command and says when that has ended, since output is lost once the terminal closes.
   const closed = new Promise((resolve) =>
     terminal.parser.registerOscHandler(777, () => {
       hasEnded = true;
+      forgetText();
       resolve(undefined);
       return true;
     }),
@@ -66,11 +75,14 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
     /** Every byte that the command has written. */
     raw: () => raw.replace(ENDED, ''),
     /** The screen, and what has scrolled off it. */
-    text: () =>
-      lines()
+    text() {
+      // Tests poll this, and reading every cell of a large screen is slow.
+      textRead ??= lines()
         .map((line) => line.translateToString(true).trimEnd())
         .join('\n')
-        .trimEnd(),
+        .trimEnd();
+      return textRead;
+    },
     /** The column at which `word` starts, on each line that has it. */
     columnsOf: (word) =>
       lines().flatMap((line) => {
@@ -90,6 +102,7 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
     },
     resize(newColumns, newRows) {
       terminal.resize(newColumns, newRows);
+      forgetText();
       shell.resize(newColumns, newRows);
     },
     signal,
@@ -106,7 +119,11 @@ export function openTerminal(project, args, { columns = 80, rows = 24, env = {} 
         wraparoundMode,
         cursorShows,
       }).toEqual({
-        ...{ settingsKept: true, screen: 'normal', bracketedPasteMode: false, wraparoundMode: true, cursorShows: true },
+        settingsKept: true,
+        screen: 'normal',
+        bracketedPasteMode: false,
+        wraparoundMode: true,
+        cursorShows: true,
       });
       // This one would erase the scrollback.
       expect(raw).not.toContain(`${ESC}[3J`);

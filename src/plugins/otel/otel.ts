@@ -28,7 +28,7 @@ export async function createOtelLogger(config: OtelLoggerConfig, context: Plugin
     const logs = resourceLogs(resource, entries);
     const body = protobuf?.encodeRequest(logs) ?? Buffer.from(JSON.stringify({ resourceLogs: [logs] }));
     if (grpc) return grpc.export(body, signal);
-    const response = await client.send({ body, headers, glance: true }, signal);
+    const response = await client.send({ body, headers, statusOnly: true }, signal);
     if (response.ok) return;
     const retry = RETRIED.has(response.status) ? { afterMs: retryAfterMs(response, context.clock) } : 'never';
     throw new LogRefusal(response.summary(), retry);

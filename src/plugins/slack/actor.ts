@@ -30,7 +30,7 @@ function byWebhook(url: string, config: SlackConfig, { clock, env }: PluginConte
       const key = ['channel', 'thread_key'].find((each) => each in wake.rawConfig);
       if (key) return { status: 'rejected', reason: `The route's "${key}" needs a bot token, not an incoming webhook` };
       const body = JSON.stringify(messageFor(wake, config));
-      return deliveryOf(await client.send({ body, glance: true }, attempt), clock);
+      return deliveryOf(await client.send({ body, statusOnly: true }, attempt), clock);
     },
     probe: (options) => client.reach(options),
   };

@@ -32,7 +32,7 @@ export function createActor(config: WebhookActorConfig, context: PluginContext):
     if (secret) Object.assign(headers, signatures(secret, requestId, body, clock.now()));
     const send = (token?: string): Promise<HttpResponse> => {
       if (token) headers.authorization = bearerAuth(token);
-      return client.send({ method, headers, body, glance: true }, attempt);
+      return client.send({ method, headers, body, statusOnly: true }, attempt);
     };
     return deliveryOf(await (issued ? issued.use(send) : send()), clock);
   }

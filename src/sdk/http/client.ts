@@ -1,4 +1,4 @@
-// The one HTTP client of the plugins. Import it behind `load`. Timeouts and retries belong to the daemon.
+// The one HTTP client of the plugins. It loads undici, so import it only from a plugin's `load`. Timeouts and retries belong to the daemon.
 import { addAbortListener } from 'node:events';
 import type { Dispatcher } from 'undici';
 import { isUnknownAuthority, messageOf, TRUST_AUTHORITY, UserError } from '../../base/errors';
@@ -18,14 +18,14 @@ export interface HttpRequest {
   method?: string;
   /** Follows the URL's own path, and may end in a query: `/hooks/agent`. Default: the URL as it is. */
   path?: string;
-  /** Laid over the client's, so give the names in lower case. */
+  /** They replace the client's headers of the same name, so give the names in lower case. */
   headers?: Record<string, string>;
   body?: string | Buffer;
   /**
-   * The status is the answer. The reply gets a second and 64 KB, and one that is longer or breaks off still counts.
-   * Otherwise it is read whole, up to the body limit.
+   * Only the status matters. The body is read for at most a second and 64 KB, and the request succeeds even if the body
+   * is longer or breaks off. By default the body is read whole, up to the body limit.
    */
-  glance?: boolean;
+  statusOnly?: boolean;
 }
 
 /** Talks to one server, over connections that it keeps open. It never follows a redirect. */
@@ -34,7 +34,7 @@ export class HttpClient {
   readonly origin: string;
   readonly #url: URL;
   readonly #path: string;
-  /** Before each path: the origin, if a proxy reads the request. */
+  /** What goes before each path: the origin, which a plain HTTP proxy needs, or else nothing. */
   readonly #prefix: string;
   readonly #server: Server;
   readonly #pool: Dispatcher;
@@ -60,14 +60,14 @@ export class HttpClient {
   }
 
   /** Resolves with any status. Rejects with an `HttpError` when there is no reply, or on `cancel`. */
-  send({ method, path, headers, body, glance }: HttpRequest, cancel: Attempt | AbortSignal): Promise<HttpResponse> {
+  send({ method, path, headers, body, statusOnly }: HttpRequest, cancel: Attempt | AbortSignal): Promise<HttpResponse> {
     const outgoing = {
       method: method ?? (body === undefined ? 'GET' : 'POST'),
       path: path === undefined ? this.#path : this.#prefix + this.#below(path),
       headers: { ...this.#headers, ...headers },
       body,
     };
-    const exchange = new Exchange(this.#server, outgoing, glance === true);
+    const exchange = new Exchange(this.#server, outgoing, statusOnly === true);
     let { response } = exchange;
     if ('onAbort' in cancel) cancel.onAbort(exchange.abort);
     else if (cancel.aborted) exchange.abort(cancel.reason);

@@ -30,7 +30,7 @@ export class HttpError extends Error {
   }
 }
 
-const GLANCE = { bytes: 64 * 1024, ms: 1000 };
+const STATUS_ONLY_LIMIT = { bytes: 64 * 1024, ms: 1000 };
 const HUNG_UP = new Set<unknown>(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 /** Errors that ended a connection which had already served a reply. */
 const onUsedConnection = new WeakSet<Error>();
@@ -58,7 +58,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly response: Promise<HttpResponse>;
   readonly #server: Server;
   readonly #outgoing: Outgoing;
-  readonly #glance: boolean;
+  readonly #statusOnly: boolean;
   readonly #chunks: Buffer[] = [];
   #resolve!: (response: HttpResponse) => void;
   #reject!: (error: Error) => void;
@@ -70,10 +70,10 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #resent = false;
   #over = false;
 
-  constructor(server: Server, outgoing: Outgoing, glance: boolean) {
+  constructor(server: Server, outgoing: Outgoing, statusOnly: boolean) {
     this.#server = server;
     this.#outgoing = outgoing;
-    this.#glance = glance;
+    this.#statusOnly = statusOnly;
     this.response = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -96,11 +96,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
     if (status < 200) return;
     this.#status = status;
     this.#headers = headers;
-    if (this.#glance) this.#timer = setTimeout(cutOff, GLANCE.ms, this);
+    if (this.#statusOnly) this.#timer = setTimeout(cutOff, STATUS_ONLY_LIMIT.ms, this);
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
-    const limit = this.#glance ? GLANCE.bytes : LIMITS.bodyBytes;
+    const limit = this.#statusOnly ? STATUS_ONLY_LIMIT.bytes : LIMITS.bodyBytes;
     this.#chunks.push(chunk);
     this.#bytes += chunk.length;
     if (this.#bytes > limit) this.abort(new Error(`the reply is larger than the limit of ${formatSize(limit)}`));
@@ -119,7 +119,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     else this.#fail(error);
   }
 
-  /** The server closed an idle connection just as we used it. Its others may be as stale, so this takes a new one. */
+  /** The server closed an idle connection just as we used it. Others in the pool may be closed too, so this opens a new one. */
   #resend(): void {
     this.#resent = true;
     this.#controller = undefined;
@@ -127,7 +127,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   #fail(error: Error): void {
-    if (this.#glance && this.#headers) this.onResponseEnd();
+    if (this.#statusOnly && this.#headers) this.onResponseEnd();
     else this.#reject(new HttpError(this.#server.origin, error));
     this.#over = true;
   }

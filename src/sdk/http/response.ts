@@ -48,7 +48,7 @@ export class HttpResponse {
       .filter(([name]) => !/^(content-type|accept|user-agent)$/i.test(name))
       .flatMap(([, value]) => [value, value.replace(/^\S+ /, '')]);
     const quotable = [path, ...path.split('?'), ...credentials].filter((each) => each.length >= SHORTEST_SECRET);
-    // Before it is shortened, since half of a secret would no longer be recognised.
+    // Secrets are removed before the text is shortened, since half of a secret would no longer be recognised.
     const reply = quotable.reduce((text, each) => text.replaceAll(each, '…'), this.text());
     const redirect = this.status >= 300 && this.status < 400 ? ' (a redirect, which is not followed)' : '';
     return `HTTP ${this.status}${redirect}${reply.trim() && `: ${oneLine(reply, 200)}`}`;
@@ -57,7 +57,7 @@ export class HttpResponse {
 
 const SHORTEST_SECRET = 6;
 const DELIVERED: Delivery = { status: 'delivered' };
-/** The same request can never get another answer. A 401 or 403 can, once a credential is put right. */
+/** Statuses that a retry cannot change. 401 and 403 are not among them, since a credential can be put right. */
 const FINAL = new Set([400, 404, 410, 413, 422]);
 const CAUSES: Record<number, FailureCause> = {
   400: 'bad_request',

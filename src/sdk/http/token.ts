@@ -58,7 +58,7 @@ export function createToken(fixed: string | undefined, config: TokenConfig, cont
     return running;
   };
 
-  // So that a command that fails is heard of at the start, not at the first wake.
+  // The command runs now, so that a failure is reported at the start and not at the first wake.
   context.whenLive?.(() => void obtain().catch((error) => context.warn(messageOf(error))));
 
   return {

@@ -15,11 +15,11 @@ function fitColumns(rows: string[][], width: number): number[] {
     for (const [column, cell] of row.entries()) natural[column] = Math.max(natural[column] ?? 0, widest(cell));
   for (let last = natural.length - 1; last > 0; last--) {
     const before = natural.slice(0, last);
-    const room = before.reduce((left, each) => left - each - GAP, width);
+    const widthLeft = before.reduce((left, each) => left - each - GAP, width);
     const wanted = natural[last] ?? 0;
-    if (wanted <= room) return [...before, wanted];
-    if (room >= LEAST_FOLDED && rows.every((row) => widest(fold(row[last] ?? '', room)) <= room))
-      return [...before, room];
+    if (wanted <= widthLeft) return [...before, wanted];
+    if (widthLeft >= LEAST_FOLDED && rows.every((row) => widest(fold(row[last] ?? '', widthLeft)) <= widthLeft))
+      return [...before, widthLeft];
   }
   return [width];
 }
@@ -32,9 +32,9 @@ export function Grid({ table: { head, rows }, width }: { table: Table; width: nu
   const labelWidth = Math.max(0, ...labels.map(({ length }) => length + GAP));
   const cells = (row: string[]): ReactElement => (
     <Box columnGap={GAP}>
-      {each(widths, (room, column) => (
-        <Box width={room} flexShrink={0}>
-          <Paragraph text={row[column] ?? ''} width={room} />
+      {each(widths, (columnWidth, column) => (
+        <Box width={columnWidth} flexShrink={0}>
+          <Paragraph text={row[column] ?? ''} width={columnWidth} />
         </Box>
       ))}
     </Box>

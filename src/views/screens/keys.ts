@@ -4,7 +4,7 @@ import { useRef, useState } from 'react';
 /** One key: a character, or a name such as `enter`. Or, under the name `paste`, all of a paste. */
 export interface Press {
   name: string;
-  /** What it would type. */
+  /** The text that the key would type into a field. */
   text: string;
 }
 
@@ -47,7 +47,7 @@ export function useKeys<State>(initial: State, onPress: (state: State, press: Pr
   return shown;
 }
 
-/** Undoes what Ink makes of a control character that comes alone. */
+/** Ink turns a lone control character into a letter with `ctrl` set. This gives the character back. */
 function charactersOf(input: string, key: Key): string {
   if (key.tab) return '\t';
   if (key.backspace || key.delete) return '\b';
@@ -59,7 +59,7 @@ function pressesIn(input: string, key: Key): Press[] {
   if (name !== undefined || key.meta) return [{ name: name ?? 'other', text: '' }];
   // Ink sees a Ctrl-C only when it comes alone.
   if (input.includes('\x03')) process.kill(process.pid, 'SIGINT');
-  // To the whole job, as the terminal itself would send it.
+  // The signal goes to the whole process group, as the terminal itself would send it.
   if (charactersOf(input, key).includes('\x1a')) process.kill(0, 'SIGTSTP');
   return [...charactersOf(input, key)].map((each) => ({
     name: CONTROLS[each] ?? each,
@@ -70,8 +70,16 @@ function pressesIn(input: string, key: Key): Press[] {
 /** Where a movement key takes a cursor among `count` rows. Any other key leaves it. */
 export function moved(at: number, count: number, page: number, { name }: Press): number {
   const steps: Record<string, number> = {
-    ...{ up: -1, k: -1, down: 1, j: 1, 'page up': -page, 'page down': page },
-    ...{ home: -count, g: -count, end: count, G: count },
+    up: -1,
+    k: -1,
+    down: 1,
+    j: 1,
+    'page up': -page,
+    'page down': page,
+    home: -count,
+    g: -count,
+    end: count,
+    G: count,
   };
   return Math.max(0, Math.min(count - 1, at + (steps[name] ?? 0)));
 }

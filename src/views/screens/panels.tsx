@@ -13,7 +13,7 @@ interface PanelProps {
 /** The edges of a box that has only its left one. */
 export const LEFT_EDGE = { borderTop: false, borderBottom: false, borderRight: false };
 
-/** Around a word that is too long for it, it has no sides, which would get into what is copied. */
+/** A framed box. If a word is too long to fit, the sides are left out, since they would be copied with that word. */
 export function Banner({ tone, title, text, width }: PanelProps & { title: string }): ReactElement {
   const color = TONE_COLOURS[tone];
   const framed = fold(text, width - 4);
@@ -49,7 +49,8 @@ export function Barred({ tone, text, width }: PanelProps): ReactElement {
 
 /** A title, and a rule from there to the aside or the edge. */
 export function Heading({ title, aside, width }: { title: string; aside?: string; width: number }): ReactElement {
-  const [start, end] = [`${style.bold(title.replace(/:$/, ''))} `, aside ? style.dim(` ${aside}`) : ''];
+  const start = `${style.bold(title.replace(/:$/, ''))} `;
+  const end = aside ? style.dim(` ${aside}`) : '';
   if (widest(start + end) + 2 > width) return <Paragraph text={start + end} width={width} />;
   return (
     <Box width={width}>

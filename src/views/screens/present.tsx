@@ -14,7 +14,7 @@ const MARK_PASTES = [`${CSI}?2004h`, `${CSI}?2004l`] as const;
 const WHOLE_SCREEN = [`${CSI}?1049h${CSI}?25l${CSI}?7l`, `${CSI}?7h${CSI}?25h${CSI}?1049l`] as const;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const INTERRUPTED = 130;
-/** Longer than Ink holds a frame back. */
+/** Ink limits how often it draws. After this long, it has drawn the last frame. */
 const FRAME_MS = 100;
 
 /** Shows a screen below what has been printed. With `keep`, its last frame stays. Ctrl-C ends the command. */
@@ -81,7 +81,7 @@ function takeTerminal(
   show: (isShown: boolean) => Promise<void> | void,
 ): () => void {
   const hold = (isHeld: boolean): void => {
-    // Ink does this only after its first frame, and until then what is typed would be echoed.
+    // Ink sets raw mode only after its first frame, and until then what is typed would be echoed.
     if (keys) process.stdin.setRawMode(isHeld);
     process.stdout.write(modes.map(([on, off]) => (isHeld ? on : off)).join(''));
   };
@@ -90,11 +90,11 @@ function takeTerminal(
     await show(false);
     if (isReleased) return;
     hold(false);
-    // With no listener it stops the process, here.
+    // With no listener the signal suspends the process, which continues at the next line after `fg`.
     process.off('SIGTSTP', suspend).kill(process.pid, 'SIGTSTP');
     process.on('SIGTSTP', suspend);
     hold(true);
-    // A stopped process is not told of a new size.
+    // The window may have been resized meanwhile, which a suspended process is not told.
     process.kill(process.pid, 'SIGWINCH');
     await show(true);
   };
@@ -117,7 +117,7 @@ function canvas(): NodeJS.WriteStream {
   let painted: string[] = [];
   const stream = new Writable({
     write(frame: Buffer, _encoding, next) {
-      // Ink writes nothing, to learn when all before it has been written.
+      // An empty write is no frame: it is how Ink learns that its earlier writes have ended.
       if (frame.length === 0) return next();
       const drawn = frame.toString().split('\n');
       const lines = Array.from({ length: stdout.rows || drawn.length }, (_, row) => drawn[row] ?? '');

@@ -27,15 +27,16 @@ export function Progress<Result>({
   ending: Ending<Result>;
 }): ReactElement {
   const [[tasks, remark], setReport] = useState<[Task[], string?]>([[]]);
-  const [spinner, { rows }] = [useSpinner(), useSize()];
+  const spinner = useSpinner();
+  const { rows } = useSize();
   useEffect(() => void work((...report) => setReport(report)).then(ending.done, ending.fail), [work, ending]);
 
   const isOpen = ({ state }: Task): boolean => state === 'running' || state === 'waiting';
-  const room = Math.max(1, rows - 3);
-  const fits = tasks.length <= room;
+  const listRows = Math.max(1, rows - 3);
+  const fits = tasks.length <= listRows;
   const shown = fits
     ? tasks
-    : URGENCY.flatMap((each) => tasks.filter(({ state }) => state === each)).slice(0, room - 1);
+    : URGENCY.flatMap((each) => tasks.filter(({ state }) => state === each)).slice(0, listRows - 1);
   const rest = fits ? [] : [style.dim(`  and ${counted(tasks.length - shown.length, 'more', 'more')}`)];
   const lines = shown.map(({ title: name, state, note = '' }) => [
     `${state === 'running' ? spinner : MARKS[state]} ${name}`,

@@ -22,7 +22,7 @@ export interface TextQuestion extends Question {
 
 export interface ChoiceQuestion extends Question {
   choices: { value: string; summary: string }[];
-  /** Present if several may be chosen: those that are at first. */
+  /** The choices that are selected at first. Present only if several may be chosen. */
   chosen?: string[];
 }
 
@@ -39,7 +39,7 @@ function useHeading({ question, notes = [] }: Question, answer: string | undefin
   return wrap(lines.join('\n'), columns).split('\n');
 }
 
-/** Only "y" agrees: a stray Enter or a paste must not change what runs. */
+/** Only "y" agrees: an accidental Enter or a paste must not change what runs. */
 export function Confirm({ ending, ...question }: Question & { ending: Ending<boolean> }): ReactElement {
   const answer = useKeys<string | undefined>(undefined, (given, { name }) => {
     if (given || !/^(y|n|enter|escape)$/i.test(name)) return given;
@@ -87,7 +87,8 @@ export function ChoicePrompt({ ending, ...question }: ChoiceQuestion & { ending:
     ending.done(answer);
     return { ...state, picked: answer, isDone: true };
   });
-  const [{ rows }, heading] = [useSize(), useHeading(question, isDone ? picked.join(', ') || 'none' : undefined)];
+  const { rows } = useSize();
+  const heading = useHeading(question, isDone ? picked.join(', ') || 'none' : undefined);
   if (isDone) return <Lines lines={heading} />;
   const lines = table(
     choices.map(({ value, summary }, index) => {
@@ -95,8 +96,8 @@ export function ChoicePrompt({ ending, ...question }: ChoiceQuestion & { ending:
       return [index === at ? `${style.cyan('❯')} ${box}${style.cyan(value)}` : `  ${box}${value}`, style.dim(summary)];
     }),
   );
-  const room = Math.max(1, rows - 3 - heading.length);
-  const first = Math.max(0, at - room + 1);
+  const listRows = Math.max(1, rows - 3 - heading.length);
+  const first = Math.max(0, at - listRows + 1);
   const keys = keyHints(
     chosen
       ? [
@@ -109,5 +110,5 @@ export function ChoicePrompt({ ending, ...question }: ChoiceQuestion & { ending:
           ['enter', 'choose'],
         ],
   );
-  return <Lines lines={[...heading, ...lines.slice(first, first + room), `  ${keys}`]} />;
+  return <Lines lines={[...heading, ...lines.slice(first, first + listRows), `  ${keys}`]} />;
 }

@@ -12,7 +12,7 @@ import { each, fold, Hanging, Paragraph, Whole, widest } from './text';
 const LEAST_WIDTH = 80;
 /** Room for what frames and guides add to the longest line. */
 const FRAMING = 12;
-/** Ink takes time for each cell of the screen. Past this much, only the banners go through it. */
+/** Ink takes time for each cell, so in a report larger than this it draws only the banners, and the rest is plain. */
 const MOST = { lines: 400, characters: 60_000 };
 /** Rows that lie deeper in a tree are drawn at this depth. */
 const DEEPEST = 6;
@@ -104,16 +104,16 @@ function Piece({ block, width }: { block: Block; width: number }): ReactElement 
 }
 
 function Node({ node: { mark, label, aside, body }, width }: { node: Branch; width: number }): ReactElement {
-  const room = mark ? width - 2 : width;
+  const innerWidth = mark ? width - 2 : width;
   const end = aside ? style.dim(aside) : '';
-  const isBeside = end !== '' && widest(label) + 2 + widest(end) <= room;
+  const isBeside = end !== '' && widest(label) + 2 + widest(end) <= innerWidth;
   return (
     <Hanging lead={mark ? `${mark} ` : ''}>
-      <Box width={room} justifyContent={isBeside ? 'space-between' : 'flex-start'}>
-        <Paragraph text={label} width={room} hasColumns={!mark} />
+      <Box width={innerWidth} justifyContent={isBeside ? 'space-between' : 'flex-start'}>
+        <Paragraph text={label} width={innerWidth} hasColumns={!mark} />
         {isBeside && <Whole text={end} />}
       </Box>
-      <Branches body={isBeside || end === '' ? body : [end, ...body]} width={room} />
+      <Branches body={isBeside || end === '' ? body : [end, ...body]} width={innerWidth} />
     </Hanging>
   );
 }

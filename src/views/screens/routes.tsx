@@ -62,13 +62,13 @@ export function Routes({
       : rows < SHORT
         ? 0
         : 3;
-  const room = Math.max(1, rows - HEADER_ROWS - unwired.length - previewRows - 2);
+  const listRows = Math.max(1, rows - HEADER_ROWS - unwired.length - previewRows - 2);
   const detailOf = (wire: Wire | undefined): string[] =>
     wire ? routeDetail(wire.route, topology, live, style).flatMap((line) => wrap(line, width).split('\n')) : [];
 
   const inView = (view: Viewpoint): Viewpoint => ({
     ...view,
-    first: Math.max(0, view.at - room + 1, Math.min(view.first, view.at, view.wires.length - room)),
+    first: Math.max(0, view.at - listRows + 1, Math.min(view.first, view.at, view.wires.length - listRows)),
   });
   const searching = (view: Viewpoint, query: string): Viewpoint => {
     const wires = query === view.query ? view.wires : search(query);
@@ -77,7 +77,8 @@ export function Routes({
     return { ...view, query, wires, at };
   };
   const onPress = (view: Viewpoint, press: Press): Viewpoint => {
-    const [{ name }, { mode, query, wires, at }] = [press, view];
+    const { name } = press;
+    const { mode, query, wires, at } = view;
     if (mode === 'search') {
       if (name === 'escape' || name === 'enter')
         return { ...searching(view, name === 'enter' ? query : ''), mode: 'browse' };
@@ -89,7 +90,7 @@ export function Routes({
     } else if (name === '/') return { ...view, mode: 'search' };
     else if (name === 'escape') return searching(view, '');
     else if ((name === 'enter' || name === 'right') && wires[at]) return { ...view, mode: 'open', scroll: 0 };
-    return { ...view, at: moved(at, wires.length, room, press) };
+    return { ...view, at: moved(at, wires.length, listRows, press) };
   };
   const start: Viewpoint = { mode: 'browse', query: '', wires: all, at: 0, first: 0, scroll: 0 };
   const { mode, query, wires, at, first, scroll } = inView(
@@ -120,7 +121,7 @@ export function Routes({
     );
   }
 
-  const drawing = drawWires(wires, columns, style, { first, count: room, selected: at }).map((line, offset) => {
+  const drawing = drawWires(wires, columns, style, { first, count: listRows, selected: at }).map((line, offset) => {
     const { route } = wires[first + offset] as Wire;
     return `${first + offset === at ? style.cyan('❯') : ' '} ${line}${live ? `  ${liveCell(route, live, style)}` : ''}`;
   });
@@ -128,7 +129,7 @@ export function Routes({
   const loops = topology.cycles.length > 0 ? `, ${style.magenta(counted(topology.cycles.length, 'loop'))}` : '';
   const nothing =
     all.length === 0 ? '  There are no routes yet. Add one with "orgloop add route".' : '  No route matches.';
-  const preview = !selected ? [] : rows >= TALL ? detailOf(selected) : glance(selected, topology);
+  const preview = !selected ? [] : rows >= TALL ? detailOf(selected) : routeSummary(selected, topology);
   const title = selected ? `── ${selected.route.name} ` : '';
   const position = selected ? ` ${at + 1} of ${wires.length} ──` : '';
   const entry = `${style.cyan('/')}${oneLine(query)}${mode === 'search' ? style.inverse(' ') : ''}  `;
@@ -180,7 +181,7 @@ function searcher(wires: Wire[]): (query: string) => Wire[] {
 }
 
 /** A route in three lines. */
-function glance({ route }: Wire, { cycles }: Topology): string[] {
+function routeSummary({ route }: Wire, { cycles }: Topology): string[] {
   const cycle = cycles.find(({ routes }) => routes.includes(route.name));
   const facts: [string, string | undefined][] = [
     ['When', conditionsOf(route.when).join(', ').replaceAll(',   or', ' or')],

@@ -1,11 +1,11 @@
-// Text as the reports set it. They fold it themselves, since Ink would break an id, a path or a command that is too long.
+// Text in reports. It is folded here, since Ink would break an id, a path or a command that is too long.
 import { Box, Text } from 'ink';
 import { createElement, Fragment, type ReactElement, type ReactNode } from 'react';
 import { spellOut } from '../../base/text';
 import { widthOf } from '../layout/table';
 import { wrap } from '../layout/wrap';
 
-/** Fillers, and marks with no letter to sit on. Ink gives each a cell that no terminal does, and so overwrites its neighbours. */
+/** Characters of no width: fillers, and combining marks that follow no letter. Ink would give each a cell of its own. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
 const WIDTHLESS = /[\u115f\u1160\u3164\uffa0]\p{M}*|(?<=^|\s|\u001b\[\d+m)\p{M}+/gu;
 
@@ -26,7 +26,7 @@ export function fold(text: string, width: number, hasColumns = false): string {
   });
 }
 
-/** Takes the room that it needs, even past the edge: a line that the terminal folds is still copied as one. */
+/** Text that is never broken, even past the edge, since a line that the terminal folds is still copied as one. */
 export function Whole({ text }: { text: string }): ReactElement {
   return (
     <Box flexShrink={0} width={Math.max(1, widest(text))}>
@@ -59,7 +59,7 @@ export function Hanging({ lead, children }: { lead: string; children: ReactNode 
   );
 }
 
-/** A line through the room that is left. */
+/** A horizontal rule across the remaining width. */
 export function Rule({ color }: { color?: string }): ReactElement {
   const edges = { borderBottom: false, borderLeft: false, borderRight: false };
   return <Box flexGrow={1} height={1} borderStyle="single" borderColor={color} borderDimColor={!color} {...edges} />;

@@ -36,7 +36,7 @@ function remember(seen: Seen | undefined, update: Update): Seen {
 export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): ReactElement {
   const live = useFeed(watch, remember, ending.fail);
   const { columns, rows } = useSize();
-  const room = rows - 4;
+  const panelRows = rows - 4;
   // A panel that has the whole screen has room for the ends of its lines.
   const panelsOf = (seen: Seen | undefined, zoom: string | undefined): Panel[] =>
     (seen?.frame ? topPanels(seen.frame, style) : []).map(({ title, lines }) => ({
@@ -51,7 +51,10 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
     const at = panels.findIndex(({ title }) => title === view.zoom);
     if (name === 'escape' || name === 'tab')
       return { ...view, zoom: name === 'tab' ? panels[at + 1]?.title : undefined, scroll: 0 };
-    return { ...view, scroll: moved(view.scroll, (panels[at]?.lines.length ?? 0) - room + 3, room - 2, press) };
+    return {
+      ...view,
+      scroll: moved(view.scroll, (panels[at]?.lines.length ?? 0) - panelRows + 3, panelRows - 2, press),
+    };
   });
 
   const { frame, lost, history = [] } = frozen ?? live ?? {};
@@ -79,16 +82,16 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
         headline,
         graph('received', 0),
         graph('delivered', 1),
-        ...fit(zoomed ? [zoomed] : panels, room, columns, zoomed ? scroll : 0),
+        ...fit(zoomed ? [zoomed] : panels, panelRows, columns, zoomed ? scroll : 0),
       ]}
       footer={[keyHints(zoomed ? [...keys, ['↑↓', 'scroll'], ['esc', 'all panels']] : keys)]}
     />
   );
 }
 
-/** Deals the rows out to the panels in turn, so that a long one never pushes another off the screen. */
+/** Gives the rows to the panels one at a time, so that a long one never pushes another off the screen. */
 function fit(all: readonly Panel[], rows: number, columns: number, scroll: number): string[] {
-  // A title with no line under it says nothing. Tab still reaches the panels that are left out.
+  // A panel with only its title would be of no use, so it is left out. Tab still reaches it.
   const panels = all.slice(0, Math.max(1, Math.floor(rows / 3)));
   const shares = panels.map(() => 0);
   for (let left = rows - 2 * panels.length, dealt = true; left > 0 && dealt; ) {
