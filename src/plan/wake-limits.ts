@@ -18,18 +18,25 @@ export function wakeLimitsOf({ applied, desired, nodes, moves }: GraphDiff, fact
   }
   const agents = nodesOf(desired, 'actor').filter((actor) => touched.has(actor.name) && facts.isAgent(actor));
   if (agents.length === 0) return [];
-  const before = new Map(Array.from(mostByActor(applied, facts), ([actor, most]) => [rename('actor', actor), most]));
-  const after = mostByActor(desired, facts);
+  const names = new Set(agents.map(({ name }) => name));
+  const before = mostByAgent(applied, names, (name) => rename('actor', name), facts);
+  const after = mostByAgent(desired, names, (name) => name, facts);
   return agents
     .map(({ name }) => ({ actor: name, before: asLimit(before.get(name)), after: asLimit(after.get(name)) }))
     .sort((a, b) => (a.actor < b.actor ? -1 : 1));
 }
 
-function mostByActor(graph: Graph, facts: PluginFacts): Map<string, number> {
+/** `agents` and the result have the names that actors will have, which `newName` gives for those of `graph`. */
+function mostByAgent(
+  graph: Graph,
+  agents: ReadonlySet<string>,
+  newName: (actor: string) => string,
+  facts: PluginFacts,
+): Map<string, number> {
   const totals = new Map<string, number>();
   for (const route of nodesOf(graph, 'route')) {
-    const { actor } = route.then;
-    totals.set(actor, (totals.get(actor) ?? 0) + mostOnRoute(route, graph, facts));
+    const actor = newName(route.then.actor);
+    if (agents.has(actor)) totals.set(actor, (totals.get(actor) ?? 0) + mostOnRoute(route, graph, facts));
   }
   return totals;
 }
