@@ -18,13 +18,13 @@ export const smallBodyPool = new MemoryPool(4 * MB);
 export const scriptPool = new MemoryPool(32 * MB);
 
 export const MOST_BYTES = {
-  /** Of bodies that are arriving, or wait for `largeEventPool`. */
+  /** Request bodies that are arriving, or wait for `largeEventPool`. */
   unparsed: 288 * MB,
-  /** Of those, what only small ones may take. */
+  /** The part of `unparsed` that only small bodies may take. */
   keptForSmall: 32 * MB,
-  /** That transforms are given in one turn, since each route may make a copy. */
+  /** Events that transforms are given in one turn, counted for each route, since each may make a copy. */
   transformed: 16 * MB,
-  /** Of wakes in flight, to all actors together. */
+  /** Wakes that are being delivered, to all actors together. */
   inFlight: 32 * MB,
   /** What an actor may have in flight even when others have taken all that. */
   inFlightAnyway: 2 * MB,

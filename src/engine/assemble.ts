@@ -27,7 +27,7 @@ export async function assembleRouting(
   const { settings, problems } = resolveSettings(graph.settings, builder.supplies.lookup);
   builder.report('defaults', problems);
   const steps = new StepMaker(revision, builder);
-  // Also those that no route uses: a revision with a missing variable is refused, wherever that is.
+  // Transforms that no route uses are built too, so that a missing variable refuses the revision wherever it stands.
   for (const { name } of nodesOf(graph, 'transform')) await steps.of([{ ref: name }]);
 
   const actors = new Map<string, { definition: ActorDefinition; identities: string[] }>();

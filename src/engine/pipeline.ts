@@ -24,9 +24,9 @@ export interface Job {
   steps: readonly Step[];
   /** The time that its transforms see. */
   now: number;
-  /** When they run, if that may be later. */
+  /** When its transforms really run, which after downtime or behind a backlog is later than `now`. */
   judgedAt?: number;
-  /** An operator let it go, so its hops no longer hold it. */
+  /** An operator has released it, so `max_hops` no longer holds it. */
   released?: boolean;
   /** What its steps said when it was last deferred or held. */
   earlier?: readonly StepRecord[];
@@ -196,7 +196,7 @@ function contextOf(
   return { route: route.name, actor: route.spec.then.actor, now, judgedAt, remembered: recalled(memory, now) };
 }
 
-/** Returns a promise only if the transform does, since most do not and a promise per step is dear. */
+/** Returns a promise only if the transform does, since most do not, and a promise for each step is costly. */
 function runStep(job: Job, position: number, memory: Memory | undefined): Promise<unknown> | undefined {
   const step = job.steps[position] as Step;
   const kept = job.earlier?.[position];
@@ -225,7 +225,7 @@ function runStep(job: Job, position: number, memory: Memory | undefined): Promis
   return undefined;
 }
 
-/** Whether an operator has released the event from this step's hold. A step that had failed must still have its say. */
+/** Whether an operator has released the event from this step's hold. A hold that came from a failure is not waived. */
 function isWaived({ earlier = [] }: Job, { name }: Step, verdict: Verdict): boolean {
   if (verdict.action !== 'hold') return false;
   return earlier.some(

@@ -23,7 +23,7 @@ export interface Supplies {
 export interface Built<T extends Instance> {
   instance: T;
   definition: AnyDefinition;
-  /** Resolved. */
+  /** With its variables resolved. */
   config: AnyConfig;
 }
 

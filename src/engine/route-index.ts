@@ -9,7 +9,7 @@ interface Indexed {
   takesTools: boolean;
 }
 
-/** A route where it is filed, with the conditions that being found there does not settle. */
+/** A route in one bucket of the index. `open` has the conditions that an event found there must still be tested for. */
 interface Candidate<Route> {
   route: Route;
   open: readonly Condition[];
@@ -24,7 +24,7 @@ class Branch<Route> {
 }
 
 /**
- * The routes of one source. Each is filed under its rarest condition, so an event is tested only against the routes
+ * The routes of one source. Each is indexed by its rarest condition, so an event is tested only against the routes
  * that it has a chance with, however many others there are.
  */
 export class RouteIndex<Route extends Indexed> {
@@ -43,7 +43,7 @@ export class RouteIndex<Route extends Indexed> {
       const own = buckets[position] ?? [];
       const sizes = own.map((condition) => Math.max(...condition.map((bucket) => demand.get(bucket) ?? 0)));
       const rarest = sizes.indexOf(Math.min(...sizes));
-      // A glob is filed by a part of it only.
+      // A glob is indexed only by its plain start or end, so it must still be tested.
       const isSettled = route.conditions[rarest]?.globs.length === 0;
       const candidate = { route, open: isSettled ? route.conditions.toSpliced(rarest, 1) : route.conditions };
       for (const bucket of own[rarest] ?? [this.#unconditional]) bucket.push(candidate);

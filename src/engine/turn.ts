@@ -8,7 +8,7 @@ import { type Admission, Scheduler } from './scheduler';
 const STATE_OF = { drop: 'dropped', hold: 'held', defer: 'pending' } as const;
 
 /**
- * One step of the engine, at one moment: wakes what is due, then settles `jobs`, in order. Each has been through
+ * One step of the engine, at one moment: wakes what is due, then decides the outcome of each job, in order. Each has been through
  * `runTransforms`, or has a `refusal`. The store is only read; the caller commits the result as one.
  */
 export async function takeTurn(

@@ -191,7 +191,7 @@ export class Operator {
     key: (keyof Key & string)[],
     selection: () => Where,
   ): AsyncGenerator<Key[]> {
-    // Sums, so that the table is not read in the order of its key where an index has just these rows.
+    // `+ 0` keeps the database from scanning the table in key order when a partial index has just the selected rows.
     const order = key.map((column) => `${column} + 0`).join(', ');
     for (let last: Key | undefined; ; ) {
       const where = selection().and(`(${order}) > (${key.map(() => '?')})`, ...key.map((column) => last?.[column]));

@@ -12,7 +12,7 @@ import type { Topology } from '../topology';
 
 const LONGEST_REASON = 1000;
 
-/** Settles `jobs`, commits the result, and only then tells of it. `routed` are the events that are new in this turn. */
+/** Decides the outcomes of `jobs`, commits them, and only then logs and counts them. `routed` are the events that are new in this turn. */
 export async function commitTurn(
   runtime: Runtime,
   topology: Topology,
@@ -87,7 +87,7 @@ function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outc
       trace_id,
       hops: stored.hops,
     };
-    // As the trace's last hop it still wakes someone, but what that causes cannot start the loop afresh.
+    // This event is given the trace's last hop. So it can still wake an actor, but whatever that actor causes is held.
     const within = { trace: trace_id, hops: routing.maxHops };
     void announce(runtime, systemEmission('loop.held', payload, { deliveryId: `loop.held ${trace_id}` }), within);
   }

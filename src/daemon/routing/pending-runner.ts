@@ -27,7 +27,8 @@ export class PendingRunner {
   readonly #running = new Map<Uid, Promise<void>>();
   readonly #duties = new Map<Uid, Duty>();
   readonly #stopping = new AbortController();
-  #offered = new Set<Uid>();
+  /** The routes that had pending events at the last look. Their leases are given up once they have none. */
+  #withPending = new Set<Uid>();
   #stopped = false;
 
   constructor(runtime: Runtime, onProgress: () => void) {
@@ -38,13 +39,13 @@ export class PendingRunner {
   /** Starts on the routes whose first pending event is due, and returns when the next of the others is. */
   start(routes: ReadonlyMap<Uid, number>): number {
     const { clock, store, faults, topology } = this.#runtime;
-    for (const route of this.#offered) {
+    for (const route of this.#withPending) {
       if (routes.has(route)) continue;
       store.database.release(pendingTask(route));
       this.#duties.get(route)?.over();
       this.#duties.delete(route);
     }
-    if (this.#offered.size + routes.size > 0) this.#offered = new Set(routes.keys());
+    if (this.#withPending.size + routes.size > 0) this.#withPending = new Set(routes.keys());
     let nextAt = Number.POSITIVE_INFINITY;
     for (const [route, dueAt] of routes) {
       if (this.#running.has(route) || this.#stopping.signal.aborted) continue;
@@ -53,7 +54,7 @@ export class PendingRunner {
         const duty = obtain(this.#duties, route, () =>
           faults.duty(`Cannot run the transforms of ${topology?.routing.routes.get(route)?.name}`),
         );
-        const run = this.#advance(route).then(duty.over, (error) => {
+        const run = this.#runBatch(route).then(duty.over, (error) => {
           duty.failed(error);
           return sleep(clock, AFTER_FAILURE_MS, this.#stopping.signal);
         });
@@ -72,9 +73,10 @@ export class PendingRunner {
     this.#stopped = true;
   }
 
-  async #advance(uid: Uid): Promise<void> {
+  /** Large events are read only once there is memory for them, which is given back after the commit. */
+  async #runBatch(uid: Uid): Promise<void> {
     let giveBack: (() => void) | undefined;
-    await this.#work(uid, async (bytes, slow) => {
+    await this.#runAndCommit(uid, async (bytes, slow) => {
       if (bytes < (slow ? BULKY_BYTES : SMALL_BYTES)) return;
       const pool = slow ? scriptPool : largeEventPool;
       await pool.take(bytes, { urgent: true });
@@ -82,7 +84,7 @@ export class PendingRunner {
     }).finally(() => giveBack?.());
   }
 
-  async #work(uid: Uid, reserve: (bytes: number, slow: boolean) => Promise<void>): Promise<void> {
+  async #runAndCommit(uid: Uid, reserve: (bytes: number, slow: boolean) => Promise<void>): Promise<void> {
     const { store, clock, usage } = this.#runtime;
     const topology = this.#runtime.topology as Topology;
     const route = topology.routing.routes.get(uid);
@@ -101,12 +103,12 @@ export class PendingRunner {
       // A script that the stop cut short has not failed, and must not be judged by `on_error`.
       if (this.#stopped) return;
       await store.turn(async (turn) => {
-        const now = this.#runtime.topology as Topology;
-        const target = now.routing.routes.get(uid);
-        if (!target || (await turn.dueWork()).serial !== now.routing.serial) return;
+        const live = this.#runtime.topology as Topology;
+        const target = live.routing.routes.get(uid);
+        if (!target || (await turn.dueWork()).serial !== live.routing.serial) return;
         const open = await turn.stillPending(uid, pending);
         const settled = jobs.filter(({ stored }) => open.has(stored)).map((job) => ({ ...job, route: target }));
-        await commitTurn(this.#runtime, now, turn, settled, []);
+        await commitTurn(this.#runtime, live, turn, settled, []);
       });
     } finally {
       usage.retire(earlier.instancesNotIn(topology.builder));

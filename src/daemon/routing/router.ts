@@ -13,7 +13,7 @@ import { PendingRunner } from './pending-runner';
 
 /** Bounds on one turn, so that requests never wait long behind it. */
 const PER_TURN = { events: 256, jobs: 2000 };
-/** So many events in one commit mean that more are on their way. */
+/** When one commit brings this many events, more are likely to be on their way. */
 const BURST = 32;
 
 /** Takes stored events through their routes, and wakes the batches and digests that come due. */
@@ -42,11 +42,11 @@ export class Router {
     await this.#turnWhile(async () => ((await routing.unroutedRange())?.first ?? last + 1) <= last, topology);
   }
 
-  /** The same for an apply that finds the daemon stopped. The earlier revision only routes; it delivers nothing. */
+  /** `catchUp` for an apply that finds the daemon stopped. The earlier revision routes, and delivers nothing. */
   async routeLeftovers(prepareEarlier: () => Promise<Topology>): Promise<void> {
     const { store, journal, usage } = this.#runtime;
     if (!(await store.routing.unroutedRange())) return;
-    // The apply may be the very cure for that revision, so it goes ahead.
+    // If the earlier revision cannot run, the apply still goes ahead, since it may be what mends that.
     const earlier = await prepareEarlier().catch((error) =>
       journal.trouble('system.warning', 'Events from before the stop are left to the new revision', error),
     );
@@ -77,7 +77,7 @@ export class Router {
       const arrived = waiting - before;
       if (arrived < BURST || waiting + arrived > PER_TURN.events) return;
       before = waiting;
-      // It shares the next commit, and writes nothing if no sender has come.
+      // An empty transaction waits for the next commit of the intake, and writes nothing if there is none.
       await database.transaction(async () => {});
     }
   }

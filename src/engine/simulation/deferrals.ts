@@ -10,36 +10,36 @@ interface Deferral {
   /** As it was last tried. */
   job: Job;
   slowTries: number;
-  line?: Line;
+  list?: WaitingList;
 }
 
-/** The jobs that one memory holds back, as behind a rate limit. */
-interface Line {
+/** The jobs that are deferred because of one memory, such as the count of a rate limit. */
+interface WaitingList {
   key: string;
-  /** May still hold some that have left. */
+  /** It may still hold jobs that have left the list, which are skipped when they come up. */
   queue: TinyQueue<Deferral>;
   dueAt: number;
-  /** How many are tried when it is next due. */
-  front: number;
+  /** How many of its oldest jobs are tried when it is next due. */
+  toTry: number;
 }
 
 /** Outside code could defer an event for ever, and simulated time would not end. Past this, it stays pending. */
 const MOST_SLOW_TRIES = 100;
-const SHORTEST_FRONT = 2;
+const FEWEST_TRIED = 2;
 
 /**
- * The jobs that wait to go through their transforms again. Trying a whole line whenever a place comes free would take
- * time by the square of its length. So only its front is tried, along with any job whose other memories have changed:
- * the rest would be told the same as the last of the front.
+ * The jobs that wait to go through their transforms again. Trying a whole waiting list each time that its limit lets
+ * one job through would take quadratic time. So only the oldest jobs are tried, along with any whose other memories have
+ * changed: once one of the oldest is deferred again, all later ones would be too.
  */
 export class Deferrals {
   readonly #all = new Map<number, Deferral>();
   readonly #tried = new Map<Job, Deferral>();
-  readonly #lines = new Map<string, Line>();
-  /** By memory key, those in some line that have passed the step which reads it. */
+  readonly #lists = new Map<string, WaitingList>();
+  /** By memory key, the jobs in a waiting list that have passed the step which reads that key. */
   readonly #readers = new Map<string, Set<Deferral>>();
   readonly #singleTimes = new Timetable<number>();
-  readonly #lineTimes = new Timetable<string>();
+  readonly #listTimes = new Timetable<string>();
   #count = 0;
 
   get jobs(): Job[] {
@@ -48,20 +48,21 @@ export class Deferrals {
 
   get nextAt(): number {
     const never = Number.POSITIVE_INFINITY;
-    return Math.min(this.#singleTimes.nextAt ?? never, this.#lineTimes.nextAt ?? never);
+    return Math.min(this.#singleTimes.nextAt ?? never, this.#listTimes.nextAt ?? never);
   }
 
   /** Fresh jobs for those that are due, oldest first. Each must come back through `settle`. */
   takeDue(now: number): Job[] {
     const due = this.#singleTimes.due(now, Number.POSITIVE_INFINITY).map((number) => this.#all.get(number) as Deferral);
     for (const { number } of due) this.#singleTimes.set(number, undefined);
-    for (const key of this.#lineTimes.due(now, Number.POSITIVE_INFINITY)) due.push(...this.#takeFront(key));
+    for (const key of this.#listTimes.due(now, Number.POSITIVE_INFINITY)) due.push(...this.#takeOldest(key));
     return due
       .sort((a, b) => a.number - b.number)
       .map((deferral) => {
         const { stored, route, serial } = deferral.job;
         const job = jobFor(stored, route, serial);
-        [job.steps, job.now] = [stepsToRepeat(deferral.job), Math.max(deferral.job.now, now)];
+        job.steps = stepsToRepeat(deferral.job);
+        job.now = Math.max(deferral.job.now, now);
         job.earlier = stepsToKeep(deferral.job);
         this.#tried.set(job, deferral);
         return job;
@@ -73,8 +74,8 @@ export class Deferrals {
     if (this.#readers.size === 0) return;
     for (const key of keys) {
       for (const deferral of this.#readers.get(key) ?? []) {
-        this.#singleTimes.set(deferral.number, deferral.line?.dueAt);
-        this.#leaveLine(deferral);
+        this.#singleTimes.set(deferral.number, deferral.list?.dueAt);
+        this.#leaveList(deferral);
       }
     }
   }
@@ -88,50 +89,52 @@ export class Deferrals {
     deferral.job = job;
     this.#all.set(deferral.number, deferral);
     const key = dueAt > 0 ? job.recalls.find(({ position }) => position === job.trace.length - 1)?.key : undefined;
-    if (key !== undefined) this.#joinLine(deferral, key, dueAt);
+    if (key !== undefined) this.#joinList(deferral, key, dueAt);
     else if (dueAt === 0 || !isSlow(job.steps) || ++deferral.slowTries <= MOST_SLOW_TRIES)
       this.#singleTimes.set(deferral.number, Math.max(job.now, dueAt));
   }
 
-  #joinLine(deferral: Deferral, key: string, dueAt: number): void {
-    const line = obtain(this.#lines, key, (): Line => {
-      return { key, queue: new TinyQueue<Deferral>([], (a, b) => a.number - b.number), dueAt, front: 0 };
+  #joinList(deferral: Deferral, key: string, dueAt: number): void {
+    const list = obtain(this.#lists, key, (): WaitingList => {
+      return { key, queue: new TinyQueue<Deferral>([], (a, b) => a.number - b.number), dueAt, toTry: 0 };
     });
-    [deferral.line, line.dueAt, line.front] = [line, dueAt, SHORTEST_FRONT];
-    line.queue.push(deferral);
-    this.#lineTimes.set(key, dueAt);
+    deferral.list = list;
+    list.dueAt = dueAt;
+    list.toTry = FEWEST_TRIED;
+    list.queue.push(deferral);
+    this.#listTimes.set(key, dueAt);
     for (const other of memoryKeysOf(deferral.job))
       if (other !== key) obtain(this.#readers, other, () => new Set<Deferral>()).add(deferral);
   }
 
-  #leaveLine(deferral: Deferral): void {
-    deferral.line = undefined;
+  #leaveList(deferral: Deferral): void {
+    deferral.list = undefined;
     for (const key of memoryKeysOf(deferral.job)) {
       const readers = this.#readers.get(key);
       if (readers?.delete(deferral) && readers.size === 0) this.#readers.delete(key);
     }
   }
 
-  /** The line stays due, with a longer front, unless one of these joins it again. */
-  #takeFront(key: string): Deferral[] {
-    const line = this.#lines.get(key) as Line;
-    const front: Deferral[] = [];
-    while (front.length < line.front && line.queue.length > 0) {
-      const deferral = line.queue.pop() as Deferral;
-      if (deferral.line !== line) continue;
-      this.#leaveLine(deferral);
-      front.push(deferral);
+  /** The list stays due, and gives twice as many next time, unless one of these jobs is deferred again. */
+  #takeOldest(key: string): Deferral[] {
+    const list = this.#lists.get(key) as WaitingList;
+    const oldest: Deferral[] = [];
+    while (oldest.length < list.toTry && list.queue.length > 0) {
+      const deferral = list.queue.pop() as Deferral;
+      if (deferral.list !== list) continue;
+      this.#leaveList(deferral);
+      oldest.push(deferral);
     }
-    line.front = Math.min(2 * line.front, 1024);
-    if (line.queue.length === 0) {
-      this.#lines.delete(key);
-      this.#lineTimes.set(key, undefined);
+    list.toTry = Math.min(2 * list.toTry, 1024);
+    if (list.queue.length === 0) {
+      this.#lists.delete(key);
+      this.#listTimes.set(key, undefined);
     }
-    return front;
+    return oldest;
   }
 }
 
-/** A step without memory, on the way to one with it that the job has reached, would only do the same again. */
+/** The job's steps, less the work of those without memory that lie before a step with memory that it has reached. */
 function stepsToRepeat({ steps, recalls, trace }: Job): readonly Step[] {
   return steps.map((step, position) => {
     const reached = recalls.find((recall) => recall.position >= position && recall.position < trace.length);

@@ -7,7 +7,7 @@ export type JqAnswer = boolean | null | { rewritten: unknown } | { error: string
 
 /**
  * Makes a program print exactly one line for each input, so that many events can share a call, which costs twenty
- * times what an event does. It cannot read its neighbours, and its errors stay its own.
+ * times what an event does. It cannot read the call's other events, and an error on one event affects no other.
  */
 export function perEvent(program: string): string {
   return `def input: error("No more inputs"); def inputs: empty; def input_line_number: 1;

@@ -2,7 +2,7 @@ const PER_SCRIPT = 8;
 const IN_TOTAL = 32;
 
 let total = 0;
-/** In the order of their turns. */
+/** The scripts that have a run waiting, in the order in which they get the next free slots. */
 const contenders = new Set<Slots>();
 
 /** Bounds how many runs one script, and all together, have at once. A script with none may always start one. */
@@ -31,7 +31,7 @@ export class Slots {
       slots.#running++;
       total++;
       slots.#waiting.shift()?.();
-      // Back to the end of the line, where this loop will meet it again.
+      // Adding it again moves it to the end of the set, so that every other script gets a slot before it gets another.
       contenders.delete(slots);
       if (slots.#waiting.length > 0) contenders.add(slots);
     }
