@@ -14,6 +14,7 @@ const ARROWS = {
   compiler: ['graph', 'sdk'],
   plan: ['graph'],
   engine: ['graph', 'sdk'],
+  reach: ['engine', 'graph', 'sdk'],
   store: ['graph'],
   control: ['graph', 'plan'],
   health: ['graph', 'control'],

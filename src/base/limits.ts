@@ -21,4 +21,8 @@ export const LIMITS = {
   otherFileBytes: 25 * MB,
   /** The events of one batch or digest; the rest follow in later wakes. */
   wakeBytes: 16 * MB,
+  /** Steps that reach may take to answer one question about one route. */
+  reachSteps: 200_000,
+  /** Steps that it may take in one command. */
+  reachStepsInAll: 20_000_000,
 } as const;

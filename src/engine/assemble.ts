@@ -12,7 +12,7 @@ import type { Transform, TransformDefinition } from '../sdk/transform';
 import { conditionsOf, namesTools } from './conditions';
 import type { PluginBuilder } from './plugin-builder';
 import { policyOf } from './policy';
-import { type Route, Routing, type Step } from './routing';
+import { defaultOnError, type Route, Routing, type Step } from './routing';
 import { keyWithoutSecrets } from './secret-variables';
 
 const ROUTES_PER_PASS = 1000;
@@ -116,12 +116,11 @@ export class StepMaker {
     const written = { ...declared.config, ...override };
     const built = await this.#builder.build<Transform>({ ...declared, config: written }, graph.files, { written });
     const definition = built?.definition as TransformDefinition | undefined;
-    const unwritten = definition?.failure === 'condition' ? 'drop' : DEFAULTS.on_error;
     const step = built && {
       name: ref,
       transform: built.instance,
       external: Boolean(definition?.external),
-      onError: this.#builder.resolve(declared)?.on_error ?? unwritten,
+      onError: this.#builder.resolve(declared)?.on_error ?? defaultOnError(definition),
     };
     this.#steps.set(key, step);
     return step;

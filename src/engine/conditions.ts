@@ -19,16 +19,20 @@ export interface Condition {
 }
 
 export interface Glob {
+  pattern: string;
   /** The plain text that every match starts with, and the text that it ends with. */
   prefix: string;
   suffix: string;
   test(text: string): boolean;
 }
 
+/** A kind is no file path: `*` also spans slashes and leading dots, which picomatch's fast paths would not let it. */
+export const GLOB_OPTIONS = { bash: true, dot: true, windows: false, fastpaths: false };
+
 const TYPE: Path = ['type'];
-const KIND: Path = ['provenance', 'platform_event'];
+export const KIND: Path = ['provenance', 'platform_event'];
 /** Matching a glob may take more than linear time, and the kind may come from outside. */
-const LONGEST_KIND = 512;
+export const LONGEST_KIND = 512;
 
 /** `when` has its variables resolved; `written` still has the references. */
 export function conditionsOf(when: RouteSpec['when'], written: RouteSpec['when'] = when): Condition[] {
@@ -104,11 +108,11 @@ function globOf(pattern: string): Glob {
   const plain = pattern.startsWith('!') ? [] : pattern.split(/[^\w.:-]/);
   let matches: ((text: string) => boolean) | undefined;
   return {
+    pattern,
     prefix: plain[0] ?? '',
     suffix: plain.at(-1) ?? '',
     test(text) {
-      // A kind is no file path: `*` also spans slashes and leading dots.
-      matches ??= picomatch(pattern, { bash: true, dot: true, windows: false });
+      matches ??= picomatch(pattern, GLOB_OPTIONS);
       return matches(text);
     },
   };

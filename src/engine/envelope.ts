@@ -1,8 +1,17 @@
 import { idSequence } from '../base/ids';
+import { shorten } from '../base/text';
 import type { Emission, OrgEvent, Provenance } from '../graph/event';
+import { LONGEST_KIND } from './conditions';
 
 /** How far the daemon trusts the way that an event came in. */
 export type Trust = Pick<Provenance, 'verified' | 'local'>;
+
+/** No glob matches a line break or a very long text, so a sender could otherwise slip past `*` with one. */
+const PLAIN_KIND = new RegExp(`^.{0,${LONGEST_KIND}}$`);
+
+function plainKind(kind: string): string {
+  return shorten(kind, LONGEST_KIND).replace(/[\n\r\u2028\u2029]/g, ' ');
+}
 
 const nextDigits = idSequence();
 let stamp = { at: Number.NaN, text: '' };
@@ -17,6 +26,8 @@ export function timestampOf(at: number): string {
 export function envelop(emission: Emission, source: string, at: number, trust: Trust = {}, trace?: string): OrgEvent {
   const digits = nextDigits();
   const { verified: _verified, local: _local, ...provenance } = emission.provenance as Provenance;
+  const kind = provenance.platform_event;
+  if (typeof kind === 'string' && !PLAIN_KIND.test(kind)) provenance.platform_event = plainKind(kind);
   if (trust.verified) provenance.verified = true;
   if (trust.local) provenance.local = true;
   const event: OrgEvent = {

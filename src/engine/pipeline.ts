@@ -257,6 +257,9 @@ function recordFailure(job: Job, step: Step, error: unknown, began?: number): vo
   record(job, step, { action: step.onError, reason: messageOf(error) }, began, true);
 }
 
+/** What `keepIdentity` restores after each step. */
+export const KEPT_FIELDS = [['id'], ['source'], ['trace_id'], ['provenance', 'verified'], ['provenance', 'local']];
+
 /** A transform may change what an event says, but not which event it is or how far it is trusted. */
 function keepIdentity(changed: OrgEvent, { id, source, trace_id, provenance }: OrgEvent): OrgEvent {
   if (changed.provenance === provenance) return { ...changed, id, source, trace_id };

@@ -1,10 +1,11 @@
 import { obtain } from '../base/collections';
+import { DEFAULTS } from '../graph/defaults';
 import type { OrgEvent } from '../graph/event';
 import type { Reason } from '../graph/reason';
 import { SYSTEM_UID, type Uid } from '../graph/revision';
 import type { ErrorPolicy, RouteSpec } from '../graph/specs';
 import type { StoredEvent } from '../graph/turn';
-import type { Transform } from '../sdk/transform';
+import type { Transform, TransformDefinition } from '../sdk/transform';
 import { type Condition, holds, isAboutKind, isToolEvent } from './conditions';
 import type { WakePolicy } from './policy';
 import { RouteIndex } from './route-index';
@@ -71,6 +72,11 @@ export class Routing {
         route.conditions.every((condition) => !isAboutKind(condition) || holds(condition, event)),
     );
   }
+}
+
+/** What a step's failure leads to where neither it nor its transform has an `on_error`. */
+export function defaultOnError(definition: TransformDefinition | undefined): ErrorPolicy {
+  return definition?.failure === 'condition' ? 'drop' : DEFAULTS.on_error;
 }
 
 /** Whether any of the steps from position `from` on may take long. Such steps never run during a turn. */

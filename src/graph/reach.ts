@@ -17,14 +17,19 @@ export interface Trait {
   field: string;
   /** Absent if the example lacks the field. */
   value?: unknown;
+  /** All that matters is that it is none of these. */
+  except?: unknown[];
 }
 
 /** An event that the engine has been seen to deliver on one side only. */
 export interface Example {
-  event: ExampleEvent;
+  /** Absent if no event was found that the steps in `assumes` let through. */
+  event?: ExampleEvent;
   /** The route that delivers it. */
   route: string;
   traits: Trait[];
+  /** The unchanged opaque transforms that were taken to pass it. */
+  assumes: string[];
 }
 
 /** Why a question about reach has no answer. */
@@ -32,6 +37,10 @@ export type Obstacle =
   /** A transform whose meaning is not known, such as a script or a jq program. */
   | { code: 'step'; transform: string }
   | { code: 'variable'; name: string }
+  /** Conditions on this field that cannot be decided together. */
+  | { code: 'field'; field: string }
+  /** The source is set to watch other things, and which events that brings is not known. */
+  | { code: 'source' }
   /** The bound on work was passed. */
   | { code: 'work' };
 
@@ -41,7 +50,9 @@ export interface Shift {
   routes: string[];
   /** Empty if the shift can be neither shown nor ruled out. */
   examples: Example[];
-  /** What stands in the way, if there is no example. */
+  /** There are other examples than these. */
+  more: boolean;
+  /** What stands in the way on the routes that have no example. */
   obstacles: Obstacle[];
 }
 

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Emission, EventType } from '../graph/event';
+import type { EventShape } from './meaning/shape';
 import type { AnyConfig, Definition, Instance } from './plugin';
 
 /** How events reach a source with a given config, which may still hold `${VARIABLE}` references. */
@@ -19,6 +20,11 @@ export interface SourceDefinition<Config = AnyConfig> extends Definition<Config,
   types?: EventType[];
   /** The `platform_event` names that it can emit, where `*` stands for any text; undefined when any is possible. */
   kinds?(config: Config): string[] | undefined;
+  /**
+   * The fields of all that it can emit, for reach. Without this, anything is possible. `taken` has the hook namespaces
+   * that the project's sources name.
+   */
+  shapes?(config: Config, taken: readonly string[]): EventShape[] | Promise<EventShape[]>;
   /** Typical events, for `test --generate` and the reference. */
   samples?(): Promise<Emission[]>;
   /** Config keys that say what is being watched. When the value of one changes, the cursor starts afresh. */

@@ -1,4 +1,5 @@
 import type { OrgEvent } from '../graph/event';
+import type { Meaning, MeaningContext } from './meaning/step';
 import type { AnyConfig, Definition, Instance, PluginContext } from './plugin';
 
 export interface TransformDefinition<Config = AnyConfig> extends Definition<Config, Transform, TransformSetup> {
@@ -15,6 +16,8 @@ export interface TransformDefinition<Config = AnyConfig> extends Definition<Conf
    * evaluated is not met, which drops it. `never` is for one that cannot fail. Without this, the route's actor decides.
    */
   failure?: 'guard' | 'condition' | 'never';
+  /** What it does to any event, for reach. Without this it is opaque. */
+  meaning?(config: Config, context: MeaningContext): Meaning | Promise<Meaning>;
 }
 
 export interface TransformSetup extends PluginContext {

@@ -7,5 +7,6 @@ export const agentGate = defineTransform({
   schema,
   failure: 'guard',
   external: true,
+  meaning: () => () => ({ sometimes: 'fails' }),
   load: () => import('./agent-gate').then(({ createAgentGate }) => createAgentGate),
 });

@@ -15,6 +15,7 @@ function harness(name: string, platform?: string): SourceDefinition<CodingAgentC
     kinds: () => [...SESSION_KINDS, 'tool.*'],
     variables: { secret: SIGNING_SECRET },
     samples: () => import('./events').then(({ samples }) => samples(name)),
+    shapes: async (config) => (await import('./shapes')).shapesOf(config, name),
     async load() {
       const { createSource } = await import('./source');
       return (config, context) => createSource({ ...config, platform: config.platform ?? platform }, context);

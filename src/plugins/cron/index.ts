@@ -1,7 +1,7 @@
 import { type CronConfig, schema } from '../../generated/source-cron';
 import { defineSource } from '../../sdk/source';
 import { check } from './check';
-import { tickOf } from './tick';
+import { kindOf, tickOf } from './tick';
 
 export const cron = defineSource<CronConfig>({
   name: 'cron',
@@ -11,6 +11,14 @@ export const cron = defineSource<CronConfig>({
   intake: () => ({ poll: 'self' }),
   kinds: ({ schedules }) => schedules.map(({ name }) => `schedule.${name.replace(/\$\{[^}]*\}/g, '*')}`),
   check,
+  kinds: ({ schedules }) => schedules.map(({ name }) => kindOf(name)),
+  check: ({ schedules }) =>
+    schedules.flatMap(({ name }, index) =>
+      schedules.findIndex((other) => other.name === name) < index
+        ? [{ path: ['schedules', index, 'name'], message: `Two schedules are named "${name}"` }]
+        : [],
+    ),
   samples: async () => [tickOf({ name: 'standup' }, Date.UTC(2030, 0, 7, 9))],
+  shapes: async (config) => (await import('./shapes')).shapesOf(config),
   load: () => import('./source').then((module) => module.createSource),
 });

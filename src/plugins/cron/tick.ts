@@ -1,6 +1,11 @@
 import type { JsonObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
 
+/** The kind of a schedule's events, with `*` for each variable in its name. */
+export function kindOf(name: string): string {
+  return `schedule.${name.replace(/\$\{[^}]*\}/g, '*')}`;
+}
+
 export function tickOf(schedule: { name: string; intervalMs?: number; payload?: JsonObject }, due: number): Emission {
   const { name, intervalMs, payload } = schedule;
   return {

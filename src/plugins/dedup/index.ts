@@ -9,5 +9,7 @@ export const dedup = defineTransform({
   remembers: true,
   failure: 'never',
   check,
+  // It drops only what repeats an event that has passed.
+  meaning: () => () => ({}),
   load: () => import('./dedup').then(({ createDedup }) => createDedup),
 });

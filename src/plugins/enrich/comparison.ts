@@ -4,6 +4,11 @@ import { ExactNumber, isObject } from '../../base/json';
 
 export interface Comparison {
   field: string;
+  operator: string;
+  /** For `===` and `!==`: how an equal value reads. Absent if it must be absent. */
+  text?: string;
+  /** For the other operators. */
+  bound?: Numeric;
   test(value: unknown): boolean;
 }
 
@@ -36,18 +41,19 @@ export function parseComparison(text: string): Comparison {
   const number = NUMBER.test(literal) ? toNumeric(literal) : undefined;
   const ordering = ORDERINGS[operator];
   if (!ordering) {
-    const equals = equalityWith(quoted ?? String(number ?? literal), number, literal === 'undefined');
-    return { field, test: operator === '===' ? equals : (value) => !equals(value) };
+    const text = literal === 'undefined' ? undefined : (quoted ?? String(number ?? literal));
+    const equals = equalityWith(text, number);
+    return { field, operator, text, test: operator === '===' ? equals : (value) => !equals(value) };
   }
   if (number === undefined) {
     throw new UserError('bad-comparison', `"${operator}" needs a number on its right`, 'Write it without quotes.');
   }
-  return { field, test: (value) => isNumber(value) && ordering(toNumeric(String(value)), number) };
+  return { field, operator, bound: number, test: (value) => isNumber(value) && ordering(toNumeric(String(value)), number) };
 }
 
-function equalityWith(text: string, number: Numeric | undefined, isAbsence: boolean): (value: unknown) => boolean {
+function equalityWith(text: string | undefined, number: Numeric | undefined): (value: unknown) => boolean {
   return (value) => {
-    if (value === undefined || isAbsence) return value === undefined && isAbsence;
+    if (value === undefined || text === undefined) return value === text;
     if (number !== undefined && isNumber(value)) return String(toNumeric(String(value))) === text;
     return !isObject(value) && !Array.isArray(value) && String(value) === text;
   };

@@ -3,26 +3,33 @@ import { isObject } from '../../base/json';
 import type { EnrichConfig } from '../../generated/transform-enrich';
 import type { OrgEvent } from '../../graph/event';
 import type { Transform } from '../../sdk/transform';
-import { parseComparison } from './comparison';
+import { type Comparison, parseComparison } from './comparison';
 
-/** Writes something at `to` that follows from the value at `from`. Undefined writes nothing. */
-interface Derivation {
+/** Writes at `to` the value at `from`, if there is one, or else what a comparison makes of it. */
+export interface Derivation {
   to: Path;
   from: Path;
-  derive(value: unknown): unknown;
+  comparison?: Comparison;
+}
+
+interface Entries {
+  fixed: [to: Path, value: unknown][];
+  copies: Derivation[];
+  comparisons: Derivation[];
+}
+
+/** Each section in the order in which it is written to the event. */
+export function entriesOf(config: EnrichConfig): Entries {
+  const copies = byTarget(config.copy).map(([to, from]) => ({ to, from: splitPath(from) }));
+  const comparisons = byTarget(config.compute).map(([to, text]) => {
+    const comparison = parseComparison(text);
+    return { to, from: splitPath(comparison.field), comparison };
+  });
+  return { fixed: byTarget(config.set), copies: inFeedingOrder(copies), comparisons: inFeedingOrder(comparisons) };
 }
 
 export function createEnrich(config: EnrichConfig): Transform {
-  const fixed = byTarget(config.set);
-  const copies = inFeedingOrder(
-    byTarget(config.copy).map(([to, from]) => ({ to, from: splitPath(from), derive: (value: unknown) => value })),
-  );
-  const comparisons = inFeedingOrder(
-    byTarget(config.compute).map(([to, text]) => {
-      const { field, test } = parseComparison(text);
-      return { to, from: splitPath(field), derive: test };
-    }),
-  );
+  const { fixed, copies, comparisons } = entriesOf(config);
   return {
     apply(original) {
       const event = fixed.reduce((result, [to, value]) => write(result, to, value), original);
@@ -54,9 +61,10 @@ function byTarget<Value>(entries: Record<string, Value> = {}): [Path, Value][] {
 /** Each entry reads the event as its section found it, and failing that, what the section has added. */
 function deriveAll(before: OrgEvent, derivations: readonly Derivation[]): OrgEvent {
   let event = before;
-  for (const { to, from, derive } of derivations) {
+  for (const { to, from, comparison } of derivations) {
     const found = readPath(before, from);
-    const value = derive(found === undefined ? readPath(event, from) : found);
+    const read = found === undefined ? readPath(event, from) : found;
+    const value = comparison ? comparison.test(read) : read;
     if (value !== undefined) event = write(event, to, value);
   }
   return event;

@@ -6,5 +6,6 @@ export const enrich = defineTransform({
   aliases: ['@orgloop/transform-enrich'],
   schema,
   check: (config) => import('./check').then(({ checkEnrich }) => checkEnrich(config)),
+  meaning: async (config, context) => (await import('./meaning')).meaningOf(config, context),
   load: () => import('./enrich').then(({ createEnrich }) => createEnrich),
 });

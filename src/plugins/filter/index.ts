@@ -7,5 +7,6 @@ export const filter = defineTransform({
   schema,
   failure: 'condition',
   check: (config) => import('./check').then(({ checkFilter }) => checkFilter(config)),
+  meaning: async (config, context) => (await import('./meaning')).meaningOf(config, context),
   load: () => import('./filter').then(({ createFilter }) => createFilter),
 });

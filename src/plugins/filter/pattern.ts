@@ -1,24 +1,39 @@
 import { UserError } from '../../base/errors';
 import { isObject, textOf } from '../../base/json';
 import { hasReference } from '../../graph/variables';
-import { compileRegex, isRegex, type TextTest } from '../../sdk/transforms/regex';
+import { compileRegex, isRegex } from '../../sdk/transforms/regex';
 
 export type Matcher = (value: unknown) => boolean;
 
-/**
- * Scalars compare by their text, so that `"1,2"` and a variable match numbers, and long ids stay exact.
- * `written` is the pattern before its variables were resolved.
- */
+/** A pattern's alternatives, by their sort. */
+export interface Pattern {
+  texts: string[];
+  /** As `/body/flags`. */
+  regexes: string[];
+  matchesAbsent: boolean;
+}
+
+/** `written` is the pattern before its variables were resolved. */
 export async function compilePattern(pattern: unknown, written?: unknown): Promise<Matcher> {
-  const texts = new Set<string>();
-  const regexes: TextTest[] = [];
-  let matchesAbsent = false;
+  return matcherOf(readPattern(pattern, written));
+}
+
+export function readPattern(pattern: unknown, written?: unknown): Pattern {
+  const read: Pattern = { texts: [], regexes: [], matchesAbsent: false };
   for (const each of alternatives(pattern, written)) {
-    if (each === null || each === undefined) matchesAbsent = true;
-    else if (isObject(each)) texts.add(exactText(each));
-    else if (typeof each === 'string' && isRegex(each)) regexes.push(await compileRegex(each));
-    else texts.add(String(each));
+    if (each === null || each === undefined) read.matchesAbsent = true;
+    else if (isObject(each)) read.texts.push(exactText(each));
+    else if (typeof each === 'string' && isRegex(each)) read.regexes.push(each);
+    else read.texts.push(String(each));
   }
+  return read;
+}
+
+/** Scalars compare by their text, so that `"1,2"` and a variable match numbers, and long ids stay exact. */
+export async function matcherOf(pattern: Pattern): Promise<Matcher> {
+  const { matchesAbsent } = pattern;
+  const texts = new Set(pattern.texts);
+  const regexes = await Promise.all(pattern.regexes.map(compileRegex));
   return (value) => {
     if (value === undefined || value === null) return matchesAbsent;
     if (!Array.isArray(value) && !isObject(value) && texts.has(String(value))) return true;

@@ -39,5 +39,6 @@ export const git = defineSource<GitConfig>({
       branchEvent(repo, 'branch.deleted', { branch: 'rounding', before: second }),
     ];
   },
+  shapes: async (config) => (await import('./shapes')).shapesOf(config),
   load: () => import('./source').then((module) => module.createSource),
 });

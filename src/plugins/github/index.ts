@@ -30,6 +30,10 @@ export const github = defineSource<GithubConfig>({
   intake: ({ secret }) => ({ poll: 'interval', ...(secret !== undefined && { push: 'signed' }) }),
   kinds: ({ events, secret }) => (secret === undefined ? polledKinds : pushedKinds)(knownEvents(events)),
   check: checkPolled,
+  async shapes(config) {
+    const push = config.secret === undefined ? undefined : 'signed';
+    return (await import('./shapes')).shapesOf({ ...config, selection: config.base_url, polls: true, push });
+  },
   load: () => import('./source').then(({ createPolled }) => createPolled),
 });
 
@@ -44,5 +48,10 @@ export const githubWebhook = defineSource<GithubWebhookConfig>({
   intake: (config) => ({ ...pushIntake(config), ...(reconciles(config) && { poll: 'self' }) }),
   kinds: ({ events }) => pushedKinds(knownEvents(events)),
   check: checkPushed,
+  async shapes(config) {
+    const polls = reconciles(config);
+    const selection = [config.base_url, config.repo_owner, config.repo_name];
+    return (await import('./shapes')).shapesOf({ ...config, selection, polls, push: pushIntake(config).push });
+  },
   load: () => import('./source').then(({ createPushed }) => createPushed),
 });

@@ -11,5 +11,6 @@ export const gog = defineSource<GogConfig>({
   cursorKeys: ['account'],
   variables: { account: { description: 'A Gmail address that "gog auth add" has signed in to' } },
   samples: () => import('./events').then(({ samples }) => samples()),
+  shapes: async (config) => (await import('./shapes')).shapesOf(config),
   load: () => import('./source').then(({ createSource }) => createSource),
 });

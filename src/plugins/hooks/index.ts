@@ -40,5 +40,6 @@ export const hooks = defineSource<HooksConfig>({
       payload: { text: 'The export button does nothing on Safari.' },
     },
   ],
+  shapes: async (config, taken) => (await import('./shapes')).shapesOf(config, taken),
   load: () => import('./source').then((module) => module.createSource),
 });

@@ -7,5 +7,6 @@ export const injectionScanner = defineTransform({
   schema,
   failure: 'guard',
   check: (config) => import('./rules').then(({ checkRules }) => checkRules(config)),
+  meaning: async (config, context) => (await import('./meaning')).meaningOf(config, context),
   load: () => import('./injection-scanner').then(({ createInjectionScanner }) => createInjectionScanner),
 });

@@ -5,7 +5,7 @@ import type { OrgEvent } from '../../graph/event';
 import type { Transform, TransformSetup } from '../../sdk/transform';
 import { compileRules, plainText } from './rules';
 
-const FLAG = splitPath('metadata.injection');
+export const FLAG = splitPath('metadata.injection');
 
 export async function createInjectionScanner(
   config: InjectionScannerConfig,

@@ -47,6 +47,10 @@ export const linear = defineSource<LinearConfig>({
   intake: ({ secret }) => ({ poll: 'interval', ...(secret !== undefined && { push: 'signed' }) }),
   kinds: ({ secret }) => (secret === undefined ? KINDS : PUSHED_KINDS),
   check: (config) => [...checkToken(config, 'api_key'), ...(config.cache_dir === undefined ? [] : [UNUSED_CACHE])],
+  async shapes({ team, project, base_url, secret }) {
+    const { shapesOf } = await import('./shapes');
+    return shapesOf({ team, project, base_url }, secret === undefined ? undefined : 'signed');
+  },
   load,
 });
 
@@ -60,5 +64,9 @@ export const linearWebhook = defineSource<LinearWebhookConfig>({
   intake: pushIntake,
   kinds: () => PUSHED_KINDS,
   check: (config) => [...checkToken(config, 'api_key', { required: false }), ...checkPushKeys(config)],
+  async shapes(config) {
+    const { team, events, base_url } = config;
+    return (await import('./shapes')).shapesOf({ team, events, base_url }, pushIntake(config).push);
+  },
   load,
 });

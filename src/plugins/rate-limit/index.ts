@@ -7,5 +7,6 @@ export const rateLimit = defineTransform({
   schema,
   remembers: true,
   failure: 'never',
+  meaning: (config) => () => (config.action === 'defer' || config.action === 'hold' ? {} : { sometimes: 'drops' }),
   load: () => import('./rate-limit').then(({ createRateLimit }) => createRateLimit),
 });

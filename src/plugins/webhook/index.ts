@@ -19,6 +19,7 @@ export const webhookSource = defineSource<WebhookSourceConfig>({
       payload: { type: 'deploy.finished', service: 'billing', version: '4.2.0' },
     },
   ],
+  shapes: async (config) => (await import('./shapes')).shapesOf(config),
   load: () => import('./source').then((module) => module.createSource),
 });
 

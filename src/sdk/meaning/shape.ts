@@ -52,6 +52,12 @@ export interface EventShape {
   kindField?: Path;
 }
 
+/** The requests that get in, given a source's `intake`. */
+export function requestsOf(push: 'signed' | 'unsigned' | undefined): Arrival[] {
+  if (push === 'unsigned') return ['unsigned', 'local'];
+  return push ? [push] : [];
+}
+
 export const TEXT: Field = { types: ['text'] };
 export const INTEGER: Field = { types: ['integer'] };
 export const BOOLEAN: Field = { types: ['boolean'] };

@@ -41,10 +41,15 @@ export function escapeRegex(text: string): string {
 export function isLike(wanted: string): ValueTest {
   if (!wanted.includes('*')) return isOneOf([wanted]);
   const regex = new RegExp(`^${wanted.split('*').map(escapeRegex).join('[^]*')}$`);
+  return isFoundBy(regex, wanted.replaceAll('*', 'other'));
+}
+
+/** Holds for the texts in which the expression is found, of which `example` is one. */
+export function isFoundBy(regex: RegExp, example: string): ValueTest {
   return {
-    key: `like ${wanted}`,
+    key: `found by ${regex}`,
     holds: (value) => typeof value === 'string' && regex.test(value),
-    pattern: { expression: () => regex, guesses: [wanted.replaceAll('*', 'other')] },
+    pattern: { expression: () => regex, guesses: [example] },
   };
 }
 

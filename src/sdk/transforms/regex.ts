@@ -12,9 +12,14 @@ export function isRegex(text: string): boolean {
   return DELIMITED.test(text) && !FOLDER.test(text);
 }
 
+export function regexParts(written: string): { body: string; flags: string } {
+  const [, body = '', , flags = ''] = DELIMITED.exec(written) ?? [];
+  return { body, flags };
+}
+
 /** Tests whether the expression is found anywhere in a text. Its errors do not quote it: it may come from a variable. */
 export async function compileRegex(written: string): Promise<TextTest> {
-  const [, body = '', , flags = ''] = DELIMITED.exec(written) ?? [];
+  const { body, flags } = regexParts(written);
   const plain = flags ? undefined : plainTest(body);
   if (plain) return plain;
   const { RE2JS, RE2JSSyntaxException } = await import('re2js');

@@ -1,0 +1,36 @@
+import type { HooksConfig } from '../../generated/source-hooks';
+import { ANY_BODY, ANY_MAP, type EventShape, type Field, oneOf, optional, requestsOf, TEXT } from '../../sdk/meaning/shape';
+import { isFoundBy } from '../../sdk/meaning/value-tests';
+import { pushIntake } from '../../sdk/hooks/push';
+import { isPresetName } from '../../sdk/hooks/sender';
+import { NAMESPACE } from './namespace';
+
+type Rules = NonNullable<HooksConfig['namespaces']>[string];
+
+/** Each namespace has its own secret, and so its own shape. */
+export function shapesOf(config: HooksConfig, taken: readonly string[]): EventShape[] {
+  function shapeOf(namespace: Field, rules?: Rules, name = ''): Omit<EventShape, 'kinds'> {
+    const { secret = config.secret, event_type_field = config.event_type_field } = rules ?? {};
+    const preset = rules?.preset ?? (isPresetName(name) ? name : 'default');
+    const sender = preset === 'default' ? { cloudevent: optional(ANY_MAP) } : { author: optional(TEXT) };
+    return {
+      provenance: { platform: oneOf('hooks'), namespace, ...sender },
+      payload: ANY_BODY,
+      selection: { preset, event_type_field },
+      arrivals: requestsOf(pushIntake({ secret }).push),
+    };
+  }
+
+  const listed = Object.entries(config.namespaces ?? {}).map(([name, rules]) => ({
+    ...shapeOf(oneOf(name), rules, name),
+    kinds: [`${name}.*`],
+  }));
+  if (config.open === false) return listed;
+  const unlisted: EventShape = {
+    ...shapeOf({ ...TEXT, format: isFoundBy(NAMESPACE, 'other') }),
+    kinds: ['*.*'],
+    exceptKinds: taken.map((name) => `${name}.*`),
+    kindPart: { field: 'namespace', of: (kind) => kind.split('.')[0] ?? '', kinds: (name) => `${name}.*` },
+  };
+  return [...listed, unlisted];
+}

@@ -1,0 +1,16 @@
+import { splitPath } from '../../base/dot-path';
+import type { WebhookSourceConfig } from '../../generated/source-webhook';
+import { ANY_BODY, type EventShape, oneOf, optional, TEXT } from '../../sdk/meaning/shape';
+
+export function shapesOf({ preset = 'default', event_type_field }: WebhookSourceConfig): EventShape[] {
+  const isPlain = preset === 'default';
+  return [
+    {
+      kinds: ['*'],
+      provenance: { platform: oneOf('webhook'), ...(!isPlain && { author: optional(TEXT) }) },
+      payload: ANY_BODY,
+      selection: { preset, event_type_field },
+      kindField: isPlain ? ['payload', ...splitPath(event_type_field)] : undefined,
+    },
+  ];
+}
