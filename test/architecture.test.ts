@@ -19,7 +19,7 @@ const ARROWS = {
   control: ['graph', 'plan'],
   health: ['graph', 'control'],
   daemon: ['health', 'engine', 'store', 'control', 'plan', 'sdk', 'graph'],
-  services: ['health', 'compiler', 'plan', 'engine', 'control', 'store', 'sdk', 'graph'],
+  services: ['reach', 'health', 'compiler', 'plan', 'engine', 'control', 'store', 'sdk', 'graph'],
   views: ['graph', 'plan'],
   commands: ['services', 'views', 'graph'],
 };

@@ -23,11 +23,13 @@ export interface Glob {
   /** The plain text that every match starts with, and the text that it ends with. */
   prefix: string;
   suffix: string;
+  /** The empty text matches no glob, whatever this says. */
+  regex(): RegExp;
   test(text: string): boolean;
 }
 
 /** A kind is no file path: `*` also spans slashes and leading dots, which picomatch's fast paths would not let it. */
-export const GLOB_OPTIONS = { bash: true, dot: true, windows: false, fastpaths: false };
+const GLOB_OPTIONS = { bash: true, dot: true, windows: false, fastpaths: false };
 
 const TYPE: Path = ['type'];
 export const KIND: Path = ['provenance', 'platform_event'];
@@ -106,14 +108,16 @@ function isGlob(kind: string): boolean {
 
 function globOf(pattern: string): Glob {
   const plain = pattern.startsWith('!') ? [] : pattern.split(/[^\w.:-]/);
-  let matches: ((text: string) => boolean) | undefined;
+  let compiled: RegExp | undefined;
+  const regex = (): RegExp => {
+    compiled ??= picomatch.makeRe(pattern, GLOB_OPTIONS);
+    return compiled;
+  };
   return {
     pattern,
     prefix: plain[0] ?? '',
     suffix: plain.at(-1) ?? '',
-    test(text) {
-      matches ??= picomatch(pattern, GLOB_OPTIONS);
-      return matches(text);
-    },
+    regex,
+    test: (text) => text !== '' && regex().test(text),
   };
 }

@@ -78,3 +78,19 @@ export interface ReachChange {
   /** Absent if it is proved that the actor loses nothing. */
   loss?: Shift;
 }
+
+/** Plans and policies both say this, and a policy's violation is put into words below the views. */
+export function obstacleText(obstacle: Obstacle): string {
+  switch (obstacle.code) {
+    case 'step':
+      return `what transform.${obstacle.transform} lets through is not known`;
+    case 'variable':
+      return `it depends on the value of ${obstacle.name}`;
+    case 'field':
+      return `the conditions on ${obstacle.field} cannot be decided together`;
+    case 'source':
+      return 'the source is set to bring other events';
+    case 'work':
+      return 'deciding it would pass the bound on work';
+  }
+}

@@ -1,10 +1,9 @@
 // A `when` as a formula. Each test is the engine's own.
-import picomatch from 'picomatch';
-import { type Condition, conditionsOf, GLOB_OPTIONS, type Glob, holds, isAboutKind, namesTools } from '../engine/conditions';
+import { type Condition, conditionsOf, type Glob, holds, isAboutKind, namesTools } from '../engine/conditions';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec } from '../graph/specs';
 import { all, any, type Formula } from '../sdk/meaning/formula';
-import { escapeRegex, type ValueTest } from '../sdk/meaning/value-tests';
+import type { ValueTest } from '../sdk/meaning/value-tests';
 import type { View } from '../sdk/meaning/view';
 import { hasVariable, standIn, type Variables } from './variables';
 
@@ -44,13 +43,18 @@ function valueTests(values: ReadonlySet<unknown>): ValueTest[] {
 
 function globTest(glob: Glob): ValueTest {
   const { pattern } = glob;
-  // picomatch also matches a text that is the pattern itself, and never the empty one.
-  const source = (): string => `^${escapeRegex(pattern)}$|^(?=[^])${picomatch.makeRe(pattern, GLOB_OPTIONS).source}`;
-  const guess = pattern.replace(/\{([^,}]*)[^}]*\}|\[(.)[^\]]*\]/g, '$1$2').replace(/\*+/g, 'other').replaceAll('?', 'x');
+  const source = (): string => `^(?=[^])${glob.regex().source}`;
+  const guess = pattern
+    .replace(/\{([^,}]*)[^}]*\}|\[(.)[^\]]*\]/g, '$1$2')
+    .replace(/\*+/g, 'other')
+    .replaceAll('?', 'x');
   return {
     key: `glob ${pattern}`,
     holds: onValue(new Set(), [glob]),
-    pattern: { expression: () => ({ source: source(), flags: '' }), guesses: [pattern.startsWith('!') ? 'other' : guess] },
+    pattern: {
+      expression: () => ({ source: source(), flags: '' }),
+      guesses: [pattern.startsWith('!') ? 'other' : guess],
+    },
   };
 }
 

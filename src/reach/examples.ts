@@ -3,7 +3,7 @@ import { groupBy } from '../base/collections';
 import { type Path, readPath } from '../base/dot-path';
 import { KIND } from '../engine/conditions';
 import type { ExampleEvent, Trait } from '../graph/reach';
-import { all, type Formula, type Literal } from '../sdk/meaning/formula';
+import { all, atomsOf, type Formula, type Literal } from '../sdk/meaning/formula';
 import { IS_LIST, IS_MAP, type ValueTest } from '../sdk/meaning/value-tests';
 import { AS_ARRIVED } from '../sdk/meaning/view';
 import { isOwnOutput } from './question';
@@ -27,13 +27,23 @@ export function exampleEventOf(solution: Solution, route: string | undefined): E
  * The kind, and the fields that some atom tests which is not `shared` by both sides. `alike` holds for the events that
  * would be described in the same words. `isExplained` says that how the event comes is reason enough.
  */
-export function traitsOf(solution: Solution, shape: Shape, shared: ReadonlySet<string>, isExplained: boolean): { traits: Trait[]; alike: Formula } {
-  const fields = fieldsIn(solution);
+export function traitsOf(
+  solution: Solution,
+  shape: Shape,
+  shared: ReadonlySet<string>,
+  isExplained: boolean,
+): { traits: Trait[]; alike: Formula } {
+  const part = ['provenance', shape.declared.kindPart?.field].join();
+  const fields = fieldsIn(solution).filter(({ path }) => path.join() !== part);
   const isKind = ({ path }: FieldFacts): boolean => path.join() === KIND.join();
   const differing = fields.filter(({ facts }) => facts.some(({ atom }) => !shared.has(atom.key)));
   // Both sides may have the same tests, joined in another way.
-  const telling = differing.length > 0 || isExplained ? differing : fields;
-  const kind = fields.filter((field) => isKind(field) && (telling.includes(field) || field.facts.some(({ holds }) => holds)));
+  const ofSource = new Set(atomsOf(shape.rule).map(({ key }) => key));
+  const tested = fields.filter(({ facts }) => facts.some(({ atom }) => !ofSource.has(atom.key)));
+  const telling = differing.length > 0 || isExplained ? differing : tested;
+  const kind = fields.filter(
+    (field) => isKind(field) && (telling.includes(field) || field.facts.some(({ holds }) => holds)),
+  );
   const chosen = [...kind, ...telling.filter((field) => !isKind(field))];
   const described = chosen.map((field) => describe(field, shape));
   return { traits: described.map(({ trait }) => trait), alike: all(described.map(({ alike }) => alike)) };

@@ -98,7 +98,8 @@ export function touchedPairs({ nodes, moves }: Comparison, before: Wiring, after
       const isTouched =
         changed.route.has(rename('route', route.name)) ||
         changed.actor.has(actor) ||
-        (changed.transform.size > 0 && route.transforms?.some(({ ref }) => changed.transform.has(rename('transform', ref))));
+        (changed.transform.size > 0 &&
+          route.transforms?.some(({ ref }) => changed.transform.has(rename('transform', ref))));
       for (const written of route.when.source) {
         const source = rename('source', written);
         if (isTouched || changed.source.has(source)) pairOf(source, actor)[side].touched.push(route);
@@ -108,7 +109,8 @@ export function touchedPairs({ nodes, moves }: Comparison, before: Wiring, after
   for (const { side, routes, rename } of pairs.size > 0 ? sides : []) {
     for (const route of routes) {
       const actor = rename('actor', route.then.actor);
-      for (const source of route.when.source) pairs.get(rename('source', source))?.get(actor)?.[side].set.routes.push(route);
+      for (const source of route.when.source)
+        pairs.get(rename('source', source))?.get(actor)?.[side].set.routes.push(route);
     }
   }
   return [...pairs.values()].flatMap((byActor) => [...byActor.values()]);

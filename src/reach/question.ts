@@ -5,12 +5,21 @@ import { KIND } from '../engine/conditions';
 import type { OrgEvent } from '../graph/event';
 import type { Obstacle } from '../graph/reach';
 import type { RouteSpec } from '../graph/specs';
-import { all, atomsOf, choose, type Formula, type Literal, mapLiterals, not, type Opaque } from '../sdk/meaning/formula';
+import {
+  all,
+  atomsOf,
+  choose,
+  type Formula,
+  type Literal,
+  mapLiterals,
+  not,
+  type Opaque,
+} from '../sdk/meaning/formula';
 import { isOneOf } from '../sdk/meaning/value-tests';
 import { AS_ARRIVED, type View } from '../sdk/meaning/view';
 import type { RouteSet } from './route-set';
 import { IS_OWN_OUTPUT, isOfKind, type Shape } from './shapes';
-import { holdsFor, type Solution, search } from './solver/search';
+import { follows, holdsFor, type Solution, search } from './solver/search';
 import type { Trial } from './trial';
 import type { Wiring } from './wiring';
 import type { Work } from './work';
@@ -18,8 +27,8 @@ import type { Work } from './work';
 /** Routes that must not deliver the event. */
 export interface Rivals {
   set: RouteSet;
-  /** The one that most likely does. */
-  first?: RouteSpec;
+  /** Those to consider from the start. */
+  likely: readonly RouteSpec[];
   /** When the event comes to them at all. */
   arrives: Formula;
   /** How they see it, given the fields that their graph sets otherwise. */
@@ -48,6 +57,7 @@ export interface Witness {
 type Reading = (literal: Literal, opaque: Opaque) => Formula;
 
 const MOST_GUESSES = 64;
+const MOST_EXPLAINED_RIVALS = 32;
 
 export class Inquiry {
   readonly #work: Work;
@@ -67,7 +77,8 @@ export class Inquiry {
    * Finds such an event and runs it through the engine. Of the taker's opaque parts, those that `mayAssume` allows are
    * taken to have their stand-ins. The event does not depend on any other, unless that could be run on it.
    */
-  async witness(question: Question, mayAssume: (opaque: Opaque) => boolean): Promise<Witness | undefined> {
+  async witness(asked: Question, mayAssume: (opaque: Opaque) => boolean): Promise<Witness | undefined> {
+    const question = this.#withOverlappingRivals(asked);
     const { taker } = question;
     const opaques = opaquesIn(taker ? taker.wiring.delivers(taker.route) : true).filter(mayAssume);
     const assumed = new Set(opaques.map(({ identity }) => identity));
@@ -85,26 +96,29 @@ export class Inquiry {
     const first = this.#search(question, cautious);
     const isDecided = first !== undefined && first.undecided === undefined;
     if (isDecided && (await this.#confirms(question, first))) return { solution: first, confirmed: true, assumes };
+    const passing = first && (await this.#byGuessing(question, first, cautious));
+    // A guess that only gets the event past an unchanged step is no part of what differs.
+    if (passing) return { solution: without(passing.solution, passing.guess), confirmed: true, assumes };
     const hope = this.#search(question, hopeful);
-    for (const guess of hope ? guessesFor(question, hope) : []) {
-      const solution = this.#search({ ...question, condition: all([question.condition ?? true, guess]) }, hopeful);
-      if (!solution || solution.undecided !== undefined) continue;
-      if (await this.#confirms(question, solution)) return { solution, confirmed: true, assumes };
-    }
+    const settling = hope && (await this.#byGuessing(question, hope, hopeful));
+    if (settling) return { solution: settling.solution, confirmed: true, assumes };
     const running = transforms(opaques.filter(({ runs }) => runs));
     return isDecided && running.length > 0
       ? { solution: first, confirmed: false, assumes: [...running, ...assumes] }
       : undefined;
   }
 
-  #search({ shape, taker, rivals, condition = true }: Question, read: (formula: Formula) => Formula): Solution | undefined {
+  #search(
+    { shape, taker, rivals, condition = true }: Question,
+    read: (formula: Formula) => Formula,
+  ): Solution | undefined {
     const refuses = ({ set, arrives, view }: Rivals, route: RouteSpec): Formula =>
       read(not(all([arrives, set.wiring.delivers(route, view)])));
     const goal = all([
       shape.rule,
       read(condition),
       taker ? read(taker.wiring.delivers(taker.route)) : true,
-      ...rivals.map((group) => !group.first || refuses(group, group.first)),
+      ...rivals.flatMap((group) => group.likely.map((route) => refuses(group, route))),
     ]);
     // Of thousands of rivals few have anything to do with the taker, so each joins only once an event meets it.
     const objection = (solution: Solution): Formula | undefined => {
@@ -113,12 +127,37 @@ export class Inquiry {
         for (const route of group.set.candidatesFor(seenBy(group, solution.event))) {
           this.#work.spend();
           const refusal = refuses(group, route);
-          if (holdsFor(solution, refusal) !== true) return refusal;
+          if (!follows(solution, refusal, this.#work)) return refusal;
         }
       }
       return undefined;
     };
     return search(goal, shape.events, this.#work, objection);
+  }
+
+  /** With these, a solution's facts say why each refuses the event, and so the example says what matters. */
+  #withOverlappingRivals(question: Question): Question {
+    const rivals = question.rivals.map((group) => {
+      const { set, view, likely } = group;
+      const overlaps = (route: RouteSpec): boolean =>
+        likely.includes(route) ||
+        this.possible({ ...question, rivals: [], condition: set.wiring.delivers(route, view) }) !== undefined;
+      return set.routes.length > MOST_EXPLAINED_RIVALS ? group : { ...group, likely: set.routes.filter(overlaps) };
+    });
+    return { ...question, rivals };
+  }
+
+  async #byGuessing(
+    question: Question,
+    near: Solution,
+    read: (formula: Formula) => Formula,
+  ): Promise<{ solution: Solution; guess: Formula } | undefined> {
+    for (const guess of guessesFor(question, near)) {
+      const solution = this.#search({ ...question, condition: all([question.condition ?? true, guess]) }, read);
+      if (solution && solution.undecided === undefined && (await this.#confirms(question, solution)))
+        return { solution, guess };
+    }
+    return undefined;
   }
 
   /** An event that also has its kind where the sender puts it is tried first, and then kept in the solution. */
@@ -171,6 +210,12 @@ function reader(reading: Reading): (formula: Formula) => Formula {
 
 function standInOf({ holds }: Literal, { standIn }: Opaque): Formula {
   return holds ? standIn : not(standIn);
+}
+
+function without(solution: Solution, formula: Formula): Solution {
+  const facts = new Map(solution.facts);
+  for (const { key } of atomsOf(formula)) facts.delete(key);
+  return { ...solution, facts };
 }
 
 function seenBy({ otherwise }: Rivals, event: OrgEvent): OrgEvent {

@@ -97,7 +97,10 @@ export async function shapesOf(
 export function isOfKind(kinds: readonly string[]): Formula {
   if (kinds.includes('*')) return true;
   const plain = kinds.filter((kind) => !kind.includes('*'));
-  const tests = [...(plain.length > 0 ? [isOneOf(plain)] : []), ...kinds.filter((kind) => kind.includes('*')).map(isLike)];
+  const tests = [
+    ...(plain.length > 0 ? [isOneOf(plain)] : []),
+    ...kinds.filter((kind) => kind.includes('*')).map(isLike),
+  ];
   return any(tests.map((test) => AS_ARRIVED.test(KIND, test)));
 }
 
@@ -113,7 +116,11 @@ function eventsOf(source: string, { type, provenance, payload }: EventShape, arr
       trace_id: TEXT,
       source: oneOf(source),
       type: open ? oneOf(...EVENT_TYPES) : oneOf(type ?? 'resource.changed'),
-      provenance: { types: ['map'], open, fields: { platform: TEXT, platform_event, ...provenance, ...TRUST[arrival] } },
+      provenance: {
+        types: ['map'],
+        open,
+        fields: { platform: TEXT, platform_event, ...provenance, ...TRUST[arrival] },
+      },
       payload,
     },
   };

@@ -108,7 +108,12 @@ export class ShiftFinder {
   }
 
   /** Adds to the shift what this route brings, and says whether that may be anything. */
-  async #examine(direction: Direction, route: RouteSpec, twin: RouteSpec | undefined, shift: FoundShift): Promise<boolean> {
+  async #examine(
+    direction: Direction,
+    route: RouteSpec,
+    twin: RouteSpec | undefined,
+    shift: FoundShift,
+  ): Promise<boolean> {
     const { ours, theirs, isSourceChanged, isGain } = direction;
     const { wiring } = ours.set;
     const theirShapes = isSourceChanged ? await theirs.set.wiring.shapesOf(theirs.source) : undefined;
@@ -123,7 +128,11 @@ export class ShiftFinder {
       const seeksStrangers = isGain && !shift.strangers && mayComeFromStrangers(shape);
       if (differs && !seeksExamples && !seeksUnsigned && !seeksStrangers) continue;
       const counterparts = theirShapes ? counterpartsOf(shape, theirShapes) : [ARRIVES_ALIKE];
-      const rivals = counterparts.map((counterpart) => ({ ...counterpart, set: theirs.set, first: twin }));
+      const rivals = counterparts.map((counterpart) => ({
+        ...counterpart,
+        set: theirs.set,
+        likely: twin ? [twin] : [],
+      }));
       const question: Question = { shape, taker: { wiring, route }, rivals };
       const solution = this.#inquiry.possible(question);
       if (!solution) continue;
@@ -212,6 +221,7 @@ function circumstancesOf({ solution }: Witness, { shape, rivals }: Question, rou
 
 function note(shift: Shift, obstacles: readonly Obstacle[]): void {
   for (const obstacle of obstacles) {
-    if (!shift.obstacles.some((known) => canonicalJson(known) === canonicalJson(obstacle))) shift.obstacles.push(obstacle);
+    if (!shift.obstacles.some((known) => canonicalJson(known) === canonicalJson(obstacle)))
+      shift.obstacles.push(obstacle);
   }
 }

@@ -71,7 +71,12 @@ export class Steps {
 
   async #describe({ ref, config: override, on_error }: StepSpec): Promise<DescribedStep> {
     // A graph from an earlier commit may have errors.
-    const declared = findNode(this.#graph, 'transform', ref) ?? { kind: 'transform', name: ref, plugin: '', config: {} };
+    const declared = findNode(this.#graph, 'transform', ref) ?? {
+      kind: 'transform',
+      name: ref,
+      plugin: '',
+      config: {},
+    };
     const spec: TransformSpec = { ...declared, config: { ...declared.config, ...override } };
     const definition = this.#plugins.find('transform', spec.plugin);
     const canRun = definition !== undefined && !definition.external;
@@ -102,7 +107,11 @@ export class Steps {
         if (hasVariable(code)) cannotRun();
         const identity = digest(variables.identify([plugin, code, script?.digest]));
         const call = digest(`${identity} ${view.identify([])}`);
-        const opaque = { obstacle: { code: 'step', transform: name } as const, identity, runs: canRun && !hasVariable(code) };
+        const opaque = {
+          obstacle: { code: 'step', transform: name } as const,
+          identity,
+          runs: canRun && !hasVariable(code),
+        };
         return {
           fails: literal({ key: `${call} fails`, opaque: { ...opaque, standIn: false } }),
           passes: literal({ key: `${call} passes`, opaque: { ...opaque, standIn: true } }),

@@ -2,11 +2,12 @@
 import { obtain } from '../base/collections';
 import { namesTools } from '../engine/conditions';
 import { jobFor, runTransforms } from '../engine/pipeline';
+import { policyOf } from '../engine/policy';
 import { RouteIndex } from '../engine/route-index';
 import { ownOutput, type Route, type Step } from '../engine/routing';
 import type { OrgEvent } from '../graph/event';
-import type { StoredEvent } from '../graph/routing-store';
 import type { RouteSpec } from '../graph/specs';
+import type { StoredEvent } from '../graph/turn';
 import type { Transform } from '../sdk/transform';
 import type { DescribedStep } from './steps';
 import { standIn } from './variables';
@@ -28,16 +29,31 @@ export class Trial {
   /** `isOwn` says that a wake of this route led to the event. */
   async delivers(wiring: Wiring, spec: RouteSpec, event: OrgEvent, isOwn: boolean): Promise<boolean> {
     const conditions = wiring.conditionsOf(spec);
-    const route = {
+    const { name, then } = spec;
+    const when = { ...spec.when, include_own: includesOwn(spec) || undefined };
+    const route: Route = {
       uid: UID,
-      name: spec.name,
-      spec: { ...spec, when: { ...spec.when, include_own: includesOwn(spec) || undefined } },
+      name,
+      spec: { ...spec, when },
+      written: spec,
+      since: 0,
+      sources: [UID],
+      actor: UID,
       identities: [standIn(wiring.identitiesOf(spec))].flat(),
       conditions,
       takesTools: namesTools(conditions),
-      steps: [] as Step[],
-    } as Route;
-    const stored: StoredEvent = { seq: 0, at: 0, source: UID, event, bytes: 0, hops: 0, causeRoute: isOwn ? UID : undefined };
+      steps: [],
+      policy: policyOf({ kind: 'route', name, when, then: { actor: then.actor } }, {}),
+    };
+    const stored: StoredEvent = {
+      seq: 0,
+      at: 0,
+      source: UID,
+      event,
+      bytes: 0,
+      hops: 0,
+      causeRoute: isOwn ? UID : undefined,
+    };
     if (new RouteIndex([route]).match(event).length === 0 || ownOutput(route, stored)) return false;
 
     for (const step of wiring.steps.chainOf(spec).steps) {
@@ -58,7 +74,10 @@ export class Trial {
     const step = { name: spec.name, memoryScope: spec.name, external: false, onError: standIn(onError) };
     const create = await definition?.load();
     try {
-      const transform = await create?.(standIn(spec.config), { ...this.#supplies.contextFor(spec), written: spec.config });
+      const transform = await create?.(standIn(spec.config), {
+        ...this.#supplies.contextFor(spec),
+        written: spec.config,
+      });
       return { ...step, transform: transform ?? PASSES_ALL };
     } catch {
       // A stand-in is no valid rate or duration. The steps that take those pass any event that comes first.

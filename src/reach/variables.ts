@@ -1,8 +1,7 @@
 // Reach knows no variable's value. It knows only where two graphs use the same one in the same way.
 import type { Path } from '../base/dot-path';
 import { canonicalJson, isObject } from '../base/json';
-import { isLiteralName } from '../graph/literals';
-import { mentionsVariable, referencesIn, substitute } from '../graph/variables';
+import { isLiteralName, mentionsVariable, referencesIn, substitute } from '../graph/variables';
 import { mapMembers } from '../sdk/config/shape';
 import { type Formula, literal, type Opaque } from '../sdk/meaning/formula';
 import { fixedView, opaqueView, type View, withValue } from '../sdk/meaning/view';

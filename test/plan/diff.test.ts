@@ -94,40 +94,8 @@ describe('risk notes', () => {
     node('source', 'in', 'webhook', { secret: 'x' }),
     node('actor', 'a', 'exec'),
   ];
-  const where = (filter) => [route({}, { filter })];
 
   test.each([
-    ['a filter key goes', where({ a: 1, b: 2 }), where({ a: 1 }), 'when.filter.b is removed'],
-    ['a filter gains a value', where({ a: 1 }), where({ a: [1, 2] }), 'when.filter.a is widened to take 2'],
-    ['a filter narrows', where({ a: [1, 2] }), where({ a: 1, b: 2 }), undefined],
-    ['kinds go', [route({}, { kinds: ['a'] })], [route()], 'when.kinds is removed'],
-    ['kinds narrow', [route({}, { kinds: ['a.*', '*.z'] })], [route({}, { kinds: ['a.b', 'a.c*', 'y.z'] })], undefined],
-    ['kinds widen', [route({}, { kinds: ['a.*'] })], [route({}, { kinds: ['a.b', 'a*'] })], 'to take "a*"'],
-    ['a filter goes with a new name', where({ a: 1 }), [route({ name: 's' })], 'when.filter.a is removed'],
-    [
-      'a step only has a new name',
-      [filter({}), using()],
-      [{ ...filter({}), name: 'u' }, using({ ref: 'u' })],
-      undefined,
-    ],
-    ['a step goes', [filter({}), using()], [filter({}), route()], 'transform.t is removed'],
-    ['a step comes', [filter({}), route()], [filter({}), using()], undefined],
-    [
-      'an exclusion goes',
-      [filter({ exclude: { a: 'x, y' } })],
-      [filter({ exclude: { a: 'x' } })],
-      'no longer excludes "y"',
-    ],
-    ['an exclusion comes', [filter({ exclude: { a: 'x' } })], [filter({ exclude: { a: 'x,y' } })], undefined],
-    ['match_any gains', [filter({ match_any: { a: 1 } })], [filter({ match_any: { a: 1, b: 2 } })], 'match_any.b'],
-    ['jq changes', [filter({ jq: '.a' })], [filter({ jq: '.b' })], 'may be wider'],
-    ['errors pass', [filter({}, { on_error: 'drop' })], [filter({})], 'now passes'],
-    [
-      'an override widens',
-      [filter({ match: { a: 1 } }), using()],
-      [filter({ match: { a: 1 } }), using({ config: { match: {} } })],
-      'match.a is removed',
-    ],
     ['a secret goes', [signed, agent, route()], [open, agent, route()], 'checks no signature'],
     ['an open source gets a route', [open, agent], [open, agent, route()], 'checks no signature'],
     [
@@ -167,11 +135,6 @@ describe('risk notes', () => {
   ])('%s', async (_title, before, after, note) => {
     const { risks } = await planOf(graphOf(...before), graphOf(...after));
     expect(risks.map(({ message }) => message)).toEqual(note ? [expect.stringContaining(note)] : []);
-  });
-
-  test("a filter's variable has another value", async () => {
-    const graph = graphOf(...where({ a: '${TEAM}' }));
-    expect((await planOf(graph, graph, { revalued: ['TEAM'] })).risks).toMatchObject([{ code: 'widened' }]);
   });
 
   test('a rename that is declared is no risk, and one that is not gets a suggestion', async () => {

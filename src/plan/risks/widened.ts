@@ -9,12 +9,11 @@ import type { NodeSpec } from '../../graph/specs';
 import { referencesIn } from '../../graph/variables';
 import { masked } from '../fields';
 import type { RiskContext } from './rule';
-import { wideningRisks } from './widening';
 
 /** An actor gets more from a route or a source that it had, or an agent newly gets events that nobody vouches for. */
 export function widened(context: RiskContext): RiskNote[] {
   const { diff, facts, reach } = context;
-  if (!reach) return wideningRisks(diff);
+  if (!reach) return [];
   const editsOn = editFinder(context);
   return reach.flatMap(({ source, actor, gain }): RiskNote[] => {
     if (!gain) return [];

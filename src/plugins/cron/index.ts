@@ -9,15 +9,8 @@ export const cron = defineSource<CronConfig>({
   schema,
   types: ['resource.changed'],
   intake: () => ({ poll: 'self' }),
-  kinds: ({ schedules }) => schedules.map(({ name }) => `schedule.${name.replace(/\$\{[^}]*\}/g, '*')}`),
-  check,
   kinds: ({ schedules }) => schedules.map(({ name }) => kindOf(name)),
-  check: ({ schedules }) =>
-    schedules.flatMap(({ name }, index) =>
-      schedules.findIndex((other) => other.name === name) < index
-        ? [{ path: ['schedules', index, 'name'], message: `Two schedules are named "${name}"` }]
-        : [],
-    ),
+  check,
   samples: async () => [tickOf({ name: 'standup' }, Date.UTC(2030, 0, 7, 9))],
   shapes: async (config) => (await import('./shapes')).shapesOf(config),
   load: () => import('./source').then((module) => module.createSource),

@@ -48,7 +48,12 @@ export function parseComparison(text: string): Comparison {
   if (number === undefined) {
     throw new UserError('bad-comparison', `"${operator}" needs a number on its right`, 'Write it without quotes.');
   }
-  return { field, operator, bound: number, test: (value) => isNumber(value) && ordering(toNumeric(String(value)), number) };
+  return {
+    field,
+    operator,
+    bound: number,
+    test: (value) => isNumber(value) && ordering(toNumeric(String(value)), number),
+  };
 }
 
 function equalityWith(text: string | undefined, number: Numeric | undefined): (value: unknown) => boolean {

@@ -35,5 +35,8 @@ function mentionsIn(program: string): Mention[] {
     else if (number !== undefined) last.values.push(Number(number) + 1, Number(number), Number(number) - 1);
     else if (text !== undefined) last.values.push(text);
   }
-  return mentions.map(({ path, values }) => ({ path, values: values.length > 0 ? [...values, 'other'] : [true, false] }));
+  return mentions.map(({ path, values }) => ({
+    path,
+    values: values.length > 0 ? [...values, 'other'] : [true, false],
+  }));
 }

@@ -40,13 +40,17 @@ async function conditionOf(path: Path, pattern: unknown, context: MeaningContext
   const plain = members.some(varies) ? members.filter((member) => !varies(member)) : pattern;
   const plainTests = await testsOf(context.standIn(plain));
   const variables = await Promise.all(
-    members.filter(varies).map(async (written) => ({ written, tests: await testsOf(context.standIn(written), written) })),
+    members
+      .filter(varies)
+      .map(async (written) => ({ written, tests: await testsOf(context.standIn(written), written) })),
   );
   return (view) => {
     const passesAny = (tests: ValueTest[]): Formula => any(tests.map((test) => view.test(path, test)));
     return any([
       passesAny(plainTests),
-      ...variables.map(({ written, tests }) => context.variableTest(view, path, { pattern: written }, passesAny(tests))),
+      ...variables.map(({ written, tests }) =>
+        context.variableTest(view, path, { pattern: written }, passesAny(tests)),
+      ),
     ]);
   };
 }

@@ -36,7 +36,17 @@ interface Watched {
 }
 
 const CONCLUSION = nullable(
-  oneOf('failure', 'success', 'cancelled', 'timed_out', 'action_required', 'neutral', 'skipped', 'stale', 'startup_failure'),
+  oneOf(
+    'failure',
+    'success',
+    'cancelled',
+    'timed_out',
+    'action_required',
+    'neutral',
+    'skipped',
+    'stale',
+    'startup_failure',
+  ),
 );
 const AUTHOR = { platform: oneOf('github'), author: TEXT, author_type: AUTHOR_TYPE };
 const OWNER = { pr_author: TEXT, labels: listOf(TEXT), pr_number: INTEGER };
@@ -85,7 +95,11 @@ const PARTS: Record<Kind, Parts> = {
   },
   pull_request_review_comment: reviewComment('review_comment'),
   'pull_request.ready_for_review': pull('ready_for_review', {}),
-  'pull_request.closed': pull('closed', { merged: oneOf(false) }, { pr_state: oneOf('closed'), pr_merged: oneOf(false) }),
+  'pull_request.closed': pull(
+    'closed',
+    { merged: oneOf(false) },
+    { pr_state: oneOf('closed'), pr_merged: oneOf(false) },
+  ),
   'pull_request.merged': pull(
     'merged',
     { merged: oneOf(true), merged_by: TEXT },

@@ -1,8 +1,18 @@
 import type { HooksConfig } from '../../generated/source-hooks';
-import { ANY_BODY, ANY_MAP, type EventShape, type Field, oneOf, optional, requestsOf, TEXT } from '../../sdk/meaning/shape';
-import { isFoundBy } from '../../sdk/meaning/value-tests';
 import { pushIntake } from '../../sdk/hooks/push';
 import { isPresetName } from '../../sdk/hooks/sender';
+import {
+  ANY_BODY,
+  ANY_MAP,
+  type EventShape,
+  type Field,
+  type Fields,
+  oneOf,
+  optional,
+  requestsOf,
+  TEXT,
+} from '../../sdk/meaning/shape';
+import { isFoundBy } from '../../sdk/meaning/value-tests';
 import { NAMESPACE } from './namespace';
 
 type Rules = NonNullable<HooksConfig['namespaces']>[string];
@@ -12,7 +22,7 @@ export function shapesOf(config: HooksConfig, taken: readonly string[]): EventSh
   function shapeOf(namespace: Field, rules?: Rules, name = ''): Omit<EventShape, 'kinds'> {
     const { secret = config.secret, event_type_field = config.event_type_field } = rules ?? {};
     const preset = rules?.preset ?? (isPresetName(name) ? name : 'default');
-    const sender = preset === 'default' ? { cloudevent: optional(ANY_MAP) } : { author: optional(TEXT) };
+    const sender: Fields = preset === 'default' ? { cloudevent: optional(ANY_MAP) } : { author: optional(TEXT) };
     return {
       provenance: { platform: oneOf('hooks'), namespace, ...sender },
       payload: ANY_BODY,

@@ -1,7 +1,7 @@
 // Finds a text that some regular expressions match and others do not, or proves that there is none.
 // A term stands for a set of texts. Reading a character turns it into the term for what may follow that character
 // (Brzozowski's derivative), so a lookahead is just an intersection. There are finitely many terms to visit.
-import { CharBase, CharSet, type Concatenation, type Element, JS, Words } from 'refa';
+import type { CharSet, Concatenation, Element } from 'refa';
 import { obtain } from '../../base/collections';
 import type { Work } from '../work';
 
@@ -22,10 +22,6 @@ type Form =
   | { is: 'behind'; position: number };
 
 const LAST = 0x10ffff;
-const EVERY = CharSet.all(LAST);
-const BEYOND_16_BITS = CharSet.fromRange(LAST, { min: 0x10000, max: LAST });
-const WORD = JS.createCharSet([{ kind: 'word', negate: false }], { unicode: true });
-const WORD_IN_ANY_CASE = JS.createCharSet([{ kind: 'word', negate: false }], { unicode: true, ignoreCase: true });
 const NOTHING: Term = 0;
 const ANYTHING: Term = 1;
 
@@ -41,6 +37,11 @@ export function findText(expressions: readonly Expression[], work: Work): { text
 }
 
 class Automaton {
+  // Loading it takes as long as making a small plan, so that waits until a guess has failed.
+  readonly #refa: typeof import('refa') = require('refa');
+  readonly #every = this.#refa.CharSet.all(LAST);
+  readonly #word = this.#wordCharacters(false);
+  readonly #wordInAnyCase = this.#wordCharacters(true);
   readonly #work: Work;
   readonly #forms: Form[] = [
     { is: 'any', parts: [] },
@@ -50,7 +51,7 @@ class Automaton {
     ['any ', NOTHING],
     ['all ', ANYTHING],
   ]);
-  readonly #sets: CharSet[] = [EVERY, BEYOND_16_BITS];
+  readonly #sets: CharSet[] = [this.#every, this.#every.without({ min: 0, max: 0xffff })];
   /** For each lookbehind, the term for the texts that end in it. An inner one comes before the one that holds it. */
   readonly #behinds: Term[] = [];
 
@@ -61,13 +62,13 @@ class Automaton {
   read({ source, flags, found }: Expression): Term | undefined {
     let alternatives: Concatenation[];
     try {
-      const parser = JS.Parser.fromLiteral({ source, flags }, { ecmaVersion: 2022 });
+      const parser = this.#refa.JS.Parser.fromLiteral({ source, flags }, { ecmaVersion: 2022 });
       alternatives = parser.parse({ backreferences: 'unknown', simplify: false }).expression.alternatives;
     } catch {
       return undefined;
     }
     for (const [character] of source.matchAll(/[^\0-\uffff]/gu)) {
-      this.#sets.push(CharSet.fromCharacter(LAST, character.codePointAt(0) as number));
+      this.#sets.push(this.#refa.CharSet.fromCharacter(LAST, character.codePointAt(0) as number));
     }
     try {
       const term = this.#anywhere(this.#either(alternatives, ANYTHING, { halves: !flags.includes('u') }));
@@ -79,8 +80,8 @@ class Automaton {
   }
 
   shortestText(terms: Term[]): string | undefined {
-    const characters = new CharBase(this.#sets).sets
-      .map((set) => Words.pickMostReadableCharacter(set) as number)
+    const characters = new this.#refa.CharBase(this.#sets).sets
+      .map((set) => this.#refa.Words.pickMostReadableCharacter(set) as number)
       .sort((a, b) => awkwardness(a) - awkwardness(b));
     const queue = [{ term: this.#join('all', terms), behinds: this.#behinds, text: '' }];
     const seen = new Set<string>();
@@ -138,7 +139,11 @@ class Automaton {
       case 'CharacterClass': {
         const set = element.characters.resize(LAST);
         // In RE2 a word boundary looks at ASCII alone, even where case is ignored.
-        return this.#character(place.assertion && set.equals(WORD_IN_ANY_CASE) ? WORD : set, next, place.halves);
+        return this.#character(
+          place.assertion && set.equals(this.#wordInAnyCase) ? this.#word : set,
+          next,
+          place.halves,
+        );
       }
       case 'Alternation':
         return this.#either(element.alternatives, next, place);
@@ -158,7 +163,7 @@ class Automaton {
         const test =
           element.kind === 'ahead'
             ? this.#either(element.alternatives, ANYTHING, inner)
-            : this.#behind(this.#either(element.alternatives, this.#not(this.#character(EVERY, ANYTHING)), inner));
+            : this.#behind(element.alternatives, inner);
         return this.#join('all', [element.negate ? this.#not(test) : test, next]);
       }
       default:
@@ -166,15 +171,20 @@ class Automaton {
     }
   }
 
-  #behind(ending: Term): Term {
+  #wordCharacters(ignoreCase: boolean): CharSet {
+    return this.#refa.JS.createCharSet([{ kind: 'word', negate: false }], { unicode: true, ignoreCase });
+  }
+
+  #behind(alternatives: Concatenation[], place: Place): Term {
+    const ending = this.#either(alternatives, this.#not(this.#character(this.#every, ANYTHING)), place);
     return this.#term(`behind ${ending}`, () => ({
       is: 'behind',
-      position: this.#behinds.push(this.#anywhere(ending)) - 1,
+      position: this.#behinds.push(this.#anywhere(ending, place.halves)) - 1,
     }));
   }
 
-  #anywhere(term: Term): Term {
-    return this.#loop((again) => this.#character(EVERY, again), term);
+  #anywhere(term: Term, halves = false): Term {
+    return this.#loop((again) => this.#character(this.#every, again, halves), term);
   }
 
   #loop(once: (again: Term) => Term, next: Term): Term {
@@ -224,5 +234,5 @@ interface Place {
 /** Examples read best in letters, and then in other characters that can be seen. */
 function awkwardness(character: number): number {
   const text = String.fromCodePoint(character);
-  return [/[a-z]/, /\w/, /[!-~]/, /[^]/].findIndex((sort) => sort.test(text));
+  return [/[a-z]/, /\w/, /[!-~]/, /./su].findIndex((sort) => sort.test(text));
 }

@@ -2,7 +2,7 @@
 import { parseJson } from '../../base/json';
 import { escapeRegex, type ValueTest } from '../../sdk/meaning/value-tests';
 import type { Work } from '../work';
-import type { Expression } from './automaton';
+import { type Expression, findText } from './automaton';
 
 /** A test that must hold, or must not. */
 export interface Demand {
@@ -61,8 +61,6 @@ export function* matchingTexts(
     if (expression) expressions.push({ source: expression.source, flags: expression.flags, found: holds });
     else if (test.pattern) isComplete = false;
   }
-  // It takes as long to load as a small plan takes to make, so it is loaded only now that guessing has failed.
-  const { findText }: typeof import('./automaton') = require('./automaton');
   for (let count = 0; count < MOST_TEXTS; count++) {
     const found = findText(expressions, work);
     if (found === 'none') return;

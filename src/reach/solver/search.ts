@@ -44,6 +44,11 @@ export function search(goal: Formula, events: Field, work: Work, objection?: Obj
   return doubtful;
 }
 
+/** Whether the solution's facts alone make the formula hold. */
+export function follows({ facts }: Solution, formula: Formula, work: Work): boolean {
+  return given(facts, formula, work) === true;
+}
+
 /** Whether the formula holds for the solution's event. Undefined if that depends on something opaque. */
 export function holdsFor({ event, facts }: Solution, formula: Formula): boolean | undefined {
   const rest = mapLiterals(formula, (literal) => {

@@ -64,13 +64,16 @@ function* candidatesFor(demands: Demands, field: Field, work: Work): Generator<C
     return;
   }
   if (field.types[0] === 'absent') yield { value: undefined };
-  const isMapFirst = demands.members.size > 0 || field.types[0] === 'map';
+  const steps = [...demands.members.keys()];
+  const isListFirst = steps.length > 0 && steps.every((step) => step === 'length' || isPosition(step));
+  const isMapFirst = steps.length > 0 || field.types[0] === 'map';
+  if (isListFirst) yield* lists(demands, field, work);
   if (isMapFirst) yield* maps(demands, field, work);
   // A scalar has nothing inside it.
   if ([...demands.members.values()].every((member) => member.areMetBy(undefined))) {
     for (const value of scalars(demands.own, field, work)) yield value === UNDECIDED ? value : { value };
   }
-  yield* lists(demands, field, work);
+  if (!isListFirst) yield* lists(demands, field, work);
   if (!isMapFirst) yield* maps(demands, field, work);
 }
 
@@ -161,7 +164,10 @@ function* lists(demands: Demands, field: Field, work: Work): Generator<Candidate
   const patterns = patternsOnAnyType(demands.own);
   if (patterns.length === 0) return;
   const withItem = (text: string): Found => ({
-    value: [...value, allows(item, text) ? text : item.types[0] === 'map' ? withText(sampleMapOf(item), item, text) : 1],
+    value: [
+      ...value,
+      allows(item, text) ? text : item.types[0] === 'map' ? withText(sampleMapOf(item), item, text) : 1,
+    ],
   });
   for (const text of guessedTexts(patterns)) yield withItem(text);
   // A list of one text reads as that text. So if no text fits, no list does.

@@ -28,6 +28,7 @@ import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
 import type { Applied, ReplayOptions } from '../testing/replay';
 import { compareLiterals, fingerprintLiterals, keeperOfLineage, storedLiterals } from '../variables/literals';
+import { reachOf } from './reach';
 import { storedWork } from './stored-work';
 import { reviewVariables } from './variables';
 
@@ -125,6 +126,7 @@ export async function planAgainst(
     facts: pluginFacts(host.plugins),
     work: touchesWork ? await askAboutWork(host, api, diff) : undefined,
     variables: changed,
+    reach: await reachOf(host, diff),
     risks: [...(proposal.risks ?? []), ...risks],
     accept: proposal.accept,
     brief: proposal.brief,
@@ -157,11 +159,13 @@ export function folderInRepository(host: Host): string {
 }
 
 /** With no daemon in view, nothing is known of variables or queues. */
-function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: Baseline): Promise<Plan> {
-  return makePlan(diffGraphs(applied, proposal.graph, proposal.moved), {
+async function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: Baseline): Promise<Plan> {
+  const diff = diffGraphs(applied, proposal.graph, proposal.moved);
+  return makePlan(diff, {
     baseline,
     facts: pluginFacts(host.plugins),
     variables: {},
+    reach: await reachOf(host, diff),
     risks: proposal.risks,
     accept: proposal.accept,
     brief: proposal.brief,

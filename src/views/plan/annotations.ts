@@ -4,7 +4,8 @@ import type { Plan } from '../../plan/plan';
 import { type Annotation, annotationLine, annotationOf } from '../layout/annotations';
 import { type ChangeEntry, changeEntries } from './changes';
 import { NEW_VARIABLES_TITLE, newVariableLines, WAKE_LIMITS_TITLE, wakeLimitLines } from './cost';
-import { baselineText, verdict } from './lines';
+import { baselineText, type PlanLine, verdict } from './lines';
+import { REACH_TITLE, reachEntries, reachLines, sameReach } from './reach';
 import { replayHeadline, replayLines } from './replay';
 import { type RiskEntry, riskEntries, riskSentence } from './risks';
 
@@ -16,7 +17,7 @@ const MAX_MESSAGE = 4096;
 export function planAnnotations(plan: Plan, folder: string): string {
   const placeOf = (address: string | undefined): Annotation['place'] => plan.places[address as Address];
   const ofChange = ({ action, address, lines }: ChangeEntry): Annotation => {
-    const message = lines.map(({ mark, depth, text }) => `${'  '.repeat(depth)}${mark} ${text}`).join('\n');
+    const message = lines.map(lineText).join('\n');
     if (action === 'remove') return { level: 'warning', title: 'Removed', message };
     return { level: 'notice', title: `Plan: ${action}`, message, place: placeOf(address) };
   };
@@ -41,11 +42,17 @@ export function planAnnotations(plan: Plan, folder: string): string {
     .join('\n');
 }
 
+function lineText({ mark, depth, text }: PlanLine): string {
+  return `${'  '.repeat(depth)}${mark} ${text}`;
+}
+
 function summaryOf(plan: Plan, hidden: number): Annotation {
   const titled = (title: string, lines: string[]): string[] => (lines.length > 0 ? [`${title}:`, ...lines] : []);
   const outcome = `${verdict(plan)}. ${baselineText(plan.baseline)}`;
   const lines = [
     hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome,
+    ...sameReach(plan),
+    ...titled(REACH_TITLE, reachEntries(plan).slice(0, PER_LEVEL).flatMap(reachLines).map(lineText)),
     ...titled(WAKE_LIMITS_TITLE, wakeLimitLines(plan, '  ')),
     ...titled(NEW_VARIABLES_TITLE, newVariableLines(plan, '  ')),
     ...(plan.replay ? [replayHeadline(plan.replay), ...replayLines(plan.replay)] : []),

@@ -1,5 +1,6 @@
 import { KINDS, kindOf, nameOf } from '../../graph/address';
 import type { Plan } from '../../plan/plan';
+import { reachJson } from './reach';
 import { replayJson } from './replay';
 
 /** OrgLoop 0.7.9's shape, a list per kind and a summary, with what it lacked added. */
@@ -17,6 +18,7 @@ export function planJson(plan: Plan): object {
   return {
     format_version: 1,
     baseline,
+    reach: reachJson(plan),
     ...Object.fromEntries([...lists].map(([kind, items]) => [`${kind}s`, items])),
     settings,
     risks,

@@ -7,6 +7,7 @@ import { CommentSpace, MAX_LINE } from './comment-space';
 import { NEW_VARIABLES_TITLE, newVariableLines, WAKE_LIMITS_TITLE, wakeLimitLines } from './cost';
 import { baselineText, isEmpty, type PlanLine, SUGGESTION, suggestionLines, verdict, warningText } from './lines';
 import { planMermaid } from './mermaid';
+import { REACH_TITLE, reachEntries, reachLines, sameReach } from './reach';
 import { replayHeadline, replayLines } from './replay';
 import { type RiskEntry, riskEntries } from './risks';
 
@@ -19,6 +20,7 @@ export function planMarkdown(plan: Plan): string {
   const terse = entries.filter((entry) => entry.terse).map(({ lines }) => lines);
   const { open, accepted } = riskEntries(plan);
 
+  const reach = space.takeDiffs(reachEntries(plan).map(reachLines), 0.25, 'reach difference');
   const removals = space.takeDiffs(detailed('remove'), 0.9, 'removal');
   const risks = space.take(open, 0.4, 'risk', riskBullet);
   const acceptedRisks = space.take(accepted, 0.2, 'accepted risk', riskBullet);
@@ -37,7 +39,8 @@ export function planMarkdown(plan: Plan): string {
   const omissions = `**Left out to fit a comment:** ${space.omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`;
   return [
     `## OrgLoop plan: ${verdict(plan).toLowerCase()}`,
-    [...findings(plan), prose(baselineText(plan.baseline))].join(' '),
+    [...findings(plan), ...sameReach(plan), prose(baselineText(plan.baseline))].join(' '),
+    ...ifAny(reach, `### ${REACH_TITLE}`, fenced('diff', reach)),
     ...ifAny(risks, '### Risks', risks.join('\n')),
     ...ifAny(acceptedRisks, '### Accepted risks', acceptedRisks.join('\n')),
     ...ifAny(removals, '### Removed', fenced('diff', removals)),

@@ -14,6 +14,7 @@ import {
   verdict,
   warningText,
 } from './lines';
+import { REACH_TITLE, reachEntries, sameReach } from './reach';
 import { replayHeadline, replayLines } from './replay';
 import { riskEntries, riskSentence } from './risks';
 
@@ -28,6 +29,8 @@ const TONES = { '+': 'success', '-': 'error', '~': 'warning', '>': 'info', ' ': 
 export function planBlocks(plan: Plan, style: Style): Block[] {
   return spaced([
     [baselineText(plan.baseline)],
+    sameReach(plan),
+    reachBlocks(plan, style),
     ...changeSections(plan, style),
     titledList(WAKE_LIMITS_TITLE, wakeLimitLines(plan, '  '), style),
     titledList(NEW_VARIABLES_TITLE, newVariableLines(plan, '  '), style),
@@ -54,6 +57,19 @@ export function warningBlocks({ warnings }: Plan): Block[] {
   const more = warnings.length - MAX_LISTED;
   const shown = labelled('warning', 'Warning', warnings.slice(0, MAX_LISTED).map(warningText));
   return more > 0 ? [...shown, `… and ${counted(more, 'more warning')}: see --json.`] : shown;
+}
+
+function reachBlocks(plan: Plan, style: Style): Block[] {
+  const entries = reachEntries(plan);
+  if (entries.length === 0) return [];
+  const shown = entries.slice(0, MAX_LISTED);
+  const width = Math.max(...shown.map(({ pair }) => pair.length));
+  const lines = shown.flatMap(({ pair, verdict, lines }) => [
+    `  ${style.bold(pair.padEnd(width))}   ${verdict}`,
+    ...lines.map((line) => paintLine(line, style)),
+  ]);
+  if (entries.length > shown.length) lines.push(`  … and ${entries.length - shown.length} more: see --json.`);
+  return [card('info', [style.bold(REACH_TITLE), ...lines])];
 }
 
 function titledList(title: string, lines: string[], style: Style): Block[] {
