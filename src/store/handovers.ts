@@ -43,7 +43,7 @@ export async function hasHandovers(sql: Reader): Promise<boolean> {
   return (await sql.all('SELECT route FROM handovers LIMIT 1')).length > 0;
 }
 
-/** Call it as a turn's commit. Says whether there may be more. */
+/** Hands over the next few thousand wakes, and says whether there may be more. Call it as a turn's commit. */
 export async function handOverPart(sql: Writer): Promise<boolean> {
   const handovers = await sql.all<RouteAndActor & { successor: Uid | null; reason: string }>(
     `SELECT * FROM handovers LIMIT ${PART}`,
@@ -55,7 +55,8 @@ export async function handOverPart(sql: Writer): Promise<boolean> {
       successor === null
         ? "state = 'dead', reason = ?"
         : `actor = ?, due_at = CASE WHEN due_at = ${BEHIND} THEN due_at ELSE 0 END`;
-    // A delivery may finish meanwhile, so the state is tested again, in a form that no index invites a scan for.
+    // A delivery may finish meanwhile, so the state is tested again. The `|| ''` keeps the database from choosing an
+    // index of all queued wakes for that test.
     const text = `UPDATE wakes SET ${change} WHERE seq IN (${oldest}) AND state || '' = 'queued'`;
     room -= await sql.run(text, successor ?? reason, route, actor, room);
     if ((await sql.all(oldest, route, actor, 1)).length > 0) return true;
@@ -64,7 +65,7 @@ export async function handOverPart(sql: Writer): Promise<boolean> {
   return handovers.length === PART;
 }
 
-/** Hops through the index, rather than reading every queued wake. */
+/** Each route and actor that have queued wakes together. It skips through the index, and does not read every wake. */
 function queuedPairs(sql: Reader): Promise<RouteAndActor[]> {
   const queued = "FROM wakes WHERE state = 'queued'";
   return sql.all(`

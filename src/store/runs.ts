@@ -1,4 +1,5 @@
-// When actors took the wakes of routes with a budget. It is one of the route's memories, so it moves and goes with it.
+// The times at which actors took the wakes of routes that have a budget, so that the gate's count outlives the daemon.
+// They are stored among the route's memories, which follow a `moved` and are deleted with the route.
 import { Budget, type Spent } from '../base/budget';
 import { groupBy } from '../base/collections';
 import type { Rate } from '../base/units';

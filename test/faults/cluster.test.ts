@@ -3,8 +3,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { runSql, startPostgres } from '../../scripts/lib/postgres.mjs';
 import { createCluster, nodesSeenBy } from '../support/cluster';
 import { range } from '../support/wiring';
-import { checkLedger } from './ledger';
 import { applierFor, IS_LONG, projectFiles, seeded, startSenders, startSink } from './rig';
+import { checkTally } from './tally';
 
 const ROUNDS = IS_LONG ? 12 : 1;
 const KILLS_PER_ROUND = IS_LONG ? 16 : 3;
@@ -97,7 +97,7 @@ test('three nodes that are killed, frozen past their lease and cut off from Post
 
   running = false;
   await Promise.all([applying, traffic.stop()]);
-  const counts = await checkLedger(nodes[0].api, traffic, sink);
+  const counts = await checkTally(nodes[0].api, traffic, sink);
   const [{ serial }] = await nodes[0].api.history({ limit: 1 });
   await expect
     .poll(() => nodes.map((node) => JSON.parse(node.read('.orgloop/state.json')).serial))

@@ -6,8 +6,8 @@ import { createNode } from '../support/cluster';
 import { startServer } from '../support/http';
 import { createProject } from '../support/project';
 import { range, wiring } from '../support/wiring';
-import { checkLedger } from './ledger';
 import { applierFor, projectFiles, startSenders, startSink } from './rig';
+import { checkTally } from './tally';
 
 const [PAGE, USER_VERSION_AT] = [4096, 60];
 
@@ -43,7 +43,7 @@ test.runIf(process.platform === 'linux')(
     await moreAreAcknowledged();
     await expect.poll(async () => (await node.api.events({ source: 'clock', limit: 1 })).length).toBe(1);
     await traffic.stop();
-    await checkLedger(node.api, traffic, sink);
+    await checkTally(node.api, traffic, sink);
 
     // A load balancer that has taken the daemon out sends nothing but this.
     limitFiles(0);

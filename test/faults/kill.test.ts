@@ -4,8 +4,8 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { createNode } from '../support/cluster';
 import { range, wiring } from '../support/wiring';
-import { checkLedger } from './ledger';
 import { applierFor, IS_LONG, projectFiles, seeded, startSenders, startSink } from './rig';
+import { checkTally } from './tally';
 
 const KILLS = IS_LONG ? { serving: 200, creating: 25 } : { serving: 12, creating: 3 };
 
@@ -39,7 +39,7 @@ test('kill -9 under traffic and applies loses nothing, and never tears state.jso
   }
   await expect.poll(async () => (await node.api.events({ source: 'clock', limit: 1 })).length).toBe(1);
   await traffic.stop();
-  const counts = await checkLedger(node.api, traffic, sink);
+  const counts = await checkTally(node.api, traffic, sink);
   console.log({ kills: KILLS.serving, midApply: applier.interrupted, revisions: applier.serial, ...counts });
 });
 

@@ -62,13 +62,13 @@ function apply(store, from, change) {
   return store.turn((turn) => turn.transaction((sql) => writeTransition(sql, transition))).then(() => to);
 }
 
-/** Routes what is unrouted. `fate` gives an event's outcome; unless that has a state, the event gets a wake. */
-function route(store, fate = (_payload) => ({}), more = {}) {
+/** Routes what is unrouted. `outcomeOf` gives an event's outcome; unless that has a state, the event gets a wake. */
+function route(store, outcomeOf = (_payload) => ({}), more = {}) {
   return store.turn(async (turn) => {
     const events = await turn.unrouted(1000);
     const shared = { route: ROUTE, actor: ACTOR, serial: 1, at: 1000 };
     const outcomes = events.map((stored) => {
-      const { state = 'woken', key, ...rest } = fate(stored.event.payload);
+      const { state = 'woken', key, ...rest } = outcomeOf(stored.event.payload);
       const wake = {
         id: `wak_${stored.seq}`,
         ...shared,
@@ -182,7 +182,7 @@ export function storeContract(locate) {
 
   test('waiting, pending and held events can be listed, run, released, drained and discarded', async () => {
     const { store } = await wired();
-    const fates = [
+    const outcomes = [
       { state: 'waiting', key: 'k' },
       { state: 'waiting', key: 'k' },
       { state: 'pending', dueAt: 0 },
@@ -190,7 +190,10 @@ export function storeContract(locate) {
     ];
     await store.events.append(range(4).map((n) => aNewEvent({ n })));
     const group = { route: ROUTE, key: 'k', actor: ACTOR, waiting: 2, firstAt: 1000, lastAt: 1000, dueAt: 7000 };
-    await route(store, ({ n }) => fates[n], { groups: [group], spending: [{ route: ROUTE, times: [900], freeAt: 0 }] });
+    await route(store, ({ n }) => outcomes[n], {
+      groups: [group],
+      spending: [{ route: ROUTE, times: [900], freeAt: 0 }],
+    });
     expect(await store.routing.dueWork()).toEqual({ serial: 1, dueAt: 7000, pending: new Map([[ROUTE, 0]]) });
     expect(await store.routing.groups([`${ROUTE}:k`])).toMatchObject([{ waiting: 2 }]);
     expect(await store.routing.spending([ROUTE])).toEqual([{ route: ROUTE, times: [900], freeAt: 0 }]);
@@ -233,7 +236,7 @@ export function storeContract(locate) {
     expect((await store.records.history({ limit: 9 })).map(({ serial }) => serial)).toEqual([2, 1]);
   });
 
-  test('a backlog too large for one transaction follows its route, across a restart, and none goes astray', async () => {
+  test('a backlog too large for one transaction follows its route, across a restart, and none is lost', async () => {
     const { store, revision, location } = await wired();
     await store.events.append(range(5000).map((n) => aNewEvent({ n })));
     for (const _ of range(5)) await route(store);

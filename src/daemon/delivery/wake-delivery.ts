@@ -192,7 +192,10 @@ export class WakeDelivery {
     if (this.due.is_notice) {
       const { session_key, pending_count } = wake.event.payload as JsonObject;
       journal.note('inbox.notify', {
-        ...{ route: wake.route, target: this.actor.name, wake_id: wake.id, metadata: { session_key, pending_count } },
+        route: wake.route,
+        target: this.actor.name,
+        wake_id: wake.id,
+        metadata: { session_key, pending_count },
         ...(wentWell
           ? { result: 'delivered' }
           : { result: 'failed', error: counts.lastError, reason_code: reason?.code }),

@@ -11,11 +11,12 @@ const MOST_EXAMPLES = 8;
 
 /** Takes recorded events through two graphs, and keeps only counts and one example of each way that a result changes. */
 export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<Recording[]>): Promise<Replay> {
-  // The later revision also knows the nodes that it removes.
+  // The later revision also has the uids of the nodes that it removes, so it can name every node of either side.
   const names = new Map(Array.from(after.simulated.revision.uids, ([address, uid]) => [uid, nameOf(address)]));
   const nameOfUid = (uid: Uid): string => names.get(uid) ?? '';
   const examples = new Map<string, ReplayExample>();
-  let [events, changed] = [0, 0];
+  let events = 0;
+  let changed = 0;
   let from: number | undefined;
   let until: number | undefined;
 
@@ -47,7 +48,8 @@ export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<
   for (const side of [before, after]) await side.finish(until ?? 0);
 
   const rows = (totalsOf: (side: Rerun) => Map<Uid, ReplayCounts>): ReplayRow[] => {
-    const [was, is] = [totalsOf(before), totalsOf(after)];
+    const was = totalsOf(before);
+    const is = totalsOf(after);
     const change = (row: ReplayRow): number => Math.abs((row.after?.wakes ?? 0) - (row.before?.wakes ?? 0));
     const countsIn = (side: Rerun, totals: Map<Uid, ReplayCounts>, uid: Uid): ReplayCounts | undefined =>
       totals.get(uid) ?? (side.has(uid) ? noCounts() : undefined);
@@ -55,14 +57,16 @@ export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<
       .map((uid) => ({ name: nameOfUid(uid), before: countsIn(before, was, uid), after: countsIn(after, is, uid) }))
       .sort((a, b) => change(b) - change(a) || (a.name < b.name ? -1 : 1));
   };
-  const doubts = [...new Map([...before.doubts, ...after.doubts])].slice(0, MOST_EXAMPLES);
+  const unknown = [...new Map([...before.unknownReasons, ...after.unknownReasons])].slice(0, MOST_EXAMPLES);
   return {
-    ...{ events, from, until },
+    events,
+    from,
+    until,
     actors: rows(byActor),
     routes: rows(({ counts }) => counts),
     changed,
     examples: [...examples.values()].sort((a, b) => b.count - a.count).slice(0, MOST_EXAMPLES),
-    unknown: doubts.map(([route, reason]) => ({ route: nameOfUid(route), reason })),
+    unknown: unknown.map(([route, reason]) => ({ route: nameOfUid(route), reason })),
   };
 }
 

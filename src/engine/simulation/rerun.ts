@@ -25,7 +25,7 @@ export class Rerun {
   readonly simulated: SimulatedGraph;
   readonly counts = new Map<Uid, ReplayCounts>();
   /** The first reason for an unknown result on each route. */
-  readonly doubts = new Map<Uid, Reason>();
+  readonly unknownReasons = new Map<Uid, Reason>();
   /** Routes do not affect each other, so those that are the same in the baseline are run only there. */
   readonly unchanged: ReadonlySet<Uid>;
   readonly #baseline: Rerun | undefined;
@@ -33,7 +33,7 @@ export class Rerun {
   readonly #simulator: Simulator;
   readonly #nodes: ReadonlySet<Uid | undefined>;
   readonly #sourceNames = new Map<Uid, string>();
-  /** For the routes that have a transform which does not run. */
+  /** The digests from `chainsOf`, for each route with a transform whose recorded decisions are used in its place. */
   readonly #chains = new Map<Uid, string[]>();
   #page: readonly Recording[] = [];
   #firstSeq = 0;
@@ -73,7 +73,7 @@ export class Rerun {
     return this.#outcomes;
   }
 
-  /** The baseline finishes first. */
+  /** Call it on the baseline first, since the counts of unchanged routes are copied from there. */
   async finish(until: number): Promise<void> {
     await this.#simulator.advance(until);
     for (const [route, waiting] of this.#simulator.backlog()) this.#countsOf(route).waiting = waiting;
@@ -121,11 +121,11 @@ export class Rerun {
 
   #observe({ outcomes }: Changes): void {
     for (const outcome of outcomes) {
-      // It is only being tried again, which decides nothing.
+      // This event goes through its transforms again at once, and only that later outcome counts.
       if (outcome.dueAt === 0) continue;
       const counts = this.#countsOf(outcome.route);
       if (stateOf(outcome) === 'unknown' && counts.unknown++ === 0)
-        this.doubts.set(outcome.route, outcome.reason as Reason);
+        this.unknownReasons.set(outcome.route, outcome.reason as Reason);
       const own = this.#outcomes[outcome.stored.seq - this.#firstSeq];
       if (own && !own.some(({ route }) => route === outcome.route)) own.push(outcome);
     }

@@ -21,7 +21,7 @@ import type { Routing } from '../routing';
 export interface SimulationSupplies extends Omit<Supplies, 'definitionOf'> {
   /** Undefined for a transform that is not to run, and for an actor of which nothing is known. */
   definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
-  /** Variables whose value here is not the one that counts. */
+  /** Variables that have another value here than in the daemon. They are treated as if they had none. */
   doubtful?: ReadonlySet<string>;
 }
 
@@ -29,9 +29,9 @@ export interface SimulatedGraph {
   revision: Revision;
   routing: Routing;
   actors: ReadonlyMap<Uid, ActorRules>;
-  /** The routes that need variables which have no value. They match all that they might, and must not be trusted. */
+  /** By route, the variables that it needs and that have no value. Such a route holds every event that it might match. */
   unresolved: ReadonlyMap<Uid, string[]>;
-  /** All that each route was built from. With the same variables, equal parts make equal routes. */
+  /** The specs that each route was built from. Replay compares them to find the routes that a change leaves alone. */
   parts: ReadonlyMap<Uid, unknown[]>;
   close(): Promise<void>;
 }

@@ -41,8 +41,11 @@ export async function* storedRecordings(host: Host, selection: Selection): Async
   try {
     const [newest] = await records.events({ limit: 1, brief: true });
     const query: Omit<EventQuery, 'limit'> = {
-      ...{ source, since: sinceMs === undefined ? undefined : now - sinceMs },
-      ...{ forReplay: true, after: 0, before: (newest?.seq ?? 0) + 1 },
+      source,
+      since: sinceMs === undefined ? undefined : now - sinceMs,
+      forReplay: true,
+      after: 0,
+      before: (newest?.seq ?? 0) + 1,
     };
     const judges = new Judges(records, formerNames);
     let first: number | undefined;
@@ -116,7 +119,9 @@ export async function* exportedRecordings(
   if (stats.isDirectory()) throw refusal(`${file} is a folder`);
   const input = createReadStream(path, { highWaterMark: 1024 * 1024 });
   let page: Recording[] = [];
-  let [number, characters, unended] = [0, 0, 0];
+  let number = 0;
+  let characters = 0;
+  let unended = 0;
   const longest = Math.min(LONGEST_LINE, largestFileBytes());
   input.on('data', (chunk) => {
     unended = chunk.includes('\n') ? 0 : unended + chunk.length;
@@ -135,7 +140,8 @@ export async function* exportedRecordings(
       characters += text.length;
       if (page.push(recording) < PAGE && characters < LIMITS.wakeBytes) continue;
       yield page;
-      [page, characters] = [[], 0];
+      page = [];
+      characters = 0;
       if (stats.size > 0) onProgress?.(input.bytesRead / stats.size);
     }
     yield page;

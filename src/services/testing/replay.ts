@@ -51,7 +51,7 @@ export async function replayPlan(
 
   const { dir } = findPlace(host);
   const variables = new Variables(host.env, dir);
-  const stageOf = (revision: Revision, changed: Plan['variables']): Promise<SimulatedGraph> =>
+  const simulate = (revision: Revision, changed: Plan['variables']): Promise<SimulatedGraph> =>
     simulatedGraph(revision, {
       lookup: variables.lookup,
       doubtful: differentHere(host, variables, applied, changed),
@@ -61,17 +61,17 @@ export async function replayPlan(
         return definition?.role === 'transform' && definition.external ? undefined : definition;
       },
     });
-  const stages = [await stageOf(earlier, {}), await stageOf(later, plan.variables)] as const;
+  const graphs = [await simulate(earlier, {}), await simulate(later, plan.variables)] as const;
   try {
     const selection = { sinceMs, formerNames, onProgress };
-    const before = new Rerun(stages[0], identify);
+    const before = new Rerun(graphs[0], identify);
     return await compare(
       before,
-      new Rerun(stages[1], identify, before, new Set(Object.keys(plan.variables))),
+      new Rerun(graphs[1], identify, before, new Set(Object.keys(plan.variables))),
       file === undefined ? storedRecordings(host, selection) : exportedRecordings(host, file, selection),
     );
   } finally {
-    await Promise.all(stages.map((simulated) => simulated.close()));
+    await Promise.all(graphs.map((simulated) => simulated.close()));
   }
 }
 

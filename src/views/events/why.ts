@@ -115,7 +115,7 @@ function routeBranch(explanation: RouteExplanation, now: number, style: Style): 
     : ['queued', 'waiting', 'pending'].includes(state)
       ? style.yellow('…')
       : style.red('✗');
-  const details = outcome ? outcomeBlocks(outcome, explanation, now, style) : missBlocks(explanation, style);
+  const details = outcome ? outcomeBlocks(outcome, explanation, style) : missBlocks(explanation, style);
   if (obstacle) details.push(style.yellow(waitLine(obstacle, now)));
   if (editedSince)
     details.push(style.dim('The YAML has changed since that revision; "orgloop plan" shows whether that is applied.'));
@@ -131,7 +131,7 @@ function missBlocks({ misses }: RouteExplanation, style: Style): Block[] {
   );
 }
 
-function outcomeBlocks(outcome: OutcomeRecord, { routeRemoved }: RouteExplanation, now: number, style: Style): Block[] {
+function outcomeBlocks(outcome: OutcomeRecord, { routeRemoved }: RouteExplanation, style: Style): Block[] {
   const { route, state, reason, steps, key, wake } = outcome;
   const blocks: Block[] = table(steps.map((step) => stepRow(step, style))).map((line) => branch(line));
   const isInSteps = reason?.code === 'transform' || reason?.code === 'transform_failed';
@@ -143,7 +143,7 @@ function outcomeBlocks(outcome: OutcomeRecord, { routeRemoved }: RouteExplanatio
     blocks.push(
       style.cyan(routeRemoved ? removedRouteAdvice(route) : `Send it on with: orgloop queue release --route ${route}`),
     );
-  return wake ? [...blocks, ...wakeBlocks(wake, now, style)] : blocks;
+  return wake ? [...blocks, ...wakeBlocks(wake, style)] : blocks;
 }
 
 function stepRow(step: StepRecord, style: Style): string[] {
@@ -156,8 +156,8 @@ function stepRow(step: StepRecord, style: Style): string[] {
   return [transform, decision, oneLine(wordedStep(step, describeReason).reason ?? '', 1000)];
 }
 
-function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
-  const { id, state, size, key, tries, attempts, dueAt, reason, output } = wake;
+function wakeBlocks(wake: WakeRecord, style: Style): Block[] {
+  const { id, state, size, key, tries, attempts, reason, output } = wake;
   const facts = [
     size > 1 && `with ${counted(size - 1, 'other event')}`,
     key !== undefined && `key ${oneLine(key)}`,
@@ -177,9 +177,6 @@ function wakeBlocks(wake: WakeRecord, now: number, style: Style): Block[] {
   const details = [
     ...table(rows).map((line) => branch(line)),
     ...printed.map((line) => style.dim(`│ ${oneLine(line, 200)}`)),
-    ...(state === 'queued' && dueAt !== undefined && dueAt > now
-      ? [branch(`next attempt ${relative(dueAt, now)}`)]
-      : []),
     ...(state === 'dead' && reason && reason.code !== shown.at(-1)?.reason?.code
       ? [branch(oneLine(describeReason(reason), 1000))]
       : []),

@@ -7,7 +7,7 @@ const FOR_RARE = ['budget', 'inbox', 'scripted'];
 const isEdition = (route) => route.startsWith('edition-');
 
 /** Call it once the faults and the senders have stopped. */
-export async function checkLedger(api, traffic, sink) {
+export async function checkTally(api, traffic, sink) {
   const drained = await drainInboxes(api, sink);
   await expect
     .poll(async () => {
