@@ -13,7 +13,9 @@ import type { Verdict } from '../sdk/transform';
 import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
 import type { RoutingStore } from './routing-store';
 
-export type Refusal = { action: 'drop' | 'hold'; reason: Reason } | { action: 'defer'; reason: Reason; ms: number };
+/** A deferral's `ms` count from `from`, or else from the commit. */
+export type Refusal =
+  { action: 'drop' | 'hold'; reason: Reason } | { action: 'defer'; reason: Reason; ms: number; from?: number };
 
 /** One event on one route. */
 export interface Job {
@@ -245,6 +247,8 @@ function record(job: Job, step: Step, verdict: Verdict, began?: number, failed =
   if (failed) entry.failed = true;
   if (verdict.action !== 'pass') {
     job.refusal = { ...verdict, reason: { code: codeOfStep(entry), transform: step.name, text: verdict.reason } };
+    // The events behind one limit must come due at the same instant, or they would be tried again out of order.
+    if (job.refusal.action === 'defer' && step.transform.memoryKey) job.refusal.from = job.judgedAt;
   } else if (verdict.event && verdict.event !== job.view) {
     job.view = keepIdentity(verdict.event, job.stored.event);
     if (step.external) entry.output = job.view;

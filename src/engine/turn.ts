@@ -42,7 +42,7 @@ export async function takeTurn(
       outcome.state = STATE_OF[refusal.action];
       outcome.reason = refusal.reason;
       if (refusal.action === 'defer') {
-        outcome.dueAt = refusal.ms === 0 ? 0 : now + refusal.ms;
+        outcome.dueAt = refusal.ms === 0 ? 0 : (refusal.from ?? now) + refusal.ms;
         outcome.steps = stepsToKeep(job);
       }
       return outcome;

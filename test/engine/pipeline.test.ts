@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jobFor, runTransforms } from '../../src/engine/pipeline';
+import { Routing } from '../../src/engine/routing';
+import { takeTurn } from '../../src/engine/turn';
 import { createDedup } from '../../src/plugins/dedup/dedup';
 import { createRateLimit } from '../../src/plugins/rate-limit/rate-limit';
 import { range } from '../support/wiring';
-import { aMemoryStore, aRoute, aStep, aStoredEvent, runToEnd } from './support';
+import { aMemoryStore, aRoute, aStep, aStoredEvent, runToEnd, START } from './support';
 
 const dedup = (name = 'dedup') => aStep(name, createDedup({ key: ['payload.id'], window: '1h' }, { written: {} }));
 const limit = (rate, action = 'defer', name = 'limit') =>
@@ -64,6 +66,20 @@ test('a deferred event keeps what a script made of it, while a step that depends
   expect(woken(outcomes)).toEqual(range(10).map((n) => ({ n, id: n, gate: true, a: true, b: true })));
   expect(runs).toHaveLength(20);
   expect(asked.filter((run) => run === 'gate 9').length).toBeGreaterThan(1);
+});
+
+test('events behind a limit come due together, however long their scripts took', async () => {
+  const route = aRoute({ steps: [script('a', []), limit('1/1m')] });
+  const store = aMemoryStore();
+  const dueAts = [];
+  for (const [index, stored] of numbered(3).entries()) {
+    const jobs = [{ ...jobFor(stored, route, 1), judgedAt: START + 1000 * index }];
+    await runTransforms(jobs, store);
+    const { outcomes, memories } = await takeTurn(new Routing(1, 8, [route]), store, START + 1100 * index, jobs);
+    for (const [key, memory] of memories) store.memories.set(key, memory);
+    dueAts.push(outcomes[0].dueAt);
+  }
+  expect(dueAts).toEqual([undefined, START + 60_000, START + 60_000]);
 });
 
 test('what a script decided under another revision is not kept', async () => {

@@ -25,6 +25,7 @@ test.each([
   ['echo a bot >&2; exit 78', 'drop transforms/check.sh exited with 78: a bot'],
   ['echo', 'drop transforms/check.sh printed nothing'],
   ['echo oops >&2; exit 1', 'exited with 1, which is an error (exit 78 to drop an event): oops'],
+  ['echo Error: no rules >&2; yes "    at load (node:internal)" | head -20 >&2; exit 2', 'with 2: Error: no rules'],
   ['cat; exit 2', 'check.sh exited with 2'],
   ['kill -9 $$', 'was ended by SIGKILL'],
   ['echo 42', 'not an event: it is not a JSON object with a payload'],

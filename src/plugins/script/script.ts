@@ -16,6 +16,8 @@ import { looksLikeEvent, rewrittenEvent } from '../../sdk/transforms/rewritten-e
 import { Slots } from './slots';
 
 const DROP = 78;
+/** What Node prints after an error's message, which would push that message out of the reason. */
+const NODE_TRACE = /^(?: +at .*|Node\.js v.*)\n?/gm;
 const TRIES_OF_OWN_FILE = 2;
 const MB = 1024 * 1024;
 
@@ -92,7 +94,8 @@ function interpreterOf(content: string): string {
 function verdictOf(result: ProgramResult, event: OrgEvent, name: string): Verdict {
   // Not an error, which by default would pass an event that the script never judged.
   if (result.ending === 'aborted') return { action: 'defer', ms: 0, reason: `${name} ${result.summary}` };
-  const said = result.stderr.trim() ? `: ${oneLine(result.stderr.trim().slice(-300))}` : '';
+  const complaint = result.stderr.slice(-10_000).replace(NODE_TRACE, '').trim();
+  const said = complaint ? `: ${oneLine(complaint.slice(-300))}` : '';
   const exitCode = result.ending === 'exited' ? result.exitCode : undefined;
   if (exitCode === DROP) return { action: 'drop', reason: `${name} ${result.summary}${said}` };
   if (exitCode === 1)
