@@ -87,7 +87,8 @@ function checkStoredFields({ graph, plugged, names, report, configs }: Context):
       for (const { name } of referencesIn(value)) {
         if (!secrets?.has(name) && !own.includes(name)) continue;
         report.add(names.sites.get(address) as Site, {
-          ...{ path: at, code: 'secret-in-event' },
+          path: at,
+          code: 'secret-in-event',
           message: `${name in configs.literals ? 'This' : name} is a secret, and this would write it into events`,
           help: "Events are stored, logged and shown. Give it to the actor in the actor's own config.",
         });
@@ -118,7 +119,8 @@ export function warnOfSharedSecrets({ report }: Context, { spec, plugin }: Plugg
     const name = referencesIn(secret).find((each) => !isLiteralName(each.name))?.name;
     if (name !== undefined && written.includes(name) && !written.includes('${inputs.')) {
       report.warn(declaration.site, {
-        ...{ path: ['config', ...path], code: 'shared-secret' },
+        path: ['config', ...path],
+        code: 'shared-secret',
         message: `Every instance of this module gets the same secret, ${name}`,
         help: 'Make it an input, so that the caller gives each its own, or shares one on purpose.',
       });

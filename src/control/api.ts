@@ -23,7 +23,7 @@ export interface AppliedState {
 }
 
 /** A variable as the daemon would take it from its environment or `.env` now. Unset ones are absent. */
-export type VariableOutlook = Record<
+export type VisibleVariables = Record<
   string,
   { from: 'environment' | '.env'; fingerprint: string; empty: boolean } & Pick<SourcedVariable, 'unresolved'>
 >;
@@ -197,7 +197,7 @@ export interface InboxPage {
 export interface ControlApi extends Records {
   status(): Promise<DaemonStatus>;
   state(): Promise<AppliedState>;
-  variables(query: { names: string[] }): Promise<VariableOutlook>;
+  variables(query: { names: string[] }): Promise<VisibleVariables>;
   /** Whether each of these secrets written in the YAML has that value. One call takes no more than have been applied. */
   sameLiterals(query: { candidates: { name: string; value: string }[] }): Promise<boolean[]>;
   /** Refused whole, with code `stale-plan` or `apply-refused`, or live when it returns. */

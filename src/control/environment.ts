@@ -7,7 +7,7 @@ import { readTextIfPresent } from '../base/files';
 import { LIMITS } from '../base/limits';
 import { storeReferredTo } from '../graph/variable-sources';
 import { watchedBy } from '../graph/watched';
-import type { VariableOutlook } from './api';
+import type { VisibleVariables } from './api';
 import { type Assignment, readAssignments, SAVE_AS_UTF8 } from './env-syntax';
 
 type Values = Readonly<Record<string, string | undefined>>;
@@ -60,20 +60,20 @@ export class Variables {
     return this.#sourced.includes(name);
   }
 
-  outlook(names: Iterable<string>, key: string): VariableOutlook {
-    const outlook: VariableOutlook = {};
+  visible(names: Iterable<string>, key: string): VisibleVariables {
+    const visible: VisibleVariables = {};
     for (const name of names) {
       const value = this.lookup(name);
       const from = this.origin(name);
       if (value !== undefined && from)
-        outlook[name] = {
+        visible[name] = {
           from,
           fingerprint: fingerprint(key, name, value),
           empty: !value,
           unresolved: storeReferredTo(value),
         };
     }
-    return outlook;
+    return visible;
   }
 }
 

@@ -218,7 +218,7 @@ function assemble(
     status: () => cluster.status(),
     state: () => reconciler.latestState(),
     variables: async ({ names }) =>
-      names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).outlook(names, identity.fingerprintKey),
+      names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).visible(names, identity.fingerprintKey),
     sameLiterals: ({ candidates }) => reconciler.sameLiterals(candidates),
     tail: (query) => cluster.log.tail(query),
     async apply(request) {

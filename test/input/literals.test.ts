@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { digest } from '../../src/base/digest';
 import { startServer } from '../support/http';
 import { createProject, ROOT } from '../support/project';
-import { wiring } from '../support/wiring';
+import { range, wiring } from '../support/wiring';
 
 const PASSWORDS = ['one', 'two', 'three', 'four', 'five'].map((word) => `hunter-${word}`);
 
@@ -76,6 +76,17 @@ test('a changed password shows in every plan that can tell, and nothing holds it
   const candidates = [...Array(50).fill('wrong'), 'hunter-one'].map((value) => ({ name, value }));
   expect(await call('sameLiterals', { candidates })).not.toContain(true);
   expect([...tracesIn(JSON.stringify([state, changed])), ...tracesUnder(project.dir)]).toEqual([]);
+});
+
+test('the cache of a large project is the same whatever its password', async () => {
+  const routes = range(500).map((n) => ({ name: `r${n}`, when: { source: 'in' }, then: { actor: 'agent' } }));
+  const project = await createProject({ 'routes/all.yaml': { routes } });
+  const cacheWith = async (secret) => {
+    project.write({ ...wiring('http://127.0.0.1:1', { source: { config: { secret } } }), '.orgloop/routes.cache': '' });
+    await project.ok('validate');
+    return JSON.parse(project.read('.orgloop/routes.cache'));
+  };
+  expect(await cacheWith('hunter-one')).toEqual(await cacheWith('hunter-two'));
 });
 
 test('the digests of format 1 go, and its state file and saved plan still work', async () => {

@@ -88,6 +88,25 @@ test('a budget paces a queue whichever node delivers it, and a heavy event arriv
   for (const { text, json } of actor.requests) expect(text.includes(body(json.event.payload.n))).toBe(true);
 });
 
+test('each node reads its own entries under variables, and one that cannot refuses the apply', async () => {
+  const actor = await startServer();
+  const { nodes, a, b } = await startPair(wiring(actor.url));
+  const files = wiring(actor.url, {
+    variables: { TOKEN: { file: 'token', refresh: '1s' } },
+    actor: { config: { auth: { type: 'bearer', token: '${TOKEN}' } } },
+  });
+  a.write({ ...files, token: 'first' });
+  expect((await a.run('apply', '--auto-approve')).stderr).toContain(`${b.dir}/token does not exist`);
+  b.write({ token: 'first' });
+  await a.apply();
+  for (const node of nodes) node.write({ token: 'second' });
+  await expect
+    .poll(async () => (await b.post('in', {})) && actor.requests.at(-1)?.headers.authorization)
+    .toBe('Bearer second');
+  b.write({ token: '' });
+  await expect.poll(async () => (await a.json('env')).variables.TOKEN.daemon).toBe('failing');
+});
+
 test("a retry from either node closes the breaker on the actor's own", async () => {
   const actor = await startServer();
   const delivery = {

@@ -66,7 +66,8 @@ export class Configs {
       return name;
     };
     if (parts.every((part) => typeof part === 'string')) {
-      const [text, scheme] = [parts.join(''), SCHEME.exec(secret)?.[0] ?? ''];
+      const text = parts.join('');
+      const scheme = SCHEME.exec(secret)?.[0] ?? '';
       return text === scheme ? secret : `${scheme}\${${hide(text.slice(scheme.length))}}`;
     }
     const write = ({ name, fallback }: Reference): string =>
@@ -76,14 +77,15 @@ export class Configs {
 }
 
 function warningOf(path: Steps, secret: string): Problem {
+  const subject = subjectOf(path.filter((step) => typeof step === 'string'));
   const store = storeReferredTo(secret);
   if (store !== undefined) {
-    const message = `${subjectOf(path)} holds a reference to ${store}, which would be sent as it stands`;
+    const message = `${subject} holds a reference to ${store}, which would be sent as it stands`;
     const help = 'Write "${NAME}" here, and give NAME a command that reads the secret, under "variables".';
     return { path, code: 'unresolved-secret', message, help };
   }
   const help = 'Put it in .env, and write "${NAME}" here. Until then, anyone who can read this file has it.';
-  return { path, code: 'literal-secret', message: `${subjectOf(path)} holds a secret that is written out`, help };
+  return { path, code: 'literal-secret', message: `${subject} holds a secret that is written out`, help };
 }
 
 let namingKey: Buffer | undefined;

@@ -64,14 +64,14 @@ export async function prepareTopology(
     const names = distinct(referencesIn([graph.settings, graph.nodes]).map(({ name }) => name));
     // The value of an entry under `variables` changes without an apply, so no plan compares it.
     const planned = names.filter((name) => !variables.isSourced(name));
-    const outlook = variables.outlook(planned.sort(), runtime.identity.fingerprintKey);
+    const visible = variables.visible(planned.sort(), runtime.identity.fingerprintKey);
     return {
       revision,
       values: variables,
       reading,
       settings,
       retentionMs: parseDuration(settings.event_retention ?? DEFAULTS.event_retention),
-      variables: Object.fromEntries(Object.entries(outlook).map(([name, each]) => [name, each.fingerprint])),
+      variables: Object.fromEntries(Object.entries(visible).map(([name, each]) => [name, each.fingerprint])),
       env: withoutDaemonTokens(variables.all()),
       whenLive,
       builder,

@@ -4,7 +4,7 @@ import { stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import type { WorkLoop } from '../../base/work-loop';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
-import { LiteralVault } from '../../control/literal-vault';
+import { LiteralCipher } from '../../control/literal-cipher';
 import type { Graph } from '../../graph/graph';
 import { type Literals, literalsIn, withoutDigestNames } from '../../graph/literals';
 import { nextRevision, type Revision } from '../../graph/revision';
@@ -50,7 +50,7 @@ export interface DaemonParts {
 export class Reconciler {
   readonly #runtime: Runtime;
   readonly #parts: DaemonParts;
-  readonly #vault: LiteralVault;
+  readonly #cipher: LiteralCipher;
   readonly #saveAgain: WorkLoop;
   #applied: StoredRevision;
   #last: Promise<unknown> = Promise.resolve();
@@ -62,7 +62,7 @@ export class Reconciler {
     this.#runtime = runtime;
     this.#parts = parts;
     this.#applied = applied;
-    this.#vault = new LiteralVault(runtime.folder);
+    this.#cipher = new LiteralCipher(runtime.folder);
     const step = (): Promise<undefined> => this.#oneAtATime(() => this.#writeState());
     this.#saveAgain = runtime.faults.loop('Cannot write state.json', step, { stalls: false });
   }
@@ -112,7 +112,7 @@ export class Reconciler {
     const from = this.#applied.serial === serial ? this.#applied : await store.revisions.latest();
     // The proposal is stale, and the daemon that made it will refuse it when it commits.
     if (from.serial !== serial) return;
-    const literals = { ...(await this.#knownLiterals()), ...this.#vault.open(sealedLiterals) };
+    const literals = { ...(await this.#knownLiterals()), ...this.#cipher.open(sealedLiterals) };
     const running = this.#runtime.topology;
     const topology = await this.#prepare(nextRevision(from, patch), literals);
     usage.retire(topology.builder.instancesNotIn(running?.builder));
@@ -145,7 +145,7 @@ export class Reconciler {
         const record = { at: clock.now(), who, commit, summary };
         const used = new Set(literalsIn([patch.put, patch.settings]).map(({ name }) => name));
         const added = Object.entries(request.literals).filter(([name]) => used.has(name) && !(name in known));
-        const sealedLiterals = await this.#vault.seal(Object.fromEntries(added));
+        const sealedLiterals = await this.#cipher.seal(Object.fromEntries(added));
         const to = { ...revision, variables: topology.variables };
         if (isChange) {
           await this.#parts.checkProposal({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
@@ -306,7 +306,7 @@ export class Reconciler {
   }
 
   async #knownLiterals(): Promise<Record<string, string>> {
-    return this.#vault.open(await this.#runtime.store.revisions.sealedLiterals());
+    return this.#cipher.open(await this.#runtime.store.revisions.sealedLiterals());
   }
 
   #oneAtATime<T>(work: () => Promise<T>): Promise<T> {

@@ -118,7 +118,7 @@ export class VariableRefresher {
       return undefined;
     } catch (cause) {
       const [fault] = (cause instanceof UserError && cause.faults) || [];
-      const error = `its new value cannot be used: ${fault ? `${fault.address}: ${fault.message}` : messageOf(cause)}`;
+      const error = `${fault?.address ?? 'the daemon'} cannot use its new value (${fault?.message ?? messageOf(cause)})`;
       schedule.refused = { value, error, at: now };
       return error;
     }

@@ -73,7 +73,8 @@ export function resolveSpec<S extends NodeSpec>(
   if (resolved.kind === 'transform' && String(resolved.on_error) === 'halt') resolved.on_error = 'hold';
   if (resolved.kind === 'route' && spec.kind === 'route') {
     for (const step of resolved.transforms ?? []) if (String(step.on_error) === 'halt') step.on_error = 'hold';
-    const [written, config] = [spec.then.config, resolved.then.config];
+    const written = spec.then.config;
+    const config = resolved.then.config;
     if (routeSchema && written && config && problems.length === 0) {
       for (const key of Object.keys(routeSchema.json.properties ?? {})) {
         if (key in written) config[key] = fill(childSchema(routeSchema.json, key), written[key], [], lookup, []);

@@ -27,7 +27,7 @@ import { findPlace } from '../project/place';
 import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
 import type { Applied, ReplayOptions } from '../testing/replay';
-import { compareLiterals, fingerprintLiterals, keeperOfLineage, storedLiterals } from '../variables/literals';
+import { compareLiterals, fingerprintLiterals, literalsOfLineage, storedLiterals } from '../variables/literals';
 import { reachOf } from './reach';
 import { storedWork } from './stored-work';
 import { reviewVariables } from './variables';
@@ -76,7 +76,7 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
     const { lineage, serial } = state;
-    const compared = await compareLiterals(state.graph, compilation, () => keeperOfLineage(host, lineage));
+    const compared = await compareLiterals(state.graph, compilation, () => literalsOfLineage(host, lineage));
     applied = state;
     const baseline: Baseline = { kind: 'file', path: stateFile, lineage, serial };
     const proposal = { ...compilation, graph: compared.desired, risks: compared.risks };
@@ -115,8 +115,8 @@ export async function planAgainst(
   const { changed, warnings } = await reviewVariables(host, proposal.graph, state, api);
   const revalued = Object.keys(changed);
   const redirected = revalued.filter((name) => !isSameAddress(changed[name] ?? '', state?.variables[name]));
-  const keeper = async () => api ?? storedLiterals(host);
-  const { applied, desired, risks } = await compareLiterals(state?.graph ?? emptyGraph(), proposal, keeper);
+  const appliedLiterals = async () => api ?? storedLiterals(host);
+  const { applied, desired, risks } = await compareLiterals(state?.graph ?? emptyGraph(), proposal, appliedLiterals);
   const diff = diffGraphs(applied, desired, proposal.moved, new Set(revalued), new Set(redirected));
   const touchesWork = diff.nodes.some(({ before }) => before);
   return makePlan(diff, {

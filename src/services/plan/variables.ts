@@ -1,7 +1,7 @@
 // What a plan can tell of variables without seeing their values: which have changed, and which the daemon lacks.
 import { distinct } from '../../base/collections';
 import type { Diagnostic } from '../../base/diagnostic';
-import type { AppliedState, ControlApi, Fingerprints, VariableOutlook } from '../../control/api';
+import type { AppliedState, ControlApi, Fingerprints, VisibleVariables } from '../../control/api';
 import { Variables } from '../../control/environment';
 
 import type { Graph } from '../../graph/graph';
@@ -29,16 +29,16 @@ export async function reviewVariables(
 
   const place = findPlace(host);
   const key = remoteEndpoint(host) ? undefined : place.state.readFingerprintKey();
-  const local = new Variables(host.env, place.dir).outlook(uses.keys(), key ?? '');
-  const outlook = api ? await api.variables({ names: [...uses.keys()] }) : local;
+  const local = new Variables(host.env, place.dir).visible(uses.keys(), key ?? '');
+  const visible = api ? await api.variables({ names: [...uses.keys()] }) : local;
   const applied = state && (api || key) ? variableUses(state.graph) : undefined;
 
-  for (const name of relocated) changed[name] = outlook[name]?.fingerprint ?? '';
+  for (const name of relocated) changed[name] = visible[name]?.fingerprint ?? '';
   for (const [name, places] of uses) {
     const required = places.some(({ optional }) => !optional);
     const address = places.find((use) => use.address !== 'settings')?.address;
     const here = local[name];
-    const there = outlook[name];
+    const there = visible[name];
     if (applied?.has(name) && (there || !required) && there?.fingerprint !== state?.variables[name]) {
       changed[name] = there?.fingerprint ?? '';
     }
@@ -67,8 +67,8 @@ function withAnotherSource(applied: Graph, desired: Graph): string[] {
 
 function unseenValue(
   name: string,
-  here: VariableOutlook[string],
-  there: VariableOutlook[string] | undefined,
+  here: VisibleVariables[string],
+  there: VisibleVariables[string] | undefined,
 ): Pick<Diagnostic, 'code' | 'summary' | 'help'> {
   const where = here.from === '.env' ? 'this .env' : 'this shell';
   return {

@@ -80,7 +80,7 @@ function differentHere(host: Host, variables: Variables, applied: Applied, chang
   if (!applied.variables) return new Set();
   const key = remoteEndpoint(host) ? undefined : findPlace(host).state.readFingerprintKey();
   const names = [...variableUses(applied.graph).keys()];
-  const here = variables.outlook(names, key ?? '');
+  const here = variables.visible(names, key ?? '');
   return new Set(
     names.filter((name) => {
       const there = (changed[name] ?? applied.variables?.[name]) || undefined;

@@ -4,7 +4,7 @@ import { distinct } from '../../base/collections';
 import { readPath } from '../../base/dot-path';
 import { readTextIfPresent } from '../../base/files';
 import { oneLine } from '../../base/text';
-import type { Fingerprints, SourcedVariable, VariableOutlook } from '../../control/api';
+import type { Fingerprints, SourcedVariable, VisibleVariables } from '../../control/api';
 import { fingerprint, Variables } from '../../control/environment';
 import type { Graph } from '../../graph/graph';
 import type { VariableSource } from '../../graph/specs';
@@ -57,7 +57,7 @@ export interface EnvReport {
 }
 
 interface DaemonSide {
-  outlook: VariableOutlook;
+  visible: VisibleVariables;
   running: Fingerprints;
   /** Of all nodes. */
   sourced: SourcedVariable[];
@@ -107,9 +107,9 @@ function plainValue(name: string, uses: VariableUse[], here: Variables, daemon: 
   return {
     from: optional && !value ? 'default' : here.origin(name),
     empty: value === '' && !optional,
-    missing: !optional && (daemon ? !daemon.outlook[name] : value === undefined),
+    missing: !optional && (daemon ? !daemon.visible[name] : value === undefined),
     daemon: daemon && compare(name, value, daemon),
-    unresolved: daemon?.outlook[name] ? daemon.outlook[name].unresolved : storeReferredTo(value ?? ''),
+    unresolved: daemon?.visible[name] ? daemon.visible[name].unresolved : storeReferredTo(value ?? ''),
   };
 }
 
@@ -172,14 +172,14 @@ async function daemonSide(
 ): Promise<DaemonSide | undefined> {
   const api = await findDaemon(host);
   if (!api) return undefined;
-  const [outlook, { variables: running }] = await Promise.all([api.variables({ names }), api.state()]);
+  const [visible, { variables: running }] = await Promise.all([api.variables({ names }), api.state()]);
   const nodes = graph.settings.variables ? (await api.status()).nodes : [];
   const sourced = nodes.flatMap(({ variables = [] }) => variables);
-  return { outlook, running, sourced, key: remoteEndpoint(host) ? undefined : place.state.readFingerprintKey() };
+  return { visible, running, sourced, key: remoteEndpoint(host) ? undefined : place.state.readFingerprintKey() };
 }
 
-function compare(name: string, value: string | undefined, { outlook, running, key }: DaemonSide): DaemonValue {
-  const seen = outlook[name]?.fingerprint;
+function compare(name: string, value: string | undefined, { visible, running, key }: DaemonSide): DaemonValue {
+  const seen = visible[name]?.fingerprint;
   if (seen === undefined) return 'unset';
   if ((running[name] ?? seen) !== seen) return 'stale';
   if (value === undefined || key === undefined) return 'set';

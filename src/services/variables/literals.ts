@@ -3,7 +3,7 @@ import { distinct } from '../../base/collections';
 import { InvalidProject } from '../../base/diagnostic';
 import type { ControlApi, Fingerprints } from '../../control/api';
 import { fingerprint } from '../../control/environment';
-import { LiteralVault } from '../../control/literal-vault';
+import { LiteralCipher } from '../../control/literal-cipher';
 import { addressOf } from '../../graph/address';
 import type { Graph, Move } from '../../graph/graph';
 import { isDigestName, type Literals, literalsIn, renameLiterals, withoutDigestNames } from '../../graph/literals';
@@ -18,8 +18,8 @@ import { type Compilation, compileHere } from '../project/compile';
 import { findPlace } from '../project/place';
 import { hasStore, storeLocation } from '../state/records';
 
-/** What keeps the applied literals: a daemon, or a database with its key. */
-export type LiteralKeeper = Pick<ControlApi, 'sameLiterals'>;
+/** What can decrypt the applied literals: a daemon, or a database with its key. */
+export type AppliedLiterals = Pick<ControlApi, 'sameLiterals'>;
 
 export interface ComparedLiterals {
   applied: Graph;
@@ -28,19 +28,19 @@ export interface ComparedLiterals {
   risks: RiskNote[];
 }
 
-/** Without a keeper, a literal that stays in its place is taken to be unchanged, and a risk says so. */
+/** Where `findApplied` finds none, a literal that stays in its place is taken to be unchanged, and a risk says so. */
 export async function compareLiterals(
   stored: Graph,
   { graph, moved, literals = {} }: { graph: Graph; moved?: readonly Move[]; literals?: Literals },
-  findKeeper: () => Promise<LiteralKeeper | undefined>,
+  findApplied: () => Promise<AppliedLiterals | undefined>,
 ): Promise<ComparedLiterals> {
   if (Object.keys(literals).length === 0) return { applied: stored, desired: graph, risks: [] };
   const applied = withoutDigestNames(stored, literals);
   const pairs = pairLiterals(applied, graph, moved).filter(
     (pair) => !Object.hasOwn(literals, pair.applied) && !isDigestName(pair.applied),
   );
-  const keeper = pairs.length > 0 ? await findKeeper() : undefined;
-  if (!keeper) {
+  const appliedLiterals = pairs.length > 0 ? await findApplied() : undefined;
+  if (!appliedLiterals) {
     const risks = distinct(pairs.map(({ address }) => address)).map(
       (address): RiskNote => ({
         code: 'not-compared',
@@ -53,27 +53,27 @@ export async function compareLiterals(
     return { applied, desired: withAppliedNames(graph, pairs), risks };
   }
   const candidates = pairs.map((pair) => ({ name: pair.applied, value: literals[pair.desired] as string }));
-  const same = await keeper.sameLiterals({ candidates });
+  const same = await appliedLiterals.sameLiterals({ candidates });
   const unchanged = pairs.filter((_, index) => same[index]);
   return { applied, desired: withAppliedNames(graph, unchanged), risks: [] };
 }
 
 /** The database of the stopped daemon, if there is one. */
-export function storedLiterals(host: Host): LiteralKeeper | undefined {
+export function storedLiterals(host: Host): AppliedLiterals | undefined {
   if (!hasStore(host)) return undefined;
   return {
     async sameLiterals({ candidates }) {
       const { openStore } = await import('../../store/store');
       const { revisions, database } = await openStore(storeLocation(host), host.clock);
       const sealed = await revisions.sealedLiterals().finally(() => database.close());
-      const known = new LiteralVault(findPlace(host).state).open(sealed);
+      const known = new LiteralCipher(findPlace(host).state).open(sealed);
       return candidates.map(({ name, value }) => known[name] === value);
     },
   };
 }
 
 /** This machine's daemon or database, if a state file of that `lineage` came from it. */
-export async function keeperOfLineage(host: Host, lineage: string): Promise<LiteralKeeper | undefined> {
+export async function literalsOfLineage(host: Host, lineage: string): Promise<AppliedLiterals | undefined> {
   if (remoteEndpoint(host) || findPlace(host).state.readState()?.lineage !== lineage) return undefined;
   return (await findDaemon(host)) ?? storedLiterals(host);
 }

@@ -11,7 +11,9 @@ import { riskBlocks, warningBlocks } from '../plan/text';
 export const appliedView: View<Applied> = {
   report(applied, style) {
     const started = applied.started ? [`The daemon now runs in the background${listening(applied)}`] : [];
-    return ['', notice('success', [outcome(applied, style), ...started])];
+    const isReadAgain = !applied.changed && applied.plan.patch.settings.variables !== undefined;
+    const read = isReadAgain ? ['The daemon has read the entries under "variables" again, and uses those values.'] : [];
+    return ['', notice('success', [outcome(applied, style), ...read, ...started])];
   },
   json: ({ plan, lineage, serial, changed, started, hookUrl }) => ({
     ...planJson(plan),

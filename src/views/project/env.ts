@@ -46,8 +46,11 @@ export const envView: View<EnvReport> = {
     if (variables.length === 0) return [remark('info', 'This project uses no variables.')];
     const withDaemon = variables.some(({ daemon }) => daemon);
     const rows = variables.map((each) => [
-      ...[each.name, valueCell(each, style), ...(each.daemon ? [DAEMON_WORDS[each.daemon]] : [])],
-      ...[placesOf(each), oneLine(each.description?.split('. ')[0] ?? '', 76)],
+      each.name,
+      valueCell(each, style),
+      ...(each.daemon ? [DAEMON_WORDS[each.daemon]] : []),
+      placesOf(each),
+      oneLine(each.description?.split('. ')[0] ?? '', 76),
     ]);
     const titles = ['VARIABLE', 'VALUE FROM', ...(withDaemon ? ['DAEMON'] : []), 'USED IN'];
     const head = variables.some((each) => each.description) ? [...titles, 'FOR'] : titles;

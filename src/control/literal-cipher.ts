@@ -6,7 +6,7 @@ import type { StateFolder } from './state-folder';
  * Secrets that were written into the YAML have to outlive it, for `start --resume`. The database gets them only
  * encrypted, with a key that stays in the state folder, so that no backup or copy of it gives them away.
  */
-export class LiteralVault {
+export class LiteralCipher {
   readonly #keyFile: string;
 
   constructor(folder: StateFolder) {
