@@ -180,6 +180,25 @@ export function storeContract(locate) {
     expect(await store.wakes.queuesOf(ACTOR)).toEqual([ROUTE]);
   });
 
+  test('the scheduler can read waiting events, the config of a route, and when it was last paused', async () => {
+    const { store } = await wired();
+    await store.events.append([aNewEvent({ c: 'a' })]);
+    await route(store, () => ({ state: 'waiting', key: 'k' }));
+    const { routing, operator } = store;
+    const waiting = await routing.waiting(ROUTE, 'k', 9);
+    expect([...(await routing.configValues(ROUTE, waiting, ({ payload }) => payload.c))]).toEqual([
+      [waiting[0].seq, 'a'],
+    ]);
+    expect(await routing.lastConfig(ROUTE)).toBeUndefined();
+
+    const lastPausedAt = () => routing.lastPausedAt([ROUTE, ACTOR], 9000);
+    expect(await lastPausedAt()).toBeUndefined();
+    await operator.pause(ACTOR, true, 1000);
+    expect(await lastPausedAt()).toBe(9000);
+    await operator.pause(ACTOR, false, 2000);
+    expect(await lastPausedAt()).toBe(2000);
+  });
+
   test('waiting, pending and held events can be listed, run, released, drained and discarded', async () => {
     const { store } = await wired();
     const outcomes = [
