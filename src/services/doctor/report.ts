@@ -48,9 +48,19 @@ export async function writeReport(host: Host, status: HealthLevel, checks: Check
         inFlight,
         breakerOpen,
       })),
-      routes: daemon.routes,
+      routes: daemon.routes.map(({ name, matched, dropped, wakes, lastMatchAt, failedSteps }) => ({
+        name,
+        matched,
+        dropped,
+        wakes,
+        lastMatchAt,
+        failedSteps: failedSteps?.map(({ transform, count, action }) => ({ transform, count, action })),
+      })),
     },
-    backlog: stored?.backlog,
+    backlog: stored && {
+      ...stored.backlog,
+      routes: stored.backlog.routes.map((route) => ({ ...route, wait: route.wait?.code })),
+    },
   };
   const path = resolve(host.cwd, file);
   await writeAtomically(path, `${stringifyJson(report, 2).replaceAll(`${host.env.HOME || homedir()}/`, '~/')}\n`);
