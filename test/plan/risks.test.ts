@@ -55,7 +55,7 @@ test('each change to cost or power is a risk, which passes the gate once its id 
   const plan = (...args) => project.run('plan', '--base', 'HEAD', ...args);
   project.write({ 'orgloop.yaml': reckless() });
   const json = await project.json('plan', '--base', 'HEAD');
-  expect(notesOf(json).filter((note) => !note.startsWith('widened'))).toEqual([
+  expect(notesOf(json)).toEqual([
     'unsigned-source route.work',
     'secret-host actor.one',
     'secret-host actor.two',
@@ -158,4 +158,38 @@ test('a folder as the base shows what an upgraded package changes, but never sta
   project.write({ 'main/orgloop.yaml': {} });
   expect((await plan('main')).baseline).toEqual({ kind: 'ref', ref: 'main' });
   expect((await plan('./node_modules')).error).toContain('There is no orgloop.yaml in ./node_modules');
+});
+
+test('widened and narrowed follow reach, and an accepted widening does not cover a larger one', async () => {
+  const signed = (id) => ({ id, connector: 'webhook', config: { secret: `\${${id.toUpperCase()}}` } });
+  const teams = (values, name = 'r') =>
+    route(name, 'agent', { when: { source: 'inbound', filter: { 'payload.team': values } } });
+  const yaml = (routes, more) => ({
+    'orgloop.yaml': manifest(URL, {
+      sources: [signed('inbound'), signed('other'), { id: 'open', connector: 'webhook' }],
+      actors: [webhookActor('agent', URL), { id: 'coder', connector: 'exec', config: { preset: 'claude' } }],
+      routes,
+      ...more,
+    }),
+  });
+  const project = await createProject(yaml([teams(['a', 'b'])]));
+  commitAll(project);
+  const review = async (routes, more) => {
+    project.write(yaml(routes, more));
+    const { stdout, stderr } = await project.run('plan', '--base', 'HEAD', '--json', '--fail-on', 'widened,narrowed');
+    return { risks: JSON.parse(stdout).risks, failed: stderr.match(/(?<=--fail-on )\w+/g) ?? [] };
+  };
+  const from = (source, actor) => [teams(['a', 'b']), route('new', actor, { when: { source } })];
+
+  expect(await review([teams('a'), teams('b', 'split')])).toEqual({ risks: [], failed: [] });
+  expect(await review([teams('a')])).toEqual({ risks: [], failed: ['narrowed'] });
+  expect((await review([teams(['a', 'c'])])).failed).toEqual(['widened', 'narrowed']);
+  expect(await review(from('other', 'agent'))).toEqual({ risks: [], failed: [] });
+  expect((await review(from('inbound', 'agent'))).failed).toEqual(['widened']);
+  expect(notesOf(await review(from('open', 'coder')))).toEqual(['unsigned-source route.new', 'widened route.new']);
+
+  const { risks } = await review([teams(['a', 'b', 'c'])]);
+  const accept = [{ risk: risks[0].id, reason: 'Team c has joined' }];
+  expect((await review([teams(['a', 'b', 'c'])], { accept })).failed).toEqual([]);
+  expect((await review([teams(['a', 'b', 'c', 'd'])], { accept })).failed).toEqual(['widened']);
 });
