@@ -6,6 +6,7 @@ export const RISK_CODES = [
   'widened',
   'unsigned-source',
   'new-cycle',
+  'guard-weakened',
   'budget-raised',
   'batching-dropped',
   'max-hops-raised',

@@ -11,6 +11,8 @@ export interface PluginFacts {
   intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned' };
   /** The config keys whose change makes the cursor start afresh. */
   cursorKeys(source: SourceSpec): readonly string[];
+  /** It is there to hold events back or to thin them out. */
+  isGuard(transform: TransformSpec): boolean;
   /** It keeps a memory of each route's events. */
   remembers(transform: TransformSpec): boolean;
   /** The variables that its secret fields use. */

@@ -12,6 +12,7 @@ const facts = {
   cursorKeys: () => ['repo'],
   secrets: () => ['TOKEN'],
   timeout: () => '30s',
+  isGuard: () => false,
   remembers: () => false,
   risks: () => [],
   cycles: () => [],

@@ -59,6 +59,7 @@ test('each change to cost or power is a risk, which passes the gate once its id 
     'unsigned-source route.work',
     'secret-host actor.one',
     'secret-host actor.two',
+    'widened route.work',
     'unsigned-source source.inbound',
     'agent-access actor.agent',
     'agent-secret actor.agent',
@@ -184,7 +185,7 @@ test('widened and narrowed follow reach, and an accepted widening does not cover
   expect(await review([teams('a'), teams('b', 'split')])).toEqual({ risks: [], failed: [] });
   expect(await review([teams('a')])).toEqual({ risks: [], failed: ['narrowed'] });
   expect((await review([teams(['a', 'c'])])).failed).toEqual(['widened', 'narrowed']);
-  expect(await review(from('other', 'agent'))).toEqual({ risks: [], failed: [] });
+  for (const source of ['other', 'system']) expect((await review(from(source, 'coder'))).failed).toEqual([]);
   expect((await review(from('inbound', 'agent'))).failed).toEqual(['widened']);
   expect(notesOf(await review(from('open', 'coder')))).toEqual(['unsigned-source route.new', 'widened route.new']);
 
@@ -192,4 +193,26 @@ test('widened and narrowed follow reach, and an accepted widening does not cover
   const accept = [{ risk: risks[0].id, reason: 'Team c has joined' }];
   expect((await review([teams(['a', 'b', 'c'])], { accept })).failed).toEqual([]);
   expect((await review([teams(['a', 'b', 'c', 'd'])], { accept })).failed).toEqual(['widened']);
+});
+
+test('a guard that goes or is weakened is a risk, although the same events reach the actor', async () => {
+  const yaml = (transforms, steps) => ({
+    'orgloop.yaml': manifest(URL, {
+      transforms: [{ name: 'once', package: 'dedup' }, ...transforms],
+      routes: Object.entries(steps).map(([name, each]) => route(name, 'agent', { transforms: each })),
+    }),
+  });
+  const scan = { name: 'scan', package: 'injection-scanner', config: { action: 'hold' } };
+  const limit = (name, rate) => ({ name, package: 'rate-limit', config: { rate } });
+  const before = { a: [{ ref: 'once' }, { ref: 'limit' }], b: [{ ref: 'scan' }], c: [{ ref: 'old' }] };
+  const project = await createProject(yaml([scan, limit('limit', '5/1m'), limit('old', '5/1m')], before));
+  commitAll(project);
+  const after = { a: [{ ref: 'limit' }], b: [{ ref: 'scan', config: { action: 'flag' } }], c: [{ ref: 'new' }] };
+  project.write(yaml([{ ...scan, on_error: 'hold' }, limit('limit', '5/1s'), limit('new', '5/1m')], after));
+  const { risks } = await project.json('plan', '--base', 'HEAD');
+  expect(risks.map(({ code, address, message }) => `${code} ${address}: ${message}`)).toEqual([
+    'guard-weakened transform.limit: config.rate is raised from 5/1m to 5/1s',
+    'guard-weakened route.a: transform.once is removed from it',
+    'guard-weakened route.b: In its use of transform.scan: A suspicious event now passes, with a flag',
+  ]);
 });

@@ -6,6 +6,7 @@ import { masked } from '../fields';
 import { groupInstances } from '../instances';
 import { identitiesRemoved, settingsRisks } from './bounds';
 import { newCycles } from './cycles';
+import { weakenedTransforms } from './guards';
 import { pluginRisks } from './plugins';
 import { routeRisks } from './routes';
 import type { RiskContext, RiskRule } from './rule';
@@ -22,6 +23,7 @@ const RULES: RiskRule[] = [
   variableCommands,
   newCycles,
   widened,
+  weakenedTransforms,
   pluginRisks,
   routeRisks,
   identitiesRemoved,

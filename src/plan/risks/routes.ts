@@ -1,4 +1,4 @@
-// Changes that make a route cost more, or leave its actor without instructions.
+// Changes that make a route cost more, guard less, or leave its actor without instructions.
 import { groupBy } from '../../base/collections';
 import { stringifyJson } from '../../base/json';
 import type { RiskNote } from '../../graph/risk';
@@ -6,12 +6,13 @@ import type { RouteSpec } from '../../graph/specs';
 import type { GraphDiff } from '../diff';
 import { allowsMore, defaultBudget, NO_LIMIT } from '../limits';
 import { followMoves, renamer } from '../moves';
+import { weakenedSteps } from './guards';
 import { loosened } from './loosened';
 import type { RiskContext } from './rule';
 
 type RouteRule = (before: RouteSpec, after: RouteSpec, context: RiskContext) => RiskNote | undefined;
 
-const ROUTE_RULES: RouteRule[] = [budgetRaised, rateRaised, batchingDropped, promptRemoved];
+const ROUTE_RULES: RouteRule[] = [weakenedSteps, budgetRaised, rateRaised, batchingDropped, promptRemoved];
 
 export function routeRisks(context: RiskContext): RiskNote[] {
   const replacedBy = replacedRoutes(context.diff);
@@ -35,7 +36,8 @@ function replacedRoutes({ nodes, moves }: GraphDiff): (added: RouteSpec) => Rout
   const rename = renamer(moves);
   const endsOf = ({ when, then }: RouteSpec): string => `${when.source} ${then.actor}`;
   // One of each kind is enough, and keeps thousands of renamed routes from being compared with each other.
-  const kindOf = (route: RouteSpec): string => stringifyJson([endsOf(route), route.wake, route.then, !route.with]);
+  const kindOf = (route: RouteSpec): string =>
+    stringifyJson([endsOf(route), route.wake, route.then, route.transforms, !route.with]);
   const distinct = new Map(removed.map((route) => [kindOf(route), route]));
   const byEnds = groupBy(distinct.values(), (route) => endsOf(followMoves(route, rename)));
   return (added) => byEnds.get(endsOf(added)) ?? [];

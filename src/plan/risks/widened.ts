@@ -1,7 +1,7 @@
 import { obtain } from '../../base/collections';
 import { digest } from '../../base/digest';
 import { canonicalJson } from '../../base/json';
-import type { Address } from '../../graph/address';
+import { type Address, SYSTEM_SOURCE } from '../../graph/address';
 import { findNode } from '../../graph/graph';
 import type { Gain } from '../../graph/reach';
 import type { RiskNote } from '../../graph/risk';
@@ -20,7 +20,8 @@ export function widened(context: RiskContext): RiskNote[] {
     const spec = findNode(diff.desired, 'actor', actor);
     const isAgent =
       (spec && facts.isAgent(spec)) || gain.routes.some((name) => findNode(diff.desired, 'route', name)?.with);
-    const untrusted = isAgent ? untrustedEvents(gain) : undefined;
+    // The system source has only the daemon's own reports, whatever authors they name.
+    const untrusted = isAgent && source !== SYSTEM_SOURCE ? untrustedEvents(gain) : undefined;
     if (!untrusted && !gain.wasRouted && gain.existingRoutes.length === 0) return [];
     const gets = gain.examples.length > 0 ? 'now gets' : 'may now get';
     const including = untrusted ? `, including ${untrusted}` : '';

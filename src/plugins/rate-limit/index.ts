@@ -1,5 +1,6 @@
 import { schema } from '../../generated/transform-rate-limit';
 import { defineTransform } from '../../sdk/transform';
+import { risks } from './risks';
 
 export const rateLimit = defineTransform({
   name: 'rate-limit',
@@ -7,6 +8,7 @@ export const rateLimit = defineTransform({
   schema,
   remembers: true,
   failure: 'never',
+  risks,
   meaning: (config) => () => (config.action === 'defer' || config.action === 'hold' ? {} : { sometimes: 'drops' }),
   load: () => import('./rate-limit').then(({ createRateLimit }) => createRateLimit),
 });

@@ -10,6 +10,10 @@ export function pluginFacts(plugins: Catalog): PluginFacts {
     timeout: ({ plugin }) => plugins.find('actor', plugin)?.timeout ?? DEFAULTS.actor.timeout,
     intake: ({ plugin, config, poll }) => plugins.find('source', plugin)?.intake(config) ?? { poll: poll?.interval },
     cursorKeys: ({ plugin }) => plugins.find('source', plugin)?.cursorKeys ?? [],
+    isGuard({ plugin }) {
+      const definition = plugins.find('transform', plugin);
+      return definition?.failure === 'guard' || definition?.remembers === true;
+    },
     remembers: ({ plugin }) => plugins.find('transform', plugin)?.remembers === true,
     secrets: ({ kind, plugin, config }) => secretNames(plugins.find(kind, plugin)?.schema, config),
     risks: ({ kind, plugin }, change) => plugins.find(kind, plugin)?.risks?.(change) ?? [],
