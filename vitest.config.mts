@@ -22,6 +22,7 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 2,
     // Tests share nothing but modules, and importing the daemon anew for each file takes longer than most files run.
     isolate: false,
+    restoreMocks: true,
     sequence: { sequencer: SlowFirst },
     // Deadlines only end a test that hangs; no test passes or fails by its speed.
     testTimeout: 240_000,

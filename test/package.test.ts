@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT } from './support/project';
+import { ROOT, scratchDir } from './support/project';
 
 const read = (file) => readFileSync(join(ROOT, file), 'utf8');
 
@@ -15,4 +16,14 @@ test('the package ships the licence of each library that is in a bundle or a bin
   expect(names).toEqual(expect.arrayContaining(bundled));
   expect(names).not.toContain('vitest');
   expect(titles.filter((_, index) => !/copyright|licen[cs]e/i.test(texts[index]))).toEqual([]);
+});
+
+test.runIf(process.getuid?.() === 0)('a user with no account, HOME or SHELL can run it, as in a container', () => {
+  // Such a user may not be able to read this checkout.
+  const copy = scratchDir();
+  chmodSync(copy, 0o755);
+  for (const part of ['bin', 'dist/lib']) cpSync(join(ROOT, part), join(copy, part), { recursive: true });
+  cpSync(process.execPath, join(copy, 'node'));
+  const { stdout } = spawnSync('./node', ['bin/run.js', 'version'], { cwd: copy, env: {}, uid: 54_321, gid: 54_321 });
+  expect(String(stdout)).toMatch(/^orgloop \d/);
 });

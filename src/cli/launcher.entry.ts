@@ -1,4 +1,5 @@
 // What `bin/run.js` runs, and where oclif finds the commands. It is kept small, since it has no code cache of its own.
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { readInvocation } from './arguments';
 import { runBundle, useCodeCache } from './code-cache';
@@ -8,6 +9,7 @@ import type * as Cli from './main';
 export const commands = {};
 
 export function launch(argv: readonly string[]): Promise<void> {
+  allowUserWithoutAccount();
   const invocation = readInvocation(argv);
   if (invocation.help || invocation.command === undefined) useCodeCache({ key: 'help' });
   else if (invocation.command !== 'start') useCodeCache({ key: invocation.command.replace(':', '-') });
@@ -16,4 +18,15 @@ export function launch(argv: readonly string[]): Promise<void> {
   const cli = runBundle<typeof Cli>('cli');
   Object.assign(commands, cli.loadCommands(invocation));
   return cli.main(invocation, join(__dirname, '../..'));
+}
+
+/** Without HOME or SHELL oclif looks up the user's account, and throws if there is none, as in many containers. */
+function allowUserWithoutAccount(): void {
+  if (process.env.HOME !== undefined && process.env.SHELL !== undefined) return;
+  try {
+    userInfo();
+  } catch {
+    process.env.HOME ??= '/';
+    process.env.SHELL ??= '/bin/sh';
+  }
 }

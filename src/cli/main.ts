@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import type { Command } from '@oclif/core/command';
 import { Config } from '@oclif/core/config';
 import { settings } from '@oclif/core/settings';
@@ -73,23 +72,12 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
 function loadConfig(installDir: string): Promise<Config> {
   // With NODE_ENV set to "development" or "test", oclif would look for TypeScript sources.
   settings.enableAutoTranspile = false;
-  // Without SHELL oclif looks up the user's account, and throws if there is none, as for many a container's user.
-  if (process.env.SHELL === undefined && !userHasAccount()) process.env.SHELL = '/bin/sh';
   return Config.load({
     root: installDir,
     pjson: { name, version, oclif: OCLIF },
     userPlugins: false,
     devPlugins: false,
   });
-}
-
-function userHasAccount(): boolean {
-  try {
-    userInfo();
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function usageError(error: Error, command: Command.Loadable): UserError {

@@ -51,8 +51,8 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
   });
   expect(form.body.error).toContain('at most 10000 fields');
   expect(await postEndlessly(`${project.url}/webhook/in`)).toBe(413);
-  const crowd = await Promise.all(range(16).map(() => postEndlessly(`${project.url}/webhook/in`)));
-  expect(crowd.filter((status) => status !== 413 && status !== 503)).toEqual([]);
+  const statuses = await Promise.all(range(16).map(() => postEndlessly(`${project.url}/webhook/in`)));
+  expect(statuses.filter((status) => status !== 413 && status !== 503)).toEqual([]);
 
   const largest = [listOf('{}', 490_000), listOf('1e1', 100_000)].map((list) => `{"list":${list}}`);
   for (const body of largest) expect((await project.post('in', body)).status).toBe(200);
@@ -60,9 +60,9 @@ test('the listener and the commands refuse JSON past a limit, and the largest th
   expect(largest.map((body) => actor.requests.some(({ text }) => text.includes(body)))).toEqual([true, true]);
 
   // Each takes 30 MB once parsed. All at once, on their way in or while the actor keeps them waiting, would pass the cap.
-  const crowded = Promise.all(range(12).map(async () => (await project.post('in', largest[0])).status));
-  actor.respond = () => crowded.then(() => 200);
-  expect(new Set(await crowded)).toEqual(new Set([200]));
+  const allPosted = Promise.all(range(12).map(async () => (await project.post('in', largest[0])).status));
+  actor.respond = () => allPosted.then(() => 200);
+  expect(new Set(await allPosted)).toEqual(new Set([200]));
   await expect.poll(() => actor.requests.length).toBe(14);
   expect(project.daemon().pid).toBe(pid);
 });

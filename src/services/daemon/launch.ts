@@ -25,6 +25,9 @@ export interface Launched {
 
 type Report = { ready: true } | { ready: false; code: string; message: string; help?: string };
 
+/** Node 20's size for the heap of new objects. Node 24's is larger, and adds some 80 MB to a busy daemon. */
+const YOUNG_HEAP = '--max-semi-space-size=16';
+
 /** How often, and how long apart, to look for a daemon that someone else is starting or stopping. */
 const OTHER_DAEMON = { looks: 40, everyMs: 250 };
 
@@ -36,7 +39,8 @@ export async function launch(host: Host, options: LaunchOptions & { detached: bo
   // execa takes any file descriptor, though its types list only the first few.
   const output = detached ? (openSync(state.daemonLog, 'a', 0o600) as 3) : 'inherit';
   const flags = ['--config', dir, ...(resume ? ['--resume'] : []), ...(supervised ? ['--supervised'] : [])];
-  const child = execa()(process.execPath, [join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags], {
+  const args = [YOUNG_HEAP, join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags];
+  const child = execa()(process.execPath, args, {
     cwd: dir,
     // Never `.env`: a value copied from it would hide every later edit of that file.
     env: { ...host.env, ORGLOOP_STATE_DIR: host.env.ORGLOOP_STATE_DIR && state.dir },
