@@ -35,6 +35,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 }
 
+/** The value if it is a map, and else an empty one. */
+export function objectOf(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
 /** `JSON.parse` that keeps long numbers exact, and refuses what is past a limit before building any of it. */
 export function parseJson(
   text: string,

@@ -11,6 +11,7 @@ import { failureView } from '../views/cli/failure';
 import type { Invocation } from './arguments';
 import { runAgainWithCertificates, unloadedCertificates } from './certificates';
 import { processHost } from './host';
+import { refuseInsideRun } from './operator-commands';
 
 const OCLIF: Config['pjson']['oclif'] = {
   bin: 'orgloop',
@@ -61,6 +62,7 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
     process.exitCode = await runAgainWithCertificates(host, certificates);
     return;
   }
+  refuseInsideRun(typedId(command.id), process.env);
   BaseCommand.provide(host, invocation);
   try {
     await config.runCommand(command.id, words.slice(command.id.split(':').length));

@@ -15,6 +15,7 @@ interface Traits {
   name: string;
   agent?: boolean;
   reportsStop?: boolean;
+  silencesHooks?: boolean;
   types?: string[];
   intake?(config: SourceSpec['config']): { namespaces?: string[] };
 }
@@ -47,11 +48,14 @@ export function findCycles(graph: Graph, plugins: PluginTraits): Cycle[] {
   const sessions = sources.filter(({ plugin }) => plugins.find('source', plugin)?.types?.includes('actor.stopped'));
   const sourcesOfActors = new Set<string>([SYSTEM_SOURCE]);
   for (const actor of actors) {
-    const { agent, reportsStop } = plugins.find('actor', actor.plugin) ?? {};
+    const { agent, reportsStop, silencesHooks } = plugins.find('actor', actor.plugin) ?? {};
     link(`actor.${actor.name}`, FAILURES);
     if (reportsStop) link(`actor.${actor.name}`, RUNS);
     // A run whose end the system source reports gives no second event through the agent's own hook.
-    for (const { name } of [...(agent && !reportsStop ? sessions : []), ...postedTo(actor, graph, sources, plugins)]) {
+    for (const { name } of [
+      ...(agent && !silencesHooks ? sessions : []),
+      ...postedTo(actor, graph, sources, plugins),
+    ]) {
       link(`actor.${actor.name}`, `source.${name}`);
       sourcesOfActors.add(name);
     }

@@ -40,7 +40,7 @@ const OF_DEAD_WAKES: Sentence[] = [
 ];
 
 const OF_DELIVERED_WAKES: Sentence[] = [
-  [/^the run failed: (.*)$/, (text) => ({ code: 'run_failed', text, timedOut: text.includes('timeout') })],
+  [/^the run failed: (.*)$/, (text) => ({ code: text.endsWith('at its timeout') ? 'timeout' : 'run_failed', text })],
 ];
 
 const OF_UNKNOWN_RESULTS: Sentence[] = [

@@ -43,11 +43,16 @@ export type RouteDecision =
   /** A transform of the revision that matched the event cannot be started. */
   | { code: 'cannot_run'; address: string; serial: number; text: string };
 
+/** The actor took the wake, and the run that it started failed: at one of its limits, or else as `run_failed`. */
+export type RunFailure = {
+  code: 'run_failed' | 'timeout' | 'max_turns' | 'max_budget' | 'permission_denied';
+  text: string;
+};
+
 /** How a wake ended, or an event that left its route without one. */
 export type Ending =
   | { code: 'delivered' | 'skipped' | 'rejected'; text: string }
-  /** The wake was delivered, and the run that it started was seen to fail. */
-  | { code: 'run_failed'; text: string; timedOut?: boolean }
+  | RunFailure
   | { code: 'gave_up'; attempts: number; text: string }
   | { code: 'queue_full'; depth: number }
   | { code: 'inbox_expired' | 'route_removed' | 'actor_removed' | 'discarded' | 'drained' };
@@ -62,7 +67,7 @@ export type SimulationReason =
   | { code: 'unresolved'; variables: string[] };
 
 /** The sort of thing that made an attempt fail, where the actor can tell. It decides which fix `doctor` suggests. */
-export type FailureCause = 'credentials' | 'rate_limit' | 'bad_request' | 'timeout';
+export type FailureCause = 'credentials' | 'billing' | 'model_down' | 'rate_limit' | 'bad_request' | 'timeout';
 
 export type Reason = Wait | RouteDecision | Ending | SimulationReason;
 export type ReasonCode = Reason['code'];
@@ -74,4 +79,8 @@ export type DescribeReason = (reason: Reason) => string;
 export function mapText<R extends Reason>(reason: R, change: (text: string) => string): R {
   if (reason.code === 'no_match') return { ...reason, mismatches: reason.mismatches.map(change) };
   return 'text' in reason && reason.text !== undefined ? { ...reason, text: change(reason.text) } : reason;
+}
+
+export function isRunFailure(code: string | undefined): code is RunFailure['code'] {
+  return ['run_failed', 'timeout', 'max_turns', 'max_budget', 'permission_denied'].includes(code ?? '');
 }

@@ -1,5 +1,6 @@
 // Findings about actors that fail.
 import type { DaemonStatus } from '../control/api';
+import { isRunFailure } from '../graph/reason';
 import type { HealthFinding } from './finding';
 
 export function actorFindings({ actors }: DaemonStatus): HealthFinding[] {
@@ -7,6 +8,6 @@ export function actorFindings({ actors }: DaemonStatus): HealthFinding[] {
     const facts = { subject: `actor.${name}`, until: blockedUntil, error: lastError, cause: lastCause } as const;
     if (breakerOpen) return [{ ...facts, severity: 'error', code: 'breaker_open' }];
     if (lastError === undefined) return [];
-    return [{ ...facts, severity: 'warning', code: lastErrorCode === 'run_failed' ? 'run_failed' : 'attempt_failed' }];
+    return [{ ...facts, severity: 'warning', code: isRunFailure(lastErrorCode) ? 'run_failed' : 'attempt_failed' }];
   });
 }

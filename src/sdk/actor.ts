@@ -25,6 +25,8 @@ export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, 
   checkBatch?(config: Config): Pick<Problem, 'message' | 'help'> | undefined;
   /** Its runs end in an `actor.stopped` from the system source. */
   reportsStop?: boolean;
+  /** `orgloop hook` stays silent in its runs, so no coding-agent source hears of them. */
+  silencesHooks?: boolean;
 }
 
 /** The same on every try, so an actor that builds its request from this alone sends an identical body. */
@@ -56,7 +58,7 @@ export interface Wake {
 export type Delivery = (
   | { status: 'delivered'; reason?: string; failed?: false }
   /** The actor took it, and failed at the work. Unless a route takes one of its `events`, it becomes a dead letter. */
-  | { status: 'delivered'; reason: string; failed: boolean; timedOut?: boolean }
+  | { status: 'delivered'; reason: string; failed: boolean }
   /** It was right to send nothing. */
   | { status: 'skipped'; reason: string }
   /** Another try may work. A throw means the same. */

@@ -23,6 +23,8 @@ export interface Definition<Config, Instance, Context = PluginContext> {
    * be a `${VARIABLE}` string (skip those: see `hasReference`), and again in the daemon with every value resolved.
    */
   check?(config: Config): Problem[] | Promise<Problem[]>;
+  /** Fills in the defaults that depend on other keys, so that the plan shows them like the schema's own. */
+  complete?(config: Config): Config;
   /** What in a change to its config a reviewer should look at twice. The plan shows these among its risks. */
   risks?(change: ConfigChange<Config>): RiskNote[];
   /** By config key: what a variable used there is for, and where to get one. */
@@ -49,6 +51,8 @@ export interface PluginContext {
   name: string;
   /** Relative paths in a config start here. */
   projectDir: string;
+  /** The daemon's state folder, from which agents must be kept. Only built-in plugins are told. */
+  stateDir?: string;
   /** A private folder for this node's files, which may not exist yet. Losing it must lose no event. */
   dataDir: string;
   /** The node's script, or the file of the project that its config runs. Start it through `process/applied-program`. */

@@ -56,6 +56,10 @@ export function describeReason(reason: Reason): string {
     case 'rejected':
       return reason.text;
     case 'run_failed':
+    case 'timeout':
+    case 'max_turns':
+    case 'max_budget':
+    case 'permission_denied':
       return `the run failed: ${reason.text}`;
     case 'gave_up':
       return `gave up after attempt ${reason.attempts}: ${reason.text}`;

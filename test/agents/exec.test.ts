@@ -7,7 +7,7 @@ import { BIN, createProject, isAlive, scratchDir, writeFiles } from '../support/
 import { anAttempt, aWake, fencedEvents } from '../support/wake';
 
 async function setUp(script, config = {}) {
-  const { plugin, dir } = await createPlugin(exec, { command: ['./agent'], ...config });
+  const { plugin, dir } = await createPlugin(exec, { command: ['./agent'], cwd: '.', ...config });
   writeFiles(dir, { agent: `#!/bin/sh\n${script}\n` });
   const read = (name) => (existsSync(join(dir, name)) ? readFileSync(join(dir, name), 'utf8') : '');
   return { read, run: (signal?) => plugin.deliver(aWake([anEvent({ n: 1 })]), anAttempt(signal)) };
@@ -20,7 +20,7 @@ test.each([
   ['exit 0', 'completed', 'exit_code_0', 0],
   ['exit 3', 'failed', 'exit_code_3', 3],
   ['kill -TERM $$', 'stopped', 'sigterm', 143],
-])('a run that ends with "%s" was delivered, and reports %s', async (ending, phase, reason, exit_status) => {
+])('a run that ends with "%s" reports %s', async (ending, phase, reason, exit_status) => {
   const { run } = await setUp(`seq 100000; echo oops >&2; ${ending}`, { max_output: '16B' });
   expect(await run()).toMatchObject({
     status: 'delivered',
@@ -43,7 +43,7 @@ test('a timeout ends the whole tree and is reported; a stop or a missing program
     await expect.poll(() => read('pid')).toMatch(/\n/);
     controller.abort(new DOMException('ended', name));
     const { status, events } = await running;
-    expect([status, events?.[0].payload.lifecycle.reason]).toEqual(
+    expect([status, events[0]?.payload.lifecycle.reason]).toEqual(
       name === 'TimeoutError' ? ['delivered', 'timeout'] : ['retry', undefined],
     );
     await expect.poll(() => isAlive(Number(read('pid')))).toBe(false);
@@ -99,7 +99,7 @@ test('the claude preset reads the result, the cost and the tools, and a failure 
       payload: { actor: 'exec', tool: { input: { command: 'ls' }, failed: true } },
     },
   ]);
-  expect(good.read('args')).toBe('-p --output-format stream-json --verbose --max-turns 5\n');
+  expect(good.read('args')).toMatch(/^-p --output-format stream-json --verbose .* dontAsk --max-turns 5\n$/);
   expect(fencedEvents(good.read('stdin'))).toMatchObject([{ payload: { n: 1 } }]);
 
   const bad = await setUp(printing([{ ...end, is_error: true, result: 'Credit is low' }]), { preset: 'claude' });
@@ -130,7 +130,7 @@ test('the codex preset does the same, and forgives an error that the run recover
     },
     { provenance: { platform_event: 'tool.mcp__db__query' }, payload: { tool: { failed: true } } },
   ]);
-  expect(good.read('args')).toBe('exec --json -\n');
+  expect(good.read('args')).toMatch(/^exec --json .* -\n$/);
   const bad = await setUp(printing([{ type: 'turn.failed', error: { message: 'Quota' } }]), { preset: 'codex' });
   expect((await bad.run()).events[0].payload).toMatchObject({ error: 'Quota', lifecycle: { phase: 'failed' } });
 });
@@ -138,6 +138,61 @@ test('the codex preset does the same, and forgives an error that the run recover
 test('a command must be given, and cannot name the event', async () => {
   expect(await problemsOf(exec, {})).toMatchObject([{ path: [] }]);
   expect(await problemsOf(exec, { command: ['echo', '{{payload.title}}'] })).toMatchObject([{ path: ['command', 1] }]);
+  const workspace = { repo: '{{payload.repo}}', setup: ['make', '{{payload.x}}'] };
+  const problems = await problemsOf(exec, { command: ['make'], access: 'write', cwd: '.', workspace });
+  expect(problems.map(({ path }) => path.join('.'))).toEqual(['access', 'cwd', 'workspace.repo', 'workspace.setup.1']);
+});
+
+test("a preset gets its agent's variables, and a cloud's only if it uses that cloud", async () => {
+  const daemon = {
+    PATH: process.env.PATH,
+    ANTHROPIC_API_KEY: 'a',
+    HTTPS_PROXY: 'p',
+    AWS_REGION: 'r',
+    GITHUB_TOKEN: 'g',
+  };
+  const namesSeenWith = async (config) => {
+    const command = ['sh', '-c', 'env >&2'];
+    const { plugin } = await createPlugin(exec, { command, ...config }, { env: () => daemon });
+    const { output } = await plugin.deliver(aWake(), anAttempt());
+    return Object.keys(daemon).filter((name) => output.includes(`${name}=`));
+  };
+  expect(await namesSeenWith({})).toEqual(['PATH']);
+  expect(await namesSeenWith({ preset: 'claude' })).toEqual(['PATH', 'ANTHROPIC_API_KEY', 'HTTPS_PROXY']);
+  expect(await namesSeenWith({ preset: 'claude', env: { CLAUDE_CODE_USE_BEDROCK: 1 } })).toContain('AWS_REGION');
+});
+
+test('a failed run is a dead letter unless a route takes its end, and no run may steer the daemon', async () => {
+  const fails = (id, script) => ({ id, connector: 'exec', config: { command: ['sh', '-c', script] } });
+  const project = await createProject({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      transforms: [
+        { name: 'watched', type: 'package', package: 'filter', config: { match: { 'payload.actor': 'watched' } } },
+      ],
+      actors: [
+        fails('watched', 'exit 3'),
+        fails('unwatched', `"${process.execPath}" "${BIN}" pause route.supervise`),
+        { id: 'supervisor', connector: 'exec', config: { command: ['touch', 'supervised'] } },
+      ],
+      routes: [
+        ...['watched', 'unwatched'].map((actor) => ({ name: actor, when: { source: 'in' }, then: { actor } })),
+        {
+          name: 'supervise',
+          when: { source: 'system', kinds: ['session.failed'] },
+          transforms: [{ ref: 'watched' }],
+          then: { actor: 'supervisor' },
+        },
+      ],
+    },
+  });
+  await project.apply();
+  await project.post('in', {});
+  await expect.poll(() => project.read('supervised')).toBe('');
+  await expect
+    .poll(() => project.json('queue', 'list'))
+    .toMatchObject([{ route: 'unwatched', state: 'dead', reason_code: 'run_failed' }]);
+  expect((await project.ok('why', '--route', 'unwatched')).stdout).toContain('"orgloop pause" is for operators');
 });
 
 test("a run's own orgloop commands find its daemon, wherever the run works and the state is kept", async () => {

@@ -145,7 +145,7 @@ test("install keeps all else in the agent's settings, and writes a command that 
     hooks: {
       Stop: [{ matcher: '', hooks: [mine, { type: 'command', command }, others] }],
       PreToolUse: settings.hooks.PreToolUse,
-      StopFailure: [{ hooks: [{ type: 'command', command, timeout: 10 }] }],
+      StopFailure: [{ hooks: [{ type: 'command', command: expect.stringContaining(command), timeout: 10 }] }],
     },
   });
   expect(readFileSync(real, 'utf8')).toContain('{\r\n\t"model"');
@@ -161,7 +161,7 @@ test("install keeps all else in the agent's settings, and writes a command that 
 
   expect(await project.json('hook', 'install', 'codex', '--dir', work, '--sessions')).toMatchObject({
     file: join(work, '.codex/hooks.json'),
-    events: ['Stop', 'SessionStart'],
+    events: ['Stop', 'SessionStart', 'SessionEnd'],
   });
   writeFiles(project.home, { 'dotfiles/claude.json': '{ // mine\n}' });
   expect(await project.run('hook', 'install')).toMatchObject({

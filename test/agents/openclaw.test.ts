@@ -18,8 +18,17 @@ test('a gateway with default settings runs the agent once, whatever happens to t
   const { gateway, send } = await setUp();
   const wake = aWake([anEvent({ n: 1 })], { prompt: 'Review it.', config: { model: '', wake_mode: 'queue' } });
   gateway.faults.push(409, 503, 'lose-reply');
-  for (let tries = 0; tries < 3; tries++) expect((await send(wake)).status).toBe('retry');
-  expect(await send(wake)).toEqual({ status: 'delivered', reason: 'run run-1' });
+  const tries = [await send(wake), await send(wake), await send(wake)];
+  expect(tries.map(({ status, busy = false }) => `${status} ${busy}`)).toEqual([
+    'retry true',
+    'retry true',
+    'retry false',
+  ]);
+  expect(await send(wake)).toMatchObject({
+    status: 'delivered',
+    reason: 'run run-1',
+    events: [{ type: 'actor.stopped' }],
+  });
   expect(gateway.runs).toMatchObject([
     { agentId: 'engineering', deliver: false, wakeMode: 'next-heartbeat', headers: { 'x-orgloop-wake': wake.id } },
   ]);
@@ -31,6 +40,17 @@ test('a gateway with default settings runs the agent once, whatever happens to t
     status: 'rejected',
     reason: expect.stringContaining('given together'),
   });
+});
+
+test('a failed run is reported, and sending its wake again makes a new run', async () => {
+  const { gateway, send } = await setUp();
+  const wake = aWake();
+  gateway.faults.push('fail-run');
+  expect(await send(wake)).toMatchObject({
+    failed: true,
+    events: [{ provenance: { platform_event: 'session.failed' } }],
+  });
+  expect(await send(wake)).toMatchObject({ failed: false, reason: 'run run-2' });
 });
 
 test('a session key keeps context, and a gateway that forbids it still gets the event', async () => {
@@ -90,5 +110,7 @@ test('the probe tells a wrong token and a wrong path apart, and wakes nobody', a
   expect(await wrong.probe()).toMatchObject([{ category: 'credential', status: 'error' }]);
   expect(await off.probe()).toMatchObject([{ category: 'service', fix: expect.stringContaining('hooks.enabled') }]);
   expect(await wrong.send(aWake())).toMatchObject({ status: 'retry', reason: expect.stringContaining('hooks.token') });
-  expect(good.gateway.runs).toEqual([]);
+  const lost = await setUp({}, { agent_id: 'nobody' });
+  expect(await lost.probe()).toMatchObject([{ status: 'ok' }, { status: 'error' }]);
+  expect([...good.gateway.runs, ...lost.gateway.runs]).toEqual([]);
 });

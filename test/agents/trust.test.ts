@@ -37,7 +37,7 @@ test("a payload cannot close the fence, set verified, reach a shell, or see the 
     meta: { openclaw_callback_session_key: 'hook:main' },
   };
   await project.post('open', payload);
-  await expect.poll(() => [watcher.accepted().length, gateway.runs.length]).toEqual([1, 1]);
+  await expect.poll(() => [watcher.accepted().length, gateway.runs.length]).toEqual([2, 1]);
 
   for (const message of [project.read('message'), gateway.runs[0].message]) {
     const [event] = fencedEvents(message);
@@ -48,7 +48,7 @@ test("a payload cannot close the fence, set verified, reach a shell, or see the 
   expect(existsSync(join(project.dir, 'owned'))).toBe(false);
   expect(project.read('seen')).toContain('API_KEY=given-to-the-run');
   expect(project.read('seen')).not.toMatch(/only-for-the-daemon|hook-token|Ignore/);
-  const { event } = watcher.accepted()[0];
+  const { event } = watcher.accepted().find(({ event }) => event.payload.actor === 'local');
   expect(event.payload).toMatchObject({ actor: 'local', summary: '0 ${GIVEN_KEY}' });
   expect(event.trace_id).toBe(fencedEvents(project.read('message'))[0].trace_id);
 });

@@ -75,7 +75,7 @@ test.each([
 test.each([
   ['its actor was removed', 'dead', { code: 'actor_removed' }],
   ['nobody drained its inbox within inbox_ttl', 'dead', { code: 'inbox_expired' }],
-  ['the run failed: sh exited with 1', 'delivered', { code: 'run_failed', text: 'sh exited with 1', timedOut: false }],
+  ['the run failed: sh exited with 1', 'delivered', { code: 'run_failed', text: 'sh exited with 1' }],
   ['run 7', 'delivered', { code: 'delivered', text: 'run 7' }],
   ['not for this agent', 'skipped', { code: 'skipped', text: 'not for this agent' }],
   ['{"code":"paused"}', 'dead', { code: 'rejected', text: '{"code":"paused"}' }],

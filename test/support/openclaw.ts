@@ -14,7 +14,10 @@ export async function startGateway(hooks = {}) {
   const replies = new Map();
   const faults = [];
 
-  function problemOf({ message, agentId, model, sessionKey, sessionMode = 'isolated', deliver, channel, to }) {
+  function problemOf(body) {
+    const { message, agentId, model, sessionKey, sessionMode = 'isolated', deliver, channel, to } = body;
+    const { waitForCompletion = false } = body;
+    if (typeof waitForCompletion !== 'boolean') return 'waitForCompletion must be boolean';
     if (!message?.trim()) return 'message required';
     if (blank(model)) return 'model required';
     if (agentId !== undefined && !agents.includes(agentId)) return 'agentId is not allowed by hooks.allowedAgentIds';
@@ -31,14 +34,15 @@ export async function startGateway(hooks = {}) {
     }
   }
 
-  function admit(request) {
+  function admit(request, status) {
     const identity = `${request.headers['idempotency-key'] ?? Math.random()} ${request.text}`;
     if (replies.has(identity)) return replies.get(identity);
     const { sessionKey, sessionMode, message } = request.json;
     const context = sessionMode === 'persistent' ? (sessions.get(sessionKey) ?? []) : [];
     if (sessionMode === 'persistent') sessions.set(sessionKey, [...context, message]);
     runs.push({ ...request.json, context, headers: request.headers });
-    replies.set(identity, { body: { ok: true, runId: `run-${runs.length}` } });
+    const completion = request.json.waitForCompletion ? { status } : undefined;
+    replies.set(identity, { body: { ok: true, runId: `run-${runs.length}`, completion } });
     return replies.get(identity);
   }
 
@@ -51,7 +55,7 @@ export async function startGateway(hooks = {}) {
     if (problem) return refuse(problem);
     const fault = faults.shift();
     if (typeof fault === 'number') return refuse('not admitted', fault);
-    const reply = admit(request);
+    const reply = admit(request, fault === 'fail-run' ? 'error' : 'ok');
     return fault === 'lose-reply' ? { status: 502, body: 'Bad Gateway' } : reply;
   });
   return { ...server, token, runs, faults };

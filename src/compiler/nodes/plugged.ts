@@ -65,7 +65,8 @@ export async function compilePlugged(
   if (!plugin || hasErrors(problems)) return void configs.conceal(plugin?.schema?.json, written);
 
   const schema = plugin.schema?.json;
-  const config = configs.finish(at, schema, withDefaults(schema, written), !plugin.definition);
+  const filled = withDefaults(schema, written);
+  const config = configs.finish(at, schema, plugin.definition?.complete?.(filled) ?? filled, !plugin.definition);
   const spec = { kind: role, name, plugin: plugin.name, config } as PluginSpec;
   describe(spec, entry);
   attachProgram(context, spec, schema, at);

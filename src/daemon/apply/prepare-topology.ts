@@ -127,6 +127,7 @@ function contextFor(
   return {
     name: spec.name,
     projectDir: runtime.projectDir,
+    stateDir: runtime.folder.dir,
     // Not by name, so that a node that is moved keeps its files.
     dataDir: runtime.folder.path('data', `${uid}-${encodeURIComponent(spec.plugin)}`),
     pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,

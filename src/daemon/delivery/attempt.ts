@@ -34,7 +34,7 @@ export class RunningAttempt implements Attempt {
         if (delivery.status === 'retry' && delivery.retryAfterMs) {
           delivery.retryAfterMs = Math.min(Math.ceil(delivery.retryAfterMs), LONGEST_RETRY_AFTER_MS);
         }
-        if (delivery.status === 'retry' && this.#reason?.name === 'TimeoutError') delivery.cause = 'timeout';
+        if (delivery.status === 'retry' && this.#reason?.name === 'TimeoutError') delivery.cause ??= 'timeout';
         resolve(delivery);
       };
     });

@@ -2,11 +2,13 @@ import { sleep } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { oneLine, visible } from '../../base/text';
+import { envelop } from '../../engine/envelope';
 import type { Answer } from '../../engine/gate/gate';
 import { nextTryAt } from '../../engine/gate/retry';
 import { entryFor, logAttempt, type Subject } from '../../engine/log-entries';
+import { wouldTake } from '../../engine/would-take';
 import type { Emission, OrgEvent } from '../../graph/event';
-import type { Reason } from '../../graph/reason';
+import { isRunFailure, type Reason } from '../../graph/reason';
 import { keyOfGroup } from '../../graph/turn';
 import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
@@ -25,7 +27,8 @@ const SETTLE_AGAIN_MS = 1000;
 /** `text` is the delivery's own reason, without secrets. */
 function reasonOf(delivery: Delivery, text: string): Reason | undefined {
   if (delivery.status !== 'delivered') return { code: delivery.status, text };
-  if (delivery.failed) return { code: 'run_failed', text, timedOut: delivery.timedOut };
+  const outcome = delivery.run?.outcome.code;
+  if (delivery.failed) return { code: isRunFailure(outcome) ? outcome : 'run_failed', text };
   return text === '' ? undefined : { code: 'delivered', text };
 }
 
@@ -101,6 +104,7 @@ export class WakeDelivery {
   async record(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
     const { store, clock, faults } = this.#runtime;
     const settlement = this.#settlementOf(delivery);
+    if (isRunFailure(settlement.reason?.code) && !(await this.#isTakenUp(delivery))) settlement.state = 'dead';
     const emissions = this.#emissionsOf(delivery, settlement);
     this.#report(settlement, delivery);
     let duty: Duty | undefined;
@@ -118,6 +122,24 @@ export class WakeDelivery {
     }
     duty?.over();
     return settlement;
+  }
+
+  /** Whether a route takes the failed run's `actor.stopped`, and so decides what follows from the failure. */
+  async #isTakenUp({ events = [] }: Delivery): Promise<boolean> {
+    const { topology, clock } = this.#runtime;
+    const stopped = events.find(({ type }) => type === 'actor.stopped');
+    if (!stopped || !topology) return false;
+    const at = clock.now();
+    const event = envelop(stopped, SYSTEM.name, at);
+    return wouldTake(topology.routing, {
+      seq: 0,
+      at,
+      source: SYSTEM.uid,
+      event,
+      bytes: 0,
+      hops: 0,
+      causeRoute: this.due.route,
+    });
   }
 
   #textOf({ reason = '' }: Delivery): string {
@@ -149,7 +171,9 @@ export class WakeDelivery {
       now,
       retryAfterMs: delivery.retryAfterMs,
     };
-    const dueAt = nextTryAt(route?.spec.then.delivery?.retry, failure, Math.random());
+    // Waiting for a busy session is no failed attempt, so `max_attempts` does not end it.
+    const policy = route?.spec.then.delivery?.retry;
+    const dueAt = nextTryAt(delivery.busy ? { ...policy, max_attempts: undefined } : policy, failure, Math.random());
     if (dueAt !== undefined) return { ...settlement, dueAt };
     return { ...settlement, state: 'dead', reason: { code: 'gave_up', attempts: failure.attempts, text } };
   }
@@ -181,7 +205,7 @@ export class WakeDelivery {
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
     counts[wentWell ? 'delivered' : 'failed']++;
-    const failure = wentWell && reason?.code !== 'run_failed' ? undefined : reason;
+    const failure = wentWell && !isRunFailure(reason?.code) ? undefined : reason;
     counts.lastError = failure && journal.describeReason(failure);
     counts.lastErrorCode = failure?.code;
     counts.lastCause = failure && cause;

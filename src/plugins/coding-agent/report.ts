@@ -41,8 +41,13 @@ export function readReport(body: unknown, requestId: string | undefined): Report
     ? digest(canonicalJson([sessionId, turnId, lifecycle, body.agent_id, summary, calls.all.at(-1)?.id]))
     : requestId;
   return {
-    ...{ sessionId, deliveryId, exitStatus },
-    lifecycle: isTurn ? { ...lifecycle, turn: deliveryId ?? crypto.randomUUID() } : lifecycle,
+    sessionId,
+    deliveryId,
+    exitStatus,
+    // A session that is resumed starts and ends again.
+    lifecycle: hookEvent
+      ? { ...lifecycle, [isTurn ? 'turn' : 'occurrence']: deliveryId ?? crypto.randomUUID() }
+      : lifecycle,
     cwd: text('working_directory', 'cwd'),
     meta: isObject(body.meta) ? body.meta : undefined,
     tools: calls.all,

@@ -10,12 +10,20 @@ export const exec = defineActor<ExecConfig>({
   holdsOnError: true,
   timeout: '30m',
   reportsStop: true,
+  silencesHooks: true,
   check,
+  complete,
   risks,
   load: () => import('./actor').then(({ createActor }) => createActor),
 });
 
-function check({ command, preset, args, stdin }: ExecConfig): Problem[] {
+function complete(config: ExecConfig): ExecConfig {
+  if (config.preset) return { access: 'read', ...config };
+  return config.workspace ? config : { cwd: '.', ...config };
+}
+
+function check(config: ExecConfig): Problem[] {
+  const { command, preset, args, stdin, cwd, workspace } = config;
   const problems: Problem[] = [];
   if (!command && !preset) {
     problems.push({ path: [], message: '"command" or "preset" is required', help: 'Add command: [./work.sh].' });
@@ -23,10 +31,25 @@ function check({ command, preset, args, stdin }: ExecConfig): Problem[] {
   if (preset && stdin === 'json') {
     problems.push({ path: ['stdin'], message: 'A preset runs a model, which must get the fenced message' });
   }
-  for (const [key, words = []] of Object.entries({ command, args })) {
+  for (const key of ['access', 'prices', 'resume'] as const) {
+    if (preset || config[key] === undefined) continue;
+    problems.push({ path: [key], message: `"${key}" needs a "preset"`, help: 'Remove it, or add preset: claude.' });
+  }
+  if (config.resume !== undefined && !workspace) {
+    problems.push({ path: ['resume'], message: 'Only a run in a "workspace" has a session to resume' });
+  }
+  if (workspace && cwd !== undefined) {
+    problems.push({ path: ['cwd'], message: 'A run works in its "workspace", so "cwd" cannot be given too' });
+  }
+  for (const key of ['repo', 'base'] as const) {
+    if (!workspace?.[key]?.includes('{{')) continue;
+    problems.push({ path: ['workspace', key], message: 'Of a workspace, an event may choose only the "branch"' });
+  }
+  for (const [key, words = []] of Object.entries({ command, args, 'workspace.setup': workspace?.setup })) {
     const index = words.findIndex((word) => /\{\{\s*(event|payload|provenance)\./.test(String(word)));
     const help = 'The program reads it from its standard input, as JSON if you set stdin: json.';
-    if (index !== -1) problems.push({ path: [key, index], message: 'An event cannot be written into a command', help });
+    const path = [...key.split('.'), index];
+    if (index !== -1) problems.push({ path, message: 'An event cannot be written into a command', help });
   }
   return problems;
 }

@@ -1,64 +1,118 @@
-import { constants } from 'node:os';
-import { textOf } from '../../base/json';
-import { oneLine } from '../../base/text';
+// Turns a run into the wake's result, and into the events that routes can take.
+import { counted, oneLine } from '../../base/text';
 import { parseSize } from '../../base/units';
 import type { ExecConfig } from '../../generated/actor-exec';
-import type { Delivery, Wake } from '../../sdk/actor';
-import { lifecycleEvent, lifecycleOfExit, type SessionReport, toolEvent } from '../../sdk/agents/lifecycle';
-import { recordOf } from '../../sdk/agents/tool-calls';
+import type { FailureCause } from '../../graph/reason';
+import type { Outage, RunOutcome, RunReport } from '../../graph/run';
+import type { Delivery } from '../../sdk/actor';
+import { lifecycleEvent, lifecycleOfRun, type SessionReport, toolEvent } from '../../sdk/agents/lifecycle';
 import type { PluginContext } from '../../sdk/plugin';
-import type { ProgramResult } from '../../sdk/process/run';
+import { describeRun, exitStatusOf } from './outcome';
 import { PRESETS } from './presets';
+import type { Run } from './runner';
 
-interface Run {
-  wake: Wake;
-  command: string;
-  cwd: string;
-  startedAt: number;
-  result: ProgramResult;
-  timedOut: boolean;
-}
+const CAUSES: Record<Outage, FailureCause> = {
+  authentication: 'credentials',
+  billing: 'billing',
+  rate_limit: 'rate_limit',
+  overloaded: 'model_down',
+  unreachable: 'model_down',
+};
 
-/** A run that ended was delivered, however it ended: what follows from a failure is for the routes to say. */
 export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginContext): Delivery {
-  const { wake, result, cwd, startedAt } = run;
-  const preset = config.preset && PRESETS[config.preset];
-  const account = preset?.read(result.stdout.split('\n').map((line) => recordOf(line) ?? {}));
+  const { wake, result, output, cwd, startedAt } = run;
+  if (result.ending === 'not-started') return { status: 'retry', reason: `${run.command} ${result.summary}` };
+
+  const facts = describeRun(run, config);
+  const { outcome } = facts;
   const kept = (text: string): string => tailOf(text, parseSize(config.max_output));
-  const [summary, stderr] = [kept(account ? textOf(account.answer) : result.stdout), kept(result.stderr)];
-  const exit_status = result.exitCode ?? 128 + constants.signals[result.signal ?? 'SIGKILL'];
+  const summary = kept(output ? output.answer : result.stdout);
+  const stderr = kept(result.stderr);
+  // An agent that was told to stop reports that as an error of its own.
+  const error = result.ending === 'exited' ? output?.failure?.message : output?.waitingOut?.message;
+  const exit_status = exitStatusOf(result);
   const endedAt = clock.now();
 
-  let lifecycle = lifecycleOfExit(exit_status);
-  if (account?.error !== undefined) lifecycle = { phase: 'failed', outcome: 'failure', reason: 'agent_error' };
-  if (run.timedOut) lifecycle = { phase: 'stopped', outcome: 'cancelled', reason: 'timeout' };
-
-  const report: SessionReport = {
+  const session: SessionReport = {
     provenance: { platform: 'orgloop', author: name },
     session: {
-      id: textOf(account?.sessionId) || wake.id,
+      id: facts.sessionId || wake.id,
       adapter: 'exec',
-      harness: preset?.harness ?? 'other',
+      harness: config.preset ? PRESETS[config.preset].harness : 'other',
       started_at: new Date(startedAt).toISOString(),
       ended_at: new Date(endedAt).toISOString(),
-      ...{ cwd, exit_status },
+      cwd,
+      exit_status,
     },
     payload: {
-      ...{ actor: name, route: wake.route, wake_id: wake.id, key: wake.key },
-      ...{ exit_status, duration_seconds: (endedAt - startedAt) / 1000, summary, stderr },
-      error: account?.error === undefined ? undefined : kept(account.error),
-      ...account?.facts,
+      actor: name,
+      route: wake.route,
+      wake_id: wake.id,
+      key: wake.key,
+      exit_status,
+      duration_seconds: (endedAt - startedAt) / 1000,
+      summary,
+      stderr,
+      error: error && kept(error),
+      usage: output?.usage,
+      ...payloadOf(facts),
     },
   };
-  const ending = run.timedOut ? 'was ended at its timeout' : result.summary;
-  return {
-    status: 'delivered',
-    failed: lifecycle.outcome !== 'success',
-    timedOut: run.timedOut,
-    reason: `${run.command} ${ending}${account?.error ? `: ${oneLine(account.error)}` : ''}`,
+  const toolEvents = (output?.calls.all ?? []).map((tool) => toolEvent(tool, session));
+  const reason = [`${run.command} ${endingOf(outcome, run)}${denialsOf(facts)}`, error && oneLine(error)];
+  const shared = {
+    reason: reason.filter(Boolean).join(': '),
     output: [summary, stderr].filter(Boolean).join('\n'),
-    events: [lifecycleEvent(lifecycle, report), ...(account?.tools ?? []).map((tool) => toolEvent(tool, report))],
+    run: facts,
   };
+  // The wake's work has not ended, so there is no `actor.stopped`.
+  if (outcome.code === 'interrupted') return { ...shared, status: 'retry', events: toolEvents };
+  if (outcome.code === 'outage')
+    return { ...shared, status: 'retry', cause: CAUSES[outcome.outage], events: toolEvents };
+
+  const stopped = lifecycleEvent({ ...lifecycleOfRun(outcome), occurrence: `${wake.id}:${startedAt}` }, session);
+  return { ...shared, status: 'delivered', failed: outcome.code !== 'completed', events: [stopped, ...toolEvents] };
+}
+
+function payloadOf({ model, costUsd, turns, tokens, resumed, denials, commits, workspace }: RunReport): object {
+  return {
+    model,
+    cost_usd: costUsd,
+    turns,
+    tokens: tokens && {
+      input: tokens.input,
+      output: tokens.output,
+      cache_read: tokens.cacheRead,
+      cache_write: tokens.cacheWrite,
+    },
+    resumed,
+    denials,
+    commits,
+    branch: workspace?.branch,
+  };
+}
+
+/** It follows the program's name in a sentence. */
+function endingOf({ code }: RunOutcome, { result }: Run): string {
+  switch (code) {
+    case 'outage':
+      return 'could not use its model';
+    case 'timeout':
+      return 'was ended at its timeout';
+    case 'max_turns':
+      return 'ran out of turns';
+    case 'max_budget':
+      return 'spent the most that it may';
+    case 'permission_denied':
+      return 'lacked the permission to do its work';
+    default:
+      return result.summary;
+  }
+}
+
+function denialsOf({ denials = [] }: RunReport): string {
+  const tools = [...new Set(denials.map(({ tool }) => tool))].join(', ');
+  return denials.length === 0 ? '' : ` (${counted(denials.length, 'call')} denied: ${tools})`;
 }
 
 /** Text that fills the limit was cut. Its first word goes too: the rest of a secret would no longer be recognised. */

@@ -2,12 +2,34 @@
 import type { ExecConfig } from '../../generated/actor-exec';
 import type { ConfigChange, RiskNote } from '../../graph/risk';
 import { isLiteralName, referencesIn } from '../../graph/variables';
+import { AGENT_VARIABLES } from './variables';
 
 /** The arguments with which Claude Code, Codex and their kin stop asking, or leave their sandbox. */
 const UNGUARDED = /--(?:allow-)?dangerously-[\w-]+|--yolo\b|\bbypassPermissions\b|\bdanger-full-access\b/g;
 
+const POWERS = {
+  write: 'editing files and running commands',
+  full: "anything that the daemon's user can do",
+};
+
 export function risks(change: ConfigChange<ExecConfig>): RiskNote[] {
-  return [...unguardedArguments(change), ...newSecrets(change)];
+  return [...widerAccess(change), ...unguardedArguments(change), ...inheritedVariables(change), ...newSecrets(change)];
+}
+
+function widerAccess({ before, after }: ConfigChange<ExecConfig>): RiskNote[] {
+  const { access = 'read' } = after;
+  if (access === 'read' || access === before?.access || before?.access === 'full') return [];
+  const message = `Its agent now has access: ${access}, so an event can talk it into ${POWERS[access]}`;
+  return [{ code: 'agent-access', message, identity: access }];
+}
+
+function inheritedVariables({ before, after: { preset } }: ConfigChange<ExecConfig>): RiskNote[] {
+  if (!preset || preset === before?.preset) return [];
+  const groups = AGENT_VARIABLES[preset].map(
+    (group) => `${group.if ? `with ${group.if}, ` : ''}${group.names.join(', ')}`,
+  );
+  const message = `Its agent gets the daemon's variables for proxies and certificates, and ${groups.join('; ')}`;
+  return [{ code: 'agent-secret', message, identity: preset }];
 }
 
 function unguardedArguments({ before, after }: ConfigChange<ExecConfig>): RiskNote[] {

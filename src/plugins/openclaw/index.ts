@@ -9,8 +9,9 @@ export const openclaw = defineActor<OpenClawConfig>({
   schema,
   routeSchema,
   agent: true,
-  // The gateway takes up to 15 seconds to admit a run whose session is busy.
-  timeout: '45s',
+  // The gateway answers when the run has ended.
+  timeout: '30m',
+  reportsStop: true,
   // Inside the request's JSON, the events' JSON may double. That leaves 62 KB of the gateway's 256 for the prompt.
   maxWakeBytes: 96 * 1024,
   check(config) {

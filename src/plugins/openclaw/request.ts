@@ -34,6 +34,7 @@ function fieldsOf({ route, config: asked }: Wake, config: OpenClawConfig, { sess
     name: `orgloop:${route}`,
     sessionMode: sessionKey && (asked.session_mode ?? 'persistent'),
     wakeMode: (asked.wake_mode ?? 'now') === 'now' ? 'now' : 'next-heartbeat',
+    waitForCompletion: true,
     deliver,
     // The gateway no longer takes "last", and does the same when no channel is named.
     ...(deliver && channel !== 'last' && { channel, to, accountId: given(asked.account_id) }),

@@ -1,6 +1,7 @@
 // The one shape of the events that say how an agent's session is going, whichever plugin saw it.
 import type { JsonObject } from '../../base/json';
 import type { Emission, Provenance } from '../../graph/event';
+import type { RunOutcome } from '../../graph/run';
 import type { ToolCall } from './tool-calls';
 
 export const PHASES = ['started', 'active', 'completed', 'failed', 'stopped'] as const;
@@ -14,6 +15,8 @@ export interface Lifecycle {
   reason?: string;
   /** Set when this is about one turn of a session that may go on. */
   turn?: string;
+  /** Tells this from the same phase of the same session at another time, since a session can be resumed. */
+  occurrence?: string;
 }
 
 export interface Session {
@@ -43,10 +46,17 @@ export function lifecycleOfExit(status: number): Lifecycle {
   return { phase: 'stopped', outcome: 'cancelled', reason: SIGNAL_NAMES[status - 128] ?? `signal_${status - 128}` };
 }
 
-export function lifecycleEvent({ turn, ...lifecycle }: Lifecycle, report: SessionReport): Emission {
+export function lifecycleOfRun(outcome: RunOutcome): Lifecycle {
+  if (outcome.code === 'completed') return lifecycleOfExit(0);
+  if (outcome.code === 'exit_status') return lifecycleOfExit(outcome.status);
+  if (outcome.code === 'timeout') return { phase: 'stopped', outcome: 'cancelled', reason: 'timeout' };
+  return { phase: 'failed', outcome: 'failure', reason: outcome.code };
+}
+
+export function lifecycleEvent({ turn, occurrence, ...lifecycle }: Lifecycle, report: SessionReport): Emission {
   const { session } = report;
   const terminal = lifecycle.outcome !== undefined;
-  const dedupe_key = [session.adapter, session.id, lifecycle.phase, ...(turn ? [turn] : [])].join(':');
+  const dedupe_key = [session.adapter, session.id, lifecycle.phase, turn ?? occurrence ?? []].flat().join(':');
   return {
     type: terminal ? 'actor.stopped' : 'resource.changed',
     provenance: provenanceOf(report, `session.${lifecycle.phase}`),

@@ -18,6 +18,8 @@ export interface Program {
   args?: readonly string[];
   /** Written to stdin, which is then closed. */
   input?: string | Buffer;
+  /** Leaves stdin open after that. */
+  keepInputOpen?: boolean;
   cwd?: string;
   /** The whole environment: nothing is inherited. */
   env: Environment;
@@ -121,7 +123,8 @@ function supervise(
   }
   // A program need not read its input; its exit code says whether it worked.
   child.stdin?.on('error', () => {});
-  child.stdin?.end(input);
+  if (program.keepInputOpen) child.stdin?.write(input ?? '');
+  else child.stdin?.end(input);
 
   child.on('exit', () => {
     cancelTimeout?.();

@@ -11,10 +11,11 @@ import type { Host } from '../host';
 import { errorsIn, examineHere, type LocalCompilation } from '../project/compile';
 import { findPlace, findProject } from '../project/place';
 import { hasStore, withRecords } from '../state/records';
+import { checkAgentHooks } from './agent-hooks';
 import { type Check, type CheckGroup, checksOf, type Observations } from './check';
 import { checkDaemon, checkNode, checkPort, checkStateFolder } from './machine';
 import { checkPlugins } from './probes';
-import { checkAgentHooks, checkConfig, checkDrift, checkVariables } from './project';
+import { checkConfig, checkDrift, checkVariables } from './project';
 import { checkRecorded } from './recorded';
 import { checkRunning } from './running';
 

@@ -3,6 +3,7 @@ import { groupBy } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
 import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';
+import { isRunFailure, type RunFailure } from '../../graph/reason';
 import type { EventRecord, OutcomeRecord } from '../../graph/records';
 import type { RouteSpec } from '../../graph/specs';
 import { type Check, checksOf, type Evidence, quoting } from './check';
@@ -110,18 +111,30 @@ function isCoarse(key: unknown): boolean {
   );
 }
 
+const RUN_FIXES: Record<RunFailure['code'], string> = {
+  run_failed: 'Mend the program.',
+  timeout: 'If the work takes longer, raise its timeout.',
+  max_turns: 'If the work takes more turns, raise --max-turns in its args.',
+  max_budget: 'If the work costs more, raise what it may spend.',
+  permission_denied: 'If it is meant to make changes, raise its access.',
+};
+
 function failingRuns({ graph, unchanged }: Evidence, actor: string, all: Case[]): Check[] {
   const isAsNow = unchanged((each) => findNode(each, 'actor', actor));
-  const ended = all.filter(({ record, outcome }) => isAsNow(record) && outcome.wake?.state === 'delivered');
+  const hasFailed = ({ outcome }: Case): boolean => isRunFailure(outcome.wake?.reason?.code);
+  const ended = all.filter(
+    (each) => isAsNow(each.record) && (each.outcome.wake?.state === 'delivered' || hasFailed(each)),
+  );
   const runs = [...groupBy(ended, ({ outcome }) => outcome.wake?.id).values()].map(([newest]) => newest as Case);
-  const failures = streakOf(runs, ({ outcome }) => outcome.wake?.reason?.code === 'run_failed');
+  const failures = streakOf(runs, hasFailed);
   const [latest] = runs;
   if (!latest || failures === 0 || !findNode(graph, 'actor', actor)) return [];
-  const { reason, output = '' } = latest.outcome.wake ?? {};
-  if (reason?.code !== 'run_failed') return [];
+  const { id, state, output = '' } = latest.outcome.wake ?? {};
+  const reason = latest.outcome.wake?.reason as RunFailure;
+  const again = state === 'dead' ? `queue retry ${id}` : `events resend ${latest.record.event.id}`;
   const fix = [
-    reason.timedOut ? 'If the work takes longer, raise its timeout.' : 'Mend the program, or its login.',
-    `A run that failed is not tried again; "orgloop events resend ${latest.record.event.id}" makes a new one.`,
+    RUN_FIXES[reason.code],
+    `A run that failed is not tried again; "orgloop ${again}" makes a new one.`,
     see(latest),
   ];
   const status = failures === runs.length || failures >= ENOUGH.failures ? 'warning' : 'note';

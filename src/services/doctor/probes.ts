@@ -61,6 +61,7 @@ class LocalProber {
       contextFor: (spec) => ({
         name: spec.name,
         projectDir: place.dir,
+        stateDir: place.state.dir,
         dataDir: place.state.path('data', encodeURIComponent(addressOf(spec))),
         clock: host.clock,
         env: () => withoutDaemonTokens(variables.all()),

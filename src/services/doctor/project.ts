@@ -1,8 +1,5 @@
 // Checks of the YAML, its variables, and how both compare with what runs.
 import { counted, oneLine } from '../../base/text';
-import { nodesOf } from '../../graph/graph';
-import { AGENTS, type AgentName } from '../hook/agents';
-import { findInstalledHook } from '../hook/install';
 import { planAgainst } from '../plan/plan';
 import { describeVariablesOf } from '../variables/env';
 import { type Check, checksOf, type Observations } from './check';
@@ -80,17 +77,4 @@ export async function checkDrift({ host, valid, applied, daemon }: Observations)
   return [
     check('warning', `Not applied yet: changes to ${names.slice(0, NAMES_SHOWN).join(', ')}${more}`, 'orgloop apply'),
   ];
-}
-
-export function checkAgentHooks({ host, valid, daemon }: Observations): Check[] {
-  return (valid ? nodesOf(valid.graph, 'source') : []).flatMap(({ name, plugin }) => {
-    if (!Object.hasOwn(AGENTS, plugin)) return [];
-    const check = checksOf('dependency', `source.${name}`);
-    const file = findInstalledHook(host, plugin as AgentName);
-    if (file) return [check('ok', `Its hook is installed in ${file}`)];
-    // The hook may be in the settings of a folder that the agent works in, which only its events can show.
-    if (daemon?.status.sources.some((source) => source.name === name && source.events > 0))
-      return [check('ok', 'Its hook is sending events')];
-    return [check('warning', `${plugin} has no hook that reports to this project`, `orgloop hook install ${plugin}`)];
-  });
 }

@@ -17,7 +17,7 @@ export const AGENTS = {
     userFile: 'hooks.json',
     projectFile: 'hooks.json',
     turnEvents: ['Stop'],
-    sessionEvents: ['SessionStart'],
+    sessionEvents: ['SessionStart', 'SessionEnd'],
   },
 } as const;
 

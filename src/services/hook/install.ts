@@ -4,13 +4,14 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../../base/errors';
 import { writeAtomically } from '../../base/files';
-import { isObject, type JsonObject, parseJson, stringifyJson } from '../../base/json';
+import { isObject, type JsonObject, parseJson, stringifyJson, textOf } from '../../base/json';
 import { nodesOf } from '../../graph/graph';
 import { findProgram } from '../../sdk/process/run';
 import type { Host } from '../host';
 import { compileHere } from '../project/compile';
 import { findProject } from '../project/place';
 import { AGENTS, type AgentName } from './agents';
+import { hooksSkippedByCodex } from './codex-trust';
 
 export interface HookTarget {
   agent: AgentName;
@@ -27,6 +28,15 @@ export interface HookEdit {
   command?: string;
 }
 
+export interface InstalledHook {
+  file: string;
+  /** What keeps some of the agent's events from arriving. */
+  fault?: { code: 'untrusted' | 'outdated'; events: string[] };
+}
+
+/** `claude -p` exits as soon as it has started this event's hook, which ends with it unless it is detached. */
+const NOT_WAITED_FOR = 'StopFailure';
+
 interface Group extends JsonObject {
   hooks: JsonObject[];
 }
@@ -40,24 +50,46 @@ export async function installHook(
   const words = [...launcher(host), 'hook', verb, '--config', projectOf(host)];
   words.push('--source', await sourceFor(host, target.agent, source));
   const prefix = host.env.ORGLOOP_STATE_DIR ? `ORGLOOP_STATE_DIR=${quoted(state.dir)} ` : '';
-  const command = prefix + words.map(quoted).join(' ');
-  const events = [...turnEvents, ...(sessions ? sessionEvents : [])];
-  return { ...(await editSettings(host, target, events, command)), command };
+  const line = words.map(quoted).join(' ');
+  const command = prefix + line;
+  // Without `setsid`, as on macOS, job control gives the command a process group of its own.
+  const detached = findProgram('setsid', host.env) ? `${prefix}setsid -f ${line}` : `set -m; ${command} <&0 &`;
+  const hooks: Record<string, JsonObject> = {};
+  for (const event of [...turnEvents, ...(sessions ? sessionEvents : [])]) {
+    // Codex warns at every start about a longer limit for the end of a session.
+    const timeout = target.agent === 'codex' && event === 'SessionEnd' ? 3 : 10;
+    hooks[event] = { type: 'command', command: event === NOT_WAITED_FOR ? detached : command, timeout };
+  }
+  return { ...(await editSettings(host, target, hooks)), command };
 }
 
 export function uninstallHook(host: Host, target: HookTarget): Promise<HookEdit> {
-  return editSettings(host, target, []);
+  return editSettings(host, target, {});
 }
 
-/** The settings file that has this project's hook: the user's, or that of the project's own folder. */
-export function findInstalledHook(host: Host, agent: AgentName): string | undefined {
+/** This project's hook, in the user's settings or in those of the project's own folder. */
+export async function findInstalledHook(host: Host, agent: AgentName): Promise<InstalledHook | undefined> {
+  const isOurs = ownHooks(host, agent);
   const files = [undefined, projectOf(host)].map((dir) => settingsFile(host, { agent, dir }));
-  return files.filter(existsSync).find((file) => {
+  for (const file of files.filter(existsSync)) {
     const [, hooks] = readSettings(readFileSync(file, 'utf8'), file);
-    return Object.values(hooks)
-      .flat()
-      .some((group) => group.hooks.some(ownHooks(host, agent)));
-  });
+    const commandFor = (event: string): unknown => hooks[event]?.flatMap((group) => group.hooks).find(isOurs)?.command;
+    if (!Object.keys(hooks).some(commandFor)) continue;
+
+    const { turnEvents, sessionEvents } = AGENTS[agent];
+    const expected = [...turnEvents, ...(sessionEvents.some(commandFor) ? sessionEvents : [])];
+    const isHeard = (event: string): boolean =>
+      event === NOT_WAITED_FOR ? /\bsetsid |&$/.test(textOf(commandFor(event))) : commandFor(event) !== undefined;
+    const unheard = expected.filter((event) => !isHeard(event));
+    if (unheard.length > 0) return { file, fault: { code: 'outdated', events: unheard } };
+
+    const skipped = agent === 'codex' ? (await hooksSkippedByCodex(host, projectOf(host))).filter(isOurs) : [];
+    const events = expected.filter((event) =>
+      skipped.some(({ eventName }) => event.toLowerCase() === textOf(eventName).toLowerCase()),
+    );
+    return events.length > 0 ? { file, fault: { code: 'untrusted', events } } : { file };
+  }
+  return undefined;
 }
 
 async function sourceFor(host: Host, agent: AgentName, named: string | undefined): Promise<string> {
@@ -101,8 +133,10 @@ function settingsFile({ env, cwd }: Host, { agent, dir }: HookTarget): string {
   return existsSync(path) ? realpathSync(path) : path;
 }
 
-async function editSettings(host: Host, target: HookTarget, events: string[], command?: string): Promise<HookEdit> {
+/** `wanted` holds our hooks by their events. */
+async function editSettings(host: Host, target: HookTarget, wanted: Record<string, JsonObject>): Promise<HookEdit> {
   const { agent } = target;
+  const events = Object.keys(wanted);
   const file = settingsFile(host, target);
   const before = existsSync(file) ? readFileSync(file, 'utf8') : '';
   const [settings, hooks] = readSettings(before, file);
@@ -113,12 +147,12 @@ async function editSettings(host: Host, target: HookTarget, events: string[], co
     const groups = hooks[event] ?? [];
     const found = groups.flatMap((group) => group.hooks).filter(isOurs);
     const kept = events.includes(event) ? found[0] : undefined;
-    if (kept) kept.command = command;
+    if (kept) kept.command = wanted[event]?.command;
     const left = groups.flatMap((group) => {
       const others = group.hooks.filter((hook) => hook === kept || !found.includes(hook));
       return others.length === 0 && group.hooks.length > 0 ? [] : [{ ...group, hooks: others }];
     });
-    if (events.includes(event) && !kept) left.push({ hooks: [{ type: 'command', command, timeout: 10 }] });
+    if (events.includes(event) && !kept) left.push({ hooks: [{ ...wanted[event] }] });
     if (left.length === 0 && found.length > 0) delete hooks[event];
     else hooks[event] = left;
   }

@@ -26,6 +26,8 @@ const REFUSAL_FIXES: Record<number, string> = {
 const ACTOR_FIXES: Record<FailureCause | 'other', string> = {
   credentials:
     'Its credentials are refused. Put new ones in .env and run "orgloop env reload"; its wakes are then tried at once.',
+  billing: "Its model's account has no credit left. Add some; its wakes are tried until then.",
+  model_down: "Its model is overloaded or out of reach. Check the provider's status; its wakes are tried until then.",
   rate_limit: 'It is being sent too much. Lower its concurrency, or set then.delivery.max_rate on its routes.',
   bad_request: "It refuses what it is sent. Correct its config or the route's, and apply.",
   timeout: 'If it is slow rather than stuck, raise its timeout and apply. Each attempt may have reached it.',
@@ -99,7 +101,7 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
       return {
         summary: 'Its last wake went wrong',
         quoted: finding.error,
-        fix: 'Mend the program, or its login. "orgloop why" shows what the run printed.',
+        fix: 'Mend the program, or raise the limit that it met. "orgloop why" shows what the run printed.',
       };
 
     case 'paused':
