@@ -6,11 +6,12 @@ import { growth } from './groups/growth.mjs';
 import { million } from './groups/million.mjs';
 import { loggers, transforms, wakes } from './groups/plugins.mjs';
 import { sources } from './groups/sources.mjs';
+import { workspaces } from './groups/workspaces.mjs';
 import { lineOf, rowOf, writePage } from './lib/report.mjs';
 import { inScope } from './lib/scope.mjs';
 
 /** A workload gets its own scope and its group's, and gives a figure or several. */
-const GROUPS = { daemon, sources, transforms, wakes, loggers, commands, growth, million };
+const GROUPS = { daemon, sources, transforms, wakes, workspaces, loggers, commands, growth, million };
 
 const flag = { type: 'boolean' };
 const { values, positionals: chosen } = parseArgs({
