@@ -15,8 +15,8 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
-    // These two have commands of their own: one needs a server, the other takes long.
-    exclude: ['test/postgres/**', 'test/faults/**'],
+    // These have commands of their own: they need a server or other programs, or take long.
+    exclude: ['test/postgres/**', 'test/faults/**', 'test/real-agents/**'],
     setupFiles: ['test/support/setup.ts'],
     // Many tests wait for a process or a time limit, so it takes more workers than cores to keep the cores busy.
     maxWorkers: availableParallelism() + 2,
