@@ -8,7 +8,8 @@ import { longestWaitDuring, paced, post, Sink } from '../lib/wire.mjs';
 const FILE_LOGGER = [{ name: 'audit', type: 'file', config: { path: '~/audit.log' } }];
 
 async function drain(scope, group) {
-  const [baseline, events] = [await group.once(usualRelay), sized(30_000, 20)];
+  const baseline = await group.once(usualRelay);
+  const events = sized(30_000, 20);
   const { sink, daemon } = await startWired(scope, events, {});
   await daemon.call('pause', { address: 'actor.agent', paused: true });
   await post(daemon.port, tickets(), { to: events });

@@ -17,8 +17,12 @@ function grown(what, base, measure, target = { mostRatio: 10 }) {
     const [last, before = last] = results.toReversed();
     return {
       what: `${what.replace('SIZES', sizes.map(numeral).join(' → '))}: ${series('ms')} ms, ${series('peakMb')} MB`,
-      ...{ value: last.ms, unit: 'ms', baseline: ['a tenth', before.ms], target },
-      ...{ peakMb: last.peakMb, mostMb: 10 * before.peakMb },
+      value: last.ms,
+      unit: 'ms',
+      baseline: ['a tenth', before.ms],
+      target,
+      peakMb: last.peakMb,
+      mostMb: 10 * before.peakMb,
     };
   };
 }

@@ -63,7 +63,8 @@ const onStore = (measure) => async (_scope, group) => measure(await group.once(f
 
 async function run({ daemon, ms }, group) {
   const cost = { cpuUs: (daemon.cpuMs * 1000) / EVENTS, peakMb: daemon.peakMb, mostMb: DAEMON_MB };
-  const [unit, target] = ['events/s', { leastRatio: 0.9 }];
+  const unit = 'events/s';
+  const target = { leastRatio: 0.9 };
   const overall = (EVENTS * 1000) / (ms.before + ms.last);
   const [first, last] = [ms.first, ms.last].map((each) => (TENTH * 1000) / each);
   return [
@@ -84,7 +85,8 @@ async function restart(state) {
 }
 
 async function cpuShare({ daemon }, work) {
-  const [began, before] = [performance.now(), daemon.cpuMs];
+  const began = performance.now();
+  const before = daemon.cpuMs;
   await work();
   return { value: (100 * (daemon.cpuMs - before)) / (performance.now() - began), unit: '% of a core' };
 }
@@ -150,7 +152,8 @@ async function retention(state) {
   const { project, files, daemon } = state;
   const sizeMb = () => statSync(join(project.dir, '.orgloop/orgloop.db')).size / 2 ** 20;
   await daemon.call('discard');
-  const [before, began] = [sizeMb(), performance.now()];
+  const before = sizeMb();
+  const began = performance.now();
   return whileServing(state, async () => {
     project.write({ 'orgloop.yaml': { ...files['orgloop.yaml'], defaults: { event_retention: '1s' } } });
     await project.run('apply --auto-approve');

@@ -51,8 +51,10 @@ function agentTurn(n) {
  */
 function polled(what, connector, full, prepare) {
   return async (scope, group) => {
-    const [baseline, count] = [await group.once(usualRelay), sized(full, 3)];
-    const [sink, project] = [await Sink.open(scope, count), new Project(scope, {}, env)];
+    const baseline = await group.once(usualRelay);
+    const count = sized(full, 3);
+    const sink = await Sink.open(scope, count);
+    const project = new Project(scope, {}, env);
     const { config, publish, poll = { interval: '1s' } } = await prepare({ scope, project, count });
     const source = { connector, config, ...(poll && { poll }) };
     project.write(projectOf({ url: sink.url, shape: 'any', source }));

@@ -32,7 +32,8 @@ function keepOutput({ stdout, stderr }) {
 
 /** The median time of `run`, and of the `node -e 0` that follows each round. `run` gives its own time. */
 export async function againstBareNode(run, rounds = 7) {
-  const [own, bare] = [[], []];
+  const own = [];
+  const bare = [];
   for (let round = 1; round <= sized(rounds, 1); round++) {
     own.push((await run(round)).ms);
     bare.push((await timed(process.execPath, ['-e', '0'], { env: {} })).ms);

@@ -26,7 +26,9 @@ async function flow(server, sink, request, { events, window = ON_THEIR_WAY, coll
   };
   const total = withWarmUp(events);
   await move(0, total - events);
-  const [began, cpuBefore, otherBefore] = [performance.now(), server.cpuMs, other()];
+  const began = performance.now();
+  const cpuBefore = server.cpuMs;
+  const otherBefore = other();
   const ended = await move(total - events, total);
   const [cpuUs, otherUs] = [server.cpuMs - cpuBefore, other() - otherBefore].map((ms) => (ms * 1000) / events);
   return { rate: (events * 1000) / (ended - began), cpuUs, otherUs };

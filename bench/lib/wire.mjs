@@ -30,7 +30,9 @@ export async function serve(scope, server) {
 }
 
 function onMessages(socket, handle) {
-  let [text, bodyAt, end] = ['', 0, 0];
+  let text = '';
+  let bodyAt = 0;
+  let end = 0;
   socket.setNoDelay(true).on('data', (chunk) => {
     text += chunk.latin1Slice();
     while (text.length >= end) {
@@ -91,7 +93,8 @@ export async function post(port, request, { from = 0, to, connections = 64, isEa
   let next = from;
   const keepPosting = (resolve, reject) => {
     const socket = connect(port, HOST);
-    let [n, sentAt] = [0, 0];
+    let n = 0;
+    let sentAt = 0;
     const send = () => {
       if (next >= to || signal?.aborted) return resolve(socket.destroy());
       if (socket.destroyed) return;
@@ -124,7 +127,8 @@ export function paced(perSecond, from = 0) {
 
 /** Runs `work` while events trickle in. Gives the longest that one of them waited for its 200, in ms. */
 export async function longestWaitDuring(port, request, work) {
-  const [done, isEarly] = [new AbortController(), paced(100)];
+  const done = new AbortController();
+  const isEarly = paced(100);
   let longest = 0;
   const onReply = (_n, sentAt) => {
     longest = Math.max(longest, performance.now() - sentAt);

@@ -27,7 +27,8 @@ export function readRouteTests(
   graph: Graph,
 ): { tests: RouteTest[]; diagnostics: Diagnostic[] } {
   const report = new Report();
-  const [loader, reader] = [new Loader(files, report, HOME), new TestReader(files, report, graph)];
+  const loader = new Loader(files, report, HOME);
+  const reader = new TestReader(files, report, graph);
   const tests = paths.flatMap((file) =>
     loader.documents(file).flatMap((value, document) => {
       if (value === null || value === undefined) return [];
@@ -65,7 +66,10 @@ class TestReader {
     if (end !== undefined && inputs.some(({ at }) => at > end))
       this.#complain(site, 'until', 'The test ends before its last event');
     return {
-      ...{ name, file: site.file, start: Date.parse(start), until: end },
+      name,
+      file: site.file,
+      start: Date.parse(start),
+      until: end,
       env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
       inputs: inputs.sort((a, b) => a.at - b.at),
       expect: expect.map((each, index) => this.#expectation(each, within(site, 'expect', index))),
@@ -77,7 +81,8 @@ class TestReader {
     if (every !== undefined && repeat === undefined)
       this.#complain(site, 'every', '"every" does nothing without "repeat"');
     const input = written.run === undefined ? this.#event(written, site) : this.#run(written, site);
-    const [first, apart] = [parseDuration(at), parseDuration(every ?? '0s')];
+    const first = parseDuration(at);
+    const apart = parseDuration(every ?? '0s');
     return input ? Array.from({ length: repeat ?? 1 }, (_, index) => ({ ...input, at: first + index * apart })) : [];
   }
 

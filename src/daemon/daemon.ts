@@ -128,12 +128,10 @@ function assemble(
   const { store, folder, journal, clock, usage, identity } = runtime;
   const startedAt = clock.now();
   const access = new Access(runtime);
-  const [router, dispatcher, pollers, janitor] = [
-    new Router(runtime),
-    new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running()),
-    new Pollers(runtime),
-    startJanitor(runtime),
-  ];
+  const router = new Router(runtime);
+  const dispatcher = new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running());
+  const pollers = new Pollers(runtime);
+  const janitor = startJanitor(runtime);
   const hooks = new HookListener(runtime, access, (request, response) => serveApi(request, response, false));
   const spool = new Spool(runtime, hooks);
   let controlUrl = '';
@@ -167,7 +165,9 @@ function assemble(
   );
   const refresher: VariableRefresher = new VariableRefresher(runtime, reconciler.useValues);
   const record = (): NodeRecord => {
-    const [host, { pid }, { serial }] = [hostname(), process, runtime.topology?.revision ?? reconciler.state];
+    const host = hostname();
+    const { pid } = process;
+    const { serial } = runtime.topology?.revision ?? reconciler.state;
     return { id: `${host}-${pid}`, host, pid, version: runtime.version, serial, startedAt, hookUrl: hooks.url };
   };
   const ownStatus = (): DaemonStatus => statusOf(runtime, dispatcher, { ...record(), variables: refresher.status });

@@ -39,7 +39,8 @@ export async function eventsFrom(
       causes ??= new Map();
       causes.set(wake, /^wak_\w{16}$/.test(wake) ? await store.events.cause(wake) : undefined);
     }
-    const [at, cause] = [clock.now(), wake === undefined ? within : causes?.get(wake)];
+    const at = clock.now();
+    const cause = wake === undefined ? within : causes?.get(wake);
     const event = envelop(emission, origin.name, at, trust, cause?.trace);
     if (topology && !topology.routing.keeps(origin.uid, event)) continue;
     const until = at + Math.max(RESEND_WINDOW_MS, topology?.retentionMs ?? 0);

@@ -42,7 +42,8 @@ function readRemote(lookup: Lookup): DaemonSettings['remote'] {
   if (!host || !port)
     throw new UserError('bad-setting', `ORGLOOP_CONTROL_ADDR is "${address}"`, 'Write it as HOST:PORT.');
   const binding = { host, port: portOf('ORGLOOP_CONTROL_ADDR', port) };
-  const [certFile, keyFile] = [lookup('ORGLOOP_TLS_CERT'), lookup('ORGLOOP_TLS_KEY')];
+  const certFile = lookup('ORGLOOP_TLS_CERT');
+  const keyFile = lookup('ORGLOOP_TLS_KEY');
   if (certFile && keyFile) return { ...binding, tls: { certFile, keyFile } };
   if (certFile || keyFile)
     throw new UserError('bad-setting', 'ORGLOOP_TLS_CERT and ORGLOOP_TLS_KEY must be set together');

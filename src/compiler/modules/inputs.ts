@@ -48,7 +48,8 @@ export class Inputs {
 
   /** One instance's inputs with their defaults, or undefined if they are wrong. `own` is its `for_each` entry. */
   accept(call: Site, shared: JsonObject, key: string | undefined, own: JsonObject): JsonObject | undefined {
-    const [report, schema] = [this.#report, this.#schema];
+    const report = this.#report;
+    const schema = this.#schema;
     if (!schema) return undefined;
     const errors = report.errors;
     const isOptional = (name: string): boolean => schema.json.properties?.[name]?.default === null;

@@ -55,7 +55,8 @@ export class Frames {
   }
 
   #lineAt(offset: number): number {
-    let [low, high] = [0, this.#starts.length - 1];
+    let low = 0;
+    let high = this.#starts.length - 1;
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
       if ((this.#starts[middle] ?? 0) <= offset) low = middle;
@@ -106,7 +107,8 @@ function maskScalars(tree: Tree, secrets: ReadonlySet<string>): string {
   let masked = '';
   tree.scalars(({ value }, [start, end], key) => {
     if (start < masked.length || value === null || typeof value === 'boolean') return;
-    const [text, source] = [String(value), tree.text.slice(start, end)];
+    const text = String(value);
+    const source = tree.text.slice(start, end);
     let shown = source;
     if (secrets.has(text) || (key !== undefined && hidesValue(key))) shown = mask(source);
     else {

@@ -51,7 +51,8 @@ export class Access {
             'A token needs a name of letters, digits and "._@-", and the role read or apply',
           );
         }
-        const [record, token] = [{ name, role, createdAt: clock.now() }, newToken()];
+        const record = { name, role, createdAt: clock.now() };
+        const token = newToken();
         if (await store.tokens.add(record, hashOf(token))) return { ...record, token };
         throw new UserError(
           'token-exists',

@@ -49,14 +49,25 @@ function eventOf(change: Change, listed: Listed, now: number): Emission {
   return lifecycleEvent(CHANGES[change], {
     provenance: { platform: 'agent-ctl', author: adapter },
     session: {
-      ...{ id, adapter, cwd },
+      id,
+      adapter,
+      cwd,
       harness: HARNESSES.find((known) => known === name) ?? 'other',
       started_at: startedAt,
       ended_at: hasEnded(listed) ? (stoppedAt ?? new Date(now).toISOString()) : undefined,
     },
     payload: {
-      ...{ action: `session.${change}`, adapter, status, started_at: startedAt, stopped_at: stoppedAt },
-      ...{ spec, model, tokens, cost, pid, meta },
+      action: `session.${change}`,
+      adapter,
+      status,
+      started_at: startedAt,
+      stopped_at: stoppedAt,
+      spec,
+      model,
+      tokens,
+      cost,
+      pid,
+      meta,
     },
   });
 }

@@ -14,7 +14,11 @@ export function eventsOf(report: Report, { platform, harness }: Names, now: numb
   const about: SessionReport = {
     provenance: { platform, author: platform },
     session: {
-      ...{ id: sessionId, adapter: platform, harness, cwd: cwd || undefined, meta },
+      id: sessionId,
+      adapter: platform,
+      harness,
+      cwd: cwd || undefined,
+      meta,
       ...(lifecycle.phase === 'started' && { started_at: at }),
       ...(lifecycle.outcome && { ended_at: at, exit_status: exitStatus }),
     },

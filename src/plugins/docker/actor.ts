@@ -17,7 +17,10 @@ export function createActor(config: DockerConfig, context: PluginContext): Actor
     const delayMs = delayMsOf(wake);
     if (delayMs > 0) await sleep(clock, delayMs, signal);
     const { ok, summary, stdout, stderr } = await runProgram({
-      ...{ command, args, signal, clock },
+      command,
+      args,
+      signal,
+      clock,
       cwd: projectDir,
       env: context.env(),
       timeoutMs: config.timeout,

@@ -54,7 +54,8 @@ export function delayMsOf({ config }: Wake): number {
 }
 
 function chosen({ config, rawConfig }: Wake, key: Choice): string | undefined {
-  const [written, value] = [rawConfig as DockerRouteConfig, (config as DockerRouteConfig)[key]];
+  const written = rawConfig as DockerRouteConfig;
+  const value = (config as DockerRouteConfig)[key];
   if (value === undefined || !written[key]?.includes('{{')) return value;
   const allowed = written.allow?.[key];
   if (!allowed && GUARDED.some((guarded) => guarded === key)) {

@@ -97,7 +97,8 @@ export class LogFile {
     if (size === 0) return { startedAt: now, isTorn: false };
     const known = this.#known?.inode === ino ? this.#known : undefined;
     if (known?.size === size) return { startedAt: known.startedAt, isTorn: false };
-    const [head, last] = [Buffer.alloc(4096), Buffer.alloc(1)];
+    const head = Buffer.alloc(4096);
+    const last = Buffer.alloc(1);
     await Promise.all([file.read(head, 0, head.length, 0), file.read(last, 0, 1, size - 1)]);
     const [, timestamp = ''] = /"timestamp":"([^"]+)"/.exec(head.toString()) ?? [];
     return { startedAt: Date.parse(timestamp) || (known?.startedAt ?? now), isTorn: last[0] !== NEWLINE };

@@ -42,7 +42,8 @@ async function gzip(file: string): Promise<void> {
 
 /** Newest first. */
 async function listRotated(path: string): Promise<{ file: string; at: number }[]> {
-  const [folder, name] = [dirname(path), basename(path)];
+  const folder = dirname(path);
+  const name = basename(path);
   return (await readdir(folder))
     .filter((each) => each.startsWith(name) && SUFFIX.test(each.slice(name.length)))
     .map((each) => ({

@@ -45,7 +45,12 @@ export function commitEvent(repo: string, branch: string, commit: Commit): Emiss
       branch,
     },
     payload: {
-      ...{ repo, branch, sha, parents, author, committer },
+      repo,
+      branch,
+      sha,
+      parents,
+      author,
+      committer,
       subject: message.split('\n', 1)[0],
       message,
       files: files.slice(0, MOST_FILES),

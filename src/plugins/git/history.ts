@@ -66,7 +66,12 @@ export class History {
     const person = () => ({ name: take(), email: take(), date: take() });
     return shas.map(() => {
       while (items[at] === '') at++;
-      const [sha, parents, author, committer, trailers, message] = [take(), take(), person(), person(), take(), take()];
+      const sha = take();
+      const parents = take();
+      const author = person();
+      const committer = person();
+      const trailers = take();
+      const message = take();
       const files: string[] = [];
       while (items[at]) files.push(files.length === 0 ? take().replace(/^\n/, '') : take());
       const wake = linesOf(trailers).at(-1);

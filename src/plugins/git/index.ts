@@ -23,7 +23,9 @@ export const git = defineSource<GitConfig>({
     return checkToken(config, 'token', { required: false });
   },
   async samples() {
-    const [repo, first, second] = ['https://example.com/acme/shop.git', 'a1'.repeat(20), 'b2'.repeat(20)];
+    const repo = 'https://example.com/acme/shop.git';
+    const first = 'a1'.repeat(20);
+    const second = 'b2'.repeat(20);
     const person = { name: 'dev', email: 'dev@example.com', date: '2030-01-07T09:00:00+00:00' };
     const commit = { author: person, committer: person, message: 'Round totals once', files: ['src/cart.ts'] };
     return [

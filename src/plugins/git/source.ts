@@ -68,7 +68,8 @@ class GitSource implements Source {
 
   #compare(old: Head[] | undefined, heads: Head[]): NonNullable<Cursor['round']> {
     const byBranch = (list: Head[]) => new Map(list.map(({ branch, sha }) => [branch, sha]));
-    const [before, after] = [byBranch(old ?? heads), byBranch(heads)];
+    const before = byBranch(old ?? heads);
+    const after = byBranch(heads);
     const moves = [...new Set([...after.keys(), ...before.keys()])]
       .filter((branch) => before.get(branch) !== after.get(branch) && this.#isWatched(branch))
       .map((branch) => ({ branch, before: before.get(branch), after: after.get(branch) }));

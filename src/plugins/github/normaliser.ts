@@ -147,7 +147,11 @@ export class Normaliser {
         ...(pull && headOf(pull, head_branch)),
         workflow_name: run.name,
         run_id: run.id,
-        ...{ run_number, run_attempt, conclusion, head_branch, head_sha },
+        run_number,
+        run_attempt,
+        conclusion,
+        head_branch,
+        head_sha,
       },
     });
   }
@@ -166,7 +170,12 @@ export class Normaliser {
         action: 'check_suite_completed',
         ...(pull && headOf(pull, head_branch)),
         app_name: suite.app?.name,
-        ...{ conclusion, status, head_branch, head_sha, before, after },
+        conclusion,
+        status,
+        head_branch,
+        head_sha,
+        before,
+        after,
       },
     });
   }

@@ -24,13 +24,22 @@ export function receivedEvent({ id, threadId, labelIds, snippet, payload = {} }:
   return {
     deliveryId: id,
     provenance: {
-      ...{ platform: 'gmail', platform_event: 'email.received', author: from.email, author_type: 'external' },
+      platform: 'gmail',
+      platform_event: 'email.received',
+      author: from.email,
+      author_type: 'external',
       url: `https://mail.google.com/mail/u/0/#inbox/${threadId}`,
     },
     payload: {
-      ...{ message_id: id, thread_id: threadId, subject: header('subject'), from },
-      ...{ to: addressesIn(header('to')), cc: addressesIn(header('cc')), date: header('date') },
-      ...{ labels: labelIds ?? [], snippet: snippet ?? '' },
+      message_id: id,
+      thread_id: threadId,
+      subject: header('subject'),
+      from,
+      to: addressesIn(header('to')),
+      cc: addressesIn(header('cc')),
+      date: header('date'),
+      labels: labelIds ?? [],
+      snippet: snippet ?? '',
       ...(withBody && { body_text: bodyOf(payload, 'text/plain'), body_html: bodyOf(payload, 'text/html') }),
     },
   };

@@ -36,7 +36,11 @@ export function createSource(config: GogConfig, context: PluginContext): Source 
   const client = config.gog_client ? ['--client', config.gog_client] : [];
   const gog = (args: string[], signal: AbortSignal): Promise<unknown> =>
     readJsonFrom({
-      ...{ command: 'gog', cwd: projectDir, env: env(), timeoutMs: 30_000, signal },
+      command: 'gog',
+      cwd: projectDir,
+      env: env(),
+      timeoutMs: 30_000,
+      signal,
       args: ['gmail', ...args, '--account', config.account, ...client, '--json', '--no-input'],
     });
 
@@ -83,10 +87,12 @@ export function createSource(config: GogConfig, context: PluginContext): Source 
       }
 
       const events: Emission[] = [];
-      let [room, behind] = [config.max_per_poll, false];
+      let room = config.max_per_poll;
+      let behind = false;
       let problem: string | undefined;
       for (const message of [...new Map(found.map((each) => [each.id, each])).values()].reverse()) {
-        const [before, labels] = [seen.get(message.id), message.labels ?? message.labelIds ?? []];
+        const before = seen.get(message.id);
+        const labels = message.labels ?? message.labelIds ?? [];
         behind = before === undefined && room-- === 0;
         if (behind) break;
         try {
@@ -101,7 +107,8 @@ export function createSource(config: GogConfig, context: PluginContext): Source 
       }
       const caughtUpAt = behind || problem ? cursor.caughtUpAt : now;
       return {
-        ...{ events, problem },
+        events,
+        problem,
         cursor: { ...cursor, caughtUpAt, seen: [...seen].slice(-REMEMBERED) },
         nextAt: behind ? clock.now() : undefined,
       };

@@ -97,7 +97,8 @@ function fieldsOf(
   const find = (id: string): Named => named.find((each) => each.id === id) ?? { id, name: 'Unknown' };
   const fields: Partial<Fields> = {};
   for (const field of ['state', 'assignee', 'delegate'] as const) {
-    const [whole, id] = [values[field], values[`${field}Id`]];
+    const whole = values[field];
+    const id = values[`${field}Id`];
     if (whole) fields[field] = { id: whole.id ?? id ?? whole.name, name: whole.name };
     else if (whole === null || id !== undefined) fields[field] = id ? find(id) : null;
   }

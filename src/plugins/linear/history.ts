@@ -60,7 +60,9 @@ function editsOf(entries: Entry[], current: Named[]): Chronicle['edits'] {
   let labels = current;
   const newestFirst = entries.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
   const edits = newestFirst.map((entry) => {
-    const [added, removed, after] = [entry.addedLabels ?? [], entry.removedLabels ?? [], labels];
+    const added = entry.addedLabels ?? [];
+    const removed = entry.removedLabels ?? [];
+    const after = labels;
     labels = [...without(after, [...added, ...removed]), ...removed];
     const side = (end: 'from' | 'to') => ({
       state: entry[`${end}State`],

@@ -6,8 +6,15 @@ export function compileSchema(json: JsonSchema, strict: boolean): Schema {
   // Loaded here, since only projects with modules or third-party schemas pay for it.
   const { Ajv }: typeof import('ajv') = require('ajv');
   const ajv = new Ajv({
-    ...{ allErrors: true, allowUnionTypes: true, ownProperties: true, validateFormats: false, logger: false },
-    ...{ meta: false, validateSchema: false, strict: false, strictSchema: strict },
+    allErrors: true,
+    allowUnionTypes: true,
+    ownProperties: true,
+    validateFormats: false,
+    logger: false,
+    meta: false,
+    validateSchema: false,
+    strict: false,
+    strictSchema: strict,
     keywords: ['x-secret', 'x-secret-keys', 'x-static', 'x-unordered'],
   });
   try {

@@ -49,7 +49,9 @@ export const stripeScheme: Scheme = (request, secret, now) => {
 
 export const standardScheme: Scheme = (request, secret, now) => {
   const header = (name: string): string => required(request, `webhook-${name}`, `svix-${name}`);
-  const [given, id, seconds] = [header('signature'), header('id'), header('timestamp')];
+  const given = header('signature');
+  const id = header('id');
+  const seconds = header('timestamp');
   expectAmong(given.split(' '), signStandard(secret, id, seconds, request.body));
   expectRecent(Number(seconds) * 1000, now, FIVE_MINUTES);
 };

@@ -82,7 +82,8 @@ export class Sweep {
       began ??= this.#service.time;
       for (const item of page) {
         const [id, changed] = stamp(item);
-        const [at, version] = [Date.parse(changed), short(`${id}@${changed}`)];
+        const at = Date.parse(changed);
+        const version = short(`${id}@${changed}`);
         if (!(at >= this.from)) continue;
         newest = Math.max(newest, at);
         if (!this.#seen.has(version)) due.set(String(id), { item, at, version });

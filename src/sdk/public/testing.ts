@@ -29,10 +29,14 @@ export async function startPlugin<Config, Instance>(
   config: JsonObject = {},
   overrides: Partial<PluginContext> = {},
 ): Promise<Started<Instance>> {
-  const [clock, warnings] = [new ManualClock(), [] as string[]];
+  const clock = new ManualClock();
+  const warnings = [] as string[];
   const projectDir = overrides.projectDir ?? scratchFolder();
   const context: PluginContext = {
-    ...{ name: 'test', projectDir, dataDir: join(projectDir, '.orgloop', 'data'), clock },
+    name: 'test',
+    projectDir,
+    dataDir: join(projectDir, '.orgloop', 'data'),
+    clock,
     env: () => ({}),
     warn: (message) => void warnings.push(message),
     conceal() {},
@@ -72,7 +76,8 @@ export function anEvent(payload: unknown = {}, more: Partial<OrgEvent> = {}): Or
 
 export function aWake(events: OrgEvent[] = [anEvent()], more: Partial<Wake> = {}): Wake {
   const { config = {} } = more;
-  const [event, batched] = [events.at(-1) as OrgEvent, events.length > 1];
+  const event = events.at(-1) as OrgEvent;
+  const batched = events.length > 1;
   return { id: `wak_${++made}`, route: 'triage', events, event, batched, config, rawConfig: config, ...more };
 }
 

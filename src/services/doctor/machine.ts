@@ -53,7 +53,8 @@ export function checkStateFolder({ host, place: { dir, state } }: Observations):
 export async function checkPort({ variables, daemon, unreachable }: Observations): Promise<Check[]> {
   if (daemon || unreachable) return [];
   const check = checksOf('service', 'port');
-  const [host, port] = [variables.lookup('ORGLOOP_HOST') || '127.0.0.1', variables.lookup('ORGLOOP_PORT') || '4800'];
+  const host = variables.lookup('ORGLOOP_HOST') || '127.0.0.1';
+  const port = variables.lookup('ORGLOOP_PORT') || '4800';
   const server = createServer();
   try {
     await new Promise<void>((resolve, reject) =>

@@ -31,7 +31,8 @@ export async function checkRecorded(observed: Observations, records: Records): P
     routes: nodesOf(applied.graph, 'route'),
     events,
     unchanged(partOf) {
-      const [now, same] = [canonicalJson(partOf(applied.graph) ?? null), new Set<number | undefined>()];
+      const now = canonicalJson(partOf(applied.graph) ?? null);
+      const same = new Set<number | undefined>();
       for (const [serial, graph] of graphs)
         if (graph === applied.graph || (graph && canonicalJson(partOf(graph) ?? null) === now)) same.add(serial);
       return ({ serial }) => same.has(serial);

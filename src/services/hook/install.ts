@@ -95,7 +95,8 @@ export async function findInstalledHook(host: Host, agent: AgentName): Promise<I
 async function sourceFor(host: Host, agent: AgentName, named: string | undefined): Promise<string> {
   const sources = nodesOf((await compileHere(host)).graph, 'source');
   const using = (plugin: string): string[] => sources.filter((each) => each.plugin === plugin).map(({ name }) => name);
-  const [own, general] = [using(agent), using('coding-agent')];
+  const own = using(agent);
+  const general = using('coding-agent');
   if (named !== undefined && [...own, ...general].includes(named)) return named;
   const choices = own.length > 0 ? own : general;
   if (named === undefined && choices.length === 1) return choices[0] as string;
@@ -113,7 +114,8 @@ function projectOf(host: Host): string {
 
 /** The bare name outlives an upgrade of Node, but only serves if it leads to this installation. */
 function launcher({ env, installDir }: Host): string[] {
-  const [own, onPath] = [realpathSync(join(installDir, 'bin/run.js')), findProgram('orgloop', env)];
+  const own = realpathSync(join(installDir, 'bin/run.js'));
+  const onPath = findProgram('orgloop', env);
   const isGlobal = onPath !== undefined && realpathSync(onPath) === own && !onPath.includes('node_modules');
   return isGlobal ? ['orgloop'] : [process.execPath, own];
 }

@@ -90,7 +90,8 @@ function outlineFor(addition: Addition, graph: Graph, parts: Parts): RouteOutlin
     else requireChoice(role, chosen, role === 'source' ? [...names, 'system'] : names);
     return chosen ?? STARTERS[role].name;
   };
-  const [source, actor] = [end('source'), end('actor')];
+  const source = end('source');
+  const actor = end('actor');
   const onStop = isCodingAgent(kind === 'source' ? type : (findNode(graph, 'source', source)?.plugin ?? ''));
   if (kind === 'route') return { name, source, actor, onStop };
   if (kind === 'source') return { name: `from-${name}`, source, actor, onStop };

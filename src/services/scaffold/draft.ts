@@ -49,10 +49,8 @@ export class Draft {
 
   /** A YAML file that tells editors which schema it follows. */
   createYaml(path: string, text: string, schema: 'project' | 'group' | 'tests' = 'group'): void {
-    const [source, copy] = [
-      join(this.#host.installDir, 'schemas/editor', `${schema}.json`),
-      `${SCHEMA_FOLDER}/${schema}.json`,
-    ];
+    const source = join(this.#host.installDir, 'schemas/editor', `${schema}.json`);
+    const copy = `${SCHEMA_FOLDER}/${schema}.json`;
     if (existsSync(source)) this.update(copy, readFileSync(source, 'utf8'));
     const pointer = `# yaml-language-server: $schema=${posix.relative(posix.dirname(path), copy)}\n`;
     this.create(path, existsSync(source) ? pointer + text : text);

@@ -24,7 +24,8 @@ function slid(row: string, shift: number): string {
   const start = row.indexOf(' ', row.indexOf('|')) + 1;
   if (start === 0) return row;
   const characters = [...row.slice(start)];
-  let [count, dropped] = [0, 0];
+  let count = 0;
+  let dropped = 0;
   while (dropped < shift && count < characters.length) dropped += widthOf(characters[count++] ?? '');
   const sign = /\d \|/.test(stripVTControlCharacters(row.slice(0, start))) ? '…' : ' ';
   return row.slice(0, start) + sign.padEnd(1 + dropped - shift) + characters.slice(count).join('');

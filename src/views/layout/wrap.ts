@@ -86,7 +86,8 @@ function takeApart(line: string, isProse: boolean): Parts {
   const plain = stripVTControlCharacters(line);
   const [lead = '', gutter] = LEAD.exec(plain) ?? [];
   const columns = gutter || isProse ? '' : (/^.*\S {2,}(?=\S)/.exec(plain)?.[0] ?? '');
-  let [at, left] = [0, Math.max(lead.length, columns.length)];
+  let at = 0;
+  let left = Math.max(lead.length, columns.length);
   // Colours lie between the characters that count.
   for (; left > 0; left--, at++) while (line[at] === '\u001b') at = line.indexOf('m', at) + 1 || at + 1;
   return { lead, head: line.slice(0, at), rest: line.slice(at) };

@@ -40,7 +40,9 @@ export const validateView: View<Validation> = {
       }),
       graphWarnings: graphWarnings(diagnostics),
       envWarnings: unset.map(({ name, file }) => ({ name, source: file })),
-      ...{ diagnostics, cycles, counts },
+      diagnostics,
+      cycles,
+      counts,
     };
   },
 };

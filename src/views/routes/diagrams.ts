@@ -17,7 +17,8 @@ function draw({ sources, actors, routes, cycles }: Topology): Drawing {
   ];
   const ids = new Map(vertices.map(({ id, label, role }) => [`${role}.${label}`, id]));
   const edge = (start: string, end: string, label?: string): Drawing['edges'] => {
-    const [from, to] = [ids.get(start), ids.get(end)];
+    const from = ids.get(start);
+    const to = ids.get(end);
     return from && to ? [{ from, to, label }] : [];
   };
   const forwards = routes.flatMap(({ name, when, then }) =>

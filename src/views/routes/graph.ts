@@ -94,7 +94,8 @@ export function drawWires(
 ): string[] {
   return wires.slice(first, first + count).map((wire, offset) => {
     const { source, actor, returnsTo } = wire;
-    const [above, below] = [offset > 0 ? wires[first + offset - 1] : undefined, wires[first + offset + 1]];
+    const above = offset > 0 ? wires[first + offset - 1] : undefined;
+    const below = wires[first + offset + 1];
     const sameSource = (other?: Wire): boolean => other?.source === source;
     const sameEnds = (other?: Wire): boolean =>
       sameSource(other) && other?.actor === actor && Boolean(other.returnsTo) === Boolean(returnsTo);

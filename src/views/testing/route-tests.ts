@@ -87,10 +87,8 @@ function headline({ expected, found, missing }: Failure): string {
 
 export function junitReport({ tests }: TestRun): string {
   const totals = (own: readonly TestResult[]): string => {
-    const [failures, ms] = [
-      own.filter((test) => test.failures.length > 0),
-      own.reduce((sum, test) => sum + test.ms, 0),
-    ];
+    const failures = own.filter((test) => test.failures.length > 0);
+    const ms = own.reduce((sum, test) => sum + test.ms, 0);
     return `tests="${own.length}" failures="${failures.length}" errors="0" time="${ms / 1000}"`;
   };
   const testCase = ({ name, file, ms, failures, failedSteps }: TestResult): string => {
