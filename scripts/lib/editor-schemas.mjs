@@ -36,6 +36,7 @@ function fileSchema(name, plugins) {
   for (const [key, { description }] of routeKeys) thenConfig.properties[key] ??= { description };
   schema.properties.modules.items = loosen(readSchema('schemas/module-call.json'));
   schema.properties.moved.items = loosen(readSchema('schemas/move.json'));
+  schema.properties.policies.items = { if: { type: 'string' }, else: loosen(readSchema('schemas/policy.json')) };
   if (name !== 'module') schema.properties.accept.items = loosen(readSchema('schemas/acceptance.json'));
   if (name === 'module') schema.properties.inputs.propertyNames = undefined;
   if (name === 'project') schema.properties.defaults = loosen(readSchema('schemas/defaults.json'));

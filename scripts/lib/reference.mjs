@@ -45,6 +45,7 @@ function configPage() {
     section('Modules', 'module-call'),
     section('Module file', 'module'),
     section('Moved', 'move'),
+    section('Policies', 'policy'),
     section('Accept', 'acceptance'),
     section('Route tests', 'test'),
   );

@@ -18,6 +18,8 @@ export interface Diagnostic {
   range?: SourceRange;
   /** The node that it concerns. */
   address?: string;
+  /** An event that shows it, in the form that a route test takes. */
+  example?: unknown;
   /** Other places that explain it: the first of two duplicates, or a module's call site. */
   related?: { note: string; range: SourceRange }[];
 }

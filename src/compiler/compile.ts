@@ -26,6 +26,7 @@ import { type Context, surroundingsOf } from './nodes/context';
 import { compilePlugged, type PluggedEntry } from './nodes/plugged';
 import { PluginFinder } from './nodes/plugin-finder';
 import { Routes } from './nodes/routes';
+import { compilePolicies } from './policies';
 import { Report, type Site, within } from './report';
 import { type CacheStore, RouteCache } from './route-cache';
 import { compileSettings, type UserConfig } from './settings';
@@ -56,6 +57,7 @@ export interface Compilation {
   fileOf(address: Address | 'settings'): string | undefined;
   /** Where a node is declared, or the value at `path` in it. For `settings`, the path starts at the manifest. */
   locate(address: Address | 'settings', path?: Steps): SourceRange | undefined;
+  locatePolicy?(name: string): SourceRange;
 }
 
 /** A declaration whose own form has been checked. */
@@ -107,6 +109,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const moves = declarations.filter(({ list }) => list === 'moved');
   const moved = moves.length > 0 ? compileMoves(report, moves, new Set(names.sites.keys())) : [];
   const accept = compileAcceptances(report, declarations);
+  const policySites = compilePolicies(context, declarations);
   lint(context);
   cache?.save(report, surroundings);
 
@@ -115,6 +118,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   return {
     ...{ graph, diagnostics: report.diagnostics(), literals: configs.literals, moved, files: report.files },
     accept,
+    locatePolicy: (name) => report.range(policySites.get(name) as Site),
     fileOf: (address) => siteOf(address)?.file,
     locate(address, path = []) {
       const site = siteOf(address);

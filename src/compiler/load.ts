@@ -25,7 +25,7 @@ import { LARGEST_TREE } from './yaml/outline';
 import { Tree } from './yaml/tree';
 import { readDocuments } from './yaml/values';
 
-const FOLDERS = ['sources', 'actors', 'connectors', 'transforms', 'loggers', 'routes'] as const;
+const FOLDERS = ['sources', 'actors', 'connectors', 'transforms', 'loggers', 'routes', 'policies'] as const;
 const LISTS = [...FOLDERS, 'modules', 'moved', 'accept'] as const;
 
 /** One member of a list, not yet checked. */
@@ -78,7 +78,8 @@ export class Loader {
       for (const entry of entriesOf(document)) {
         const isPath = typeof entry.value === 'string' && FOLDERS.some((folder) => folder === entry.list);
         (isPath ? paths : unit.entries).push(entry);
-        if (isPath && entry.list !== 'routes') listing.add(entry.list);
+        // Listing one file must not switch off the policies in another.
+        if (isPath && entry.list !== 'routes' && entry.list !== 'policies') listing.add(entry.list);
       }
     }
     for (const { value, site } of paths) {

@@ -102,12 +102,17 @@ function listOf(value: Scalar | Scalar[] | undefined): Scalar[] {
   return Array.isArray(value) ? value : [value ?? null];
 }
 
-function isGlob(kind: string): boolean {
+export function isGlob(kind: string): boolean {
   return /[*?[{]|^!/.test(kind);
 }
 
+/** The runs of plain text in a glob. */
+export function plainPartsOf(pattern: string): string[] {
+  return pattern.startsWith('!') ? [''] : pattern.split(/[^\w.:-]/);
+}
+
 function globOf(pattern: string): Glob {
-  const plain = pattern.startsWith('!') ? [] : pattern.split(/[^\w.:-]/);
+  const plain = plainPartsOf(pattern);
   let compiled: RegExp | undefined;
   const regex = (): RegExp => {
     compiled ??= picomatch.makeRe(pattern, GLOB_OPTIONS);

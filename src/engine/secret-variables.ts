@@ -30,7 +30,7 @@ export function variableRoles(graph: Graph, schemaOf: (spec: NodeSpec) => Schema
       (member, step) => FREE_FORM_KEYS.has(String(step)) || visitConfig(childSchema(schema, step), member),
     );
   };
-  addPublic({ ...graph.settings, variables: undefined });
+  addPublic({ ...graph.settings, variables: undefined, policies: undefined });
   for (const name of secretsIn(undefined, graph.settings.variables)) roles.secret.add(name);
   for (const spec of allNodes(graph)) {
     if (!mentionsVariable(spec)) continue;

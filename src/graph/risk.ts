@@ -19,6 +19,7 @@ export const RISK_CODES = [
   'variable-command',
   'dead-letters',
   'pause-lost',
+  'policy-changed',
   'not-compared',
 ] as const;
 

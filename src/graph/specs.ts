@@ -4,6 +4,7 @@
 // Any scalar but a name or a reference may be a string with `${VARIABLE}` references, until the daemon resolves it.
 import type { JsonObject } from '../base/json';
 import type { EventType } from './event';
+import type { PolicySpec } from './policy';
 
 export type Scalar = string | number | boolean | null;
 export type ErrorPolicy = 'pass' | 'drop' | 'hold';
@@ -118,7 +119,7 @@ export interface VariableSource extends Pick<Plugged, 'secret_program'> {
   refresh?: string;
 }
 
-/** What `metadata`, `defaults` and `variables` say about the project as a whole. */
+/** What `metadata`, `defaults`, `variables` and `policies` say about the project as a whole. */
 export interface Settings {
   name?: string;
   description?: string;
@@ -127,6 +128,8 @@ export interface Settings {
   /** The lowest level that reaches any logger. */
   log_level?: 'debug' | 'info' | 'warn' | 'error';
   variables?: Record<string, VariableSource>;
+  /** By name. The daemon only keeps them, and never resolves a variable in one. */
+  policies?: Record<string, PolicySpec>;
   /** Where OrgLoop 0.7.9 kept its checkpoints, which a source takes over on its first poll. */
   checkpoint?: { store?: 'memory'; dir?: string };
 }

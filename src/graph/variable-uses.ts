@@ -36,7 +36,7 @@ export function allVariableUses(graph: Graph): Map<string, VariableUse[]> {
       }
     }
   };
-  const { name, description, variables, ...defaults } = graph.settings;
+  const { name, description, variables, policies: _policies, ...defaults } = graph.settings;
   visit('settings', { metadata: { name, description }, defaults, variables });
   for (const spec of allNodes(graph)) if (mentionsVariable(spec)) visit(addressOf(spec), spec);
   return new Map([...uses].sort(([a], [b]) => (a < b ? -1 : 1)));

@@ -2,8 +2,9 @@
 import { KIND } from '../engine/conditions';
 import { SYSTEM_KINDS, SYSTEM_SOURCE } from '../graph/address';
 import { EVENT_TYPES } from '../graph/event';
-import type { SourceSpec } from '../graph/specs';
-import { TOOL_SHAPE } from '../sdk/agents/lifecycle-shapes';
+import { findNode, type Graph, nodesOf } from '../graph/graph';
+import { SESSION_KINDS } from '../sdk/agents/lifecycle';
+import { sessionShapes, TOOL_SHAPE } from '../sdk/agents/lifecycle-shapes';
 import type { Catalog } from '../sdk/catalog';
 import { all, any, type Formula, literal, not } from '../sdk/meaning/formula';
 import {
@@ -53,10 +54,14 @@ const TRUST: Record<Arrival, Record<'verified' | 'local', Field>> = {
   local: { verified: ABSENT, local: TRUE },
 };
 
-/** Actors add events of their own to the daemon's. */
 const SYSTEM_SHAPES: EventShape[] = [
-  { kinds: SYSTEM_KINDS, payload: ANY_MAP, caused: true },
-  { ...TOOL_SHAPE, caused: true },
+  ...sessionShapes(SYSTEM_KINDS.filter((kind) => SESSION_KINDS.includes(kind))),
+  {
+    kinds: SYSTEM_KINDS.filter((kind) => !SESSION_KINDS.includes(kind)),
+    provenance: { platform: oneOf('orgloop'), author_type: oneOf('system') },
+    payload: ANY_MAP,
+  },
+  TOOL_SHAPE,
 ];
 /** A third party's source may emit anything, and may take requests. */
 const UNKNOWN_SHAPES: EventShape[] = [
@@ -65,21 +70,30 @@ const UNKNOWN_SHAPES: EventShape[] = [
 ];
 const EVERY_ARRIVAL: Arrival[] = ['unsigned', 'signed', 'local'];
 
-/** `spec` is undefined for the system source, and for one that did not compile. */
-export async function shapesOf(
-  source: string,
-  spec: SourceSpec | undefined,
-  { plugins, variables, taken }: { plugins: Catalog; variables: Variables; taken: readonly string[] },
-): Promise<Shape[]> {
+interface Surroundings {
+  graph: Graph;
+  plugins: Catalog;
+  variables: Variables;
+  /** The hook namespaces that the graph's sources name. */
+  taken: readonly string[];
+}
+
+export async function shapesOf(source: string, { graph, plugins, variables, taken }: Surroundings): Promise<Shape[]> {
+  const spec = findNode(graph, 'source', source);
   const definition = spec && plugins.find('source', spec.plugin);
   let declared = UNKNOWN_SHAPES.map((shape): EventShape => ({ ...shape, selection: spec?.config }));
   let arrivals = EVERY_ARRIVAL;
   if (source === SYSTEM_SOURCE) {
-    declared = SYSTEM_SHAPES;
+    // What a third party's actor reports comes from this source too.
+    const hasThirdParty = nodesOf(graph, 'actor').some(({ plugin }) => !plugins.find('actor', plugin));
+    declared = [...SYSTEM_SHAPES, ...(hasThirdParty ? UNKNOWN_SHAPES : [])].map((shape) => ({
+      ...shape,
+      caused: true,
+    }));
     arrivals = ['polled'];
-  } else if (definition?.shapes) {
-    const { poll, push } = definition.intake(spec?.config ?? {});
-    declared = await definition.shapes(spec?.config ?? {}, taken);
+  } else if (spec && definition?.shapes) {
+    const { poll, push } = definition.intake(spec.config);
+    declared = await definition.shapes(spec.config, taken);
     arrivals = [...(poll ? (['polled'] as const) : []), ...requestsOf(push)];
   }
   return declared.flatMap((shape) => {

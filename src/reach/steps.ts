@@ -26,9 +26,10 @@ export interface DescribedStep {
 /** What a list of steps does to the events that it is given. */
 export interface Passage {
   passes: Formula;
-  /** Also holds unless a limit or an outage drops the event. */
+  /** No limit or outage drops the event. */
   surely: Formula;
   guesses: Formula[];
+  byStep: { transform: string; passes: Formula }[];
 }
 
 export interface Chain {
@@ -122,21 +123,22 @@ export class Steps {
   }
 
   #passage(steps: readonly DescribedStep[], arrived: View = AS_ARRIVED): Passage {
-    const passes: Formula[] = [];
+    const byStep: Passage['byStep'] = [];
     const surely: Formula[] = [];
     const guesses: Formula[] = [];
     let view = arrived;
     for (const step of steps) {
       const effect = step.meaning(view);
       const { fails = false } = effect;
-      passes.push(choose(fails, this.#passesOnError(step, fails), effect.passes ?? true));
+      const passes = choose(fails, this.#passesOnError(step, fails), effect.passes ?? true);
+      byStep.push({ transform: step.spec.name, passes });
       surely.push(not(dropsSometimes(step, effect)));
       guesses.push(...(effect.guesses ?? []));
       if (!effect.view) continue;
       const kept = KEPT_FIELDS.reduce((rest, path) => withValue(rest, path, viewAt(arrived, path)), effect.view);
       view = withValue(kept, [], view, fails);
     }
-    return { passes: all(passes), surely: all(surely), guesses };
+    return { passes: all(byStep.map(({ passes }) => passes)), surely: all(surely), guesses, byStep };
   }
 
   /** A held event meets the step again when it is released, and only an opaque step may then do otherwise. */

@@ -62,10 +62,10 @@ export class Wiring {
   }
 
   shapesOf(source: string): Promise<Shape[]> {
-    return obtain(this.#shapes, source, () => {
-      const supplies = { plugins: this.#plugins, variables: this.variables, taken: this.taken };
-      return shapesOf(source, findNode(this.graph, 'source', source), supplies);
-    });
+    const { graph, variables } = this;
+    return obtain(this.#shapes, source, () =>
+      shapesOf(source, { graph, variables, plugins: this.#plugins, taken: this.taken }),
+    );
   }
 
   conditionsOf(route: RouteSpec): Condition[] {

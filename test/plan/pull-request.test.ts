@@ -31,16 +31,17 @@ function parseComment(markdown) {
 
 test('a comment fits, keeps a removal in view and holds config text as text', async () => {
   const prompted = { with: { prompt_file: 'sop.md' } };
+  const others = { when: { source: 'inbound', kinds: ['other'] } };
   const filtered = (values) =>
     route('kept', 'agent', { ...prompted, when: { source: 'inbound', filter: { 'payload.a': values } } });
   const project = await createProject({
-    'orgloop.yaml': manifest(URL, { routes: [filtered('a'), route('zz-gone')] }),
+    'orgloop.yaml': manifest(URL, { routes: [filtered('a'), route('zz-gone', 'agent', others)] }),
     'sop.md': `${HOSTILE}\nOld\n`,
   });
   commitAll(project);
   project.write({
     'orgloop.yaml': manifest(URL, {
-      routes: [filtered(['a', HOSTILE]), ...many(1999, 'an-added-route-with-a-long-name', prompted)],
+      routes: [filtered(['a', HOSTILE]), ...many(1999, 'an-added-route-with-a-long-name', { ...prompted, ...others })],
       actors: [webhookActor('agent', URL), { id: 'in-the-crowd', connector: 'exec', config: { command: ['wipe'] } }],
     }),
     'sop.md': `${HOSTILE}\nNew\n${HOSTILE}\n${'長'.repeat(90_000)}\n`,
@@ -48,7 +49,8 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   const { stdout } = await project.ok('plan', '--base', 'HEAD', '--format', 'markdown', '--out', 'change.plan');
   const { text, inView } = parseComment(stdout);
   expect(stdout).toMatch(/^## OrgLoop plan: 2,000 to add, 1 to change, 1 to remove\n/);
-  expect(inView[0]).toMatch(/^diff\n- route\.zz-gone/);
+  expect(inView[0]).toMatch(/^diff\n! agent ← inbound +wider, through route\.kept\n\+ +now also +payload\.a /);
+  expect(inView[1]).toMatch(/^diff\n- route\.zz-gone/);
   expect(inView.at(-2)).toContain('+       │ ````diff');
   expect(inView.at(-1)).toMatch(/config\.command: \["wipe"\].*│ New/s);
   expect(stdout).toMatch(/<summary>Diagram<\/summary>\n\n```mermaid\nflowchart LR\n.*"zz-gone \(removed\)"/s);
@@ -61,7 +63,7 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   );
   for (const output of [stdout, plain.stdout]) expect(output).not.toMatch(/^\s*::|##\[/m);
   expect(stdout + plain.stdout + annotations.stdout).not.toContain('\u001b');
-  expect(annotations.stdout).toMatch(/^::warning file=orgloop\.yaml,line=\d+,.*::route\.kept: when\.filter/m);
+  expect(annotations.stdout).toMatch(/^::warning file=orgloop\.yaml,line=\d+,.*::route\.kept: actor\.agent now gets/m);
   for (const line of annotations.stdout.trim().split('\n')) expect(line).toMatch(/^::(warning|notice) .*title=/);
   expect((await project.json('apply', 'change.plan')).error).toContain('git ref');
 
@@ -101,6 +103,8 @@ test('a plan against a ref needs no variable, notes risks in every format, and g
     'unsigned-source route.work',
     'secret-host actor.agent',
     'new-cycle route.after-supervisor',
+    'widened route.all',
+    'widened route.work',
   ]);
   for (const format of ['text', 'markdown', 'github']) {
     expect(await plan('--format', format, '--fail-on', 'risk')).toMatchObject({

@@ -1,36 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { actorsReached, reachBetween, step, worded } from './support';
+import { actorsReached, filter, GITHUB, project, reachBetween, script, step, worded } from './support';
 
-const SOURCES = {
-  in: { connector: 'webhook' },
-  github: { connector: 'github', config: { repo: 'acme/shop', token: '${TOKEN}' } },
-};
-
-/** Each route is its `when`, with its `steps` written in place. */
-function project(routes, { source = 'in', config, actor, ...more } = {}) {
-  const declared = SOURCES[source] ?? { connector: source };
-  const transforms = new Map(routes.flatMap(({ steps = [] }) => steps.map((each) => [each.name, each])));
-  return {
-    'orgloop.yaml': {
-      sources: [{ id: source, ...declared, config: { ...declared.config, ...config } }],
-      actors: [{ id: 'agent', connector: 'webhook', config: { url: 'https://agent.example/' }, ...actor }],
-      transforms: [...transforms.values()],
-      routes: routes.map(({ name = 'r', steps = [], ...when }) => ({
-        name,
-        when: { source, ...when },
-        transforms: steps.map((each) => ({ ref: each.name })),
-        then: { actor: 'agent' },
-      })),
-      ...more,
-    },
-    'one.sh': '#!/bin/sh\ncat\n',
-    'two.sh': '#!/bin/sh\nexit 78\n',
-  };
-}
-
-const filter = (config, more) => step('gate', 'filter', config, more);
-const script = (file, more) => ({ name: 'judge', type: 'script', script: file, ...more });
-const GITHUB = { source: 'github' };
 const OPENED = { kinds: ['issues.opened'] };
 const TEAM_ONLY = filter({ match: { 'provenance.author_type': 'team_member' } });
 const NO_STRANGERS = filter({ exclude: { 'provenance.author_type': 'external' } });

@@ -44,3 +44,34 @@ export async function actorsReached(graph, events, variables = {}) {
   await close();
   return jobs.map((own) => new Set(own.filter(({ refusal }) => !refusal).map(({ route }) => route.spec.then.actor)));
 }
+
+const SOURCES = {
+  in: { connector: 'webhook' },
+  github: { connector: 'github', config: { repo: 'acme/shop', token: '${TOKEN}' } },
+};
+
+/** Each route is its `when`, with its `steps` written in place. */
+export function project(routes, { source = 'in', config, actor, ...more } = {}) {
+  const declared = SOURCES[source] ?? { connector: source };
+  const transforms = new Map(routes.flatMap(({ steps = [] }) => steps.map((each) => [each.name, each])));
+  return {
+    'orgloop.yaml': {
+      sources: [{ id: source, ...declared, config: { ...declared.config, ...config } }],
+      actors: [{ id: 'agent', connector: 'webhook', config: { url: 'https://agent.example/' }, ...actor }],
+      transforms: [...transforms.values()],
+      routes: routes.map(({ name = 'r', steps = [], ...when }) => ({
+        name,
+        when: { source, ...when },
+        transforms: steps.map((each) => ({ ref: each.name })),
+        then: { actor: 'agent' },
+      })),
+      ...more,
+    },
+    'one.sh': '#!/bin/sh\ncat\n',
+    'two.sh': '#!/bin/sh\nexit 78\n',
+  };
+}
+
+export const filter = (config, more) => step('gate', 'filter', config, more);
+export const script = (file, more) => ({ name: 'judge', type: 'script', script: file, ...more });
+export const GITHUB = { source: 'github' };

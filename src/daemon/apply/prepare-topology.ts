@@ -61,7 +61,9 @@ export async function prepareTopology(
 
     await breathe();
     const { settings } = resolveSettings(graph.settings, builder.supplies.lookup);
-    const names = distinct(referencesIn([graph.settings, graph.nodes]).map(({ name }) => name));
+    const names = distinct(
+      referencesIn([{ ...graph.settings, policies: undefined }, graph.nodes]).map(({ name }) => name),
+    );
     // The value of an entry under `variables` changes without an apply, so no plan compares it.
     const planned = names.filter((name) => !variables.isSourced(name));
     const visible = variables.visible(planned.sort(), runtime.identity.fingerprintKey);

@@ -8,6 +8,7 @@ import { identitiesRemoved, settingsRisks } from './bounds';
 import { newCycles } from './cycles';
 import { weakenedTransforms } from './guards';
 import { pluginRisks } from './plugins';
+import { policyRisks } from './policies';
 import { routeRisks } from './routes';
 import type { RiskContext, RiskRule } from './rule';
 import { secretHosts } from './secret-hosts';
@@ -28,6 +29,7 @@ const RULES: RiskRule[] = [
   routeRisks,
   identitiesRemoved,
   settingsRisks,
+  policyRisks,
 ];
 
 /** 48 bits, so that a change cannot practically be tuned to get the id of one that has been accepted. */

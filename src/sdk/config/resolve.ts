@@ -88,8 +88,8 @@ export function resolveSpec<S extends NodeSpec>(
 }
 
 export function resolveSettings(all: Settings, lookup: Lookup): { settings: Settings; problems: Problem[] } {
-  // These are resolved as they are read, before all else.
-  const { variables: _variables, ...written } = all;
+  // Variables are resolved as they are read, before all else, and policies never are.
+  const { variables: _variables, policies: _policies, ...written } = all;
   const problems: Problem[] = [];
   const settings = fill(defaults.json, written, [], lookup, problems) as Settings;
   return {

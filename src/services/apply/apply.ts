@@ -5,7 +5,7 @@ import { requireDaemon } from '../daemon/connect';
 import { withDaemon } from '../daemon/launch';
 import type { Host } from '../host';
 import { type Proposal, planAgainst, readSavedPlan } from '../plan/plan';
-import { compileHere } from '../project/compile';
+import { compileToApply } from '../project/compile';
 import { findPlace } from '../project/place';
 import { literalsForSavedPlan } from '../variables/literals';
 import { commitOf, whoIs } from './authorship';
@@ -35,7 +35,7 @@ type Compiled = Proposal & Pick<Submission, 'literals'>;
 
 /** `mayApply` runs once the project has compiled and before any daemon is started. */
 export async function applyProject(host: Host, review: Review, mayApply: () => void): Promise<Applied> {
-  const compilation = await compileHere(host);
+  const compilation = await compileToApply(host);
   mayApply();
   return withDaemon(host, (api, started) => applyCompiled(host, compilation, { api, started }, review));
 }

@@ -3,7 +3,7 @@ import type { ControlApi } from '../../control/api';
 import { Variables } from '../../control/environment';
 import { type Applied, applyCompiled } from '../apply/apply';
 import type { Host, LocalDaemon } from '../host';
-import { compileHere } from '../project/compile';
+import { compileToApply } from '../project/compile';
 import { findPlace } from '../project/place';
 import { findDaemon } from './connect';
 import { inBackground, isLive, type LaunchOptions, reportStart, withDaemon } from './launch';
@@ -33,7 +33,7 @@ export async function startProject(
   host: Host,
   options: StartOptions,
 ): Promise<{ started: Started; stopped?: Promise<void> }> {
-  const compilation = options.resume ? undefined : await compileHere(host);
+  const compilation = options.resume ? undefined : await compileToApply(host);
   if (compilation && !options.force && !(await findDaemon(host))) {
     await (await import('../doctor/doctor')).refuseUnfitStart(host, compilation);
   }

@@ -22,7 +22,7 @@ import type { Records } from '../../store/queries';
 import { commitOf } from '../apply/authorship';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { compileHere } from '../project/compile';
+import { compileToApply } from '../project/compile';
 import { findPlace } from '../project/place';
 import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
@@ -61,7 +61,7 @@ const MAX_PLACES = 50;
 
 export async function planProject(host: Host, options: PlanOptions): Promise<Plan> {
   const { base, stateFile, out, locate, brief, replay } = options;
-  const compilation = { ...(await compileHere(host)), brief: brief && out === undefined };
+  const compilation = { ...(await compileToApply(host)), brief: brief && out === undefined };
   let plan: Plan;
   let applied: Applied;
   if (base !== undefined) {

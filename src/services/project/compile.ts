@@ -36,6 +36,19 @@ export async function compileHere(host: Host): Promise<LocalCompilation> {
   return compilation;
 }
 
+/** As `compileHere`, for a project that is to be planned or applied, which must also keep to its policies. */
+export async function compileToApply(host: Host): Promise<LocalCompilation> {
+  const compilation = await withPoliciesChecked(host, await compileHere(host));
+  if (errorsIn(compilation) > 0) throw new InvalidProject(compilation.diagnostics);
+  return compilation;
+}
+
+export async function withPoliciesChecked(host: Host, compilation: LocalCompilation): Promise<LocalCompilation> {
+  if (!compilation.graph.settings.policies || errorsIn(compilation) > 0) return compilation;
+  const { policyDiagnostics } = await import('./policies');
+  return { ...compilation, diagnostics: [...(await policyDiagnostics(host, compilation)), ...compilation.diagnostics] };
+}
+
 export function errorsIn({ diagnostics }: Pick<Compilation, 'diagnostics'>): number {
   return diagnostics.filter(({ severity }) => severity === 'error').length;
 }

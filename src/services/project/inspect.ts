@@ -1,16 +1,21 @@
 import { UserError } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
 import { didYouMean } from '../../base/suggest';
 import { type Address, addressOf, nameOf } from '../../graph/address';
 import { allNodes, fileOf, nodesOf } from '../../graph/graph';
 import type { NodeSpec, RouteSpec } from '../../graph/specs';
 import type { Host } from '../host';
 import { currentGraph } from './current-graph';
+import { definitionOf, effectiveSpec } from './effective';
 
 export interface Inspection {
   address: Address;
   place?: string;
   /** As compiled: defaults filled in, variables as references. */
   spec: NodeSpec;
+  /** The same with the keys that its YAML uses. */
+  definition: JsonObject;
+  effective: JsonObject;
   /** The routes that use it; absent for a route. */
   routes?: string[];
   /** Its prompt or script. */
@@ -46,6 +51,8 @@ export async function inspectNode(host: Host, words: string[]): Promise<Inspecti
     address,
     place: range && `${range.file}:${range.line}`,
     spec,
+    definition: definitionOf(spec),
+    effective: effectiveSpec(spec, graph, host.plugins),
     routes:
       spec.kind === 'route'
         ? undefined

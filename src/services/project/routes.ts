@@ -1,13 +1,15 @@
 import { basename } from 'node:path';
 import type { Diagnostic } from '../../base/diagnostic';
 import { UserError } from '../../base/errors';
+import type { JsonObject } from '../../base/json';
 import { didYouMean } from '../../base/suggest';
-import { SYSTEM_SOURCE } from '../../graph/address';
+import { addressOf, SYSTEM_SOURCE } from '../../graph/address';
 import { type Cycle, findCycles } from '../../graph/cycles';
-import { type Graph, nodesOf } from '../../graph/graph';
+import { allNodes, type Graph, nodesOf } from '../../graph/graph';
 import type { RouteSpec } from '../../graph/specs';
 import type { Host } from '../host';
 import { currentGraph } from './current-graph';
+import { effectiveSpec } from './effective';
 
 export interface TopologyFilter {
   source?: string;
@@ -25,6 +27,8 @@ export interface Topology {
   transforms: string[];
   cycles: Cycle[];
   warnings: Diagnostic[];
+  /** The effective spec of each node that is shown, by address. Only JSON has them, so they are made on request. */
+  specs(): Record<string, JsonObject>;
 }
 
 export async function topologyOf(host: Host, { source, actor }: TopologyFilter = {}): Promise<Topology> {
@@ -40,7 +44,7 @@ export async function topologyOf(host: Host, { source, actor }: TopologyFilter =
     ...new Set([...(isWhole ? declared(kind) : []), ...used]),
   ];
   const shown = new Set(routes.map(({ name }) => name));
-  return {
+  const topology: Topology = {
     ...{ project: graph.settings.name ?? basename(place.dir), graph, routes },
     sources: involved(
       'source',
@@ -56,7 +60,14 @@ export async function topologyOf(host: Host, { source, actor }: TopologyFilter =
     ),
     cycles: findCycles(graph, host.plugins).filter((cycle) => cycle.routes.some((name) => shown.has(name))),
     warnings: isWhole ? diagnostics : [],
+    specs() {
+      const { sources, actors, transforms } = topology;
+      const names = { route: shown, source: new Set(sources), actor: new Set(actors), transform: new Set(transforms) };
+      const specs = allNodes(graph).filter(({ kind, name }) => (kind === 'logger' ? isWhole : names[kind].has(name)));
+      return Object.fromEntries(specs.map((spec) => [addressOf(spec), effectiveSpec(spec, graph, host.plugins)]));
+    },
   };
+  return topology;
 }
 
 function requireKnown(kind: string, name: string | undefined, known: string[]): void {

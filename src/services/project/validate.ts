@@ -7,7 +7,8 @@ import { type Cycle, findCycles } from '../../graph/cycles';
 import { allNodes } from '../../graph/graph';
 import { variableUses } from '../../graph/variable-uses';
 import type { Host } from '../host';
-import { errorsIn, examineHere, type LocalCompilation } from './compile';
+import { errorsIn, examineHere, type LocalCompilation, withPoliciesChecked } from './compile';
+import { routeWarnings } from './route-warnings';
 
 export interface Validation {
   errors: number;
@@ -22,8 +23,13 @@ export interface Validation {
 }
 
 export async function validateProject(host: Host): Promise<Validation> {
-  const compilation = await examineHere(host);
-  const { graph, diagnostics, files, place, repository } = compilation;
+  const compiled = await examineHere(host);
+  const compilation = await withPoliciesChecked(host, compiled);
+  const diagnostics = [
+    ...compilation.diagnostics,
+    ...(errorsIn(compiled) > 0 ? [] : await routeWarnings(host, compiled)),
+  ];
+  const { graph, files, place, repository } = compilation;
   const errors = errorsIn(compilation);
   const counts = Object.fromEntries(KINDS.map((kind) => [kind, 0])) as Validation['counts'];
   for (const { kind } of allNodes(graph)) counts[kind]++;

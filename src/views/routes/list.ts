@@ -62,7 +62,7 @@ export const routesView: View<Topology> = {
       labelled('warning', 'Warning', notes),
     ]);
   },
-  json: ({ project, routes, sources, actors, transforms, cycles, warnings }) => ({
+  json: ({ project, routes, sources, actors, transforms, cycles, warnings, specs }) => ({
     ...{ project, sources, actors, transforms },
     edges: routes.flatMap(({ name, description, when, transforms = [], then, wake, with: told }) =>
       when.source.map((source) => ({
@@ -71,6 +71,7 @@ export const routesView: View<Topology> = {
         ...{ transforms: transforms.map(({ ref }) => ref), wake, prompt_file: told?.prompt_file.path },
       })),
     ),
+    specs: specs(),
     cycles,
     // OrgLoop 0.7.9 has another name for this one here than in `validate`.
     warnings: graphWarnings(warnings).map((each) => ({ ...each, kind: each.kind.replace('dead-', 'unrouted-') })),
