@@ -1,7 +1,7 @@
 import { editOf, modularProject, PIPELINE, projectOf, tickets } from '../lib/inputs.mjs';
 import { againstBareNode, Project } from '../lib/programs.mjs';
 import { inScope } from '../lib/scope.mjs';
-import { QUICK, sized } from '../lib/size.mjs';
+import { median, QUICK, sized } from '../lib/size.mjs';
 import { startWired } from '../lib/traffic.mjs';
 import { post } from '../lib/wire.mjs';
 
@@ -56,6 +56,40 @@ function command(line, setting, { most, ...options } = {}) {
   };
 }
 
+/** `plan --base` after an edit, against the same with nothing changed. The two take turns. */
+function reachAfter(what, editFor, mostRatio) {
+  return async (scope) => {
+    const { files, project } = await large(scope);
+    const edited = editFor(files);
+    const unchanged = Object.fromEntries(Object.keys(edited).map((path) => [path, files[path]]));
+    const timeWith = async (written) => {
+      project.write(written);
+      // The first run brings the compiler's cache up to date.
+      await project.run('plan --base HEAD');
+      return (await project.run('plan --base HEAD')).ms;
+    };
+    const empty = [];
+    const changed = [];
+    for (let round = 0; round < sized(7, 1); round++) {
+      empty.push(await timeWith(unchanged));
+      changed.push(await timeWith(edited));
+    }
+    return {
+      what: `\`plan --base HEAD\` after a change to ${what}`,
+      value: median(changed),
+      unit: 'ms',
+      baseline: ['no change', median(empty)],
+      target: { mostRatio },
+    };
+  };
+}
+
+function widerFilter({ 'orgloop.yaml': manifest }) {
+  const wider = (transform) =>
+    transform.name === 'filter' ? { ...transform, config: { match: transform.config.match } } : transform;
+  return { 'orgloop.yaml': { ...manifest, transforms: manifest.transforms.map(wider) } };
+}
+
 /** Each run has a new folder and a new home, as in CI. */
 function cold(line, { most, name = '10,000 routes', files = largeFiles } = {}) {
   return async (_scope, group) => {
@@ -96,6 +130,8 @@ export const commands = {
     'validate-large-cold': cold('validate', { most: 21 }),
     'plan-base': command('plan --base HEAD', large),
     'plan-markdown': command('plan --base HEAD --format markdown', large),
+    'reach-one': reachAfter('one of 10,000 routes', (files) => editOf(files, 1), 1.1),
+    'reach-all': reachAfter('a filter that 10,000 routes share', widerFilter, 2.5),
     'plan-running': command('plan', largeLive),
     'plan-modules': command('plan', modular),
     'routes-large': command('routes', large),

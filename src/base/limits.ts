@@ -23,6 +23,4 @@ export const LIMITS = {
   wakeBytes: 16 * MB,
   /** Steps that reach may take to answer one question about one route. */
   reachSteps: 200_000,
-  /** Steps that it may take in one command. */
-  reachStepsInAll: 20_000_000,
 } as const;

@@ -4,7 +4,7 @@ import { didYouMean } from '../base/suggest';
 import { type PolicyEntry, schema } from '../generated/policy';
 import { KINDS } from '../graph/address';
 import { nodesOf } from '../graph/graph';
-import { type PolicySpec, REACH_RULES, type ReachRule } from '../graph/policy';
+import { type PolicySpec, REACH_RULES, type ReachRule } from '../graph/specs';
 import { compileSchema } from '../sdk/config/compile';
 import { asSet } from '../sdk/config/shape';
 import { isLike } from '../sdk/meaning/value-tests';

@@ -4,7 +4,6 @@
 // Any scalar but a name or a reference may be a string with `${VARIABLE}` references, until the daemon resolves it.
 import type { JsonObject } from '../base/json';
 import type { EventType } from './event';
-import type { PolicySpec } from './policy';
 
 export type Scalar = string | number | boolean | null;
 export type ErrorPolicy = 'pass' | 'drop' | 'hold';
@@ -111,6 +110,21 @@ export interface RouteSpec extends Named {
 
 export type PluginSpec = SourceSpec | ActorSpec | TransformSpec | LoggerSpec;
 export type NodeSpec = PluginSpec | RouteSpec;
+
+export const REACH_RULES = ['never', 'only', 'always'] as const;
+
+export interface ReachRule {
+  /** With no source in the list, it means every source. */
+  when: RouteSpec['when'] & { unsigned?: boolean };
+  /** An actor must fit both lists. In its name, `*` stands for any text. */
+  reaches: { actor?: string[]; connector?: string[] };
+}
+
+/** It has exactly one rule. Policies are kept in the settings, so that a plan shows when one changes or goes. */
+export interface PolicySpec extends Partial<Record<(typeof REACH_RULES)[number], ReachRule>> {
+  description?: string;
+  require?: { of: string[]; schema: JsonObject };
+}
 
 /** An entry under `variables`. It has either `file` or `command`. */
 export interface VariableSource extends Pick<Plugged, 'secret_program'> {

@@ -138,9 +138,10 @@ class Linter {
 
   /** A transform may serve several sources, so each finding is kept only while it holds for all of its routes. */
   #noteSteps(route: RouteSpec, shapes: readonly Shape[], found: Map<string, Lint[]>): void {
-    for (const { transform, passes } of this.#wiring.steps.chainOf(route).on(AS_ARRIVED).byStep) {
+    for (const { transform, view, passes } of this.#wiring.steps.chainOf(route).on(AS_ARRIVED).byStep) {
       for (const { key, field, opaque } of atomsOf(passes)) {
         if (!field || opaque || !(field.test.values ?? field.test.pattern)) continue;
+        if (view.identify(field.path) !== AS_ARRIVED.identify(field.path)) continue;
         const here = unemittedIn(shapes, field.path, field.test.values?.map(spellingsOf) ?? []);
         const stillHolds = (lint: Lint): boolean =>
           lint.code === 'never-emitted' && here.some((what) => what.code === 'field' || isSame(what, lint.what));

@@ -1,10 +1,11 @@
 // Proves the `never`, `only` and `always` policies of a graph, or finds an event that breaks one.
+import { obtain } from '../base/collections';
 import { SYSTEM_SOURCE } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
 import { type Graph, nodesOf } from '../graph/graph';
-import { REACH_RULES, type ReachRule } from '../graph/policy';
 import type { ExampleEvent, Obstacle } from '../graph/reach';
 import type { RouteSpec } from '../graph/specs';
+import { REACH_RULES, type ReachRule } from '../graph/specs';
 import { all, any, type Formula, not } from '../sdk/meaning/formula';
 import { isLike } from '../sdk/meaning/value-tests';
 import { AS_ARRIVED } from '../sdk/meaning/view';
@@ -144,9 +145,14 @@ class PolicyChecker {
   /** A certain one if there is any. Nothing opaque is assumed, but for the stand-in values of variables. */
   async #counterexample(questions: readonly Question[]): Promise<Counterexample | undefined> {
     let doubtful: Counterexample | undefined;
+    // A source's shapes mostly share one condition, which the route alone may rule out.
+    const ruledOut = new Map<Formula, boolean>([[false, true]]);
     this.#work.beginQuestion();
     try {
       for (const question of questions) {
+        const { taker, condition = true } = question;
+        const delivers = taker ? taker.wiring.delivers(taker.route) : true;
+        if (obtain(ruledOut, condition, () => this.#inquiry.isImpossible(all([condition, delivers])))) continue;
         const solution = this.#inquiry.possible(question);
         if (!solution) continue;
         const route = question.taker?.route.name;

@@ -15,6 +15,7 @@ import {
   not,
   type Opaque,
 } from '../sdk/meaning/formula';
+import { ANY_MAP } from '../sdk/meaning/shape';
 import { isOneOf } from '../sdk/meaning/value-tests';
 import { AS_ARRIVED, type View } from '../sdk/meaning/view';
 import type { RouteSet } from './route-set';
@@ -66,6 +67,11 @@ export class Inquiry {
   constructor(work: Work, trial: Trial) {
     this.#work = work;
     this.#trial = trial;
+  }
+
+  /** True if no event at all satisfies the formula, which spares asking about each of a source's shapes. */
+  isImpossible(formula: Formula): boolean {
+    return search(formula, ANY_MAP, this.#work) === undefined;
   }
 
   /** Undefined proves that there is no such event, whatever the opaque parts do. */

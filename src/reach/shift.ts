@@ -4,7 +4,6 @@ import { canonicalJson, stringifyJson } from '../base/json';
 import type { Example, Obstacle, Shift } from '../graph/reach';
 import type { RouteSpec } from '../graph/specs';
 import { all, atomsOf, type Formula, not, type Opaque } from '../sdk/meaning/formula';
-import { ANY_MAP } from '../sdk/meaning/shape';
 import { isOneOf } from '../sdk/meaning/value-tests';
 import { AS_ARRIVED } from '../sdk/meaning/view';
 import { exampleEventOf, traitsOf } from './examples';
@@ -12,7 +11,7 @@ import type { Side } from './pairs';
 import { type Inquiry, isOwnOutput, obstaclesIn, opaquesIn, type Question, type Witness } from './question';
 import { ARRIVES_ALIKE, counterpartsOf } from './rivals';
 import type { Shape } from './shapes';
-import { holdsFor, type Solution, search } from './solver/search';
+import { holdsFor, type Solution } from './solver/search';
 import type { Chain } from './steps';
 import { OutOfWork, type Work } from './work';
 
@@ -102,8 +101,7 @@ export class ShiftFinder {
     const other = theirs.set.wiring.steps.chainOf(twin);
     const known = obtain(this.#passesMore, chain, () => new Map());
     return obtain(known, other, () => {
-      const goal = all([chain.on(AS_ARRIVED).passes, not(other.on(AS_ARRIVED).passes)]);
-      return search(goal, ANY_MAP, this.#work) !== undefined;
+      return !this.#inquiry.isImpossible(all([chain.on(AS_ARRIVED).passes, not(other.on(AS_ARRIVED).passes)]));
     });
   }
 
@@ -116,6 +114,11 @@ export class ShiftFinder {
   ): Promise<boolean> {
     const { ours, theirs, isSourceChanged, isGain } = direction;
     const { wiring } = ours.set;
+    const isCoveredByTwin =
+      twin &&
+      !isSourceChanged &&
+      this.#inquiry.isImpossible(all([wiring.delivers(route), not(theirs.set.wiring.delivers(twin))]));
+    if (isCoveredByTwin) return false;
     const theirShapes = isSourceChanged ? await theirs.set.wiring.shapesOf(theirs.source) : undefined;
     const wantsExamples = shift.examples.length === 0 || shift.routes.length < ROUTES_WITH_EXAMPLES;
     const mayAssume = this.#assumptionsFor(direction, twin);

@@ -29,7 +29,8 @@ export interface Passage {
   /** No limit or outage drops the event. */
   surely: Formula;
   guesses: Formula[];
-  byStep: { transform: string; passes: Formula }[];
+  /** Each step, with the event that it is given. */
+  byStep: { transform: string; view: View; passes: Formula }[];
 }
 
 export interface Chain {
@@ -131,7 +132,7 @@ export class Steps {
       const effect = step.meaning(view);
       const { fails = false } = effect;
       const passes = choose(fails, this.#passesOnError(step, fails), effect.passes ?? true);
-      byStep.push({ transform: step.spec.name, passes });
+      byStep.push({ transform: step.spec.name, view, passes });
       surely.push(not(dropsSometimes(step, effect)));
       guesses.push(...(effect.guesses ?? []));
       if (!effect.view) continue;

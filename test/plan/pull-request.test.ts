@@ -49,7 +49,7 @@ test('a comment fits, keeps a removal in view and holds config text as text', as
   const { stdout } = await project.ok('plan', '--base', 'HEAD', '--format', 'markdown', '--out', 'change.plan');
   const { text, inView } = parseComment(stdout);
   expect(stdout).toMatch(/^## OrgLoop plan: 2,000 to add, 1 to change, 1 to remove\n/);
-  expect(inView[0]).toMatch(/^diff\n! agent ← inbound +wider, through route\.kept\n\+ +now also +payload\.a /);
+  expect(inView[0]).toMatch(/^diff\n! agent ← inbound +wider, through route\.kept\n\+ +now also .*payload\.a /);
   expect(inView[1]).toMatch(/^diff\n- route\.zz-gone/);
   expect(inView.at(-2)).toContain('+       │ ````diff');
   expect(inView.at(-1)).toMatch(/config\.command: \["wipe"\].*│ New/s);

@@ -122,12 +122,12 @@ test('validate, plan and apply refuse a violation, and weakening the policy is a
   const sources = [{ id: 'in', connector: 'webhook', description: 'Alerts' }];
   const files = await createProject({ ...project([CRITICAL], { sources }), 'policies/ours.yaml': { policies } });
   commitAll(files);
-  await files.ok('apply');
+  await files.ok('apply', '--auto-approve');
 
   files.write(project([{ filter: { 'payload.severity': 'critcal' } }]));
   for (const command of ['validate', 'plan', 'apply']) {
     const { code, stdout, stderr } = await files.run(command);
-    expect(code).toBe(1);
+    expect(code).toBe(command === 'validate' ? 2 : 1);
     expect(stdout + stderr).toMatch(
       /policy pages does not hold.*orgloop\.yaml:\d+.*Outages cost money.*ours\.yaml.*"severity":"critical"/s,
     );

@@ -48,7 +48,12 @@ test.each(plugins.all('source').map((definition) => [definition.name, definition
 );
 
 test("github declares the fields of what it makes of GitHub's own example webhooks", async () => {
-  const receiving = { events: new Normaliser('acme/widgets'), conclusions: CONCLUSIONS, pullOf: async () => undefined };
+  const receiving = {
+    events: new Normaliser('acme/widgets'),
+    conclusions: CONCLUSIONS,
+    pullOf: async () => undefined,
+    withBranches: async (issue) => issue,
+  };
   const made = await Promise.all(
     examples.flatMap(({ name, examples: bodies }) =>
       bodies.map((body) => eventOf(body.action ? `${name}.${body.action}` : name, body, receiving)),

@@ -1,5 +1,5 @@
-import type { PolicySpec } from '../../graph/policy';
 import type { RiskNote } from '../../graph/risk';
+import type { PolicySpec } from '../../graph/specs';
 import { own, sameValue } from '../equal';
 import type { RiskContext } from './rule';
 

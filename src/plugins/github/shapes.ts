@@ -60,28 +60,40 @@ const REVIEW = {
   review_id: INTEGER,
   review_state: nullable(oneOf('CHANGES_REQUESTED', 'APPROVED', 'COMMENTED', 'DISMISSED', 'PENDING')),
 };
-const HEAD = { conclusion: CONCLUSION, head_branch: nullable(TEXT), head_sha: nullable(TEXT) };
+const HEAD = { head_ref: TEXT, head_sha: TEXT, head_repo: TEXT, from_fork: BOOLEAN };
+/** Present if the event is about a pull request. */
+const MAYBE_HEAD = Object.fromEntries(
+  Object.entries({ pr_number: INTEGER, ...HEAD }).map(([name, field]) => [name, optional(field)]),
+);
+const CHECK = { ...MAYBE_HEAD, conclusion: CONCLUSION, head_branch: nullable(TEXT), head_sha: nullable(TEXT) };
 
 type Parts = { provenance?: Fields; payload: Fields };
 
 function reviewComment(action: string): Parts {
   return {
     provenance: { ...OWNER, ...STATE },
-    payload: { action: oneOf(action), ...COMMENT, ...TITLE, diff_hunk: nullable(TEXT), path: nullable(TEXT) },
+    payload: { action: oneOf(action), ...COMMENT, ...TITLE, ...HEAD, diff_hunk: nullable(TEXT), path: nullable(TEXT) },
   };
 }
 
 function issueComment(action: string): Parts {
   return {
     provenance: { ...OWNER, ...STATE },
-    payload: { action: oneOf(action), ...COMMENT, issue_title: TEXT, issue_number: INTEGER, is_pull_request: BOOLEAN },
+    payload: {
+      action: oneOf(action),
+      ...COMMENT,
+      issue_title: TEXT,
+      issue_number: INTEGER,
+      is_pull_request: BOOLEAN,
+      ...MAYBE_HEAD,
+    },
   };
 }
 
 function pull(action: string, payload: Fields, provenance?: Fields): Parts {
   return {
     provenance: { ...OWNER, ...provenance },
-    payload: { action: oneOf(action), ...TITLE, head_ref: TEXT, base_ref: TEXT, ...payload },
+    payload: { action: oneOf(action), ...TITLE, ...HEAD, base_ref: TEXT, ...payload },
   };
 }
 
@@ -91,7 +103,7 @@ const PARTS: Record<Kind, Parts> = {
   'pull_request.opened': pull('opened', { draft: BOOLEAN }),
   'pull_request.review_submitted': {
     provenance: { ...OWNER, ...STATE, ...REVIEW },
-    payload: { action: oneOf('review_submitted'), ...REVIEW, review_body: TEXT, ...TITLE },
+    payload: { action: oneOf('review_submitted'), ...REVIEW, review_body: TEXT, ...TITLE, ...HEAD },
   },
   pull_request_review_comment: reviewComment('review_comment'),
   'pull_request.ready_for_review': pull('ready_for_review', {}),
@@ -118,7 +130,7 @@ const PARTS: Record<Kind, Parts> = {
       run_id: INTEGER,
       run_number: nullable(INTEGER),
       run_attempt: INTEGER,
-      ...HEAD,
+      ...CHECK,
     },
   },
   'check_suite.completed': {
@@ -129,7 +141,7 @@ const PARTS: Record<Kind, Parts> = {
       status: nullable(TEXT),
       before: nullable(TEXT),
       after: nullable(TEXT),
-      ...HEAD,
+      ...CHECK,
     },
   },
   'issue_comment.edited': issueComment('issue_comment.edited'),

@@ -1,6 +1,7 @@
 // Holds a compiled project to its policies, and puts what breaks one into a diagnostic.
 import type { Diagnostic } from '../../base/diagnostic';
 import { stringifyJson } from '../../base/json';
+import type { Compilation } from '../../compiler/compile';
 import { type Address, addressOf } from '../../graph/address';
 import { allNodes } from '../../graph/graph';
 import { obstacleText } from '../../graph/reach';
@@ -9,7 +10,6 @@ import type { Violation } from '../../reach/policies';
 import { compileSchema } from '../../sdk/config/compile';
 import { isLike } from '../../sdk/meaning/value-tests';
 import type { Host } from '../host';
-import type { Compilation } from './compile';
 import { effectiveSpec } from './effective';
 import { reachSupplies } from './reach-supplies';
 
