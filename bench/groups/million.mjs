@@ -15,7 +15,7 @@ const TENTH = EVENTS / 10;
 const TURN = TENTH / 10;
 const LONG = { everyMs: 250, patienceMs: 600_000 };
 /** Meets no route, so that it adds nothing to the queues. */
-const stray = () => ({ body: '{}' });
+const unmatched = () => ({ body: '{}' });
 
 function backlogRoutes(actor) {
   const when = { source: 'inbound', filter: { 'payload.team': 'team-0' } };
@@ -78,7 +78,7 @@ async function restart(state) {
     await state.daemon.kill();
     const began = performance.now();
     state.daemon = await state.project.start('--resume');
-    await post(state.daemon.port, stray, { to: 1, connections: 1 });
+    await post(state.daemon.port, unmatched, { to: 1, connections: 1 });
     return { ms: performance.now() - began };
   }, 3);
   return { what: 'From `start --resume` after a kill to the first 200', ...timing, target: { most: 2000 } };
@@ -106,7 +106,7 @@ async function top(state) {
 /** `work` gives its own figure. The longest wait of a sender meanwhile comes with it. */
 async function whileServing({ daemon }, work) {
   let figure;
-  const longest = await longestWaitDuring(daemon.port, stray, async () => {
+  const longest = await longestWaitDuring(daemon.port, unmatched, async () => {
     figure = await work();
   });
   const waited = { what: 'Longest wait of a request meanwhile', value: longest, unit: 'ms', target: { most: 100 } };

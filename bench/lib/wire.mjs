@@ -38,7 +38,8 @@ function onMessages(socket, handle) {
     while (text.length >= end) {
       if (end > 0) {
         handle(text.slice(0, bodyAt), text.slice(bodyAt, end));
-        [text, end] = [text.slice(end), 0];
+        text = text.slice(end);
+        end = 0;
       }
       bodyAt = text.indexOf('\r\n\r\n') + 4;
       if (bodyAt < 4) return;

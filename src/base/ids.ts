@@ -8,7 +8,10 @@ export function idSequence(): () => string {
   let prefix = '';
   let count = 0;
   return () => {
-    if (count === 0 || count === 0x2000000) [prefix, count] = [randomBytes(5).toString('hex'), 0x1000000];
+    if (count === 0 || count === 0x2000000) {
+      prefix = randomBytes(5).toString('hex');
+      count = 0x1000000;
+    }
     return prefix + (count++).toString(16).slice(1);
   };
 }

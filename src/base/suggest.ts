@@ -8,7 +8,10 @@ export function closestName(typed: string, candidates: Iterable<string>): string
     // Two swapped letters count as two edits, so of equally near names the one of the same length wins.
     const apart =
       distance(typed.toLowerCase(), candidate.toLowerCase()) + (typed.length === candidate.length ? 0 : 0.5);
-    if (apart < bestDistance && apart < candidate.length) [best, bestDistance] = [candidate, apart];
+    if (apart < bestDistance && apart < candidate.length) {
+      best = candidate;
+      bestDistance = apart;
+    }
   }
   return best;
 }

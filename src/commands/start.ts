@@ -35,9 +35,9 @@ export default class StartCommand extends BaseCommand {
     keepHeapSmall();
     await stopped;
     // Below the ^C, at which the shell's prompt would begin.
-    const farewell = this.onTerminal && !flags.launched ? '\nStopped.\n' : '';
+    const lastLine = this.onTerminal && !flags.launched ? '\nStopped.\n' : '';
     // A third party's plugin may have left a timer or a socket open.
-    process.stdout.write(farewell, () => process.exit(0));
+    process.stdout.write(lastLine, () => process.exit(0));
   }
 
   /** Apart from `run`, so that the plan is not kept in memory for as long as the daemon runs. */

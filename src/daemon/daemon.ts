@@ -22,7 +22,6 @@ import { exitOnCrash } from './crash';
 import { Dispatcher } from './delivery/dispatcher';
 import { recordsWithWaits } from './delivery/waits';
 import { Faults } from './faults';
-import { startJanitor } from './janitor';
 import { Journal } from './journal';
 import { Access } from './listeners/access';
 import { ControlListener } from './listeners/control-listener';
@@ -30,6 +29,7 @@ import { HookListener } from './listeners/hook-listener';
 import type { Metrics } from './listeners/metrics';
 import { readApi } from './listeners/read-api';
 import { Spool } from './listeners/spool';
+import { startMaintenance } from './maintenance';
 import { operationsOf } from './operations';
 import { Pollers } from './poller';
 import { Router } from './routing/router';
@@ -131,7 +131,7 @@ function assemble(
   const router = new Router(runtime);
   const dispatcher = new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running());
   const pollers = new Pollers(runtime);
-  const janitor = startJanitor(runtime);
+  const maintenance = startMaintenance(runtime);
   const hooks = new HookListener(runtime, access, (request, response) => serveApi(request, response, false));
   const spool = new Spool(runtime, hooks);
   let controlUrl = '';
@@ -187,7 +187,7 @@ function assemble(
     else if (signal.topic === 'wakes') dispatcher.trigger(signal.actors);
     else if (signal.topic === 'pauses') dispatcher.followPauses();
     else if (signal.topic === 'revision') reconciler.catchUp().catch(failed);
-    else for (const part of [router, dispatcher, pollers, janitor]) part.trigger();
+    else for (const part of [router, dispatcher, pollers, maintenance]) part.trigger();
   }
 
   let stopping = false;
@@ -197,7 +197,7 @@ function assemble(
   }).then(async () => {
     await refresher.stop();
     await reconciler.idle();
-    await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), janitor.stop(), cluster.log.stop()]);
+    await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), maintenance.stop(), cluster.log.stop()]);
     await Promise.all([router.stop(), dispatcher.stop()]);
     await reconciler.close();
     journal.note('runtime.stop', { result: 'stopped' });

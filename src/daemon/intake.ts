@@ -91,7 +91,11 @@ export async function unfitness({ activity, faults, store, clock }: Runtime): Pr
 
 export function countReceived({ activity }: Runtime, origin: Origin, receipts: readonly Receipt[]): void {
   const source = activity.source(origin.uid);
-  for (const { stored } of receipts) if (stored) [source.events, source.lastEventAt] = [source.events + 1, stored.at];
+  for (const { stored } of receipts) {
+    if (!stored) continue;
+    source.events++;
+    source.lastEventAt = stored.at;
+  }
 }
 
 export function systemEmission(

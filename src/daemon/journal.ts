@@ -111,7 +111,10 @@ export class Journal {
   keep(entry: LogEntry): void {
     this.#position++;
     if (this.#tail.push(entry) > 2 * TAIL_LENGTH) this.#tail = this.#tail.slice(TAIL_LENGTH);
-    if (this.#followedUntil < this.#clock.now()) [this.#tail, this.#followedUntil] = [[], 0];
+    if (this.#followedUntil < this.#clock.now()) {
+      this.#tail = [];
+      this.#followedUntil = 0;
+    }
     this.#arrival?.abort();
     this.#arrival = undefined;
   }

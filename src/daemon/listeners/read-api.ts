@@ -60,7 +60,8 @@ export function readApi(
       }));
     },
     '/api/events': async (query) => {
-      const [source, route] = ['source', 'route'].map((name) => query.get(name) ?? undefined);
+      const source = query.get('source') ?? undefined;
+      const route = query.get('route') ?? undefined;
       const limit = countIn(query, MOST_EVENTS);
       const records = await api.events({
         source,

@@ -151,7 +151,9 @@ export class LogBuffer implements Logger {
     if ((!this.#problem && this.#dropped === 0) || now - this.#warnedAt < WARNING_GAP_MS) return;
     const cause = this.#problem ? `could not write: ${this.#problem}` : 'could not keep up';
     const loss = this.#dropped > 0 ? `; it dropped ${counted(this.#dropped, 'entry', 'entries')}` : '';
-    [this.#warnedAt, this.#problem, this.#dropped] = [now, undefined, 0];
+    this.#warnedAt = now;
+    this.#problem = undefined;
+    this.#dropped = 0;
     this.#context.warn(cause + loss);
   }
 }

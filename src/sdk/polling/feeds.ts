@@ -33,7 +33,7 @@ export interface PollingOptions {
   overlapMs?: number;
 }
 
-/** No other feed would fare better, so the poll ends here. */
+/** Every other feed would fail in the same way, so the poll ends here. */
 export class ServiceRefusal extends Error {}
 
 export class RateLimited extends ServiceRefusal {

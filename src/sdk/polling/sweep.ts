@@ -88,7 +88,10 @@ export class Sweep {
         newest = Math.max(newest, at);
         if (!this.#seen.has(version)) due.set(String(id), { item, at, version });
       }
-      if (due.size > MOST_ITEMS) [due, cut] = [new Map(oldestFirst().slice(0, MOST_ITEMS)), true];
+      if (due.size > MOST_ITEMS) {
+        due = new Map(oldestFirst().slice(0, MOST_ITEMS));
+        cut = true;
+      }
     }
 
     const deadline = this.#clock.now() + MOST_MS;

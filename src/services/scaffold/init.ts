@@ -66,7 +66,8 @@ export async function initProject(host: Host, options: InitOptions): Promise<Sca
   }
 
   const asValue = (text: string): string => yamlText(text.replaceAll('${', () => '$${'));
-  const [project, description] = [options.name ?? 'my-org', options.description ?? 'Who is woken by what'].map(asValue);
+  const project = asValue(options.name ?? 'my-org');
+  const description = asValue(options.description ?? 'Who is woken by what');
   draft.createYaml(
     'orgloop.yaml',
     draft.template('orgloop.yaml', { project, description } as Record<string, string>),

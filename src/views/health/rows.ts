@@ -8,6 +8,7 @@ import type { Health, HealthFinding, Subject } from '../../health/finding';
 import { paintState } from '../events/events';
 import { relative } from '../layout/time';
 import type { Style } from '../layout/view';
+import { describeReason } from '../reasons';
 
 export const LEVELS = {
   ok: { tone: 'success', colour: 'green', words: '' },
@@ -67,7 +68,7 @@ export class HealthRows {
   }
 
   backlog(backlog: RouteBacklog): string[] {
-    const { route, actor, oldestAt, dueAt, waiting } = backlog;
+    const { route, actor, oldestAt, dueAt, waiting, wait } = backlog;
     const now = this.#now;
     const states = QUEUE_STATES.filter((state) => backlog[state] > 0);
     const counts = states.map((state) => `${backlog[state]} ${paintState(state, this.#style)}`);
@@ -77,6 +78,8 @@ export class HealthRows {
     const facts = [
       this.isPaused(`route.${route}`) && this.#style.yellow('paused'),
       oldestAt && `oldest ${relative(oldestAt, now)}`,
+      // Pauses and budgets are told from their findings, which also hold while the daemon is stopped.
+      wait && wait.code !== 'paused' && wait.code !== 'budget' && oneLine(describeReason(wait)),
       budget ? `budget spent, free ${relative(budget.until, now)}` : waiting > 0 && nextWake,
     ];
     return [`${route} → ${actor}`, counts.join(', '), listed(facts)];

@@ -98,7 +98,9 @@ function fit(all: readonly Panel[], rows: number, columns: number, scroll: numbe
     dealt = false;
     for (const [index, { lines }] of panels.entries()) {
       if (left === 0 || shares[index] === lines.length) continue;
-      [shares[index], left, dealt] = [(shares[index] ?? 0) + 1, left - 1, true];
+      shares[index] = (shares[index] ?? 0) + 1;
+      left--;
+      dealt = true;
     }
   }
   return panels.flatMap(({ title, lines }, index) => {
