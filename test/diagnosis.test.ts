@@ -80,7 +80,9 @@ test('doctor and why name what hides behind a delivery, a drop or an event that 
   const why = async (...args) => (await project.run('why', ...args)).all;
   expect(await why('--route', 'to-logged-out')).toMatch(/✗ to-logged-out → logged-out {2}run failed.*Please log in/s);
   expect(await why('--route', 'orders')).toMatch(/\/webhook\/order\. Did you mean.*takes POST requests at http/s);
-  expect(await why('--last')).toMatch(/! source.expired: .*poll.*! source.browser: It has refused 1 request/s);
+  const latest = await why('--last');
+  expect(latest).toContain('! source.browser: It has refused 1 request');
+  expect(latest).toMatch(/! source\.expired: .*poll.* failed/);
   expect((await project.ok('status')).stdout).toMatch(/logged-out +exec +degraded/);
 
   // What was mended is no longer blamed for the events that it met before.
