@@ -7,6 +7,7 @@ import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
 import type { FailureCause, ReasonCode } from '../graph/reason';
 import type { FailedStep, NodeRecord } from '../graph/records';
+import type { RunRecord } from '../graph/run';
 import type { QueueSelector, Records } from '../store/queries';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
@@ -215,6 +216,8 @@ export interface ControlApi extends Records {
   pause(request: { address: Address; paused: boolean }): Promise<void>;
   /** Makes all that waits on a batch or digest route due now. The budget still holds. */
   run(request: { route: string }): Promise<{ events: number; wakes: number; waiting: number }>;
+  /** Ends a run, on whichever node it is, and returns once its wake has been discarded. */
+  cancelRun(request: { id: string; who: string }): Promise<RunRecord>;
   inboxes(): Promise<{ key: string; pending: number }[]>;
   inboxRead(query: { key: string; limit?: number }): Promise<InboxPage>;
   inboxAcknowledge(request: { receipt: JsonObject }): Promise<void>;
@@ -243,6 +246,9 @@ export const METHOD_ROLES = {
   events: 'read',
   queue: 'read',
   backlog: 'read',
+  runs: 'read',
+  transcript: 'read',
+  runTotals: 'read',
   history: 'read',
   graphAt: 'read',
   movesBackTo: 'read',
@@ -262,6 +268,7 @@ export const METHOD_ROLES = {
   discard: 'apply',
   pause: 'apply',
   run: 'apply',
+  cancelRun: 'apply',
   inboxAcknowledge: 'apply',
   tokens: 'apply',
   createToken: 'apply',

@@ -33,6 +33,8 @@ import { startMaintenance } from './maintenance';
 import { operationsOf } from './operations';
 import { Pollers } from './poller';
 import { Router } from './routing/router';
+import { cancelRun } from './runs/cancel';
+import { watchForLostRuns } from './runs/lost-runs';
 import type { Runtime } from './runtime';
 import { readSettings } from './settings';
 import { statusOf } from './status';
@@ -132,6 +134,7 @@ function assemble(
   const dispatcher = new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running());
   const pollers = new Pollers(runtime);
   const maintenance = startMaintenance(runtime);
+  const lostRuns = watchForLostRuns(runtime, (): ReturnType<Cluster['runIds']> => cluster.runIds());
   const hooks = new HookListener(runtime, access, (request, response) => serveApi(request, response, false));
   const spool = new Spool(runtime, hooks);
   let controlUrl = '';
@@ -187,7 +190,7 @@ function assemble(
     else if (signal.topic === 'wakes') dispatcher.trigger(signal.actors);
     else if (signal.topic === 'pauses') dispatcher.followPauses();
     else if (signal.topic === 'revision') reconciler.catchUp().catch(failed);
-    else for (const part of [router, dispatcher, pollers, maintenance]) part.trigger();
+    else for (const part of [router, dispatcher, pollers, maintenance, lostRuns]) part.trigger();
   }
 
   let stopping = false;
@@ -197,7 +200,14 @@ function assemble(
   }).then(async () => {
     await refresher.stop();
     await reconciler.idle();
-    await Promise.all([hooks.stop(), spool.stop(), pollers.stop(), maintenance.stop(), cluster.log.stop()]);
+    await Promise.all([
+      hooks.stop(),
+      spool.stop(),
+      pollers.stop(),
+      maintenance.stop(),
+      lostRuns.stop(),
+      cluster.log.stop(),
+    ]);
     await Promise.all([router.stop(), dispatcher.stop()]);
     await reconciler.close();
     journal.note('runtime.stop', { result: 'stopped' });
@@ -216,6 +226,7 @@ function assemble(
     ...operationsOf(runtime, router, dispatcher, cluster),
     ...recordsWithWaits(runtime, (queries) => cluster.waits(queries)),
     status: () => cluster.status(),
+    cancelRun: ({ id, who }) => cancelRun(runtime, cluster, id, who),
     state: () => reconciler.latestState(),
     variables: async ({ names }) =>
       names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).visible(names, identity.fingerprintKey),
@@ -245,6 +256,7 @@ function assemble(
     const ownApi = { ...api, status: async () => ownStatus() };
     if (binding) metrics = await (await import('./listeners/metrics')).serveMetrics(runtime, ownApi, binding);
     await cluster.join();
+    lostRuns.trigger();
     if (options.resume) await reconciler.resume();
     if (runtime.topology) return;
     await reconciler.saveState();

@@ -71,7 +71,7 @@ export function logOutcome(
   log(entry);
 }
 
-export type AttemptResult = 'delivered' | 'skipped' | 'retry' | 'dead';
+export type AttemptResult = 'delivered' | 'skipped' | 'retry' | 'dead' | 'discarded';
 
 export function logAttempt(
   { log, describeReason }: Log,
@@ -80,7 +80,8 @@ export function logAttempt(
   result: AttemptResult,
   attempt: { at: number; ms?: number; reason?: Reason },
 ): void {
-  const phase = result === 'retry' ? 'deliver.retry' : result === 'dead' ? 'deliver.failure' : 'deliver.success';
+  const hasFailed = result === 'dead' || result === 'discarded';
+  const phase = result === 'retry' ? 'deliver.retry' : hasFailed ? 'deliver.failure' : 'deliver.success';
   const entry = entryFor(phase, attempt.at + (attempt.ms ?? 0), subject);
   entry.wake_id = wake;
   entry.result = result;
@@ -105,7 +106,8 @@ export function logRecord(output: Log, { event, at, serial, outcomes }: EventRec
 
 function logWake(output: Log, subject: Subject, { id, state, tries, reason, createdAt, finishedAt }: WakeRecord): void {
   const last = tries.at(-1);
-  const endedIt = state !== 'queued' && state !== 'discarded' && finishedAt !== undefined;
+  // An operator may have discarded it between two attempts.
+  const endedIt = state !== 'queued' && reason?.code !== 'discarded' && finishedAt !== undefined;
   for (const attempt of tries) logAttempt(output, subject, id, attempt === last && endedIt ? state : 'retry', attempt);
   if (state === 'dead' && !endedIt) logAttempt(output, subject, id, 'dead', { at: last?.at ?? createdAt, reason });
 }

@@ -54,6 +54,8 @@ export type Ending =
   | { code: 'delivered' | 'skipped' | 'rejected'; text: string }
   | RunFailure
   | { code: 'gave_up'; attempts: number; text: string }
+  /** An operator ended its run. */
+  | { code: 'cancelled'; who: string }
   | { code: 'queue_full'; depth: number }
   | { code: 'inbox_expired' | 'route_removed' | 'actor_removed' | 'discarded' | 'drained' };
 

@@ -1,4 +1,5 @@
-// What one run of an agent or a program did, as its actor reports it.
+// What one run of an agent or a program did, as its actor reports it and as the store keeps it.
+import type { Reason } from './reason';
 
 /** Why the model could not be used. None of these says anything about the wake, so it is tried again. */
 export type Outage = 'overloaded' | 'rate_limit' | 'authentication' | 'billing' | 'unreachable';
@@ -66,4 +67,48 @@ export interface TranscriptEntry {
   tool?: string;
   /** For a result. */
   failed?: boolean;
+}
+
+/** What a run has used so far. */
+export type RunProgress = Pick<RunReport, 'sessionId' | 'model' | 'turns' | 'tokens' | 'costUsd' | 'tools'>;
+
+/** The outcomes that only the daemon can tell. */
+export type RunEnding =
+  | RunOutcome
+  /** It was ended on purpose, and its wake is not tried again. */
+  | { code: 'cancelled' }
+  /** Its daemon died, so its figures and its end are the last that were stored. */
+  | { code: 'lost' };
+
+/** A run as it is stored, without secrets. Each attempt of a wake that starts one has its own. */
+export interface RunRecord extends Omit<RunReport, 'outcome'> {
+  id: string;
+  /** The wake's id. */
+  wake: string;
+  route: string;
+  actor: string;
+  key?: string;
+  /** The machine that it ran on. */
+  host: string;
+  startedAt: number;
+  /** This and `outcome` are absent while it runs. */
+  endedAt?: number;
+  outcome?: RunEnding;
+  /** What its wake was given as the result of this attempt. */
+  reason?: Reason;
+  /** Its agent never said what it cost, so `costUsd` is its tokens at the price of an earlier run's. */
+  costEstimated?: true;
+}
+
+export interface TranscriptRecord extends TranscriptEntry {
+  /** Counts from 1. A gap shows where the middle of a long transcript was left out. */
+  position: number;
+  at: number;
+}
+
+/** One actor's runs over some time. */
+export interface RunTotals {
+  actor: string;
+  runs: number;
+  costUsd: number;
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../base/json';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { FailureCause } from '../graph/reason';
-import type { RunReport, TranscriptEntry } from '../graph/run';
+import type { RunProgress, RunReport, TranscriptEntry } from '../graph/run';
 import type { AnyConfig, Definition, Instance } from './plugin';
 import type { Problem, Schema } from './schema';
 
@@ -95,6 +95,8 @@ export interface Attempt {
   readonly maxCostUsd?: number;
   /** Takes each step of a run as it happens. */
   transcribe?(entry: TranscriptEntry): void;
+  /** Takes a way to ask what the run has used so far, which is all that is left of it if the daemon dies. */
+  watchProgress?(read: () => RunProgress): void;
 }
 
 /** Retries, timeouts, rates, concurrency and the circuit breaker belong to the daemon. */

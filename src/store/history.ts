@@ -215,6 +215,6 @@ export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], name
 
 /** An operator's discard or retry changes a wake's state, and leaves the column with the reason that it had before. */
 function currentReason({ state, attempts }: WakeRow, stored: Reason | undefined): Reason | undefined {
-  if (state === 'discarded') return { code: 'discarded' };
+  if (state === 'discarded') return stored?.code === 'cancelled' ? stored : { code: 'discarded' };
   return state === 'queued' && attempts === 0 ? undefined : stored;
 }

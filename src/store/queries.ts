@@ -1,6 +1,7 @@
 // What can be asked of the store. These are types only, so the control API can offer the same queries.
 import type { Graph, Move } from '../graph/graph';
 import type { Backlog, EventRecord, QueueItem, QueueState, RevisionRecord } from '../graph/records';
+import type { RunRecord, RunTotals, TranscriptRecord } from '../graph/run';
 
 export interface EventQuery {
   /** An event, trace or wake id. */
@@ -33,12 +34,36 @@ export interface QueueSelector {
   states?: QueueState[];
 }
 
+export interface RunQuery {
+  id?: string;
+  /** The ids of the wakes that started them. */
+  wakes?: string[];
+  actor?: string;
+  route?: string;
+  /** The earliest start. */
+  since?: number;
+  running?: boolean;
+  limit: number;
+}
+
+export interface TranscriptQuery {
+  run: string;
+  /** From just after this position. */
+  after?: number;
+  limit: number;
+}
+
 /** Questions that the store answers by itself, so that they also work while the daemon is stopped. */
 export interface Records {
   events(query: EventQuery): Promise<EventRecord[]>;
   /** Oldest first. */
   queue(query: QueueSelector & { limit: number }): Promise<QueueItem[]>;
   backlog(): Promise<Backlog>;
+  /** Newest first. */
+  runs(query: RunQuery): Promise<RunRecord[]>;
+  transcript(query: TranscriptQuery): Promise<TranscriptRecord[]>;
+  /** For each actor that has started a run since then. */
+  runTotals(query: { since: number }): Promise<RunTotals[]>;
   /** Newest first. */
   history(query: { limit: number }): Promise<RevisionRecord[]>;
   graphAt(query: { serial: number }): Promise<Graph | undefined>;

@@ -2,6 +2,10 @@ import type { Database } from './database';
 
 /** Rows per transaction: few enough that a request never waits long behind one. */
 const PART = 500;
+/** Runs per transaction, since each may have a long transcript. */
+const RUNS_PART = 20;
+/** What a run cost is kept for this long whatever the retention, since `spend` counts it. */
+export const COSTS_KEPT_MS = 92 * 86_400_000;
 
 /**
  * Deletes finished work from before `cutoff`, a part per step, and gives the space back.
@@ -17,6 +21,8 @@ export async function* prune(database: Database, cutoff: number, now: number): A
     });
     yield;
   }
+
+  yield* pruneRuns(database, cutoff, now);
 
   for await (const [first, last] of olderParts(database, 'events', 'at', cutoff)) {
     await database.transaction(async (sql) => {
@@ -50,6 +56,28 @@ export async function* prune(database: Database, cutoff: number, now: number): A
   const before = Math.min(now, oldest?.at ?? now);
   while ((await database.transaction((sql) => sql.run(expired, before, before))) === PART) yield;
   while (await database.compact()) yield;
+}
+
+/** A run is kept whole as long as its wake. After that, only the figures of one that cost something stay a while. */
+async function* pruneRuns(database: Database, cutoff: number, now: number): AsyncGenerator<void> {
+  const orphans = `SELECT id, started_at FROM runs WHERE details IS NOT NULL AND started_at BETWEEN ? AND ?
+    AND outcome IS NOT NULL AND NOT EXISTS (SELECT 1 FROM wakes WHERE wakes.id = runs.wake)
+    ORDER BY started_at LIMIT ${RUNS_PART}`;
+  for (let from = 0; ; ) {
+    const rows = await database.all<{ id: string; started_at: number }>(orphans, from, cutoff);
+    const last = rows.at(-1);
+    if (!last) break;
+    const ids = rows.map(({ id }) => id);
+    await database.transaction(async (sql) => {
+      await sql.run('DELETE FROM transcripts WHERE run IN ?', ids);
+      await sql.run('DELETE FROM runs WHERE id IN ? AND coalesce(cost, 0) = 0', ids);
+      await sql.run('UPDATE runs SET details = NULL WHERE id IN ?', ids);
+    });
+    from = last.started_at;
+    yield;
+  }
+  const expired = `DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE started_at < ? AND details IS NULL LIMIT ${PART})`;
+  while ((await database.transaction((sql) => sql.run(expired, now - COSTS_KEPT_MS))) === PART) yield;
 }
 
 /** Ranges of seqs from the start of the table, up to the first part with nothing from before `cutoff`. */

@@ -5,8 +5,8 @@ import { BEHIND } from '../graph/queue';
 import type { Uid } from '../graph/revision';
 import type { RouteSpec } from '../graph/specs';
 import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
+import { startsOf } from './budget-starts';
 import type { Reader } from './database';
-import { runsOf } from './runs';
 import { VIEW_BODY } from './wakes';
 
 interface GroupRow {
@@ -97,7 +97,7 @@ export class SqlRoutingStore {
   }
 
   async runs(route: Uid): Promise<Spent> {
-    return (await runsOf(this.sql, [route])).get(route) ?? [];
+    return (await startsOf(this.sql, [route])).get(route) ?? [];
   }
 
   async isBackedUp(group: string): Promise<boolean> {

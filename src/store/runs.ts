@@ -1,38 +1,153 @@
-// The times at which actors took the wakes of routes that have a budget, so that the gate's count outlives the daemon.
-// They are stored among the route's memories, which follow a `moved` and are deleted with the route.
-import { Budget, type Spent } from '../base/budget';
-import { groupBy } from '../base/collections';
-import type { Rate } from '../base/units';
+// The runs of agents and programs, with their transcripts.
 import type { Uid } from '../graph/revision';
-import { bulk, type Reader, type Value, type Writer } from './database';
+import type { RunEnding, RunRecord, RunTotals, TranscriptRecord } from '../graph/run';
+import { bulk, type Database, type Value, Where } from './database';
+import { namesOf } from './history';
+import type { RunQuery, TranscriptQuery } from './queries';
 
-export interface Run {
+/** A run as its daemon knows it now. */
+export interface RunState extends Omit<RunRecord, 'route' | 'actor' | 'endedAt'> {
   route: Uid;
-  startedAt: number;
-  endedAt: number;
-  budget: Rate;
+  actor: Uid;
+  /** When it ended, or else now. */
+  lastAt: number;
 }
 
-const RUNS = bulk('replace', 'memories', 'key, value, expires_at');
-const keyOf = (route: Uid): string => `${route}:runs`;
-
-/** By route, when its latest runs began, oldest first. */
-export async function runsOf(sql: Reader, routes: readonly Uid[]): Promise<Map<Uid, Spent>> {
-  if (routes.length === 0) return new Map();
-  const text = 'SELECT key, value FROM memories WHERE key IN ?';
-  const rows = await sql.all<{ key: string; value: string }>(text, routes.map(keyOf));
-  return new Map(rows.map(({ key, value }) => [Number.parseInt(key, 10), JSON.parse(value) as Spent]));
+/** What has become of a transcript since it was last saved. */
+export interface TranscriptChange {
+  added: TranscriptRecord[];
+  /** The first and last position of the middle part that is left out. */
+  omitted?: [first: number, last: number];
 }
 
-export async function addRuns(sql: Writer, runs: readonly Run[]): Promise<void> {
-  if (runs.length === 0) return;
-  const byRoute = groupBy(runs, ({ route }) => route);
-  const earlier = await runsOf(sql, [...byRoute.keys()]);
-  const rows = Array.from(byRoute, ([route, added]): Value[] => {
-    const { budget: rate, endedAt } = added.at(-1) as Run;
-    const budget = new Budget(rate, earlier.get(route));
-    for (const { startedAt } of added) budget.spend(startedAt);
-    return [keyOf(route), JSON.stringify(budget.spent(endedAt)), Math.ceil(endedAt + rate.perMs)];
-  });
-  await sql.bulk(RUNS, rows);
+interface RunRow {
+  id: string;
+  wake: string;
+  route: Uid;
+  actor: Uid;
+  host: string;
+  started_at: number;
+  last_at: number;
+  outcome: string | null;
+  cost: number | null;
+  figures: string;
+  details: string | null;
+}
+
+const RUNS = bulk(
+  'replace',
+  'runs',
+  'id, wake, route, actor, host, started_at, last_at, outcome, cost, figures, details',
+);
+const TRANSCRIPTS = bulk('keep', 'transcripts', 'run, place, at, entry', 2);
+const COST_UNITS_PER_USD = 1e6;
+
+export class Runs {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** It needs no lease: a daemon that has lost its actor must still be able to say what the run cost. */
+  save(run: RunState, { added, omitted }: TranscriptChange): Promise<void> {
+    const entries = added.map(({ position, at, ...entry }): Value[] => [run.id, position, at, JSON.stringify(entry)]);
+    return this.#database.transaction(async (sql) => {
+      await sql.bulk(RUNS, [rowOf(run)]);
+      await sql.bulk(TRANSCRIPTS, entries);
+      if (omitted) await sql.run('DELETE FROM transcripts WHERE run = ? AND place BETWEEN ? AND ?', run.id, ...omitted);
+    });
+  }
+
+  remove(id: string): Promise<void> {
+    return this.#database.transaction(async (sql) => {
+      await sql.run('DELETE FROM transcripts WHERE run = ?', id);
+      await sql.run('DELETE FROM runs WHERE id = ?', id);
+    });
+  }
+
+  /** Ends those of these runs that have not ended by now. */
+  async markLost(ids: readonly string[]): Promise<void> {
+    const lost = JSON.stringify({ code: 'lost' } satisfies RunEnding);
+    const text = 'UPDATE runs SET outcome = ? WHERE id IN ? AND outcome IS NULL';
+    await this.#database.transaction((sql) => sql.run(text, lost, ids));
+  }
+
+  async find({ id, wakes, actor, route, since, running, limit }: RunQuery): Promise<RunRecord[]> {
+    const where = new Where()
+      .and('id = ?', id)
+      .and('wake IN ?', wakes)
+      .node('actor', 'actor', actor)
+      .node('route', 'route', route)
+      .and('started_at >= ?', since);
+    if (running) where.and('outcome IS NULL');
+    // Routes have no index here, so the first match may be far off.
+    const rows = await this.#database[route === undefined ? 'all' : 'scan']<RunRow>(
+      `SELECT * FROM runs WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?`,
+      ...where.parameters,
+      limit,
+    );
+    const names = await namesOf(
+      this.#database,
+      rows.flatMap((row) => [row.route, row.actor]),
+    );
+    return rows.map((row) => ({ ...recordOf(row), route: names(row.route), actor: names(row.actor) }));
+  }
+
+  async transcript({ run, after = 0, limit }: TranscriptQuery): Promise<TranscriptRecord[]> {
+    const text = 'SELECT place, at, entry FROM transcripts WHERE run = ? AND place > ? ORDER BY place LIMIT ?';
+    const rows = await this.#database.all<{ place: number; at: number; entry: string }>(text, run, after, limit);
+    return rows.map(({ place, at, entry }) => ({ position: place, at, ...JSON.parse(entry) }));
+  }
+
+  async totals({ since }: { since: number }): Promise<RunTotals[]> {
+    const text = `SELECT actor, count(*) AS runs, CAST(coalesce(sum(cost), 0) AS BIGINT) AS cost
+      FROM runs WHERE started_at >= ? GROUP BY actor`;
+    const rows = await this.#database.all<{ actor: Uid; runs: number; cost: number }>(text, since);
+    const names = await namesOf(
+      this.#database,
+      rows.map(({ actor }) => actor),
+    );
+    return rows.map(({ actor, runs, cost }) => ({ actor: names(actor), runs, costUsd: cost / COST_UNITS_PER_USD }));
+  }
+
+  /** What the actor's runs that began at `since` or later have cost, oldest first. One that still runs may cost more. */
+  async costsOf(actor: Uid, since: number): Promise<{ id: string; at: number; usd: number }[]> {
+    const text = `SELECT id, started_at AS at, cost FROM runs
+      WHERE actor = ? AND started_at >= ? AND cost > 0 ORDER BY started_at`;
+    const rows = await this.#database.all<{ id: string; at: number; cost: number }>(text, actor, since);
+    return rows.map(({ id, at, cost }) => ({ id, at, usd: cost / COST_UNITS_PER_USD }));
+  }
+}
+
+function rowOf(run: RunState): Value[] {
+  const { id, wake, route, actor, host, startedAt, lastAt, outcome, costUsd, ...rest } = run;
+  const { key, reason, denials, commits, workspace, ...figures } = rest;
+  return [
+    id,
+    wake,
+    route,
+    actor,
+    host,
+    startedAt,
+    lastAt,
+    outcome ? JSON.stringify(outcome) : null,
+    costUsd === undefined ? null : Math.round(costUsd * COST_UNITS_PER_USD),
+    JSON.stringify(figures),
+    JSON.stringify({ key, reason, denials, commits, workspace }),
+  ];
+}
+
+function recordOf(row: RunRow): Omit<RunRecord, 'route' | 'actor'> {
+  return {
+    id: row.id,
+    wake: row.wake,
+    host: row.host,
+    startedAt: row.started_at,
+    endedAt: row.outcome === null ? undefined : row.last_at,
+    outcome: row.outcome === null ? undefined : JSON.parse(row.outcome),
+    costUsd: row.cost === null ? undefined : row.cost / COST_UNITS_PER_USD,
+    ...JSON.parse(row.figures),
+    ...JSON.parse(row.details ?? '{}'),
+  };
 }

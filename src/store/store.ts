@@ -9,6 +9,7 @@ import type { StoreLocation } from './location';
 import { Operator } from './operator';
 import type { Records } from './queries';
 import { Revisions } from './revisions';
+import { Runs } from './runs';
 import { refuseIfDamaged } from './sqlite/files';
 import { StagedBackup } from './staged-backup';
 import { Tokens } from './tokens';
@@ -22,6 +23,7 @@ export class Store {
   readonly database: Database;
   readonly events: Events;
   readonly wakes: Wakes;
+  readonly runs: Runs;
   readonly revisions: Revisions;
   readonly operator: Operator;
   readonly inboxes: Inboxes;
@@ -33,6 +35,7 @@ export class Store {
     this.database = database;
     this.events = new Events(database);
     this.wakes = new Wakes(database);
+    this.runs = new Runs(database);
     this.revisions = new Revisions(database);
     this.operator = new Operator(database);
     this.inboxes = new Inboxes(database);
@@ -42,6 +45,9 @@ export class Store {
       events: (query) => findEvents(database, query),
       queue: (query) => listQueue(database, query),
       backlog: () => countBacklog(database, database.clock.now()),
+      runs: (query) => this.runs.find(query),
+      transcript: (query) => this.runs.transcript(query),
+      runTotals: (query) => this.runs.totals(query),
       history: ({ limit }) => this.revisions.history(limit),
       graphAt: ({ serial }) => this.revisions.graphAt(serial),
       movesBackTo: ({ serial }) => this.revisions.movesBackTo(serial),

@@ -4,15 +4,16 @@ import type { Rate } from '../base/units';
 import type { OrgEvent } from '../graph/event';
 import { BEHIND, MAIN_QUEUE, type QueuedWake } from '../graph/queue';
 import type { Reason } from '../graph/reason';
+import type { WakeState } from '../graph/records';
 import type { Uid } from '../graph/revision';
 import { groupId, type NewWake } from '../graph/turn';
 import { Batcher } from './batcher';
+import { addStarts, type BudgetStart } from './budget-starts';
 import { bulk, type Database, type Reader, type Value, type Writer } from './database';
 import { insertEvents, type NewEvent } from './events';
 import { eventIn } from './large-events';
 import { decodeWakeReason, encodeReason } from './reasons';
 import { Recent } from './recent';
-import { addRuns, type Run } from './runs';
 
 export const deliveryTask = (actor: Uid): string => `deliver ${actor}`;
 
@@ -31,8 +32,8 @@ export interface DueWake extends QueuedWake {
 export interface Settlement {
   wake: DueWake;
   actor: Uid;
-  /** `queued` to try again at `dueAt`. */
-  state: 'delivered' | 'skipped' | 'dead' | 'queued';
+  /** `queued` to try again at `dueAt`, and `discarded` if the attempt was cancelled. */
+  state: WakeState;
   startedAt: number;
   ms: number;
   dueAt: number;
@@ -237,22 +238,22 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
   const postponed: Value[][] = [];
   const failures: Value[][] = [];
   const orderKeys: string[] = [];
-  const runs: Run[] = [];
+  const starts: BudgetStart[] = [];
   for (const { wake, state, startedAt, ms, dueAt, budget, reason: why, output = null } of settlements) {
     const reason = encodeReason(why);
     const attempts = wake.attempts + 1;
     if (state === 'queued') postponed.push([wake.seq, dueAt, attempts, wake.first_try_at ?? startedAt, reason, output]);
     else finished.push([wake.seq, state, attempts, startedAt + ms, ms, reason, output]);
-    if (state === 'queued' || state === 'dead')
+    if (state !== 'delivered' && state !== 'skipped')
       failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);
     if (state !== 'queued' && wake.orderKey !== null) orderKeys.push(wake.orderKey);
-    if (budget && state === 'delivered') runs.push({ route: wake.route, startedAt, endedAt: startedAt + ms, budget });
+    if (budget && state === 'delivered') starts.push({ route: wake.route, startedAt, endedAt: startedAt + ms, budget });
   }
   await sql.fence(deliveryTask(actor));
   await sql.bulk(FINISHED, finished);
   await sql.bulk(POSTPONED, postponed);
   await sql.bulk(FAILURES, failures);
-  await addRuns(sql, runs);
+  await addStarts(sql, starts);
   await advanceKeys(sql, orderKeys);
   await insertEvents(
     sql,

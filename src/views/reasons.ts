@@ -73,6 +73,8 @@ export function describeReason(reason: Reason): string {
       return 'its actor was removed';
     case 'discarded':
       return 'an operator discarded it';
+    case 'cancelled':
+      return `${reason.who} cancelled its run`;
     case 'drained':
       return 'drained from its inbox';
 

@@ -4,7 +4,7 @@ import { digest } from '../../base/digest';
 import { messageOf, UserError } from '../../base/errors';
 import type { DaemonStatus } from '../../control/api';
 import type { RunningWake } from '../../engine/gate/former-attempts';
-import type { Wait } from '../../graph/reason';
+import type { Reason, Wait } from '../../graph/reason';
 import type { NodeRecord } from '../../graph/records';
 import { endTiedProgramsIn } from '../../sdk/process/deadline';
 import type { Reply } from '../../store/peers';
@@ -18,7 +18,8 @@ import { mergeStatus, type NodeReport } from './status';
 type Question =
   | { topic: 'check-proposal'; proposal: Proposal }
   | { topic: 'waits'; queries: WaitQuery[] }
-  | { topic: 'catch-up' | 'running' | 'status' | 'close-breakers' }
+  | { topic: 'cancel-run'; id: string; reason: Reason }
+  | { topic: 'catch-up' | 'running' | 'run-ids' | 'status' | 'close-breakers' }
   | TailQuestion;
 
 /** The answer to one of a list of queries, from the daemon that serves its actor. */
@@ -27,8 +28,8 @@ interface ServedWait {
   wait?: Wait;
 }
 
-/** Preparing a revision may load plugins; the rest is answered from memory. */
-const PATIENCE_MS = { prepare: 45_000, memory: 3000 };
+/** Preparing a revision may load plugins, and a run needs time to end; the rest is answered from memory. */
+const PATIENCE_MS = { prepare: 45_000, cancel: 20_000, memory: 3000 };
 
 /** Attempts end a little before the lease does, so that they are over when another node starts the same wakes. */
 const USABLE_SHARE_OF_LEASE = 0.9;
@@ -101,6 +102,20 @@ export class Cluster {
     return this.#ask({ topic: 'running' }, PATIENCE_MS.memory);
   }
 
+  /** The ids of the runs that any daemon has under way. Undefined if one did not answer. */
+  async runIds(): Promise<string[] | undefined> {
+    const replies = await this.#ask<string[]>({ topic: 'run-ids' }, PATIENCE_MS.memory);
+    if (replies.some(({ answer }) => !answer)) return undefined;
+    return [...this.#parts.dispatcher.runIds(), ...replies.flatMap(({ answer }) => answer ?? [])];
+  }
+
+  /** Says whether some daemon had that run under way. */
+  async cancelRun(id: string, reason: Reason): Promise<boolean> {
+    if ((await this.#cancelOwnRun(id, reason)).found) return true;
+    const replies = await this.#ask<{ found: boolean }>({ topic: 'cancel-run', id, reason }, PATIENCE_MS.cancel);
+    return replies.some(({ answer }) => answer?.found);
+  }
+
   /** Each query is answered by the daemon that serves its actor, or else from what this one knows. */
   async waits(queries: WaitQuery[]): Promise<(Wait | undefined)[]> {
     const { dispatcher } = this.#parts;
@@ -129,6 +144,8 @@ export class Cluster {
     if (question.topic === 'status') return this.#report();
     if (question.topic === 'tail') return this.log.ownEntries(question.after[record().id]);
     if (question.topic === 'running') return dispatcher.running();
+    if (question.topic === 'run-ids') return dispatcher.runIds();
+    if (question.topic === 'cancel-run') return this.#cancelOwnRun(question.id, question.reason);
     if (question.topic === 'waits') return this.#servedWaits(question.queries);
     if (isStopping()) return {};
     if (question.topic === 'close-breakers') dispatcher.closeBreakers();
@@ -146,6 +163,10 @@ export class Cluster {
     clearTimeout(this.#leaseTimer);
     this.#leaseTimer = setTimeout(() => this.#parts.dispatcher.abandon("this node's lease ran out"), ms).unref();
     endTiedProgramsIn(ms);
+  }
+
+  async #cancelOwnRun(id: string, reason: Reason): Promise<{ found: boolean }> {
+    return { found: (await this.#parts.dispatcher.cancel(({ run }) => run?.id === id, reason)) > 0 };
   }
 
   async #servedWaits(queries: WaitQuery[]): Promise<ServedWait[]> {

@@ -2,6 +2,7 @@ import type { Cancel, Clock } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import { describeDuration } from '../../base/units';
 import type { Attempt, Delivery, Wake } from '../../sdk/actor';
+import type { RunRecorder } from '../runs/recorder';
 import type { LiveActor } from '../topology';
 
 /** After an abort, how long an actor has to end its work and say what happened. */
@@ -14,6 +15,8 @@ export class RunningAttempt implements Attempt {
   readonly result: Promise<Delivery>;
   /** The daemon cut it short for reasons of its own, so a failure says nothing about the actor. */
   interrupted = false;
+  readonly transcribe: Attempt['transcribe'];
+  readonly watchProgress: Attempt['watchProgress'];
   readonly #clock: Clock;
   #finish!: (delivery: Delivery) => void;
   #cancelTimer: Cancel;
@@ -22,7 +25,9 @@ export class RunningAttempt implements Attempt {
   #reason: Error | undefined;
   #ended = false;
 
-  constructor({ instance, timeoutMs }: LiveActor, wake: Wake, clock: Clock) {
+  constructor({ instance, timeoutMs }: LiveActor, wake: Wake, clock: Clock, run: RunRecorder | undefined) {
+    this.transcribe = run?.transcribe;
+    this.watchProgress = run?.watchProgress;
     this.#clock = clock;
     this.#cancelTimer = clock.after(timeoutMs, () =>
       this.#abort(`no answer in ${describeDuration(timeoutMs)}`, 'TimeoutError'),
@@ -34,7 +39,7 @@ export class RunningAttempt implements Attempt {
         if (delivery.status === 'retry' && delivery.retryAfterMs) {
           delivery.retryAfterMs = Math.min(Math.ceil(delivery.retryAfterMs), LONGEST_RETRY_AFTER_MS);
         }
-        if (delivery.status === 'retry' && this.#reason?.name === 'TimeoutError') delivery.cause ??= 'timeout';
+        if (delivery.status === 'retry' && this.timedOut) delivery.cause ??= 'timeout';
         resolve(delivery);
       };
     });
@@ -44,6 +49,10 @@ export class RunningAttempt implements Attempt {
     } catch (error) {
       fail(error);
     }
+  }
+
+  get timedOut(): boolean {
+    return this.#reason?.name === 'TimeoutError';
   }
 
   get signal(): AbortSignal {

@@ -5,7 +5,7 @@ import { TransientMap } from '../../base/transient-map';
 import type { WorkLoop } from '../../base/work-loop';
 import type { RunningWake } from '../../engine/gate/former-attempts';
 import { type ActorState, Gate } from '../../engine/gate/gate';
-import type { Wait } from '../../graph/reason';
+import type { Reason, Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
 import { deliveryTask } from '../../store/wakes';
 import type { Runtime } from '../runtime';
@@ -94,6 +94,19 @@ export class Dispatcher {
   /** The wakes that are being sent from here, or whose result is not on disk yet. */
   running(): RunningWake[] {
     return this.#shared.gate.running.map(({ seq, actor, route, orderKey }) => ({ seq, actor, route, orderKey }));
+  }
+
+  /** The ids of the runs that are under way here, or whose end is not on disk yet. */
+  runIds(): string[] {
+    return this.#deliveries.flatMap(({ run }) => run?.id ?? []);
+  }
+
+  /** Cancels the attempts that `matches` picks, and says how many there were once their results are on disk. */
+  async cancel(matches: (delivery: WakeDelivery) => boolean, reason: Reason): Promise<number> {
+    const picked = this.#shared.deliveries.values().filter(({ delivery }) => matches(delivery));
+    for (const { delivery } of picked) delivery.cancel(reason);
+    await Promise.all(picked.map(({ recorded }) => recorded));
+    return picked.length;
   }
 
   isBusyWith(task: string): boolean {

@@ -4,8 +4,8 @@ import type { QueuedWake } from '../../graph/queue';
 import type { Wait } from '../../graph/reason';
 import type { Backlog, QueueItem } from '../../graph/records';
 import type { Uid } from '../../graph/revision';
+import { startsOf } from '../../store/budget-starts';
 import type { Records } from '../../store/queries';
-import { runsOf } from '../../store/runs';
 import type { Runtime } from '../runtime';
 
 /** Asks about one wake, or about all `queued` wakes of a route. */
@@ -18,7 +18,7 @@ export type AskWaits = (queries: WaitQuery[]) => Promise<(Wait | undefined)[]>;
 export async function loadRuns({ store }: Runtime, gate: Gate, routes: readonly Uid[]): Promise<void> {
   const needed = routes.filter((route) => gate.needsRuns(route));
   if (needed.length === 0) return;
-  const runs = await runsOf(store.database, needed);
+  const runs = await startsOf(store.database, needed);
   for (const route of needed) gate.restoreRuns(route, runs.get(route) ?? []);
 }
 

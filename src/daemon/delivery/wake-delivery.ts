@@ -16,6 +16,7 @@ import { LeaseLost } from '../../store/database';
 import type { DueWake, Settlement } from '../../store/wakes';
 import type { Duty } from '../duty';
 import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
+import { type EndedRun, RunRecorder } from '../runs/recorder';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import { RunningAttempt } from './attempt';
@@ -37,9 +38,12 @@ export class WakeDelivery {
   readonly due: DueWake;
   readonly actor: LiveActor;
   readonly startedAt: number;
+  /** Only for an actor that starts runs. */
+  run: RunRecorder | undefined;
   readonly #runtime: Runtime;
   #attempt: RunningAttempt | undefined;
   #wake: Wake | undefined;
+  #cancelledFor: Reason | undefined;
 
   constructor(runtime: Runtime, actor: LiveActor, due: DueWake) {
     this.#runtime = runtime;
@@ -59,6 +63,12 @@ export class WakeDelivery {
     this.#attempt?.interrupt(why);
   }
 
+  /** Ends the attempt, and discards the wake with that reason unless the attempt still ends it by itself. */
+  cancel(reason: Reason): void {
+    this.#cancelledFor ??= reason;
+    this.interrupt('it was cancelled');
+  }
+
   /** Never rejects. */
   async send(events: OrgEvent[], briefs: Briefs): Promise<Delivery> {
     const { due, actor } = this;
@@ -75,6 +85,7 @@ export class WakeDelivery {
         due.is_notice ? await this.#runtime.store.wakes.subjectOf(due) : undefined,
       );
       this.#wake = wake;
+      if (this.#cancelledFor) return { status: 'retry', reason: 'it was cancelled' };
       if (journal.isRead)
         journal.log({ ...entryFor('deliver.attempt', this.startedAt, this.#about(wake.event)), wake_id: due.id });
       if (actor.definition.agent && due.attempts === 0) {
@@ -83,7 +94,11 @@ export class WakeDelivery {
           systemEmission('run.started', this.#names(), { cause: due.id, deliveryId: `run ${due.id}` }),
         );
       }
-      this.#attempt = new RunningAttempt(actor, wake, clock);
+      if (actor.definition.reportsStop) {
+        const start = { wake: due.id, route: due.route, actor: actor.uid, key: wake.key, startedAt: this.startedAt };
+        this.run = new RunRecorder(this.#runtime, start);
+      }
+      this.#attempt = new RunningAttempt(actor, wake, clock, this.run);
       return await this.#attempt.result;
     } catch (error) {
       return { status: error instanceof UnusableConfig ? 'rejected' : 'retry', reason: messageOf(error) };
@@ -94,7 +109,7 @@ export class WakeDelivery {
 
   /** What the result tells the gate about the actor. */
   answerOf(delivery: Delivery): Answer {
-    if (this.isOutdated) return { kind: 'inconclusive' };
+    if (this.isOutdated || this.#cancelledFor) return { kind: 'inconclusive' };
     if (delivery.status !== 'retry') return { kind: 'answered' };
     if (delivery.busy) return { kind: 'inconclusive' };
     return { kind: 'failed', error: this.#textOf(delivery), retryAfterMs: delivery.retryAfterMs };
@@ -104,12 +119,14 @@ export class WakeDelivery {
   async record(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
     const { store, clock, faults } = this.#runtime;
     const settlement = this.#settlementOf(delivery);
+    this.run?.end(this.#endedRun(delivery, settlement));
     if (isRunFailure(settlement.reason?.code) && !(await this.#isTakenUp(delivery))) settlement.state = 'dead';
     const emissions = this.#emissionsOf(delivery, settlement);
     this.#report(settlement, delivery);
     let duty: Duty | undefined;
     for (;;) {
       try {
+        if (this.run) await this.run.saveEnd();
         if (emissions.length > 0) settlement.events = await eventsFrom(this.#runtime, SYSTEM, emissions);
         await store.wakes.settle(settlement);
         break;
@@ -122,6 +139,14 @@ export class WakeDelivery {
     }
     duty?.over();
     return settlement;
+  }
+
+  /** An actor that was cut short may not have lived to report its run. One that was not, and reports none, began none. */
+  #endedRun({ run }: Delivery, { state, reason }: Settlement): EndedRun | undefined {
+    if (state === 'discarded') return { ...run, outcome: { code: 'cancelled' }, reason };
+    if (run) return { ...run, reason };
+    if (this.#attempt?.interrupted) return { outcome: { code: 'interrupted' }, reason };
+    return this.#attempt?.timedOut ? { outcome: { code: 'timeout' }, reason } : undefined;
   }
 
   /** Whether a route takes the failed run's `actor.stopped`, and so decides what follows from the failure. */
@@ -164,7 +189,9 @@ export class WakeDelivery {
       reason: reasonOf(delivery, text),
       output: delivery.output && visible(secrets.redact(delivery.output)).slice(-LONGEST.output),
     };
-    if (delivery.status !== 'retry' || this.isOutdated) return settlement;
+    if (delivery.status !== 'retry') return settlement;
+    if (this.#cancelledFor) return { ...settlement, state: 'discarded', reason: this.#cancelledFor };
+    if (this.isOutdated) return settlement;
     const failure = {
       attempts: due.attempts + 1,
       firstTryAt: due.first_try_at ?? startedAt,
@@ -204,11 +231,14 @@ export class WakeDelivery {
     const { activity, journal } = this.#runtime;
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
-    counts[wentWell ? 'delivered' : 'failed']++;
-    const failure = wentWell && !isRunFailure(reason?.code) ? undefined : reason;
-    counts.lastError = failure && journal.describeReason(failure);
-    counts.lastErrorCode = failure?.code;
-    counts.lastCause = failure && cause;
+    // An attempt that was cancelled says nothing about the actor's health.
+    if (state !== 'discarded') {
+      counts[wentWell ? 'delivered' : 'failed']++;
+      const failure = wentWell && !isRunFailure(reason?.code) ? undefined : reason;
+      counts.lastError = failure && journal.describeReason(failure);
+      counts.lastErrorCode = failure?.code;
+      counts.lastCause = failure && cause;
+    }
     const wake = this.#wake;
     if (!wake) return;
     activity.onAttempt?.(wake.route, this.actor.name, ms);

@@ -1,10 +1,11 @@
 // Decides how a run ended, and what it cost.
 import { constants } from 'node:os';
 import type { ExecConfig } from '../../generated/actor-exec';
-import type { RunOutcome, RunReport, Tokens } from '../../graph/run';
+import type { RunOutcome, RunProgress, RunReport, Tokens } from '../../graph/run';
 import type { ToolCall } from '../../sdk/agents/tool-calls';
 import type { ProgramResult } from '../../sdk/process/run';
-import type { Run } from './runner';
+import type { OutputReader } from './presets/preset';
+import type { Run } from './run';
 
 const EDITING_TOOLS = /^(Write|Edit|MultiEdit|NotebookEdit|apply_patch)$/;
 const READING_TOOLS = /^(Read|Glob|Grep|web_?fetch|web_?search)$/i;
@@ -13,21 +14,23 @@ export function describeRun(run: Run, config: ExecConfig): RunReport {
   const { output, resumed, commits, workspace } = run;
   const report: RunReport = { outcome: outcomeOf(run, config), commits, workspace };
   if (!output) return report;
-  const calls = output.calls.all;
+  const denied = output.calls.all.filter((call) => call.denied);
+  const denials = denied.map(({ name, input }) => ({ tool: name, input }));
+  return { ...report, ...progressOf(output, config), resumed, denials };
+}
+
+export function progressOf(output: OutputReader, config: ExecConfig): RunProgress {
   const tools = new Map<string, number>();
-  for (const { name } of calls) tools.set(name, (tools.get(name) ?? 0) + 1);
+  for (const { name } of output.calls.all) tools.set(name, (tools.get(name) ?? 0) + 1);
   // An agent gives 0 for a model whose prices it does not know.
   const costUsd = output.costUsd || (priceOf(output.tokens, config.prices) ?? output.costUsd);
   return {
-    ...report,
     sessionId: output.session?.id,
-    resumed,
     model: output.model,
     turns: output.turns,
     tokens: output.tokens,
     costUsd: costUsd && Number(costUsd.toFixed(8)),
     tools: Object.fromEntries(tools),
-    denials: calls.filter(({ denied }) => denied).map(({ name, input }) => ({ tool: name, input })),
   };
 }
 

@@ -9,7 +9,7 @@ import { lifecycleEvent, lifecycleOfRun, type SessionReport, toolEvent } from '.
 import type { PluginContext } from '../../sdk/plugin';
 import { describeRun, exitStatusOf } from './outcome';
 import { PRESETS } from './presets';
-import type { Run } from './runner';
+import type { Run } from './run';
 
 const CAUSES: Record<Outage, FailureCause> = {
   authentication: 'credentials',

@@ -5,7 +5,6 @@ import { messageOf } from '../../base/errors';
 import { stringifyJson } from '../../base/json';
 import { parseSize } from '../../base/units';
 import type { ExecConfig } from '../../generated/actor-exec';
-import type { RunReport } from '../../graph/run';
 import type { Attempt, Wake } from '../../sdk/actor';
 import { buildMessage } from '../../sdk/agents/message';
 import { recordOf } from '../../sdk/agents/tool-calls';
@@ -15,21 +14,11 @@ import { configuredPath, configuredProgram } from '../../sdk/process/paths';
 import { type Program, type ProgramResult, runProgram } from '../../sdk/process/run';
 import { environmentOf, setupEnvironmentOf, variablesOf } from './environment';
 import { Markers } from './markers';
+import { progressOf } from './outcome';
 import { PRESETS } from './presets';
-import type { AgentProgram, Launch, OutputReader, Preset, Session } from './presets/preset';
+import type { AgentProgram, Launch, Preset, Session } from './presets/preset';
+import type { Run } from './run';
 import { WorkspaceRefusal } from './workspace/target';
-
-/** A run that has ended, or that could not start. */
-export interface Run extends Pick<RunReport, 'resumed' | 'commits' | 'workspace'> {
-  wake: Wake;
-  command: string;
-  cwd: string;
-  startedAt: number;
-  result: ProgramResult;
-  timedOut: boolean;
-  /** What a preset's agent said. */
-  output?: OutputReader;
-}
 
 interface WorkspaceOptions {
   behind?: string;
@@ -140,6 +129,7 @@ export class Runner {
       maxCostUsd: attempt.maxCostUsd,
     };
     const output = preset.createReader(launch, (entry) => attempt.transcribe?.(entry));
+    attempt.watchProgress?.(() => progressOf(output, this.#config));
     const { args, env } = await preset.start(launch);
     const result = await this.#start(args, {
       ...program,

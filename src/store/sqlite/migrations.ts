@@ -104,5 +104,20 @@ ALTER TABLE wakes RENAME COLUMN lane TO order_key;
 
 -- When a route's or an actor's latest pause ended. The time that an event may lie in an inbox starts anew then.
 CREATE TABLE resumes (uid INTEGER PRIMARY KEY, at INTEGER NOT NULL);
+
+-- Runs of agents and programs. cost is in millionths of a dollar. last_at is when it ended, or was last seen to run.
+-- outcome is null while it runs. details, like the transcript, may quote events, and is removed with the wake.
+CREATE TABLE runs (
+  id TEXT PRIMARY KEY, wake TEXT NOT NULL, route INTEGER NOT NULL, actor INTEGER NOT NULL, host TEXT NOT NULL,
+  started_at INTEGER NOT NULL, last_at INTEGER NOT NULL, outcome TEXT, cost INTEGER, figures TEXT NOT NULL, details TEXT
+);
+CREATE INDEX runs_by_wake ON runs (wake);
+CREATE INDEX runs_by_time ON runs (started_at);
+CREATE INDEX runs_by_actor ON runs (actor, started_at);
+CREATE INDEX runs_running ON runs (started_at) WHERE outcome IS NULL;
+CREATE INDEX runs_with_details ON runs (started_at) WHERE details IS NOT NULL;
+CREATE TABLE transcripts (
+  run TEXT NOT NULL, place INTEGER NOT NULL, at INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, place)
+);
 `,
 ];

@@ -1,0 +1,23 @@
+import type { WorkLoop } from '../../base/work-loop';
+import type { Runtime } from '../runtime';
+
+/** The ids of the runs that the daemons have under way. Undefined if one of them did not answer. */
+export type AskRunIds = () => Promise<string[] | undefined>;
+
+const MOST_AT_ONCE = 10_000;
+/** A node that dies makes the others gain its leases, which triggers a look. This is for one that held none. */
+const LOOK_AGAIN_MS = 30_000;
+
+/** Ends the stored runs that no daemon has under way any more, since theirs has died. */
+export function watchForLostRuns({ store, clock, faults }: Runtime, askRunIds: AskRunIds): WorkLoop {
+  const step = async (): Promise<number | undefined> => {
+    // The store is read first: a daemon knows a run from before it is stored until after its end is.
+    const open = await store.runs.find({ running: true, limit: MOST_AT_ONCE });
+    if (open.length === 0) return undefined;
+    const alive = await askRunIds();
+    const lost = alive ? open.map(({ id }) => id).filter((id) => !alive.includes(id)) : [];
+    if (lost.length > 0) await store.runs.markLost(lost);
+    return clock.now() + LOOK_AGAIN_MS;
+  };
+  return faults.loop('Cannot look for lost runs', step, { stalls: false });
+}
