@@ -1,26 +1,38 @@
-import { type Path, readPath, splitPath } from './dot-path';
+import { type Path, parsePath, readPath, splitPath } from './dot-path';
 import { UserError } from './errors';
 import { isObject, textOf } from './json';
 
 /** Literal text and `{{dot.path}}` placeholders, in order. */
 export type Template = readonly (string | Path)[];
 
-export function parseTemplate(text: string): Template {
+/** Throws a `UserError` unless each placeholder that a person wrote is one well-formed path. */
+export function checkTemplate(text: string): void {
+  parseTemplate(text, parsePath);
+}
+
+export function parseTemplate(text: string, stepsOf: (path: string) => Path = splitPath): Template {
   const parts: (string | Path)[] = [];
   let at = 0;
   for (let open = text.indexOf('{{'); open !== -1; open = text.indexOf('{{', at)) {
     const close = text.indexOf('}}', open + 2);
     const path = close === -1 ? '' : text.slice(open + 2, close).trim();
-    if (/[\s{}|()]/.test(path) || splitPath(path).includes('')) {
+    if (!isOnePath(path)) {
       const found = close === -1 ? `"{{" is never closed` : `"${text.slice(open, close + 2)}" is not a placeholder`;
       throw new UserError('bad-template', found, 'A placeholder is one dot path, as in {{payload.pr_number}}.');
     }
     if (open > at) parts.push(text.slice(at, open));
-    parts.push(splitPath(path));
+    parts.push(stepsOf(path));
     at = close + 2;
   }
   if (at < text.length) parts.push(text.slice(at));
   return parts;
+}
+
+/** Spaces, bars and parentheses outside a quoted key are another template language's expression. */
+function isOnePath(text: string): boolean {
+  if (/[{}]/.test(text)) return false;
+  const unquoted = text.replace(/\[(?:"(?:[^"\\]|\\.){0,1000}"|'[^']{0,1000}')\]/g, '[]');
+  return !/[\s|()]|^$|^\.|\.\.|\.$/.test(unquoted);
 }
 
 /** Fills the placeholders from `root`. `encode` sees only what came from there, never the template's own text. */

@@ -82,7 +82,7 @@ export function comparable(value: unknown): unknown {
 
 /** Whether the condition looks only at what sort of event it is. */
 export function isAboutKind({ path }: Condition): boolean {
-  return [TYPE.join('.'), KIND.join('.')].includes(path.join('.'));
+  return [TYPE, KIND].some((own) => own.length === path.length && own.every((step, index) => step === path[index]));
 }
 
 /** Not by its kind, which a sender may choose: an event posted as `tool.created` must be kept like any other. */

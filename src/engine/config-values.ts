@@ -5,13 +5,13 @@ import type { JsonObject } from '../base/json';
 import { textAt } from '../base/template';
 import type { OrgEvent } from '../graph/event';
 
-const PLACEHOLDER = /\{\{\s*([^\s{}]+)\s*\}\}/g;
+const PLACEHOLDER = /\{\{([^{}]+)\}\}/g;
 
 /** The fields of an event that `config` reads, leaving out the keys that its actor fills in for each event apart. */
 export function placeholdersIn(config: JsonObject = {}, perEventKeys: readonly string[] = []): Path[] {
   return Object.entries(config).flatMap(([key, value]) =>
     typeof value === 'string' && !perEventKeys.includes(key)
-      ? Array.from(value.matchAll(PLACEHOLDER), ([, path = '']) => splitPath(path))
+      ? Array.from(value.matchAll(PLACEHOLDER), ([, path = '']) => splitPath(path.trim()))
       : [],
   );
 }

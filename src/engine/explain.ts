@@ -1,7 +1,7 @@
 // Why a route did not match an event. It asks the same conditions that routing does, so the two cannot disagree.
 
 import { describeValue } from '../base/describe';
-import { readPath } from '../base/dot-path';
+import { joinPath, readPath } from '../base/dot-path';
 import { oneLine } from '../base/text';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec, Scalar } from '../graph/specs';
@@ -35,7 +35,7 @@ export function mismatchesOf(written: RouteSpec, event: OrgEvent, resolved?: Rou
     if (holds(condition, event)) continue;
     const { rule, path, wanted } = condition;
     const unsure = !resolved && wanted.some(hasReference);
-    mismatches.push({ rule, field: path.join('.'), wanted, actual: readPath(event, path), ...(unsure && { unsure }) });
+    mismatches.push({ rule, field: joinPath(path), wanted, actual: readPath(event, path), ...(unsure && { unsure }) });
   }
   if (mismatches.length === 0 && isToolEvent(event) && !namesTools(conditions)) {
     const actual = event.provenance.platform_event;

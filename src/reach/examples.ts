@@ -1,6 +1,6 @@
 // Turns a witness into what a reviewer reads: an event, and the few fields of it that matter.
 import { groupBy } from '../base/collections';
-import { type Path, readPath } from '../base/dot-path';
+import { joinPath, type Path, readPath } from '../base/dot-path';
 import { KIND } from '../engine/conditions';
 import type { ExampleEvent, Trait } from '../graph/reach';
 import { all, atomsOf, type Formula, type Literal } from '../sdk/meaning/formula';
@@ -64,7 +64,7 @@ function fieldsIn({ event, facts }: Solution): FieldFacts[] {
 }
 
 function describe({ path, value, facts }: FieldFacts, shape: Shape): { trait: Trait; alike: Formula } {
-  const field = path.join('.');
+  const field = joinPath(path);
   const isClosed = fieldsAt(shape.events, path).every(({ values }) => values);
   const isNamed = value !== undefined && (isClosed || facts.some(({ holds, test }) => holds && test.values));
   if (isNamed) {

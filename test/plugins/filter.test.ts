@@ -77,13 +77,12 @@ describe('patterns', () => {
 
   test('every mistake is found without running anything', async () => {
     const problems = await problemsOf(filter, {
-      exclude: { a: '/(/', b: 'x,/a(?=b)/', c: '/(${OPEN}/', 'labels[].name': 'bug', provenance: { author: 'x' } },
+      exclude: { a: '/(/', b: 'x,/a(?=b)/', c: '/(${OPEN}/', provenance: { author: 'x' } },
       jq: '.a\n| nope(1)',
     });
     expect(problems.map(({ path, message }) => `${path.join(' ')}: ${message}`)).toEqual([
       'exclude a: The regular expression is not valid: missing closing )',
       'exclude b: The regular expression is not valid: invalid or unsupported Perl syntax',
-      'exclude labels[].name: "labels[].name" is not a dot path',
       'exclude provenance: A map is not a pattern',
       'jq: The jq program is not valid: nope/1 is not defined (line 2, column 3)',
     ]);

@@ -1,4 +1,4 @@
-import { readPath, splitPath } from '../../base/dot-path';
+import { joinPath, parsePath, readPath } from '../../base/dot-path';
 import { UserError } from '../../base/errors';
 import { isObject, type JsonObject, textOf } from '../../base/json';
 import { LIMITS } from '../../base/limits';
@@ -13,8 +13,8 @@ import { type Report, type Site, within } from '../report';
 import { checkExpansion } from '../yaml/values';
 
 // The escape comes first, so that `$${inputs.x}` is passed over.
-const INPUT = /\$\$\{|\$\{inputs\.([\w.-]+)(?::-([^}]*))?\}/g;
-const ONLY_INPUT = /^\$\{inputs\.([\w.-]+)(?::-([^}]*))?\}$/;
+const INPUT = /\$\$\{|\$\{inputs\.([\w.-]+(?:\[[^{}\]]*\][\w.-]*)*)(?::-([^}]*))?\}/g;
+const ONLY_INPUT = /^\$\{inputs\.([\w.-]+(?:\[[^{}\]]*\][\w.-]*)*)(?::-([^}]*))?\}$/;
 
 /** The inputs that one module declares. */
 export class Inputs {
@@ -103,14 +103,14 @@ function compileInput(json: JsonSchema): Schema {
 
 function fillText(text: string, inputs: JsonObject): unknown {
   const read = (path: string, fallback: string | undefined): unknown => {
-    const [name = '', ...below] = splitPath(path);
+    const [name = '', ...below] = parsePath(path);
     if (!Object.hasOwn(inputs, name)) {
       const help = didYouMean(name, Object.keys(inputs)) ?? 'Declare it under "inputs" in module.yaml.';
       throw new UserError('unknown-input', `The module has no input "${name}"`, help);
     }
     const value = readPath(inputs[name], below) ?? fallback;
     if (value !== undefined || inputs[name] === null) return value ?? null;
-    throw new UserError('unknown-input', `The input "${name}" has no "${below.join('.')}"`);
+    throw new UserError('unknown-input', `The input "${name}" has no "${joinPath(below)}"`);
   };
   const only = ONLY_INPUT.exec(text);
   if (only) return read(only[1] ?? '', only[2]);

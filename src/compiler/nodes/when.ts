@@ -1,4 +1,5 @@
 // A route's `when`, and the conditions in it that can never hold.
+import { canonicalPath, joinPath, splitPath } from '../../base/dot-path';
 import { didYouMean } from '../../base/suggest';
 import type { RouteEntry } from '../../generated/route';
 import { SYSTEM_KINDS, SYSTEM_SOURCE } from '../../graph/address';
@@ -31,7 +32,7 @@ interface Selection {
 
 const SYSTEM_RANGE: Range = { kinds: [...SYSTEM_KINDS, 'tool.*'] };
 const EVENT_FIELDS = ['id', 'timestamp', 'source', 'type', 'provenance', 'payload', 'trace_id', 'metadata'];
-const EVENT_FIELD = new RegExp(`^(?:${EVENT_FIELDS.join('|')})(?:\\.|$)`);
+const EVENT_FIELD = new RegExp(`^(?:${EVENT_FIELDS.join('|')})(?:[.[]|$)`);
 const KIND_PATH = 'provenance.platform_event';
 const LOOKS_TYPED = /^(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|true|false|yes|no|on|off|\/\^.*\/\w*)$/i;
 
@@ -51,12 +52,14 @@ export class Conditions {
     // A finding has to be made again at each place.
     if (!this.#context.report.hasFindingsIn(site.file)) this.#selections.set(key, selection);
     const when = { ...selection.when };
-    const keys = written.filter ? Object.keys(written.filter).sort() : [];
+    const keys = written.filter ? Object.keys(written.filter) : [];
     if (keys.length > 0) {
       const filter = written.filter as Record<string, Scalar | Scalar[]>;
-      when.filter = Object.fromEntries(
-        keys.map((key) => [key, this.#condition(selection.ranges, key, filter[key] ?? null, site)]),
-      );
+      const conditions = keys.map((key) => {
+        const field = key.includes('[') ? canonicalPath(key) : key;
+        return [field, this.#condition(selection.ranges, key, field, filter[key] ?? null, site)] as const;
+      });
+      when.filter = Object.fromEntries(conditions.sort(([a], [b]) => (a < b ? -1 : 1)));
     }
     if (written.include_own) when.include_own = written.include_own;
     return when;
@@ -84,19 +87,22 @@ export class Conditions {
     return { when, ranges };
   }
 
-  #condition(ranges: Range[], key: string, wanted: Scalar | Scalar[], site: Site): Scalar | Scalar[] {
+  /** `key` is the path as it was written, and `field` is its one spelling. */
+  #condition(ranges: Range[], key: string, field: string, wanted: Scalar | Scalar[], site: Site): Scalar | Scalar[] {
     const { report } = this.#context;
-    if (!EVENT_FIELD.test(key)) {
-      const [first = ''] = key.split('.');
-      const help = didYouMean(first, EVENT_FIELDS) ?? `Paths start at the event. Did you mean "payload.${key}"?`;
+    if (!EVENT_FIELD.test(field)) {
+      const [first = ''] = splitPath(field);
+      const help =
+        didYouMean(first, EVENT_FIELDS) ??
+        `Paths start at the event. Did you mean "${joinPath(['payload', ...splitPath(field)])}"?`;
       const message = `Events have no field "${first}"`;
       report.warn(site, { path: ['when', 'filter', key], onKey: true, code: 'never-matches', message, help });
     }
-    if (typeof wanted === 'string' && key !== KIND_PATH && !LOOKS_TYPED.test(wanted)) return wanted;
+    if (typeof wanted === 'string' && field !== KIND_PATH && !LOOKS_TYPED.test(wanted)) return wanted;
     const all = members(wanted, ['when', 'filter', key]);
     for (const [value, path] of all) {
       if (typeof value !== 'string') continue;
-      if (key === KIND_PATH) this.#checkKind(ranges, value, false, site, path);
+      if (field === KIND_PATH) this.#checkKind(ranges, value, false, site, path);
       if (!LOOKS_TYPED.test(value) || all.some(([other]) => typeof other !== 'string' && String(other) === value))
         continue;
       const doubt = doubtAbout(value, () => report.isPlain(within(site, ...path)));

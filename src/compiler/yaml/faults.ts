@@ -38,6 +38,11 @@ const CAUSES: { pattern: RegExp; anywhere?: true; summary: string; help: string 
     summary: 'Inside [ ] and { }, a variable needs quotes',
     help: 'Write it as "${NAME}".',
   },
+  {
+    pattern: /[[{,] *([\w.-]+\[[^\]\n]*\][\w.-]*)/dm,
+    summary: 'Inside [ ] and { }, a path with brackets needs quotes',
+    help: `Put all of it in single quotes, as in 'payload.labels[0].name'.`,
+  },
 ];
 
 export function syntaxFault(text: string, { mark, reason }: YAMLException): YamlFault {

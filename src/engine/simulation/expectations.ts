@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describeValue } from '../../base/describe';
-import { readPath, splitPath } from '../../base/dot-path';
+import { joinPath, readPath, splitPath } from '../../base/dot-path';
 import { isObject, type JsonObject } from '../../base/json';
 import { oneLine } from '../../base/text';
 import type { RouteResult } from '../../graph/replay';
@@ -79,12 +79,12 @@ function differenceFrom(wanted: unknown, actual: unknown, path: readonly string[
   const isList = Array.isArray(wanted) && Array.isArray(actual) && wanted.length === actual.length;
   if (isList || (isObject(wanted) && isObject(actual))) {
     for (const [key, value] of Object.entries(wanted as JsonObject)) {
-      const member = readPath(actual, [key]) ?? readPath(actual, splitPath(key));
-      const difference = differenceFrom(value, member, [...path, key]);
+      const steps = readPath(actual, [key]) === undefined ? splitPath(key) : [key];
+      const difference = differenceFrom(value, readPath(actual, steps), [...path, ...steps]);
       if (difference) return difference;
     }
     return undefined;
   }
   if (comparable(actual ?? null) === wanted) return undefined;
-  return `${oneLine(path.join('.'))} is ${describeValue(actual)}, wanted ${describeValue(wanted)}`;
+  return `${oneLine(joinPath(path))} is ${describeValue(actual)}, wanted ${describeValue(wanted)}`;
 }

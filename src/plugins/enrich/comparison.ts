@@ -1,4 +1,5 @@
 // The grammar of `compute`: a dot path, an operator and a literal.
+import { isPath } from '../../base/dot-path';
 import { UserError } from '../../base/errors';
 import { ExactNumber, isObject } from '../../base/json';
 
@@ -12,7 +13,8 @@ export interface Comparison {
   test(value: unknown): boolean;
 }
 
-const SHAPE = /^([A-Za-z_][\w-]*(?:\.[\w-]+)*)\s*(===|!==|>=|<=|>|<)(.+)$/s;
+/** Only finds where the path ends. `isPath` judges it. */
+const SHAPE = /^([A-Za-z_](?:[\w.-]|\[(?:"(?:[^"\\]|\\.)*"|'[^']*'|\d+)\])*)\s*(===|!==|>=|<=|>|<)(.+)$/s;
 const QUOTED = /^(?:'([^']*)'|"([^"]*)")$/;
 const BARE = /^[^'"‘’“”=<>&|()]+$/;
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
@@ -31,7 +33,7 @@ export function parseComparison(text: string): Comparison {
   const literal = rest.trim();
   const [, single, double] = QUOTED.exec(literal) ?? [];
   const quoted = single ?? double;
-  if (field === undefined || (quoted === undefined && !BARE.test(literal))) {
+  if (field === undefined || !isPath(field) || (quoted === undefined && !BARE.test(literal))) {
     throw new UserError(
       'bad-comparison',
       'This is not one comparison',

@@ -1,4 +1,4 @@
-import { type Path, readPath, splitPath, withPath } from '../../base/dot-path';
+import { joinPath, type Path, readPath, splitPath, withPath } from '../../base/dot-path';
 import { isObject } from '../../base/json';
 import type { EnrichConfig } from '../../generated/transform-enrich';
 import type { OrgEvent } from '../../graph/event';
@@ -45,7 +45,7 @@ function write(event: OrgEvent, to: Path, value: unknown): OrgEvent {
     const isLost = Array.isArray(holder)
       ? !(/^\d+$/.test(step) && Number(step) <= holder.length)
       : depth === 1 && to[0] === 'payload' && holder !== null && !isObject(holder);
-    if (isLost) throw new Error(`cannot write ${to.join('.')}, since ${to.slice(0, depth).join('.')} is not a map`);
+    if (isLost) throw new Error(`cannot write ${joinPath(to)}, since ${joinPath(to.slice(0, depth))} is not a map`);
     holder = readPath(holder, [step]);
   }
   return withPath(event, to, value);

@@ -46,7 +46,7 @@ function check(config: ExecConfig): Problem[] {
     problems.push({ path: ['workspace', key], message: 'Of a workspace, an event may choose only the "branch"' });
   }
   for (const [key, words = []] of Object.entries({ command, args, 'workspace.setup': workspace?.setup })) {
-    const index = words.findIndex((word) => /\{\{\s*(event|payload|provenance)\./.test(String(word)));
+    const index = words.findIndex((word) => /\{\{\s*(event|payload|provenance)[.[]/.test(String(word)));
     const help = 'The program reads it from its standard input, as JSON if you set stdin: json.';
     const path = [...key.split('.'), index];
     if (index !== -1) problems.push({ path, message: 'An event cannot be written into a command', help });

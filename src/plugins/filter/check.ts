@@ -8,10 +8,6 @@ export async function checkFilter(config: FilterConfig): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const section of ['exclude', 'match', 'match_any'] as const) {
     for (const [field, pattern] of Object.entries(config[section] ?? {})) {
-      if (/\[(\d*|\*)\]/.test(field)) {
-        const help = 'Write a position with dots, as in payload.labels.0.name. To search a list, use "jq".';
-        problems.push({ path: [section, field], onKey: true, message: `"${field}" is not a dot path`, help });
-      }
       const known = [pattern].flat().filter((each) => !hasReference(each));
       problems.push(
         ...(await problemsFrom([section, field], () => compilePattern(Array.isArray(pattern) ? known : known[0]))),

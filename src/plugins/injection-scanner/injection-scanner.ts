@@ -1,4 +1,4 @@
-import { readPath, splitPath, withPath } from '../../base/dot-path';
+import { joinPath, readPath, splitPath, withPath } from '../../base/dot-path';
 import { oneLine } from '../../base/text';
 import type { InjectionScannerConfig } from '../../generated/transform-injection-scanner';
 import type { OrgEvent } from '../../graph/event';
@@ -21,7 +21,7 @@ export async function createInjectionScanner(
       if (typeof value === 'string') {
         const plain = plainText(value);
         for (const { name, finds } of rules) {
-          if (!found.has(name) && finds(value, plain)) found.set(name, oneLine(steps.join('.'), 100));
+          if (!found.has(name) && finds(value, plain)) found.set(name, oneLine(joinPath(steps), 100));
         }
       } else if (typeof value === 'object' && value !== null) {
         for (const [key, member] of Object.entries(value)) {

@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors';
 import { didYouMean } from '../../base/suggest';
+import { checkTemplate } from '../../base/template';
 import type { WebhookActorConfig } from '../../generated/actor-webhook';
 import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
@@ -55,6 +56,7 @@ function checkAuth({ type, ...given }: NonNullable<WebhookActorConfig['auth']>):
 
 function checkPlaceholders(text: string, path: Problem['path']): Problem[] {
   try {
+    checkTemplate(text);
     return rootsIn(text)
       .filter((root) => !ROOTS.includes(root))
       .map((root) => ({
@@ -65,6 +67,7 @@ function checkPlaceholders(text: string, path: Problem['path']): Problem[] {
       }));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
+    if (error.code === 'bad-path') return [{ path, code: error.code, message: error.message, help: error.help }];
     return [{ path, message: error.message, help: 'A placeholder is one dot path, as in {{event.payload.title}}.' }];
   }
 }

@@ -1,6 +1,6 @@
 // Finds an event for which a formula holds, or proves that there is none, by trying each atom as true and as false.
 import { obtain } from '../../base/collections';
-import { readPath } from '../../base/dot-path';
+import { joinPath, readPath } from '../../base/dot-path';
 import type { OrgEvent } from '../../graph/event';
 import { all, type Formula, type Literal, mapLiterals, not } from '../../sdk/meaning/formula';
 import { ANYTHING, type Field } from '../../sdk/meaning/shape';
@@ -95,5 +95,5 @@ function solutionFor(facts: Facts, events: Field, work: Work): Solution | undefi
   }
   for (const demands of onOutputs.values()) if (!findValue(demands, ANYTHING, work)) return undefined;
   const found = findValue(onEvent, events, work);
-  return found && { event: found.value as OrgEvent, facts, undecided: found.undecided?.join('.') };
+  return found && { event: found.value as OrgEvent, facts, undecided: found.undecided && joinPath(found.undecided) };
 }

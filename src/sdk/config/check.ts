@@ -1,3 +1,4 @@
+import { joinPath, splitPath } from '../../base/dot-path';
 import { UserError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { hasReference, parseReferences } from '../../graph/variables';
@@ -68,12 +69,22 @@ function checkTexts(
       // Anchors are checked where they are used.
       if (schema?.patternProperties && key.startsWith('x-')) continue;
       path.push(key);
-      const problem = schema?.propertyNames && checkText(schema.propertyNames, key, path, true);
+      const names = schema?.propertyNames;
+      const problem = names && (checkText(names, key, path, true) ?? repeatedPath(names, value, key, path));
       if (problem) problems.push({ ...problem, onKey: true });
       checkTexts(childSchema(schema, key), (value as JsonObject)[key], path, resolved, problems);
       path.pop();
     }
   }
+}
+
+/** `labels[0]` and `labels.0` are one path, and only one of their values could be kept. */
+function repeatedPath(names: JsonSchema, map: object, key: string, path: Steps): Problem | undefined {
+  if (names.format !== 'dot-path' || !key.includes('[')) return undefined;
+  const spelling = joinPath(splitPath(key));
+  const twin = Object.keys(map).find((other) => other !== key && joinPath(splitPath(other)) === spelling);
+  if (twin === undefined) return undefined;
+  return { path: [...path], code: 'duplicate-key', message: `This is the same path as ${twin}`, help: 'Keep one.' };
 }
 
 function checkText(schema: JsonSchema | undefined, text: string, path: Steps, resolved: boolean): Problem | undefined {

@@ -1,7 +1,7 @@
 import { Cron } from 'croner';
+import { canonicalPath } from '../../base/dot-path';
 import { messageOf, UserError } from '../../base/errors';
-import { LIMITS } from '../../base/limits';
-import { parseTemplate } from '../../base/template';
+import { checkTemplate } from '../../base/template';
 import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../base/units';
 
 /** Gives the one spelling of `text`, or throws a `UserError` that says what is wrong with it. */
@@ -29,15 +29,10 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
       throw new UserError('bad-url', 'This is not a URL', 'Write it whole and without spaces: https://host/path.');
     },
     template(text) {
-      parseTemplate(text);
+      checkTemplate(text);
       return text;
     },
-    'dot-path': matching(
-      new RegExp(`^[^.]+(?:\\.[^.]+){0,${LIMITS.jsonDepth - 1}}$`),
-      'bad-path',
-      'a dot path',
-      `Join up to ${LIMITS.jsonDepth} keys with single dots, as in payload.author.login.`,
-    ),
+    'dot-path': canonicalPath,
     cron,
     schedule: canonicalSchedule,
     timezone,

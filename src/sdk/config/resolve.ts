@@ -37,8 +37,10 @@ export async function resolveConfig<Config>(
   const unset: Problem[] = [];
   const config = withDefaults(schema.json, fill(schema.json, written, [], lookup, unset)) as Config;
   if (unset.length > 0) return { config, problems: unset };
-  const problems = [...checkResolved(schema, config), ...signingSecretsWithLineBreak(schema, config)];
-  if (!hasErrors(problems)) problems.push(...((await definition.check?.(config)) ?? []));
+  // The compiler has judged the paths that are written out, and those in a graph of format 1 must go on working.
+  const counts = ({ code, path }: Problem): boolean => code !== 'bad-path' || hasReference(writtenAt(written, path));
+  const problems = [...checkResolved(schema, config).filter(counts), ...signingSecretsWithLineBreak(schema, config)];
+  if (!hasErrors(problems)) problems.push(...((await definition.check?.(config)) ?? []).filter(counts));
   return { config, problems: problems.map((problem) => withoutValues(problem, written, lookup)) };
 }
 

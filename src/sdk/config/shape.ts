@@ -1,4 +1,5 @@
 // Walks a value together with its schema. Nothing here changes its input.
+import { canonicalPath } from '../../base/dot-path';
 import { canonicalJson, isObject, type JsonObject } from '../../base/json';
 import type { JsonSchema } from '../schema';
 import { FORMATS } from './formats';
@@ -55,10 +56,16 @@ export function canonical<T>(schema: JsonSchema | undefined, value: T): T {
     return (schema?.['x-unordered'] ? asSet(members) : members) as T;
   }
   if (!isObject(value)) return value;
-  const entries = Object.keys(value)
+  const map: JsonObject = schema?.propertyNames?.format === 'dot-path' ? withCanonicalPaths(value) : value;
+  const entries = Object.keys(map)
     .sort()
-    .map((key) => [key, canonical(childSchema(schema, key), (value as JsonObject)[key])]);
+    .map((key) => [key, canonical(childSchema(schema, key), map[key])]);
   return Object.fromEntries(entries);
+}
+
+/** For a map whose keys are valid paths. */
+function withCanonicalPaths(map: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(map).map(([path, value]) => [canonicalPath(path), value]));
 }
 
 /** Sorted, and without repeats. */

@@ -1,6 +1,6 @@
 // An event as the steps so far have left it, described in terms of the event that arrived.
 import { digest } from '../../base/digest';
-import { type Path, readPath } from '../../base/dot-path';
+import { joinPath, type Path, readPath } from '../../base/dot-path';
 import { canonicalJson } from '../../base/json';
 import { choose, type Formula, keyOf, literal, type Opaque } from './formula';
 import type { ValueTest } from './value-tests';
@@ -62,7 +62,7 @@ export function withValue(view: View, to: Path, value: View, when: Formula = tru
     // Only a pattern tells one map from another, and it reads the text of the whole map.
     if (!test.pattern?.anyType) return test.holds({});
     const key = `${identify(path)} ${test.key}`;
-    const obstacle = { code: 'field', field: path.join('.') } as const;
+    const obstacle = { code: 'field', field: joinPath(path) } as const;
     return literal({ key, opaque: { obstacle, identity: key, standIn: view.test(path, test), runs: true } });
   }
 

@@ -1,6 +1,6 @@
 // How near an event came to a route that did not take it.
 import { distance } from 'fastest-levenshtein';
-import { readPath, splitPath } from '../../base/dot-path';
+import { joinPath, type Path, readPath, splitPath } from '../../base/dot-path';
 import { isObject } from '../../base/json';
 import { closestName } from '../../base/suggest';
 import { oneLine } from '../../base/text';
@@ -82,14 +82,23 @@ function misspeltStep(field: string, event: OrgEvent): string | undefined {
     [root, ...path.slice(1)],
   ]);
   const found = elsewhere.find((each) => each.length > 1 && readPath(event, each) !== undefined);
-  if (found) return `The event has it at ${found.join('.')}.`;
+  if (found) return `The event has it at ${joinPath(found)}.`;
   const depth = path.findIndex((_, index) => readPath(event, path.slice(0, index + 1)) === undefined);
   const parent = readPath(event, path.slice(0, depth));
+  const dotted = dottedKeyIn(parent, path.slice(depth));
+  if (dotted) return `The event has it at ${oneLine(joinPath([...path.slice(0, depth), ...dotted]))}.`;
   const guess = isObject(parent)
     ? closestName(
         path[depth] ?? '',
         Object.keys(parent).filter(({ length }) => length < 100),
       )
     : undefined;
-  return guess && `The event has ${oneLine([...path.slice(0, depth), guess].join('.'))}.`;
+  return guess && `The event has ${oneLine(joinPath([...path.slice(0, depth), guess]))}.`;
+}
+
+/** The steps to a value whose key holds dots, which the path took for several keys. */
+function dottedKeyIn(parent: unknown, rest: Path): Path | undefined {
+  return rest
+    .map((_, index) => [rest.slice(0, index + 1).join('.'), ...rest.slice(index + 1)])
+    .find((steps) => readPath(parent, steps) !== undefined);
 }
