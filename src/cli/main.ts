@@ -11,7 +11,7 @@ import { failureView } from '../views/cli/failure';
 import type { Invocation } from './arguments';
 import { runAgainWithCertificates, unloadedCertificates } from './certificates';
 import { processHost } from './host';
-import { refuseInsideRun } from './operator-commands';
+import { hostFor } from './inside-run';
 
 const OCLIF: Config['pjson']['oclif'] = {
   bin: 'orgloop',
@@ -62,8 +62,7 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
     process.exitCode = await runAgainWithCertificates(host, certificates);
     return;
   }
-  refuseInsideRun(typedId(command.id), process.env);
-  BaseCommand.provide(host, invocation);
+  BaseCommand.provide(await hostFor(typedId(command.id), host), invocation);
   try {
     await config.runCommand(command.id, words.slice(command.id.split(':').length));
   } catch (error) {

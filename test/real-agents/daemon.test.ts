@@ -60,8 +60,9 @@ test('an outage opens the breaker, is named by doctor, and loses nothing', async
   const project = await createAgentProject(model, { actors: [engineer()], routes: [work] }, { watch: 'system' });
   await project.apply();
   for (let n = 0; n < 10; n++) await project.post('in', { n });
-  await expect.poll(async () => (await project.json('status')).actors[0].breaker_open).toBe(true);
-  expect((await findings(project))['actor.engineer']).toMatch(/Credit balance is too low.*no credit left/s);
+  await expect
+    .poll(async () => (await findings(project))['actor.engineer'])
+    .toMatch(/circuit breaker is open.*Credit balance is too low.*no credit left/s);
   expect(project.stops()).toEqual([]);
 
   model.outage = undefined;

@@ -21,8 +21,7 @@ export function withProjectOfRun(host: Host): Host {
  * Outside any project, a command means the daemon that this user has running: this gives a host that names it.
  * Among several, `isMeant` chooses, and if it accepts none, any will do.
  */
-export async function withRunningProject(given: Host, isMeant?: (api: ControlApi) => Promise<boolean>): Promise<Host> {
-  const host = withProjectOfRun(given);
+export async function withRunningProject(host: Host, isMeant?: (api: ControlApi) => Promise<boolean>): Promise<Host> {
   if (host.config !== undefined || host.env.ORGLOOP_STATE_DIR || remoteEndpoint(host)) return host;
   const { manifest, state } = findPlace(host);
   if (manifest !== undefined || existsSync(state.path('daemon.lock'))) return host;

@@ -1,7 +1,6 @@
 import { emissionOf } from '../../graph/emission';
 import { CAUSE, type EventType } from '../../graph/event';
 import { requireDaemon } from '../daemon/connect';
-import { withProjectOfRun } from '../daemon/elsewhere';
 import type { Host } from '../host';
 
 export interface Emitted {
@@ -16,7 +15,7 @@ export async function emitEvent(
   input: unknown,
   given: { kind?: string; type?: EventType },
 ): Promise<Emitted> {
-  const daemon = await requireDaemon(withProjectOfRun(host));
+  const daemon = await requireDaemon(host);
   const platform = (await daemon.status()).sources.find(({ name }) => name === source)?.plugin ?? 'orgloop';
   const emission = emissionOf(input ?? {}, platform);
   if (given.kind !== undefined) emission.provenance.platform_event = given.kind;
