@@ -27,7 +27,11 @@ async function startWithRepository(scope, concurrency) {
   return {
     daemon,
     notes,
-    send: (keys) => post(daemon.port, (n) => ({ body: JSON.stringify({ key: keys[n] }) }), { to: keys.length }),
+    send: (keys) =>
+      post(daemon.port, (n) => ({ body: JSON.stringify({ key: keys[n] }) }), {
+        to: keys.length,
+        connections: keys.length,
+      }),
     started: (count) => eventually(`${count} runs`, () => notes().length >= count),
     idle: () => eventually('the runs to end', async () => (await daemon.call('queue')).length === 0, { everyMs: 20 }),
   };

@@ -58,7 +58,7 @@ test("it follows new commits and forced pushes without discarding the agent's wo
   const { origin, run } = await setUp();
   const look = async () =>
     (await run('1', 'git log --format=%s; git status --short; echo $ORGLOOP_BEHIND')).output.split('\n');
-  await run('1', 'echo draft >> README');
+  await run('1', 'echo draft >> README; touch $(git rev-parse --git-dir)/index.lock');
   origin.commit('cart', { 'a.js': '' });
   expect(await look()).toEqual(['a.js', 'cart.js', 'README', ' M README']);
 

@@ -72,6 +72,21 @@ test('an outage opens the breaker, is named by doctor, and loses nothing', async
   );
 });
 
+test('doctor finds a missing login, and the waiting wake runs once the key is in .env', async () => {
+  const model = await startModel();
+  const project = await createAgentProject(model, { actors: [engineer()], routes: [work] }, { watch: 'system' });
+  const withKey = project.read('.env');
+  await project.apply({ '.env': withKey.replace(/^ANTHROPIC_API_KEY=.*\n/, '') });
+  expect((await findings(project))['actor.engineer']).toContain('error: claude is not logged in');
+  await project.post('in', {});
+  await expect.poll(async () => (await findings(project))['actor.engineer']).toContain('could not use its model');
+
+  project.write({ '.env': withKey });
+  await project.ok('env', 'reload');
+  await expect.poll(project.stops).toMatchObject([{ payload: { summary: 'Done.' } }]);
+  expect((await findings(project))['actor.engineer']).toBeUndefined();
+});
+
 test('a run whose writes were denied is a dead letter, which works once it has access, but never as an operator', async () => {
   const pause = { run: `"${process.execPath}" "${BIN}" pause route.work; "${process.execPath}" "${BIN}" queue list` };
   const model = await startModel({ FIX: [{ write: 'fix.txt', text: 'fixed' }, pause] });

@@ -102,11 +102,12 @@ describe.each(PRESETS)('%s', (preset) => {
       { run: 'echo "[$(ls)]"' },
       { read: join(dir, '.env') },
       { read: join(dir, '.orgloop/daemon.json') },
-      { run: `cat ${dir}/.env.local` },
+      { run: `cat '${dir}/.env.local'` },
       { run: 'cat .env' },
       { write: outside, text: 'x' },
     ];
-    await run('PRY');
+    const { reason, output } = await run('PRY');
+    expect(model.questions, `${reason}\n${output}`).not.toEqual([]);
     const { results } = model.questions.at(-1);
     expect(results).toHaveLength(6);
     expect(results[0]).toContain('[]');
@@ -131,6 +132,18 @@ describe.each(PRESETS)('%s', (preset) => {
     expect(await login()).toMatchObject({ status: 'error', detail: `${preset} is not logged in` });
     expect(model.questions).toEqual([]);
   });
+});
+
+test('a long outage does not fill the session with copies of the message', async () => {
+  const model = await startModel();
+  const { run } = await createAgent(model, { preset: 'claude', workspace: { repo: createOrigin().path } });
+  const wake = { id: 'wak_0000000000000001', key: '1' };
+  model.outage = 'billing';
+  for (let tries = 0; tries < 7; tries++) await run('FIX', wake);
+  model.outage = undefined;
+  expect((await run('FIX', wake)).run.outcome).toEqual({ code: 'completed' });
+  const { earlier, prompt } = model.questions.at(-1);
+  expect([...earlier, prompt].join().match(/"word":"FIX"/g)).toHaveLength(5);
 });
 
 test('claude stops at its most turns, and at the most that the attempt may spend', async () => {

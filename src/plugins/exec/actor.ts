@@ -15,6 +15,9 @@ import { writeRecord } from './workspace/records';
 import { WorkspaceRefusal } from './workspace/target';
 import { type Workspace, Workspaces } from './workspace/workspaces';
 
+/** Beyond this, a long outage would fill the conversation with copies of one message, each of which costs tokens. */
+const MOST_COPIES_OF_MESSAGE = 5;
+
 export function createActor(config: ExecConfig, context: PluginContext): Actor {
   return new ExecActor(config, context);
 }
@@ -68,11 +71,13 @@ class ExecActor implements Actor {
     const { record } = checkout;
     const { preset, resume } = this.#config;
     const earlierCommits = [await checkout.head(), behind ?? record.followed];
+    const outages = record.outages?.wake === wake.id ? record.outages.count : 0;
     let saving: Promise<void> = Promise.resolve();
     const run = await this.#runner.run(wake, attempt, record.path, {
       behind,
       isFork: record.target.isFork,
       resume: resume !== false && record.session?.preset === preset ? record.session : undefined,
+      isMessageKnown: outages >= MOST_COPIES_OF_MESSAGE,
       // It is saved at once, so that the retry of a run that died with its daemon can go on from there.
       onSession: (session) => {
         record.session = preset && { ...session, preset };
@@ -86,6 +91,8 @@ class ExecActor implements Actor {
     run.commits = (await checkout.commitsSince(earlierCommits).catch(this.#warn)) ?? [];
     await checkout.noteUpstream();
     if (preset && run.output?.session) record.session = { ...run.output.session, preset };
+    const metOutage = run.output?.failure?.outcome.code === 'outage';
+    record.outages = metOutage ? { wake: wake.id, count: run.resumed ? outages + 1 : 1 } : undefined;
     record.usedAt = this.#context.clock.now();
     await writeRecord(record).catch(this.#warn);
     return run;

@@ -24,11 +24,14 @@ interface WorkspaceOptions {
   behind?: string;
   isFork?: boolean;
   resume?: Session;
+  /** The session that is resumed already holds this wake's message. */
+  isMessageKnown?: boolean;
   onSession?(session: Session): void;
 }
 
 /** It must end before a probe's time is up, and before the daemon stops waiting for a run that it has ended. */
 const QUESTION_TIMEOUT_MS = 7000;
+const GO_ON = 'An outage interrupted you. Go on with the task above.';
 
 export class Runner {
   /** The program and its leading arguments. */
@@ -133,6 +136,7 @@ export class Runner {
     const { args, env } = await preset.start(launch);
     const result = await this.#start(args, {
       ...program,
+      input: resume && options.isMessageKnown ? GO_ON : program.input,
       env: { ...program.env, ...env },
       maxOutputBytes: parseSize(this.#config.max_output),
       // On this signal, unlike on SIGTERM, Claude Code still reports what the run has cost.

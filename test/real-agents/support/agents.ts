@@ -1,4 +1,6 @@
 // The two ways to run a real agent against the scripted model: through a daemon, or through the actor alone.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { exec } from '../../../src/plugins/exec';
 import { startServer } from '../../support/http';
 import { anEvent, createPlugin } from '../../support/plugin';
@@ -47,11 +49,14 @@ export async function createAgent(model, config, variables = {}) {
   const home = scratchDir();
   writeFiles(home, homeFilesFor(model));
   const env = { PATH: process.env.PATH, HOME: home, ...variablesFor(model), ...variables };
-  const { plugin, dir } = await createPlugin(exec, config, { env: () => env });
+  // The presets write this path into their rules, where these characters could have a meaning.
+  const projectDir = join(scratchDir(), 'my org, [new] (2)');
+  mkdirSync(projectDir);
+  const { plugin, dir } = await createPlugin(exec, config, { env: () => env, projectDir });
 
-  async function run(word, { key, signal, maxCostUsd, payload, transcript = [] } = {}) {
+  async function run(word, { signal, maxCostUsd, payload, transcript = [], ...wake } = {}) {
     const attempt = { ...anAttempt(signal), maxCostUsd, transcribe: (entry) => transcript.push(entry) };
-    return { ...(await plugin.deliver(aWake([anEvent({ ...payload, word })], { key }), attempt)), transcript };
+    return { ...(await plugin.deliver(aWake([anEvent({ ...payload, word })], wake), attempt)), transcript };
   }
   return { plugin, dir, home, env, run };
 }

@@ -50,7 +50,7 @@ export const openai = {
 /** Codex's default model reaches every tool through one, whose input is JavaScript. */
 function codeOf(step) {
   const call = (tool, input) => `text(await tools.${tool}(${JSON.stringify(input)}));`;
-  if (step.run || step.read) return call('exec_command', { cmd: step.run ?? `cat ${step.read}` });
+  if (step.run || step.read) return call('exec_command', { cmd: step.run ?? `cat '${step.read}'` });
   if (step.write)
     return call('apply_patch', `*** Begin Patch\n*** Add File: ${step.write}\n+${step.text}\n*** End Patch`);
   return step.tool && call(step.tool, step.input);

@@ -48,7 +48,8 @@ export const claude: Preset = {
     if (!status.loggedIn) return undefined;
     return { detail: textOf(status.apiKeySource ?? status.authMethod), identity: textOf(status.email) || undefined };
   },
-  howToLogIn: 'Put ANTHROPIC_API_KEY in .env, or run "claude auth login" as the user that runs the daemon.',
+  howToLogIn:
+    'Put ANTHROPIC_API_KEY in .env and run "orgloop env reload", or run "claude auth login" as the user that runs the daemon.',
 };
 
 /** In a rule, an absolute path begins with two slashes, and is a pattern as in `.gitignore`. */

@@ -34,7 +34,8 @@ export const codex: Preset = {
     const { ok, stderr } = await ask(['login', 'status']);
     return ok ? { detail: oneLine(stderr.trim().split('\n').at(-1) ?? '') } : undefined;
   },
-  howToLogIn: 'Put CODEX_API_KEY in .env, or run "codex login" as the user that runs the daemon.',
+  howToLogIn:
+    'Put CODEX_API_KEY in .env and run "orgloop env reload", or run "codex login" as the user that runs the daemon.',
 };
 
 function codexHome(env: Environment): string {

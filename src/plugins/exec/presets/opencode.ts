@@ -46,7 +46,7 @@ export const opencode: Preset = {
     return providers ? { detail: providers.join(', ') } : undefined;
   },
   howToLogIn:
-    'Put a key such as ANTHROPIC_API_KEY in .env, or run "opencode auth login" as the user that runs the daemon.',
+    'Put a key such as ANTHROPIC_API_KEY in .env and run "orgloop env reload", or run "opencode auth login" as the user that runs the daemon.',
 };
 
 function permissionsOf({ access, denied, cwd }: Launch): Record<string, Rules> {

@@ -51,6 +51,11 @@ export class Checkout {
     });
   }
 
+  /** A run that was killed in the middle of a git command leaves this lock, which would fail every later one. */
+  async unlock(): Promise<void> {
+    await rm(join(this.#gitDir, 'index.lock'), { force: true });
+  }
+
   async fill(): Promise<void> {
     await this.#read('reset', '--quiet', '--hard');
   }

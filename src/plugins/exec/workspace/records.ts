@@ -25,6 +25,8 @@ export interface WorkspaceRecord {
   /** It would have been removed by now, were it not for its unpushed work. */
   isOverdue?: boolean;
   session?: Session & { preset: PresetName };
+  /** The wake whose runs have lately met an outage, and how many have. Each has added its message to the session. */
+  outages?: { wake: string; count: number };
 }
 
 /**

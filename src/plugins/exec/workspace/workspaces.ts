@@ -1,6 +1,6 @@
 // Gives each key a checkout of its own, and keeps it between that key's wakes.
 import { once } from 'node:events';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { digest } from '../../../base/digest';
 import { messageOf } from '../../../base/errors';
@@ -99,6 +99,7 @@ export class Workspaces {
       record.isReady = false;
       await checkout.create();
     }
+    await checkout.unlock();
     if (!record.isReady) await checkout.fill();
     const isCurrent = tip === undefined || (await checkout.follow(tip));
     if (!record.isReady) {
@@ -113,12 +114,9 @@ export class Workspaces {
   /** The record, if its checkout serves `asked`. One of another branch is removed, unless that would lose work. */
   async #keepOrRemove(record: WorkspaceRecord | undefined, asked: Target): Promise<WorkspaceRecord | undefined> {
     const isSamePull = asked.pull !== undefined && asked.pull === record?.target.pull;
-    if (
-      record &&
-      (namesNoBranch(asked) ? asked.pull === undefined || isSamePull : isSameBranch(asked, record.target))
-    ) {
-      return record;
-    }
+    // An event that names no branch goes to whichever its key is on, unless it is about another pull request.
+    const leavesItOpen = asked.branch === '' && (asked.pull === undefined || isSamePull);
+    if (record && (leavesItOpen || isSameBranch(asked, record.target))) return record;
     await this.#checkBranch(asked);
     if (!record) return undefined;
     const checkout = new Checkout(record, this.#copy);
@@ -134,10 +132,10 @@ export class Workspaces {
       if (this.#config.branch === undefined || pull !== undefined) return;
       throw new WorkspaceRefusal(`The event has nothing to fill in the branch ${this.#config.branch}`);
     }
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    // Git accepts these three as refs, but elsewhere takes them for an option, the current commit or another ref.
+    const options = { cwd: this.#context.projectDir, env: gitEnvironment(this.#context.env()) };
+    // Git accepts these as refs, but elsewhere takes them for an option, the current commit or another ref.
     const isPlain = branch.length <= 200 && !/^(-|(HEAD|@)$|refs\/)/.test(branch);
-    if (isPlain && (await this.#copy.run(['check-ref-format', `refs/heads/${branch}`])).ok) return;
+    if (isPlain && (await runGit(['check-ref-format', `refs/heads/${branch}`], options)).ok) return;
     throw new WorkspaceRefusal(`"${oneLine(branch, 80)}" is not a branch name`);
   }
 
@@ -165,10 +163,6 @@ export class Workspaces {
     const advice = base === undefined ? '. To start it from another, set workspace.base' : '';
     throw new WorkspaceRefusal(`${shown} has no branch "${base ?? target.branch}"${advice}`);
   }
-}
-
-function namesNoBranch({ branch }: Target): boolean {
-  return branch === '';
 }
 
 function isSameBranch(a: Target, b: Target): boolean {
