@@ -1,39 +1,13 @@
 import { Client, type ClientBase, type ClientConfig, Pool, type QueryResult, TypeOverrides } from 'pg';
 import { obtain } from '../../base/collections';
-import { codeOf, messageOf, UserError } from '../../base/errors';
 import type { Parameter } from '../database';
 import { bindable, translate } from './dialect';
 
-const CONNECT_MS = 5000;
+export const CONNECT_MS = 5000;
 const BIGINT_OID = 20;
 const NUMERIC_OID = 1700;
 /** Followed by a daemon's id, it is what the daemon's sessions are called in `pg_stat_activity`. */
 export const SESSION_PREFIX = 'orgloop node ';
-
-/** Names the database without its credentials. */
-export function describeUrl(url: string): string {
-  if (/^postgres(ql)?:\/\//.test(url) && URL.canParse(url)) {
-    const { host, pathname } = new URL(url);
-    // With an unescaped "/" in it, a password would be read as a port and a path.
-    if (!pathname.includes('@')) return `postgres://${host}${pathname}`;
-  }
-  throw new UserError(
-    'bad-setting',
-    "The store's address is not a PostgreSQL URL",
-    'Write it as postgres://user:password@host:5432/database, with characters such as / # ? in the password percent-encoded.',
-  );
-}
-
-/** What to do about a first connection that failed. */
-export function helpFor(error: unknown): string {
-  const message = messageOf(error);
-  if (/no encryption|SSL off/.test(message))
-    return 'If the server takes only TLS, add ?sslmode=verify-full to the URL.';
-  if (/certificate/.test(message) || codeOf(error) === 'ENOENT')
-    return "Use the host name in the server's certificate, and name the file of its authority with sslrootcert in the URL.";
-  if (/password/.test(message)) return 'Check the user, and the password in the URL or in PGPASSWORD.';
-  return 'Check that the server runs and has that database, and that the user may create a schema in it.';
-}
 
 /** A daemon's connections. The pools are apart so that transactions that wait for a turn cannot starve that turn. */
 export class Connections {

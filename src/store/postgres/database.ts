@@ -3,12 +3,14 @@ import type { Pool } from 'pg';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import type { Database, Parameter, Reader, Signal, Transaction, Writer } from '../database';
 import { SERVER_TIME, ServerClock } from './clock';
-import { Connections, describeUrl, helpFor, query } from './connections';
+import { Connections, query } from './connections';
 import type { ColumnTypes } from './dialect';
+import { checkServer, helpFor } from './first-connection';
 import { LOCKS } from './locks';
 import { Membership } from './membership';
 import { migrate } from './migrations';
 import { Session } from './session';
+import { describeUrl } from './url';
 
 const DEFAULT_LEASE_MS = 15_000;
 const DEADLOCK = '40P01';
@@ -31,21 +33,16 @@ export class PostgresDatabase implements Database {
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   static async open(url: string, leaseMs = DEFAULT_LEASE_MS): Promise<PostgresDatabase> {
-    const database = new PostgresDatabase(url, leaseMs);
+    const name = describeUrl(url);
+    let database: PostgresDatabase | undefined;
     try {
-      database.#types = await database.transaction((sql) => migrate(sql as Session, database.name));
-      await database.clock.sync(
-        async () => (await database.all<{ time: number }>(`SELECT ${SERVER_TIME} AS time`))[0]?.time as number,
-      );
+      database = new PostgresDatabase(await checkServer(url), leaseMs);
+      await database.#prepare();
       return database;
     } catch (error) {
-      await database.close();
+      await database?.close();
       if (error instanceof UserError) throw error;
-      throw new UserError(
-        'store-unreachable',
-        `Cannot use the database ${database.name}: ${messageOf(error)}`,
-        helpFor(error),
-      );
+      throw new UserError('store-unreachable', `Cannot use the database ${name}: ${messageOf(error)}`, helpFor(error));
     }
   }
 
@@ -55,6 +52,13 @@ export class PostgresDatabase implements Database {
     const connections = new Connections(url, id, leaseMs);
     this.#connections = connections;
     this.peers = new Membership({ id, leaseMs, connections, sql: this, clock: this.clock, emit: this.#emit });
+  }
+
+  async #prepare(): Promise<void> {
+    this.#types = await this.transaction((sql) => migrate(sql as Session, this.name));
+    await this.clock.sync(
+      async () => (await this.all<{ time: number }>(`SELECT ${SERVER_TIME} AS time`))[0]?.time as number,
+    );
   }
 
   async all<Row>(text: string, ...parameters: Parameter[]): Promise<Row[]> {
