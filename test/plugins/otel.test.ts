@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:http2';
 import { expect, onTestFinished, test } from 'vitest';
 import { otel } from '../../src/plugins/otel';
@@ -110,4 +111,41 @@ test('exports over gRPC, and tries again while the collector is unavailable', as
   expect(warnings).toEqual(['could not write: gRPC status 14 not ready']);
   const problems = await problemsOf(otel, { endpoint: `${endpoint}/v1/logs`, protocol: 'grpc' });
   expect(problems).toMatchObject([{ severity: 'warning' }]);
+});
+
+/** An `ExportLogsServiceResponse` that rejects 2 records as "too old". */
+const PARTIAL = Buffer.from('\x0a\x0b\x08\x02\x12\x07too old');
+
+test.each([
+  ['http/json', JSON.stringify({ partialSuccess: { rejectedLogRecords: '2', errorMessage: 'too old' } })],
+  ['http/protobuf', PARTIAL],
+  ['grpc', Buffer.concat([Buffer.from([0, 0, 0, 0, PARTIAL.length]), PARTIAL])],
+])('records that a collector rejects over %s are reported, and not sent again', async (protocol, reply) => {
+  let calls = 0;
+  const server = (protocol === 'grpc' ? createServer : createHttpServer)(async (request, response) => {
+    await request.toArray();
+    calls++;
+    response.addTrailers({ 'grpc-status': '0' });
+    response.end(reply);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const endpoint = `http://127.0.0.1:${server.address().port}`;
+  const { plugin, warnings } = await createPlugin(otel, { endpoint, protocol });
+  for (let count = 0; count < 3; count++) plugin.log(ENTRY);
+  await plugin.close();
+  expect(warnings).toEqual(['could not write: the collector rejected part of a batch: too old; it dropped 2 entries']);
+  expect(calls).toBe(1);
+});
+
+test("a collector's warning is passed on once", async () => {
+  const collector = await startServer(() => ({ body: { partialSuccess: { errorMessage: 'use gzip' } } }));
+  const { plugin, warnings } = await createPlugin(otel, {
+    endpoint: collector.url,
+    batch: { max_export_batch_size: 1 },
+  });
+  plugin.log(ENTRY);
+  plugin.log(ENTRY);
+  await plugin.close();
+  expect([collector.requests.length, warnings]).toEqual([2, ['was warned by the collector: use gzip']]);
 });

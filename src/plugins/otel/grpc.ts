@@ -7,6 +7,8 @@ import { LogRefusal } from '../../sdk/loggers/log-buffer';
 const METHOD = '/opentelemetry.proto.collector.logs.v1.LogsService/Export';
 /** Cancelled, deadline exceeded, aborted, out of range, unavailable and data loss. */
 const RETRIED = new Set(['1', '4', '10', '11', '14', '15']);
+/** Before each message: one byte for "not compressed", then the length. */
+const PREFIX_BYTES = 5;
 
 export class GrpcExporter {
   readonly #origin: string;
@@ -18,14 +20,15 @@ export class GrpcExporter {
     this.#headers = headers;
   }
 
-  async export(message: Buffer, signal: AbortSignal): Promise<void> {
-    const reply = await this.#call(message, signal).catch((error) => {
+  /** Gives the reply's message. */
+  async export(message: Buffer, signal: AbortSignal): Promise<Buffer> {
+    const { reply, body } = await this.#call(message, signal).catch((error) => {
       // A connection that has stopped answering would fail every later call too.
       this.close();
       throw error;
     });
     const status = reply['grpc-status'];
-    if (status === '0') return;
+    if (status === '0') return body.subarray(PREFIX_BYTES);
     if (status === undefined) throw new Error(`${this.#origin} gave no gRPC status`);
     const text = `gRPC status ${status} ${oneLine(percentDecode(String(reply['grpc-message'] ?? '')), 200)}`.trim();
     throw new LogRefusal(text, RETRIED.has(String(status)) ? {} : 'never');
@@ -35,8 +38,8 @@ export class GrpcExporter {
     this.#session?.destroy();
   }
 
-  /** Gives the reply's headers and trailers together. */
-  #call(message: Buffer, signal: AbortSignal): Promise<IncomingHttpHeaders> {
+  /** Gives the reply's headers and trailers together, and its body. */
+  #call(message: Buffer, signal: AbortSignal): Promise<{ reply: IncomingHttpHeaders; body: Buffer }> {
     return new Promise((resolve, reject) => {
       if (!this.#session || this.#session.closed || this.#session.destroyed) {
         // A connection's error also reaches the call in flight, if there is one.
@@ -49,9 +52,10 @@ export class GrpcExporter {
       const reply: IncomingHttpHeaders = {};
       const keep = (headers: IncomingHttpHeaders): unknown => Object.assign(reply, headers);
       stream.on('response', keep).on('trailers', keep).on('error', reject);
-      stream.on('close', () => resolve(reply)).resume();
-      // One byte for "not compressed", then the length.
-      const prefix = Buffer.alloc(5);
+      const chunks: Buffer[] = [];
+      stream.on('data', (chunk: Buffer) => chunks.push(chunk));
+      stream.on('close', () => resolve({ reply, body: Buffer.concat(chunks) }));
+      const prefix = Buffer.alloc(PREFIX_BYTES);
       prefix.writeUInt32BE(message.length, 1);
       stream.end(Buffer.concat([prefix, message]));
     });

@@ -1,6 +1,7 @@
 // The field numbers are those of opentelemetry/proto/logs/v1/logs.proto and common/v1/common.proto.
-import { Writer } from 'protobufjs/minimal';
+import { Reader, Writer } from 'protobufjs/minimal';
 import type { AnyValue, KeyValue, LogRecord, ResourceLogs } from './records';
+import type { PartialSuccess } from './replies';
 
 const VARINT = 0;
 const FIXED_64 = 1;
@@ -49,4 +50,21 @@ export function encodeRequest({ resource, scopeLogs: [{ scope, logRecords }] }: 
     });
   });
   return Buffer.from(writer.finish());
+}
+
+/** From an `ExportLogsServiceResponse`, whose field 1 has the number rejected in field 1 and the message in field 2. */
+export function readReply(reply: Buffer): PartialSuccess {
+  const partial = seek(reply, 1, DELIMITED)?.bytes() ?? Buffer.alloc(0);
+  return { rejected: seek(partial, 1, VARINT)?.uint32() ?? 0, message: seek(partial, 2, DELIMITED)?.string() ?? '' };
+}
+
+/** A reader that stands at the value of a field, if the message has that field. */
+function seek(message: Uint8Array, number: number, type: number): Reader | undefined {
+  const reader = Reader.create(message);
+  while (reader.pos < reader.len) {
+    const tag = reader.uint32();
+    if (tag === ((number << 3) | type)) return reader;
+    reader.skipType(tag & 7);
+  }
+  return undefined;
 }

@@ -29,8 +29,12 @@ export class HttpResponse {
     return this.status >= 200 && this.status < 300;
   }
 
+  bytes(): Buffer {
+    return Buffer.concat(this.#chunks);
+  }
+
   text(): string {
-    return decodeText(Buffer.concat(this.#chunks));
+    return decodeText(this.bytes());
   }
 
   json<T = unknown>(): T {

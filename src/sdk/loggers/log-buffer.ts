@@ -21,10 +21,13 @@ export interface LogSink {
 export class LogRefusal extends Error {
   override readonly name = 'LogRefusal';
   readonly retry: { afterMs?: number } | 'never';
+  /** How many entries are lost, if the destination kept the rest. */
+  readonly lost: number | undefined;
 
-  constructor(message: string, retry: LogRefusal['retry']) {
+  constructor(message: string, retry: LogRefusal['retry'], lost?: number) {
     super(message);
     this.retry = retry;
+    this.lost = lost;
   }
 }
 
@@ -113,10 +116,10 @@ export class LogBuffer implements Logger {
       } catch (error) {
         this.#problem = messageOf(error);
         if (!this.#closed) this.#context.failing?.(this.#problem);
-        const retry = error instanceof LogRefusal ? error.retry : {};
+        const { retry = {}, lost = batch.length }: Partial<LogRefusal> = error instanceof LogRefusal ? error : {};
         if (retry === 'never') {
           taken = batch.length;
-          this.#dropped += taken;
+          this.#dropped += lost;
         } else pauseMs = Math.max(retry.afterMs ?? 0, Math.min(1000 * 2 ** this.#failures++, LONGEST_PAUSE_MS));
       }
       this.#waiting.splice(0, taken);
