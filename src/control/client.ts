@@ -1,3 +1,4 @@
+import type { RequestOptions } from 'node:http';
 import { codeOf, isUnknownAuthority, messageOf, type NodeFault, TRUST_AUTHORITY, UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type ControlApi, METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf } from './api';
@@ -5,6 +6,8 @@ import { type ControlApi, METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf 
 export interface Endpoint {
   url: string;
   token: string;
+  /** Opens the way to `target` through a proxy, where one is needed. */
+  viaProxy?(target: URL): Promise<RequestOptions>;
 }
 
 interface Reply {
@@ -61,18 +64,21 @@ async function call(endpoint: Endpoint, method: Method, argument: unknown): Prom
   return result;
 }
 
-async function post({ url, token }: Endpoint, method: Method, body: string): Promise<{ status: number; text: string }> {
+async function post(endpoint: Endpoint, method: Method, body: string): Promise<{ status: number; text: string }> {
+  const { url, token, viaProxy } = endpoint;
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const target = new URL(`${url.replace(/\/+$/, '')}${pathOf(method)}`);
+  const way: RequestOptions = (await viaProxy?.(target)) ?? { agent: false };
+  const headers = { ...way.headers, authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const timeout = PROMPT.methods.includes(method) ? PROMPT.ms : SILENCE_MS;
   return new Promise((resolve, reject) => {
-    const target = `${url.replace(/\/+$/, '')}${pathOf(method)}`;
-    const outgoing = request(target, { method: 'POST', headers, agent: false, timeout }, (response) => {
+    const outgoing = request(target, { ...way, method: 'POST', headers, timeout }, (response) => {
       const chunks: Buffer[] = [];
       response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
       response.on('end', () => resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
     });
-    outgoing.on('timeout', () =>
+    // The option alone does not reach a socket that is already open.
+    outgoing.setTimeout(timeout, () =>
       outgoing.destroy(Object.assign(new Error(`no answer in ${timeout / 1000}s`), { code: 'SILENT' })),
     );
     outgoing.on('error', reject).end(body);

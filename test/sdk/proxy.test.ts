@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
@@ -83,4 +84,36 @@ test('the daemon tunnels https, relays http, and reaches loopback directly', asy
   // This process does not trust the certificate, and a tunnel must not change that.
   await expect(send(`ann:x@${address}`)).rejects.toThrow(/self.signed/);
   await expect(send('socks5://ann:x@proxy.test')).rejects.toThrow('HTTPS_PROXY is not an http:// or https:// address');
+});
+
+test('remote commands go through the proxy, unless only a .env that git tracks names it', async () => {
+  const project = await createProject({}, { NODE_EXTRA_CA_CERTS: 'cert.pem', ORGLOOP_TOKEN: 'olp_x' });
+  project.write(await certificateFor('daemon.test'));
+  const answer = (who) => (request, response) => {
+    const message = `${who} got ${request.url} for ${request.headers.host} with ${request.headers.authorization}`;
+    request.resume().on('end', () => response.end(JSON.stringify({ error: { code: 'forbidden', message } })));
+  };
+  const port = await listen(
+    createTlsServer({ key: project.read('key.pem'), cert: project.read('cert.pem') }, answer('daemon')),
+  );
+  const proxy = createServer(answer('proxy')).on('connect', (_request, socket) => {
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    pipeline(socket, connect(port, '127.0.0.1'), socket, () => {});
+  });
+  const address = `http://127.0.0.1:${await listen(proxy)}`;
+  const ask = async (ORGLOOP_URL) => {
+    Object.assign(project.env, { ORGLOOP_URL });
+    return (await project.run('history')).stderr.replace(/\s+/g, ' ');
+  };
+  project.write({ '.env': `HTTPS_PROXY=${address}\nHTTP_PROXY=${address}\n` });
+  expect(await ask('https://daemon.test')).toMatch(/daemon got \/v\S+ for daemon.test with Bearer olp_x/);
+  expect(await ask('http://daemon.test:4801')).toContain('proxy got http://daemon.test:4801/v');
+
+  // If the file were followed, its lower-case name would win over the environment's.
+  const other = await startServer();
+  project.write({ '.env': `http_proxy=${other.url}\n` });
+  execFileSync('sh', ['-c', 'git init -q && git add -f .env'], { cwd: project.dir });
+  project.env.HTTP_PROXY = address;
+  expect(await ask('http://daemon.test:4801')).toContain('proxy got');
+  expect(other.requests).toEqual([]);
 });

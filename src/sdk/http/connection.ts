@@ -1,6 +1,8 @@
 // How a server is reached: directly, or through a proxy.
+import type { RequestOptions } from 'node:http';
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
+import { promisify } from 'node:util';
 import { buildConnector } from 'undici';
 import { messageOf } from '../../base/errors';
 import { bareHost, portOf } from './proxy';
@@ -33,6 +35,15 @@ export function connectorFor(url: URL, proxy: URL | undefined): Connector {
       (socket) => done(null, socket),
       (error: Error) => done(error, null),
     );
+}
+
+/** Connects, and gives what one request of `node:http` needs to go to `url` through the proxy. */
+export async function requestOptionsVia(proxy: URL, url: URL): Promise<RequestOptions> {
+  const socket = await promisify<Socket | null>(connectorFor(url, proxy))();
+  const headers = { host: url.host, connection: 'close' };
+  const createConnection = (): Socket => socket as Socket;
+  if (url.protocol === 'https:') return { createConnection, headers };
+  return { createConnection, path: url.href, headers: { ...headers, ...credentialsIn(proxy, 'proxy-authorization') } };
 }
 
 async function tunnel(socket: Socket, url: URL, proxy: URL): Promise<Socket> {

@@ -1,8 +1,10 @@
+import { obtain } from '../../base/collections';
 import { codeOf, UserError } from '../../base/errors';
 import { repositoryOf } from '../../compiler/files/disk';
 import type { ControlApi } from '../../control/api';
 import { controlClient, type Endpoint } from '../../control/client';
 import { Variables } from '../../control/environment';
+import { proxyFor } from '../../sdk/http/proxy';
 import { runGitSync } from '../../sdk/process/git';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
@@ -16,12 +18,15 @@ export function remoteEndpoint(host: Host): Endpoint | undefined {
   const variables = new Variables(host.env, dir);
   const url = variables.lookup('ORGLOOP_URL');
   if (!url) return undefined;
-  if (variables.origin('ORGLOOP_URL') !== 'environment') refuseCommittedUrl(host, dir);
+  if (variables.origin('ORGLOOP_URL') !== 'environment' && tracksEnvFile(host, dir)) {
+    const help = 'Run "git rm --cached .env", or set ORGLOOP_URL in the environment.';
+    throw new UserError('env-tracked', 'Git tracks .env, so ORGLOOP_URL is not taken from it', help);
+  }
   const token = variables.lookup('ORGLOOP_TOKEN');
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
     throw new UserError('bad-url', 'ORGLOOP_URL is not a URL', 'Write it as https://host:port.');
   }
-  if (token) return { url, token: token.trim() };
+  if (token) return { url, token: token.trim(), viaProxy: viaProxy(new URL(url), variables, host, dir) };
   throw new UserError(
     'no-token',
     'ORGLOOP_URL is set, but ORGLOOP_TOKEN is not',
@@ -29,17 +34,19 @@ export function remoteEndpoint(host: Host): Endpoint | undefined {
   );
 }
 
-/** The folders whose `.env` git has been asked about already. */
-const uncommitted = new Set<string>();
+function viaProxy(url: URL, variables: Variables, host: Host, dir: string): Endpoint['viaProxy'] {
+  const isInFile = variables.projectNames().some((name) => /^(https?|no)_proxy$/i.test(name));
+  const proxy = proxyFor(url, isInFile && !tracksEnvFile(host, dir) ? variables.all() : host.env);
+  return proxy && (async (target) => (await import('../../sdk/http/connection')).requestOptionsVia(proxy, target));
+}
+
+/** By folder: what git has said about its `.env`. */
+const tracked = new Map<string, boolean>();
 
 /** A pull request could add a `.env` that sends the pipeline's token, and the whole project, to a host of its choice. */
-function refuseCommittedUrl({ env }: Host, dir: string): void {
-  if (uncommitted.has(dir)) return;
-  if (repositoryOf(dir) !== undefined && runGitSync(['ls-files', '--error-unmatch', '.env'], { cwd: dir, env }).ok) {
-    const help = 'Run "git rm --cached .env", or set ORGLOOP_URL in the environment.';
-    throw new UserError('env-tracked', 'Git tracks .env, so ORGLOOP_URL is not taken from it', help);
-  }
-  uncommitted.add(dir);
+function tracksEnvFile({ env }: Host, dir: string): boolean {
+  const isListed = (): boolean => runGitSync(['ls-files', '--error-unmatch', '.env'], { cwd: dir, env }).ok;
+  return obtain(tracked, dir, () => repositoryOf(dir) !== undefined && isListed());
 }
 
 /** The running daemon, if there is one. A remote one is taken to be running: not reaching it is an error. */
