@@ -4,11 +4,13 @@
 export const IMAGE_SOURCE = '.orgloop/image';
 
 export const DOCKERFILE = `FROM node:22-slim
-RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git openssh-client && rm -rf /var/lib/apt/lists/*
 COPY . /opt/orgloop
 # The project's owner, since only they can read its .env.
 ARG UID=1000
 ARG GID=1000
+# ssh refuses to run for a user without an account, and looks for keys in that account's home.
+RUN userdel node && groupadd -o -g $GID orgloop && useradd -o -l -u $UID -g $GID -d /home/orgloop orgloop
 RUN ln -s /opt/orgloop/bin/run.js /usr/local/bin/orgloop && install -d -o $UID -g $GID -m 700 /state /home/orgloop
 USER $UID:$GID
 ENV HOME=/home/orgloop
