@@ -33,7 +33,10 @@ async function startWithRepository(scope, concurrency) {
         connections: keys.length,
       }),
     started: (count) => eventually(`${count} runs`, () => notes().length >= count),
-    idle: () => eventually('the runs to end', async () => (await daemon.call('queue')).length === 0, { everyMs: 20 }),
+    idle: () =>
+      eventually('the runs to end', async () => (await daemon.call('queue', { limit: 1 })).length === 0, {
+        everyMs: 20,
+      }),
   };
 }
 
