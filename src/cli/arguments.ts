@@ -7,6 +7,7 @@ export interface Invocation {
   /** The command that `words` name, by oclif's id, such as `queue:retry`. */
   command?: string;
   config?: string;
+  environment?: string;
   json: boolean;
   quiet: boolean;
   help: boolean;
@@ -27,6 +28,7 @@ export function readInvocation(argv: readonly string[]): Invocation {
     const [flag = word, attached] = word.startsWith('--') ? word.split(/=(.*)/s) : [];
     if (word === '--') invocation.words.push(word, ...left.splice(0));
     else if (flag === '-c' || flag === '--config') invocation.config = valueOfFlag(flag, attached);
+    else if (flag === '-e' || flag === '--environment') invocation.environment = valueOfFlag(flag, attached);
     // An inbox's key may come from a payload and look like a flag. Behind a space, oclif takes it for a value.
     else if (flag === '--key' && invocation.words[0] === 'inbox')
       invocation.words.push(flag, ` ${valueOfFlag(flag, attached) ?? ''}`);

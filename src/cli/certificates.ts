@@ -12,9 +12,9 @@ const NAME = 'NODE_EXTRA_CA_CERTS';
 export function unloadedCertificates(host: Host): string | undefined {
   if (host.env[NAME] !== undefined) return undefined;
   try {
-    const { dir } = findPlace(host);
-    const file = new Variables(host.env, dir).lookup(NAME);
-    return file ? resolve(dir, file) : undefined;
+    const place = findPlace(host);
+    const file = new Variables(host.env, place).lookup(NAME);
+    return file ? resolve(place.dir, file) : undefined;
   } catch (error) {
     // A command that needs the project or its `.env` reports this itself.
     if (error instanceof UserError) return undefined;

@@ -10,7 +10,7 @@ import { wrap } from '../views/layout/wrap';
 
 /** The front page's sections. A command that none names comes last. */
 const SECTIONS: Record<string, string[]> = {
-  WRITE: ['init', 'add', 'validate', 'test', 'routes', 'inspect', 'env'],
+  WRITE: ['init', 'add', 'validate', 'test', 'routes', 'inspect', 'env', 'environments'],
   CHANGE: ['plan', 'apply', 'show', 'history', 'rollback'],
   RUN: ['start', 'stop', 'emit', 'run', 'pause', 'resume', 'queue', 'inbox'],
   TROUBLESHOOT: ['status', 'doctor', 'why', 'top', 'logs', 'events'],

@@ -5,7 +5,7 @@ import type { Host } from '../services/host';
 import { describeReason } from '../views/reasons';
 
 /** The one place where the services meet the real world: this process, the built-in plugins and the daemon. */
-export function processHost(installDir: string, config: string | undefined): Host {
+export function processHost(installDir: string, { config, environment }: Pick<Host, 'config' | 'environment'>): Host {
   let plugins: Catalog | undefined;
   return {
     cwd: process.cwd(),
@@ -14,6 +14,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
     version,
     installDir,
     config,
+    environment: environment ?? (process.env.ORGLOOP_ENVIRONMENT || undefined),
     describeReason,
     get plugins(): Catalog {
       // Not an import, so that a command that needs no plugin evaluates none.
@@ -29,7 +30,7 @@ export function processHost(installDir: string, config: string | undefined): Hos
           import('../services/doctor/doctor'),
           import('../views/health/doctor'),
         ]);
-        return doctorView.json?.(await diagnose(this, false));
+        return doctorView.json?.(await diagnose({ ...this, stateDir: options.stateDir }, false));
       };
       return startDaemon({
         ...options,

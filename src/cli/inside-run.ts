@@ -33,6 +33,7 @@ const ABOUT_THE_FOLDER = new Set([
   'add transform',
   'completion',
   'env',
+  'environments',
   'env check',
   'env example',
   'hook claude-code-stop',

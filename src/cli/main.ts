@@ -56,7 +56,7 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
     process.stdout.write(`${helpFor(command ? typedId(command.id) : (words[0] ?? ''), config)}\n`);
     return;
   }
-  const host = processHost(installDir, invocation.config);
+  const host = processHost(installDir, invocation);
   const certificates = unloadedCertificates(host);
   if (certificates !== undefined) {
     process.exitCode = await runAgainWithCertificates(host, certificates);

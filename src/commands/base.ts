@@ -27,6 +27,12 @@ export abstract class BaseCommand extends Command {
       helpValue: '<path>',
       helpGroup: 'GLOBAL',
     }),
+    environment: Flags.string({
+      char: 'e',
+      summary: "One of the project's environments. Default: ORGLOOP_ENVIRONMENT",
+      helpValue: '<name>',
+      helpGroup: 'GLOBAL',
+    }),
     json: Flags.boolean({ summary: 'Print JSON', helpGroup: 'GLOBAL' }),
     quiet: Flags.boolean({ summary: 'Print errors only', helpGroup: 'GLOBAL' }),
   };

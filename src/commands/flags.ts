@@ -43,8 +43,7 @@ export const nodeSelection = {
 };
 
 export const serviceNameFlag = nameFlag({
-  summary: "The service's name, for a machine with several projects",
-  default: 'orgloop',
+  summary: "The service's name, for a machine with several projects. Default: orgloop, or orgloop-ENVIRONMENT",
 });
 
 /** No key starts with a space, so the one that `readInvocation` puts in front of it can be taken off again. */

@@ -13,11 +13,13 @@ import type { Catalog, Role } from '../sdk/catalog';
 import type { Steps } from '../sdk/config/shape';
 import type { Schema } from '../sdk/schema';
 import { compileAcceptances } from './acceptances';
+import { Disabled } from './disabled';
 import { type Sound, soundPart } from './entries';
+import { type DeclaredEnvironment, selectEnvironment } from './environments';
 import type { ProjectFiles } from './files/files';
 import { lint, warnOfSharedSecrets } from './lints';
 import { Loader } from './load';
-import { type Declaration, Expansion } from './modules/expand';
+import { type Declaration, Expansion, type Scope } from './modules/expand';
 import { compileMoves } from './modules/moves';
 import { Names, nameKey } from './names';
 import { Attachments } from './nodes/attachments';
@@ -37,6 +39,8 @@ export interface CompileOptions {
   /** The manifest's file name. */
   manifest: string;
   plugins: Catalog;
+  /** If the project does not declare this one, its first is compiled. */
+  environment?: string;
   userConfig?: UserConfig;
   cache?: CacheStore;
 }
@@ -45,6 +49,11 @@ export interface Compilation {
   /** If there are errors, only the part of the project that could be understood. */
   graph: Graph;
   diagnostics: Diagnostic[];
+  environments: DeclaredEnvironment[];
+  /** What `enabled: false` has left out. */
+  disabled: Disabled;
+  /** The instances of modules. */
+  instances: Scope[];
   /** The values behind the graph's references to secrets that are written in the YAML. */
   literals: Record<string, string>;
   /** Each former address of a node, leading straight to its present one. */
@@ -82,9 +91,13 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const { files, manifest, plugins, userConfig } = options;
   const [report, cache] = [new Report(), options.cache && new RouteCache(options.cache, mayReuse)];
   const project = new Loader(files, report, { root: '.' }, { cache }).load(manifest, projectSchema);
+  const selection = selectEnvironment(report, project, options.environment);
   const { settings, pollInterval } = compileSettings(report, project, userConfig);
-  const { declarations, failed } = new Expansion(files, report, project);
-  const [names, attachments] = [new Names(report, failed), new Attachments(files)];
+  if (selection.environment) settings.environment = selection.environment;
+  const expansion = new Expansion(files, report, project, selection);
+  const { declarations, failed, instances } = expansion;
+  const disabled = new Disabled(expansion.disabled);
+  const [names, attachments] = [new Names(report, failed, disabled), new Attachments(files)];
   const [finder, configs] = [new PluginFinder(files, plugins), new Configs(report)];
   const graph = { ...emptyGraph(), settings, files: attachments.texts };
   const context: Context = {
@@ -92,6 +105,10 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
     plugged: new Map(),
   };
 
+  for (const { value, site } of expansion.disabled) {
+    configs.conceal(undefined, value);
+    cache?.exclude(site.file);
+  }
   const variables = compileVariables(context, project);
   if (variables) settings.variables = variables;
   const declared = declarations.map((each) => declare(context, each)).filter((each) => each !== undefined);
@@ -107,7 +124,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
     cache,
   );
   const moves = declarations.filter(({ list }) => list === 'moved');
-  const moved = moves.length > 0 ? compileMoves(report, moves, new Set(names.sites.keys())) : [];
+  const moved = moves.length > 0 ? compileMoves(report, moves, names) : [];
   const accept = compileAcceptances(report, declarations);
   const policySites = compilePolicies(context, declarations);
   lint(context);
@@ -118,6 +135,9 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   return {
     ...{ graph, diagnostics: report.diagnostics(), literals: configs.literals, moved, files: report.files },
     accept,
+    environments: selection.environments,
+    disabled,
+    instances,
     locatePolicy: (name) => report.range(policySites.get(name) as Site),
     fileOf: (address) => siteOf(address)?.file,
     locate(address, path = []) {

@@ -2,6 +2,7 @@ import { obtain } from '../base/collections';
 import { didYouMean } from '../base/suggest';
 import { type Address, type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import type { Steps } from '../sdk/config/shape';
+import type { Disabled } from './disabled';
 import type { Scope } from './modules/expand';
 import { type Report, type Site, within } from './report';
 
@@ -20,11 +21,13 @@ export class Names {
   readonly sites = new Map<Address, Site>();
   /** Each name that can be referred to, as the one string that all references to it then share. */
   readonly #full = new Map<Kind, Map<string, string>>();
+  readonly disabled: Disabled;
   readonly #report: Report;
   readonly #failedPrefixes: readonly string[];
   readonly #hints = new Map<string, string | undefined>();
 
-  constructor(report: Report, failedPrefixes: readonly string[]) {
+  constructor(report: Report, failedPrefixes: readonly string[], disabled: Disabled) {
+    this.disabled = disabled;
     this.#report = report;
     this.#failedPrefixes = failedPrefixes;
   }
@@ -56,14 +59,32 @@ export class Names {
     for (let at: Scope | undefined = scope; at; at = at.parent) {
       const found = names?.get(at.prefix + name);
       if (found !== undefined) return found;
+      // Switching a node off must not hand its routes to another of the same name.
+      if (this.disabled.siteOf(kind, at.prefix + name)) return undefined;
     }
     return undefined;
+  }
+
+  /** For a reference that `find` does not find: where what it means is disabled, if it is. */
+  whereDisabled(kind: Kind, scope: Scope | undefined, name: string): Site | undefined {
+    return scope && (this.disabled.siteOf(kind, scope.prefix + name) ?? this.whereDisabled(kind, scope.parent, name));
   }
 
   /** The same, reporting a reference that leads nowhere. */
   resolve(kind: Kind, scope: Scope, name: string, site: Site, path: Steps): string | undefined {
     const found = this.find(kind, scope, name);
     if (found !== undefined || this.#mayBeUnread(scope, name)) return found;
+    const disabled = this.whereDisabled(kind, scope, name);
+    if (disabled) {
+      this.#report.add(site, {
+        path,
+        code: 'not-enabled',
+        message: `The ${kind} "${name}" is not enabled`,
+        help: 'Give what uses it the same "enabled".',
+        related: { note: 'It is disabled here', site: disabled },
+      });
+      return undefined;
+    }
     // One hint serves all instances of a module, since their mistake is shown once.
     const key = `${kind} ${scope.home.root} ${name}`;
     if (!this.#hints.has(key) && this.#hints.size < MAX_HINTS) this.#hints.set(key, this.#hint(kind, scope, name));

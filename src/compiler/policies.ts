@@ -76,6 +76,9 @@ function reachRuleOf(context: Context, rule: NonNullable<Entry['never']>, declar
   }
   const actorOf = (name: string): string => {
     const path = ['reaches', 'actor'];
+    // A policy holds for every environment, and those without its actor keep to it trivially.
+    if (!context.names.find('actor', scope, name) && context.names.whereDisabled('actor', scope, name))
+      return scope.prefix + name;
     if (!name.includes('*')) return context.names.resolve('actor', scope, name, site, path) ?? name;
     warnIfNoneIsLike(context, `actor.${scope.prefix}${name}`, within(site, ...path));
     return scope.prefix + name;

@@ -47,6 +47,10 @@ export class Report {
     return [...this.#texts.keys()];
   }
 
+  textOf(file: string): string {
+    return this.#texts.get(file) ?? '';
+  }
+
   hasFindingsIn(file: string): boolean {
     return this.#faulty.has(file);
   }

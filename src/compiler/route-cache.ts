@@ -54,6 +54,8 @@ export class RouteCache {
 
   /** The routes of a file, if it is as it was. Otherwise those that are compiled from it are collected. */
   routesIn(file: FileInfo, text: string): CachedRoute[] | undefined {
+    // What such a file compiles to depends on the manifest too.
+    if (text.includes('${inputs.')) return undefined;
     // The identity cannot be known ahead, so a cache that arrives in a commit never passes for this checkout's.
     const stamp = `${file.identity} ${digest(text)}`;
     const known = this.#before?.files?.[file.path];

@@ -19,14 +19,18 @@ export interface AppliedState {
   /** Tells one state folder's history from another's. */
   lineage: string;
   serial: number;
+  /** The graph's, or before the first apply the one that the daemon was started for. */
+  environment?: string;
   graph: Graph;
   variables: Fingerprints;
 }
 
+export type EnvFile = '.env' | `.env.${string}`;
+
 /** A variable as the daemon would take it from its environment or `.env` now. Unset ones are absent. */
 export type VisibleVariables = Record<
   string,
-  { from: 'environment' | '.env'; fingerprint: string; empty: boolean } & Pick<SourcedVariable, 'unresolved'>
+  { from: 'environment' | EnvFile; fingerprint: string; empty: boolean } & Pick<SourcedVariable, 'unresolved'>
 >;
 
 /** An entry under `variables` that a daemon has read. */
@@ -198,7 +202,8 @@ export interface InboxPage {
 export interface ControlApi extends Records {
   status(): Promise<DaemonStatus>;
   state(): Promise<AppliedState>;
-  variables(query: { names: string[] }): Promise<VisibleVariables>;
+  /** With `environment`, as they would be after an apply of that one; null stands for none. */
+  variables(query: { names: string[]; environment?: string | null }): Promise<VisibleVariables>;
   /** Whether each of these secrets written in the YAML has that value. One call takes no more than have been applied. */
   sameLiterals(query: { candidates: { name: string; value: string }[] }): Promise<boolean[]>;
   /** Refused whole, with code `stale-plan` or `apply-refused`, or live when it returns. */

@@ -1,33 +1,55 @@
 // Where variables get their values. The daemon resolves them; the CLI uses the same rules to tell what it would see.
+
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import { distinct } from '../base/collections';
+import { checkEnvironmentName } from '../base/environment-name';
 import { UserError } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
 import { LIMITS } from '../base/limits';
 import { storeReferredTo } from '../graph/variable-sources';
 import { watchedBy } from '../graph/watched';
-import type { VisibleVariables } from './api';
+import type { EnvFile, VisibleVariables } from './api';
 import { type Assignment, readAssignments, SAVE_AS_UTF8 } from './env-syntax';
 
 type Values = Readonly<Record<string, string | undefined>>;
 
-/** A process's own environment over a project's `.env`, as that file is at this moment. Nothing else reads its values. */
+/** Whose `.env` files are meant. */
+export interface EnvFiles {
+  dir: string;
+  environment: string | undefined;
+}
+
+/** The file that an environment's values belong in. */
+export function envFileOf(environment: string | undefined): EnvFile {
+  return environment === undefined ? '.env' : `.env.${checkEnvironmentName(environment)}`;
+}
+
+export function isEnvFile(origin: string | undefined): origin is EnvFile {
+  return origin?.startsWith('.env') === true;
+}
+
+type Assignments = ReadonlyMap<string, Assignment & { file: EnvFile }>;
+
+/**
+ * A process's own variables over `.env.NAME` over `.env`, as those files are at this moment. Nothing else reads their
+ * values.
+ */
 export class Variables {
   readonly #own: Values;
-  readonly #projectDir: string;
-  readonly #file: ReadonlyMap<string, Assignment>;
+  readonly #place: EnvFiles;
+  readonly #file: Assignments;
   #sourced: readonly string[] = [];
 
-  constructor(own: Values, projectDir: string, file = readEnvFile(own, projectDir)) {
+  constructor(own: Values, place: EnvFiles, file = readEnvFiles(own, place)) {
     this.#own = own;
-    this.#projectDir = projectDir;
+    this.#place = place;
     this.#file = file;
   }
 
   /** A copy in which `values`, from entries under `variables`, win over both. The file is not read again. */
   with(values: ReadonlyMap<string, string>): Variables {
-    const copy = new Variables({ ...this.#own, ...Object.fromEntries(values) }, this.#projectDir, this.#file);
+    const copy = new Variables({ ...this.#own, ...Object.fromEntries(values) }, this.#place, this.#file);
     copy.#sourced = distinct([...this.#sourced, ...values.keys()]);
     return copy;
   }
@@ -36,15 +58,15 @@ export class Variables {
   readonly lookup = (name: string): string | undefined => {
     const own = ownValue(this.#own, name);
     if (own !== undefined) return own;
-    const { value, line, mistake } = this.#file.get(name) ?? {};
+    const { value, file, line, mistake } = this.#file.get(name) ?? {};
     if (mistake)
-      throw new UserError('bad-env-file', `.env:${line}: the value of ${name} ${mistake.what}`, mistake.help);
+      throw new UserError('bad-env-file', `${file}:${line}: the value of ${name} ${mistake.what}`, mistake.help);
     return value;
   };
 
-  origin(name: string): 'environment' | '.env' | undefined {
+  origin(name: string): 'environment' | EnvFile | undefined {
     if (ownValue(this.#own, name) !== undefined) return 'environment';
-    return this.#file.has(name) ? '.env' : undefined;
+    return this.#file.get(name)?.file;
   }
 
   all(): Values {
@@ -77,10 +99,15 @@ export class Variables {
   }
 }
 
-function readEnvFile(own: Values, projectDir: string): ReadonlyMap<string, Assignment> {
-  const text = readTextIfPresent(join(projectDir, '.env'), LIMITS.envFileBytes) ?? '';
-  if (text.includes('\0')) throw new UserError('bad-env-file', '.env is not UTF-8 text', SAVE_AS_UTF8);
-  return new Map(readAssignments(text, (name) => ownValue(own, name)).map((each) => [each.name, each]));
+function readEnvFiles(own: Values, { dir, environment }: EnvFiles): Assignments {
+  const assignments = new Map<string, Assignment & { file: EnvFile }>();
+  for (const file of distinct<EnvFile>(['.env', envFileOf(environment)])) {
+    const text = readTextIfPresent(join(dir, file), LIMITS.envFileBytes) ?? '';
+    if (text.includes('\0')) throw new UserError('bad-env-file', `${file} is not UTF-8 text`, SAVE_AS_UTF8);
+    const read = readAssignments(text, (name) => ownValue(own, name) ?? assignments.get(name)?.value);
+    for (const each of read) assignments.set(each.name, { ...each, file });
+  }
+  return assignments;
 }
 
 const HALF = 16;

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
@@ -21,9 +21,40 @@ export interface DaemonRecord extends Endpoint {
 /** The files of one state folder. */
 export class StateFolder {
   readonly dir: string;
+  /** The project's own state folder, which holds those of its environments. */
+  readonly root: string;
 
-  constructor(dir: string) {
+  constructor(dir: string, root = dir) {
     this.dir = dir;
+    this.root = root;
+  }
+
+  /**
+   * Where an environment keeps its state. The state from before the project had environments stays where it is: it
+   * serves any of them until one has been applied to it, and from then on only that one.
+   */
+  of(environment: string): StateFolder {
+    const own = new StateFolder(this.path('environments', environment), this.dir);
+    const owner = this.readEnvironment();
+    if (owner !== undefined) return owner === environment ? this : own;
+    return this.isInUse && !own.isInUse ? this : own;
+  }
+
+  /** The environments that have a folder of their own in this one. */
+  environments(): string[] {
+    const folder = this.path('environments');
+    const names = existsSync(folder) ? readdirSync(folder) : [];
+    return names.filter((name) => new StateFolder(join(folder, name)).isInUse).sort();
+  }
+
+  /** Something has been applied here, or a daemon waits here for that. */
+  get isInUse(): boolean {
+    return existsSync(this.path('state.json')) || existsSync(this.path('daemon.json'));
+  }
+
+  /** The applied environment, which is kept apart from `state.json` since every command needs it. */
+  readEnvironment(): string | undefined {
+    return readTextIfPresent(this.path('environment'))?.trim() || undefined;
   }
 
   path(...names: string[]): string {
@@ -41,6 +72,7 @@ export class StateFolder {
 
   /** Makes the folder, private to the user and ignored by git. */
   create(): void {
+    if (this.root !== this.dir) new StateFolder(this.root).create();
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
     // OrgLoop 0.7.9 or git may have made it, open to all. A folder of another name is the operator's to set up.
     if (basename(this.dir) === '.orgloop' && statSync(this.dir).uid === process.getuid?.()) chmodSync(this.dir, 0o700);
@@ -51,8 +83,11 @@ export class StateFolder {
     return readStateFile(this.path('state.json'));
   }
 
-  writeState(state: AppliedState): Promise<void> {
-    return writeAtomically(this.path('state.json'), `${stringifyJson(state)}\n`);
+  async writeState(state: AppliedState): Promise<void> {
+    const { environment } = state.graph.settings;
+    if (environment !== this.readEnvironment())
+      await writeAtomically(this.path('environment'), `${environment ?? ''}\n`);
+    await writeAtomically(this.path('state.json'), `${stringifyJson(state)}\n`);
   }
 
   readDaemon(): DaemonRecord | undefined {

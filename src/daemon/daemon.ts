@@ -45,6 +45,9 @@ import { watchStateFolder } from './watchdog';
 export interface DaemonOptions {
   projectDir: string;
   stateDir: string;
+  /** The folder that holds the state of all the project's environments. Default: `stateDir`. */
+  stateRoot?: string;
+  environment?: string;
   /** Run the last applied revision. Otherwise nothing is served until the next apply. */
   resume: boolean;
   env: Environment;
@@ -66,7 +69,7 @@ export interface Daemon {
 }
 
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const folder = new StateFolder(options.stateDir);
+  const folder = new StateFolder(options.stateDir, options.stateRoot);
   folder.create();
   const unlock = lockFile(folder.path('daemon.lock'));
   if (!unlock)
@@ -97,10 +100,10 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
 }
 
 async function openRuntime(
-  { projectDir, env, plugins, version, describeReason, clock: ownClock }: DaemonOptions,
+  { projectDir, environment, env, plugins, version, describeReason, clock: ownClock }: DaemonOptions,
   folder: StateFolder,
 ): Promise<Runtime> {
-  const settings = readSettings(new Variables(env, projectDir).lookup);
+  const settings = readSettings(new Variables(env, { dir: projectDir, environment }).lookup);
   const location = { path: folder.database, url: settings.storeUrl, leaseMs: settings.leaseMs };
   const store = await openStoreToServe(location, ownClock, existsSync(folder.path('state.json')));
   const { clock } = store.database;
@@ -117,7 +120,18 @@ async function openRuntime(
     activity: new Activity(),
     faults: new Faults(clock, secrets, journal),
   };
-  return { projectDir, folder, env, settings, plugins, version, identity, ...services, topology: undefined };
+  return {
+    projectDir,
+    startedAs: environment,
+    folder,
+    env,
+    settings,
+    plugins,
+    version,
+    identity,
+    ...services,
+    topology: undefined,
+  };
 }
 
 /** Wires the parts together, and knows the order in which they start and stop. */
@@ -228,8 +242,11 @@ function assemble(
     status: () => cluster.status(),
     cancelRun: ({ id, who }) => cancelRun(runtime, cluster, id, who),
     state: () => reconciler.latestState(),
-    variables: async ({ names }) =>
-      names.length === 0 ? {} : new Variables(runtime.env, runtime.projectDir).visible(names, identity.fingerprintKey),
+    async variables({ names, environment = reconciler.state.environment }) {
+      if (names.length === 0) return {};
+      const files = { dir: runtime.projectDir, environment: environment ?? undefined };
+      return new Variables(runtime.env, files).visible(names, identity.fingerprintKey);
+    },
     sameLiterals: ({ candidates }) => reconciler.sameLiterals(candidates),
     tail: (query) => cluster.log.tail(query),
     async apply(request) {

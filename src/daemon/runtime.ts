@@ -14,6 +14,8 @@ import type { Usage } from './usage';
 /** What the parts of one daemon share. */
 export interface Runtime {
   readonly projectDir: string;
+  /** The environment that it was started for. From the first revision on, the graph says which it is. */
+  readonly startedAs: string | undefined;
   readonly folder: StateFolder;
   /** The daemon's own environment, without the project's `.env`. */
   readonly env: Environment;

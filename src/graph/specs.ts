@@ -136,6 +136,8 @@ export interface VariableSource extends Pick<Plugged, 'secret_program'> {
 /** What `metadata`, `defaults`, `variables` and `policies` say about the project as a whole. */
 export interface Settings {
   name?: string;
+  /** The environment that this graph was compiled for. */
+  environment?: string;
   description?: string;
   event_retention?: string;
   max_hops?: number;

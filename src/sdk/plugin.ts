@@ -53,6 +53,8 @@ export interface PluginContext {
   projectDir: string;
   /** The daemon's state folder, from which agents must be kept. Only built-in plugins are told. */
   stateDir?: string;
+  /** The folder around it that holds the state, and so the tokens, of the project's other environments too. */
+  stateRoot?: string;
   /** A private folder for this node's files, which may not exist yet. Losing it must lose no event. */
   dataDir: string;
   /** The node's script, or the file of the project that its config runs. Start it through `process/applied-program`. */

@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock';
 import type { ControlApi } from '../control/api';
+import type { EnvFiles } from '../control/environment';
 import type { DescribeReason } from '../graph/reason';
 import type { AnyDefinition, Catalog, Role } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
@@ -22,10 +23,20 @@ export interface Host {
   installDir: string;
   /** What `--config` names. */
   config?: string;
+  /** What `--environment` or `ORGLOOP_ENVIRONMENT` names. */
+  environment?: string;
+  /** The state folder of a daemon that has been found already, so that no environment needs to be named. */
+  stateDir?: string;
   /** Words a reason where text must be written below the views, as in a log entry. */
   describeReason: DescribeReason;
   /** Its code runs in a process of its own, as in the daemon. */
-  loadThirdParty(role: Role, specifier: string, projectDir: string): Promise<AnyDefinition>;
+  loadThirdParty(role: Role, specifier: string, place: EnvFiles): Promise<AnyDefinition>;
   /** With `resume` it runs the last applied revision; without, it serves nothing until the next apply. */
-  runDaemon(options: { projectDir: string; stateDir: string; resume: boolean }): Promise<LocalDaemon>;
+  runDaemon(options: {
+    projectDir: string;
+    stateDir: string;
+    stateRoot: string;
+    environment?: string;
+    resume: boolean;
+  }): Promise<LocalDaemon>;
 }

@@ -8,7 +8,7 @@ import { wiring } from '../support/wiring';
 function tokenIn(content) {
   const dir = scratchDir();
   writeFiles(dir, { '.env': content });
-  return new Variables({}, dir).lookup('TOKEN');
+  return new Variables({}, { dir, environment: undefined }).lookup('TOKEN');
 }
 
 test.each([

@@ -108,7 +108,9 @@ test('env fills in what is missing without showing it, and keeps the rest of .en
   expect(project.read('.env')).toBe(
     `${before.replace('= #', () => "='hunter#2$é' #")}B_KEY='-----BEGIN-----\r\nhunter3\r\n-----END-----'\r\n`,
   );
-  expect(new Variables({}, project.dir).lookup('B_KEY')).toBe('-----BEGIN-----\nhunter3\n-----END-----');
+  expect(new Variables({}, { dir: project.dir, environment: undefined }).lookup('B_KEY')).toBe(
+    '-----BEGIN-----\nhunter3\n-----END-----',
+  );
   expect(statSync(join(project.dir, '.env')).mode & 0o777).toBe(0o600);
   expect(String(git('check-ignore', '.env'))).toBe('.env\n');
 });

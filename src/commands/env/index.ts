@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { counted } from '../../base/text';
 import { describeVariables, type VariableFacts } from '../../services/variables/env';
 import { fillable, keepOutOfGit, storeValue } from '../../services/variables/env-file';
@@ -22,7 +23,7 @@ export default class EnvCommand extends BaseCommand {
   async #fillIn(file: string, open: VariableFacts[]): Promise<void> {
     const { ask, confirm } = await loadScreens();
     this.blankLine();
-    const notes = ['What you type is hidden, and goes into .env, which only you can read.'];
+    const notes = [`What you type is hidden, and goes into ${basename(file)}, which only you can read.`];
     if (!(await confirm({ question: `Fill in ${counted(open.length, 'variable')} now?`, notes }))) return;
     await keepOutOfGit(this.host, file);
     const saved: string[] = [];

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
 import { readPath } from '../../base/dot-path';
 import { UserError } from '../../base/errors';
-import { type JsonObject, textOf } from '../../base/json';
+import { isObject, type JsonObject, textOf } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { schema as moduleSchema } from '../../generated/module';
 import { schema as callSchema } from '../../generated/module-call';
 import { soundPart } from '../entries';
+import type { Selection } from '../environments';
 import { findPackage, findPath, type Home, type ProjectFiles } from '../files/files';
 import { type Entry, Loader, type Unit } from '../load';
 import { type Report, type Site, within } from '../report';
-import { Inputs } from './inputs';
+import { Inputs, type InputValues, usesInputs } from './inputs';
 
 /** The project itself, or one instance of a module. */
 export interface Scope {
@@ -19,6 +20,8 @@ export interface Scope {
   parent?: Scope;
   /** How many instances the same call makes. */
   copies: number;
+  /** Absent for a project that has none. */
+  inputs?: InputValues;
 }
 
 /** An entry with its module's inputs filled in. */
@@ -33,27 +36,42 @@ interface Module {
   inputs: Inputs;
 }
 
+const CAN_BE_DISABLED = new Set(['sources', 'actors', 'connectors', 'routes', 'transforms', 'loggers', 'modules']);
+
 /** Flattens a project and the modules that it calls into one list. */
 export class Expansion {
   readonly declarations: Declaration[] = [];
   /** The prefixes of instances that could not be expanded, whose names are therefore unknown. */
   readonly failed: string[] = [];
+  /** The entries, module calls among them, that have `enabled: false`. */
+  readonly disabled: Declaration[] = [];
+  /** Every instance of a module. */
+  readonly instances: Scope[] = [];
   readonly #files: ProjectFiles;
   readonly #report: Report;
   readonly #modules = new Map<string, Module>();
   readonly #calls = new Map<string, Site>();
   #size = 0;
 
-  constructor(files: ProjectFiles, report: Report, project: Unit) {
+  constructor(files: ProjectFiles, report: Report, project: Unit, { inputs, failed }: Selection) {
     this.#files = files;
     this.#report = report;
-    const scope = { prefix: '', home: project.home, copies: 1 };
-    for (const { list, value, site, cached } of project.entries)
-      this.#add({ list, value, site, cached, scope, written: value }, []);
+    const scope = { prefix: '', home: project.home, copies: 1, inputs };
+    if (failed) this.failed.push('');
+    // Most files use no input, and their entries need not be copied.
+    const filled = new Set(inputs ? report.files.filter((file) => usesInputs(report.textOf(file))) : []);
+    for (const { list, value: written, site, cached } of failed ? [] : project.entries) {
+      const isFilled = inputs && filled.has(site.file);
+      const value = isFilled ? inputs.declared.fill(site, written, inputs.values) : written;
+      if (isFilled && value === undefined) this.failed.push(fixedPartOfName(written));
+      else this.#add({ list, value, site, cached, scope, written }, []);
+    }
   }
 
   #add(declaration: Declaration, callers: Module[]): void {
-    if (declaration.list === 'modules') this.#call(declaration, callers);
+    const { list, value } = declaration;
+    if (isObject(value) && value.enabled === false && CAN_BE_DISABLED.has(list)) this.disabled.push(declaration);
+    else if (list === 'modules') this.#call(declaration, callers);
     else this.declarations.push(declaration);
   }
 
@@ -80,12 +98,20 @@ export class Expansion {
     for (const [key, own] of instances) {
       if (this.#outgrows(site, module.unit.entries.length + 1)) return;
       const instance = key === undefined ? full : `${full}.${key}`;
-      const inputs = module.inputs.accept(site, call.inputs ?? {}, key, (own ?? {}) as JsonObject);
+      const each = key === undefined ? undefined : { key, inputs: (own ?? {}) as JsonObject };
+      const inputs = module.inputs.accept({ site, shared: call.inputs ?? {}, each });
       if (!inputs) {
         this.failed.push(`${instance}.`);
         continue;
       }
-      const inner = { prefix: `${instance}.`, home: module.unit.home, parent: scope, copies: instances.length };
+      const inner = {
+        prefix: `${instance}.`,
+        home: module.unit.home,
+        parent: scope,
+        copies: instances.length,
+        inputs: { declared: module.inputs, values: inputs },
+      };
+      this.instances.push(inner);
       const from = { site: within(site, 'name'), instance };
       for (const entry of module.unit.entries) {
         const at = { ...entry.site, call: from };
@@ -129,7 +155,7 @@ export class Expansion {
     const home = { root: folder.path, installed: isLocal ? scope.home.installed : folder.real };
     const loader = new Loader(files, this.#report, home, { call: { site: within(site, 'name'), instance } });
     const unit = loader.load(posix.join(folder.path, head.name), moduleSchema);
-    module = { unit, inputs: new Inputs(this.#report, unit) };
+    module = { unit, inputs: new Inputs(this.#report, unit, 'module') };
     this.#modules.set(folder.real, module);
     return module;
   }

@@ -3,6 +3,7 @@ import { UserError } from '../../base/errors';
 import { isObject, type JsonObject, textOf } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { didYouMean } from '../../base/suggest';
+import { hasReference } from '../../graph/variables';
 import { checkValue, withDefaults } from '../../sdk/config';
 import { compileSchema } from '../../sdk/config/compile';
 import { mapSecrets } from '../../sdk/config/secrets';
@@ -12,18 +13,37 @@ import type { Unit } from '../load';
 import { type Report, type Site, within } from '../report';
 import { checkExpansion } from '../yaml/values';
 
+type Owner = 'project' | 'module';
+
 // The escape comes first, so that `$${inputs.x}` is passed over.
 const INPUT = /\$\$\{|\$\{inputs\.([\w.-]+(?:\[[^{}\]]*\][\w.-]*)*)(?::-([^}]*))?\}/g;
 const ONLY_INPUT = /^\$\{inputs\.([\w.-]+(?:\[[^{}\]]*\][\w.-]*)*)(?::-([^}]*))?\}$/;
 
-/** The inputs that one module declares. */
+/** Where one instance or environment gets its inputs. */
+export interface Given {
+  site: Site;
+  /** What stands under `inputs` at the site. */
+  shared: JsonObject;
+  /** The instance's entry under `for_each`. */
+  each?: { key: string; inputs: JsonObject };
+}
+
+/** The inputs of one instance or environment. */
+export interface InputValues {
+  declared: Inputs;
+  values: JsonObject;
+}
+
+/** The inputs that the project or one module declares. */
 export class Inputs {
   readonly #report: Report;
+  readonly #owner: Owner;
   /** Absent if the declarations have mistakes. */
   readonly #schema: Schema | undefined;
 
-  constructor(report: Report, { heads }: Unit) {
+  constructor(report: Report, { heads }: Unit, owner: Owner) {
     this.#report = report;
+    this.#owner = owner;
     const declared = heads.flatMap(({ value, site }) =>
       Object.entries((value.inputs ?? {}) as Record<string, JsonSchema | null>).map(([name, json]) => {
         return { name, json: json ?? {}, site: within(site, 'inputs', name) };
@@ -46,8 +66,9 @@ export class Inputs {
     );
   }
 
-  /** One instance's inputs with their defaults, or undefined if they are wrong. `own` is its `for_each` entry. */
-  accept(call: Site, shared: JsonObject, key: string | undefined, own: JsonObject): JsonObject | undefined {
+  /** One instance's inputs with their defaults, or undefined if they are wrong. */
+  accept({ site: call, shared, each }: Given): JsonObject | undefined {
+    const own = each?.inputs ?? {};
     const report = this.#report;
     const schema = this.#schema;
     if (!schema) return undefined;
@@ -56,7 +77,7 @@ export class Inputs {
     const given = Object.fromEntries(
       Object.entries({ ...shared, ...own }).filter(([name, value]) => value !== null || !isOptional(name)),
     );
-    const ownPath = key === undefined ? ['inputs'] : ['for_each', key];
+    const ownPath = each ? ['for_each', each.key] : ['inputs'];
     report.attempt(call, ownPath, () => checkExpansion(given, 'This input'));
     if (report.errors > errors) return undefined;
     mapSecrets(schema.json, given, true, (secret) => {
@@ -67,7 +88,7 @@ export class Inputs {
       const [name] = problem.path;
       const place = name === undefined || Object.hasOwn(own, name) ? ownPath : ['inputs'];
       const message = problem.message.replace(/^Unknown key|^(?="[^"]+" is missing)/, (unknown) =>
-        unknown && problem.path.length === 1 ? 'The module has no input' : unknown || 'The input ',
+        unknown && problem.path.length === 1 ? `The ${this.#owner} has no input` : unknown || 'The input ',
       );
       report.add(within(call, ...place), { ...problem, message });
     }
@@ -79,7 +100,7 @@ export class Inputs {
     const errors = this.#report.errors;
     const visit = (value: unknown, path: Steps): unknown => {
       if (typeof value === 'string') {
-        return value.includes('${inputs.') ? this.#report.attempt(site, path, () => fillText(value, inputs)) : value;
+        return usesInputs(value) ? this.#report.attempt(site, path, () => fillText(value, inputs, this.#owner)) : value;
       }
       if (Array.isArray(value)) return value.map((member, index) => visit(member, [...path, index]));
       if (!isObject(value)) return value;
@@ -93,6 +114,28 @@ export class Inputs {
     const filled = visit(entry, []);
     return this.#report.errors > errors ? undefined : filled;
   }
+
+  /** A prompt is stored and shown as it is, and the daemon fills in no variable, so neither may come in by an input. */
+  fillPrompt(text: string, inputs: JsonObject): string {
+    const filled = text.replace(INPUT, (all, path: string | undefined, fallback: string | undefined, at: number) => {
+      if (path === undefined) return text.startsWith('inputs.', at + all.length) ? '${' : all;
+      const value = textOf(readInput(inputs, path, fallback, this.#owner));
+      const [name = ''] = parsePath(path);
+      mapSecrets(this.#schema?.json, { [name]: inputs[name] }, true, (secret) => {
+        if (!value.includes(secret)) return secret;
+        throw new UserError('secret-in-prompt', `The input "${path}" is a secret, and the prompt would show it`);
+      });
+      if (!hasReference(value)) return value;
+      const help = 'A prompt gets no values of variables. Write the value out.';
+      throw new UserError('variable-not-allowed', `The prompt uses the input "${path}", which holds a variable`, help);
+    });
+    if (filled.length <= LIMITS.attachedFileBytes) return filled;
+    throw new UserError('too-large', 'With its inputs filled in, this prompt is longer than the limit of 1MB');
+  }
+}
+
+export function usesInputs(text: string): boolean {
+  return text.includes('${inputs.');
 }
 
 function compileInput(json: JsonSchema): Schema {
@@ -101,22 +144,24 @@ function compileInput(json: JsonSchema): Schema {
   throw new UserError('bad-schema', '"required" cannot be true or false here', help);
 }
 
-function fillText(text: string, inputs: JsonObject): unknown {
-  const read = (path: string, fallback: string | undefined): unknown => {
-    const [name = '', ...below] = parsePath(path);
-    if (!Object.hasOwn(inputs, name)) {
-      const help = didYouMean(name, Object.keys(inputs)) ?? 'Declare it under "inputs" in module.yaml.';
-      throw new UserError('unknown-input', `The module has no input "${name}"`, help);
-    }
-    const value = readPath(inputs[name], below) ?? fallback;
-    if (value !== undefined || inputs[name] === null) return value ?? null;
-    throw new UserError('unknown-input', `The input "${name}" has no "${joinPath(below)}"`);
-  };
+function readInput(inputs: JsonObject, path: string, fallback: string | undefined, owner: Owner): unknown {
+  const [name = '', ...below] = parsePath(path);
+  if (!Object.hasOwn(inputs, name)) {
+    const file = owner === 'module' ? 'module.yaml' : 'the manifest';
+    const help = didYouMean(name, Object.keys(inputs)) ?? `Declare it under "inputs" in ${file}.`;
+    throw new UserError('unknown-input', `The ${owner} has no input "${name}"`, help);
+  }
+  const value = readPath(inputs[name], below) ?? fallback;
+  if (value !== undefined || inputs[name] === null) return value ?? null;
+  throw new UserError('unknown-input', `The input "${name}" has no "${joinPath(below)}"`);
+}
+
+function fillText(text: string, inputs: JsonObject, owner: Owner): unknown {
   const only = ONLY_INPUT.exec(text);
-  if (only) return read(only[1] ?? '', only[2]);
+  if (only) return readInput(inputs, only[1] ?? '', only[2], owner);
   let length = text.length;
   return text.replace(INPUT, (all, path: string | undefined, fallback: string | undefined) => {
-    const filled = path === undefined ? all : textOf(read(path, fallback));
+    const filled = path === undefined ? all : textOf(readInput(inputs, path, fallback, owner));
     length += filled.length;
     if (length <= LIMITS.attachedFileBytes) return filled;
     throw new UserError('too-large', 'With its inputs filled in, this text is longer than the limit of 1MB');

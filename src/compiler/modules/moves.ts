@@ -3,6 +3,7 @@ import { schema } from '../../generated/move';
 import { type Address, kindOf, nameOf } from '../../graph/address';
 import type { Move } from '../../graph/graph';
 import { soundPart } from '../entries';
+import type { Names } from '../names';
 import { type Report, type Site, within } from '../report';
 import type { Declaration } from './expand';
 
@@ -17,7 +18,8 @@ interface Rule {
  * Every former address of each declared node. Chains are followed back from the node, so whichever link a daemon
  * has applied, one move leads from there to the present name.
  */
-export function compileMoves(report: Report, declarations: Declaration[], declared: ReadonlySet<Address>): Move[] {
+export function compileMoves(report: Report, declarations: Declaration[], { sites, disabled }: Names): Move[] {
+  const declared = new Set(sites.keys());
   if (declarations.length === 0) return [];
   const sound = report.errors === 0;
   const rules = readRules(report, declarations);
@@ -41,7 +43,7 @@ export function compileMoves(report: Report, declarations: Declaration[], declar
   for (const address of declared) follow(address, address, []);
 
   for (const { to, site, used } of rules) {
-    if (used || !sound) continue;
+    if (used || !sound || disabled.siteOf(kindOf(to as Address), nameOf(to as Address))) continue;
     const help = didYouMean(to, declared) ?? 'Correct it, or remove this entry if that is gone.';
     report.add(site, { path: ['to'], code: 'bad-move', message: 'What this moves to is not declared', help });
   }

@@ -48,5 +48,5 @@ export function surroundingsOf({ plugged, names }: Context): string {
     onError,
     plugin.definition ? 0 : plugin.schema?.json,
   ]);
-  return digest(JSON.stringify(facts));
+  return digest(JSON.stringify([facts, names.disabled.addresses]));
 }

@@ -112,7 +112,7 @@ export class Routes {
     if (ref === undefined) return undefined;
     const name =
       names.find('transform', scope, ref) ??
-      this.#builtIn(ref, site, index) ??
+      (names.whereDisabled('transform', scope, ref) ? undefined : this.#builtIn(ref, site, index)) ??
       names.resolve('transform', scope, ref, site, ['transforms', index, 'ref']);
     const isPlain = !given && !on_error && !actor?.holdsOnError;
     if (name !== undefined && isPlain) return obtain(this.#plainSteps, name, () => ({ ref: name }));

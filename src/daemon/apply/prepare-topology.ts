@@ -106,13 +106,14 @@ function suppliesFor(
   literals: Record<string, string>,
   whenLive: Topology['whenLive'],
 ): Supplies {
-  const { projectDir, plugins } = runtime;
+  const { plugins } = runtime;
+  const place = { dir: runtime.projectDir, environment: revision.graph.settings.environment };
   const thirdParties = new Map<string, Promise<AnyDefinition>>();
   return {
     lookup: (name) => (isLiteralName(name) ? literals[name] : variables.lookup(name)),
     definitionOf: ({ kind, plugin }) =>
       plugins.find(kind, plugin) ??
-      obtain(thirdParties, `${kind} ${plugin}`, () => loadThirdParty(kind, plugin, projectDir)),
+      obtain(thirdParties, `${kind} ${plugin}`, () => loadThirdParty(kind, plugin, place)),
     contextFor: (spec) => contextFor(runtime, spec, uidOf(revision, addressOf(spec)), whenLive),
   };
 }
@@ -130,11 +131,16 @@ function contextFor(
     name: spec.name,
     projectDir: runtime.projectDir,
     stateDir: runtime.folder.dir,
+    stateRoot: runtime.folder.root,
     // Not by name, so that a node that is moved keeps its files.
     dataDir: runtime.folder.path('data', `${uid}-${encodeURIComponent(spec.plugin)}`),
     pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,
     clock: runtime.clock,
-    env: () => runtime.topology?.env ?? withoutDaemonTokens(new Variables(runtime.env, runtime.projectDir).all()),
+    env: () =>
+      runtime.topology?.env ??
+      withoutDaemonTokens(
+        new Variables(runtime.env, { dir: runtime.projectDir, environment: runtime.startedAs }).all(),
+      ),
     whenLive: (task) => void whenLive.push(task),
     warn: (message) => runtime.journal.trouble('system.warning', address, message),
     failing: (reason) => (reason === undefined ? duty.over() : duty.failed(reason)),

@@ -69,7 +69,8 @@ export class Reconciler {
 
   get state(): AppliedState {
     const { serial, graph, variables } = this.#applied;
-    return { format_version: 1, lineage: this.#runtime.identity.lineage, serial, variables, graph };
+    const environment = serial === 0 ? this.#runtime.startedAs : graph.settings.environment;
+    return { format_version: 1, lineage: this.#runtime.identity.lineage, serial, environment, variables, graph };
   }
 
   /** Resolves once no apply is under way. */

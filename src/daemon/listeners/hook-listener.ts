@@ -3,6 +3,7 @@ import { messageOf, UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
 import { didYouMean } from '../../base/suggest';
 import { oneLine } from '../../base/text';
+import { envFileOf } from '../../control/environment';
 import { CAUSE } from '../../graph/event';
 import { HookRefusal, type HookRequest } from '../../sdk/source';
 import { accept, NotStored, unfitness } from '../intake';
@@ -42,7 +43,9 @@ export class HookListener {
   }
 
   async open(): Promise<void> {
-    this.url ??= await listen(this.#server, this.#runtime.settings.hooks, 'ORGLOOP_PORT');
+    const { settings, startedAs } = this.#runtime;
+    const setting = startedAs === undefined ? 'ORGLOOP_PORT' : `ORGLOOP_PORT in ${envFileOf(startedAs)}`;
+    this.url ??= await listen(this.#server, settings.hooks, setting);
   }
 
   serve(): void {

@@ -18,7 +18,7 @@ export async function readValues(
   literals: Literals,
   { keepOld = false } = {},
 ): Promise<RevisionValues> {
-  const variables = new Variables(runtime.env, runtime.projectDir);
+  const variables = new Variables(runtime.env, { dir: runtime.projectDir, environment: graph.settings.environment });
   const sources = variableSources(graph);
   const { values, errors } = await readVariables(sources, { runtime, variables, literals });
   const running = keepOld ? runtime.topology : undefined;

@@ -120,13 +120,13 @@ export class Runner {
     options: WorkspaceOptions,
   ): Promise<Pick<Run, 'result' | 'output' | 'resumed'>> {
     const { resume, isFork = false, onSession } = options;
-    const { projectDir, stateDir = join(projectDir, '.orgloop') } = this.#context;
+    const { projectDir, stateRoot = join(projectDir, '.orgloop') } = this.#context;
     const launch: Launch = {
       ...this.agentIn(program.cwd),
       access: this.#config.access ?? 'read',
       cwd: program.cwd,
       extraArgs: this.#config.args.map(String),
-      denied: { envFiles: join(realpathSync(projectDir), '.env'), stateDir: realpathSync(stateDir) },
+      denied: { envFiles: join(realpathSync(projectDir), '.env'), stateDir: realpathSync(stateRoot) },
       isFork,
       resume,
       maxCostUsd: attempt.maxCostUsd,

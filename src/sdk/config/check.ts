@@ -103,7 +103,9 @@ function checkReferences(schema: JsonSchema | undefined, text: string, path: Ste
   const parts = parseReferences(text);
   for (const part of parts) {
     if (typeof part === 'string' || !/^(inputs|literal)\./.test(part.name)) continue;
-    const help = part.name.startsWith('inputs') ? 'Inputs exist only inside a module.' : 'That prefix is reserved.';
+    const help = part.name.startsWith('inputs')
+      ? 'Declare the input under "inputs" in the manifest or module.yaml.'
+      : 'That prefix is reserved.';
     throw new UserError('bad-variable', `"\${${part.name}}" cannot be used here`, help);
   }
   if (schema?.['x-static']) {
@@ -112,7 +114,7 @@ function checkReferences(schema: JsonSchema | undefined, text: string, path: Ste
       `${subjectOf(path)} cannot come from a variable`,
       schema.type === 'array'
         ? 'Write a list. Each of its entries may be a variable.'
-        : 'A plan is made without the values of variables, and needs this one. Write it out, or use a module input.',
+        : 'A plan is made without the values of variables, and needs this one. Write it out, or use an input.',
     );
   }
   const texts = parts.map((part) => (typeof part === 'string' ? part : 'variable'));

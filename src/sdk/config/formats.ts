@@ -1,5 +1,6 @@
 import { Cron } from 'croner';
 import { canonicalPath } from '../../base/dot-path';
+import { checkEnvironmentName } from '../../base/environment-name';
 import { messageOf, UserError } from '../../base/errors';
 import { checkTemplate } from '../../base/template';
 import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../base/units';
@@ -55,6 +56,7 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
       'Copy it from the plan, as in widened-3fa9c1d20b7e.',
     ),
     label: matching(/^[\w-]{1,100}$/, 'bad-name', 'a usable name', 'Use letters, digits, "-" and "_".'),
+    environment: checkEnvironmentName,
     address: matching(
       /^(?:source|actor|route|transform|logger|module)\../,
       'bad-address',

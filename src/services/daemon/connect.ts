@@ -1,12 +1,14 @@
+import { join } from 'node:path';
 import { obtain } from '../../base/collections';
 import { codeOf, UserError } from '../../base/errors';
 import { repositoryOf } from '../../compiler/files/disk';
 import type { ControlApi } from '../../control/api';
 import { controlClient, type Endpoint } from '../../control/client';
-import { Variables } from '../../control/environment';
+import { isEnvFile, Variables } from '../../control/environment';
 import { proxyFor } from '../../sdk/http/proxy';
 import { runGitSync } from '../../sdk/process/git';
 import type { Host } from '../host';
+import { findEnvironment } from '../project/environments';
 import { findPlace } from '../project/place';
 
 /** What a stale record looks like: nothing on its port any more, or something that is not its daemon. */
@@ -14,13 +16,15 @@ const GONE = new Set(['daemon-down', 'not-a-daemon', 'unauthorized']);
 
 /** The daemon on another machine that `ORGLOOP_URL` names, if it names one. */
 export function remoteEndpoint(host: Host): Endpoint | undefined {
-  const { dir } = findPlace(host);
-  const variables = new Variables(host.env, dir);
+  const place = findEnvironment(host);
+  const variables = new Variables(host.env, place);
   const url = variables.lookup('ORGLOOP_URL');
   if (!url) return undefined;
-  if (variables.origin('ORGLOOP_URL') !== 'environment' && tracksEnvFile(host, dir)) {
-    const help = 'Run "git rm --cached .env", or set ORGLOOP_URL in the environment.';
-    throw new UserError('env-tracked', 'Git tracks .env, so ORGLOOP_URL is not taken from it', help);
+  const { dir } = place;
+  const file = variables.origin('ORGLOOP_URL');
+  if (isEnvFile(file) && isTracked(host, dir, file)) {
+    const help = `Run "git rm --cached ${file}", or set ORGLOOP_URL in the environment.`;
+    throw new UserError('env-tracked', `Git tracks ${file}, so ORGLOOP_URL is not taken from it`, help);
   }
   const token = variables.lookup('ORGLOOP_TOKEN');
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
@@ -35,18 +39,19 @@ export function remoteEndpoint(host: Host): Endpoint | undefined {
 }
 
 function viaProxy(url: URL, variables: Variables, host: Host, dir: string): Endpoint['viaProxy'] {
-  const isInFile = variables.projectNames().some((name) => /^(https?|no)_proxy$/i.test(name));
-  const proxy = proxyFor(url, isInFile && !tracksEnvFile(host, dir) ? variables.all() : host.env);
+  const names = variables.projectNames().filter((name) => /^(https?|no)_proxy$/i.test(name));
+  const files = names.map((name) => variables.origin(name)).filter(isEnvFile);
+  const proxy = proxyFor(url, files.some((file) => isTracked(host, dir, file)) ? host.env : variables.all());
   return proxy && (async (target) => (await import('../../sdk/http/connection')).requestOptionsVia(proxy, target));
 }
 
-/** By folder: what git has said about its `.env`. */
+/** By path: what git has said about a file. */
 const tracked = new Map<string, boolean>();
 
 /** A pull request could add a `.env` that sends the pipeline's token, and the whole project, to a host of its choice. */
-function tracksEnvFile({ env }: Host, dir: string): boolean {
-  const isListed = (): boolean => runGitSync(['ls-files', '--error-unmatch', '.env'], { cwd: dir, env }).ok;
-  return obtain(tracked, dir, () => repositoryOf(dir) !== undefined && isListed());
+function isTracked({ env }: Host, dir: string, file: string): boolean {
+  const isListed = (): boolean => runGitSync(['ls-files', '--error-unmatch', file], { cwd: dir, env }).ok;
+  return obtain(tracked, join(dir, file), () => repositoryOf(dir) !== undefined && isListed());
 }
 
 /** The running daemon, if there is one. A remote one is taken to be running: not reaching it is an error. */

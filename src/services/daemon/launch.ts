@@ -39,11 +39,12 @@ export async function launch(host: Host, options: LaunchOptions & { detached: bo
   // execa takes any file descriptor, though its types list only the first few.
   const output = detached ? (openSync(state.daemonLog, 'a', 0o600) as 3) : 'inherit';
   const flags = ['--config', dir, ...(resume ? ['--resume'] : []), ...(supervised ? ['--supervised'] : [])];
+  if (host.environment !== undefined) flags.push('--environment', host.environment);
   const args = [YOUNG_HEAP, join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags];
   const child = execa()(process.execPath, args, {
     cwd: dir,
     // Never `.env`: a value copied from it would hide every later edit of that file.
-    env: { ...host.env, ORGLOOP_STATE_DIR: host.env.ORGLOOP_STATE_DIR && state.dir },
+    env: { ...host.env, ORGLOOP_STATE_DIR: host.env.ORGLOOP_STATE_DIR && state.root },
     stdio: ['ignore', output, output],
     ipc: true,
     serialization: 'json',

@@ -4,6 +4,7 @@ import { Variables } from '../../control/environment';
 import { type Applied, applyCompiled } from '../apply/apply';
 import type { Host, LocalDaemon } from '../host';
 import { compileToApply } from '../project/compile';
+import { findEnvironment } from '../project/environments';
 import { findPlace } from '../project/place';
 import { findDaemon } from './connect';
 import { inBackground, isLive, type LaunchOptions, reportStart, withDaemon } from './launch';
@@ -30,9 +31,10 @@ export interface Started {
 
 /** In the foreground, `stopped` settles when the daemon has stopped. */
 export async function startProject(
-  host: Host,
+  given: Host,
   options: StartOptions,
 ): Promise<{ started: Started; stopped?: Promise<void> }> {
+  const host = options.resume ? hostToResume(given) : given;
   const compilation = options.resume ? undefined : await compileToApply(host);
   if (compilation && !options.force && !(await findDaemon(host))) {
     await (await import('../doctor/doctor')).refuseUnfitStart(host, compilation);
@@ -62,6 +64,14 @@ export async function startProject(
   }
 }
 
+/** A service that was installed before the project had environments names none, and must still start. */
+function hostToResume(host: Host): Host {
+  const { state } = findPlace(host);
+  if (host.environment === undefined && state.isInUse) return { ...host, stateDir: state.dir };
+  findEnvironment(host);
+  return host;
+}
+
 /** The life of a process that `launch` started. It reads no YAML: its launcher applies. */
 export async function serveLaunched(host: Host, options: Omit<StartOptions, 'background'>): Promise<void> {
   const abandoned = new Promise((resolve) => process.once('disconnect', resolve));
@@ -81,12 +91,13 @@ async function runHere(host: Host, options: Omit<StartOptions, 'background'>): P
 }
 
 async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDaemon & { stop(): void }> {
-  const { dir, state } = findPlace(host);
+  const place = findPlace(host);
+  const { dir, state, environment } = place;
   const run = (resume: boolean): Promise<LocalDaemon> =>
-    host.runDaemon({ projectDir: dir, stateDir: state.dir, resume });
+    host.runDaemon({ projectDir: dir, stateDir: state.dir, stateRoot: state.root, environment, resume });
   let daemon = await run(resume).catch((error: unknown) => {
     // A machine with no checkout gets its first revision from another one, so there it waits for that.
-    const takesRemoteApplies = new Variables(host.env, dir).lookup('ORGLOOP_CONTROL_ADDR');
+    const takesRemoteApplies = new Variables(host.env, place).lookup('ORGLOOP_CONTROL_ADDR');
     if (codeOf(error) === 'nothing-applied' && takesRemoteApplies) return run(false);
     throw error;
   });

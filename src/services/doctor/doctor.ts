@@ -98,7 +98,7 @@ export async function refuseUnfitStart(host: Host, valid: LocalCompilation): Pro
   const observed = {
     host,
     place: valid.place,
-    variables: new Variables(host.env, valid.place.dir),
+    variables: new Variables(host.env, valid.place),
     offline: true,
     valid,
     findings: [],
@@ -124,7 +124,7 @@ async function observe(host: Host, offline: boolean): Promise<Observations> {
   const observed: Observations = {
     host,
     place,
-    variables: new Variables(host.env, place.dir),
+    variables: new Variables(host.env, place),
     offline,
     compilation,
     valid,

@@ -1,8 +1,10 @@
 // Checks of what the daemon needs from the machine that it runs on.
+
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { codeOf, messageOf } from '../../base/errors';
 import { describeDuration } from '../../base/units';
+import { envFileOf } from '../../control/environment';
 import { remoteEndpoint } from '../daemon/connect';
 import { type Check, checksOf, type Observations } from './check';
 
@@ -50,7 +52,7 @@ export function checkStateFolder({ host, place: { dir, state } }: Observations):
   return problems.length > 0 ? problems : [check('ok', `${exists ? 'Writable' : 'Can be made'}, ${room}`)];
 }
 
-export async function checkPort({ variables, daemon, unreachable }: Observations): Promise<Check[]> {
+export async function checkPort({ place, variables, daemon, unreachable }: Observations): Promise<Check[]> {
   if (daemon || unreachable) return [];
   const check = checksOf('service', 'port');
   const host = variables.lookup('ORGLOOP_HOST') || '127.0.0.1';
@@ -65,7 +67,11 @@ export async function checkPort({ variables, daemon, unreachable }: Observations
   } catch (error) {
     const why = codeOf(error) === 'EADDRINUSE' ? 'is taken by another program' : `cannot be used: ${messageOf(error)}`;
     return [
-      check('error', `${host}:${port} ${why}`, 'Set ORGLOOP_PORT to a free port in .env. Each project needs its own.'),
+      check(
+        'error',
+        `${host}:${port} ${why}`,
+        `Set ORGLOOP_PORT to a free port in ${envFileOf(place.environment)}. Each ${place.environment ? 'environment' : 'project'} needs its own.`,
+      ),
     ];
   }
 }

@@ -1,5 +1,7 @@
 // Checks of the YAML, its variables, and how both compare with what runs.
+
 import { counted, oneLine } from '../../base/text';
+import { isEnvFile } from '../../control/environment';
 import { planAgainst } from '../plan/plan';
 import { describeVariablesOf } from '../variables/env';
 import { type Check, checksOf, type Observations } from './check';
@@ -51,18 +53,17 @@ export async function checkVariables({ host, valid }: Observations): Promise<Che
     if (daemon === 'stale')
       return check('warning', 'Its value has changed, and the daemon still uses the old one', 'orgloop env reload');
     if (daemon === 'different') {
-      const fix =
-        from === '.env'
-          ? `Restart the daemon from a shell where ${name} is not set.`
-          : 'Restart the daemon from this shell, or unset it here.';
-      return check('warning', `The daemon has another value than ${from === '.env' ? '.env' : 'this shell'}`, fix);
+      const fix = isEnvFile(from)
+        ? `Restart the daemon from a shell where ${name} is not set.`
+        : 'Restart the daemon from this shell, or unset it here.';
+      return check('warning', `The daemon has another value than ${isEnvFile(from) ? from : 'this shell'}`, fix);
     }
     if (empty) return check('warning', 'It is empty', add);
     return check(
       'ok',
       from === 'default'
         ? 'Takes its default'
-        : `Set${from ? `, from ${from === '.env' ? '.env' : 'the environment'}` : ''}`,
+        : `Set${from ? `, from ${isEnvFile(from) ? from : 'the environment'}` : ''}`,
     );
   });
 }

@@ -155,7 +155,7 @@ function isUnfinished({ state, wake }: OutcomeRecord): boolean {
 }
 
 function explainRoutes(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteExplanation[] {
-  const { lookup } = new Variables(host.env, findPlace(host).dir);
+  const { lookup } = new Variables(host.env, findPlace(host));
   const matched = new Set(outcomes.map(({ route }) => route));
   // A route that has been moved since is here under its old name too, with nothing against it.
   const isMoved = outcomes.some(({ route }) => !findNode(graph, 'route', route));

@@ -1,4 +1,5 @@
 // Edits a coding agent's settings, in which everything but our own hooks stays as it was.
+
 import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -9,6 +10,7 @@ import { nodesOf } from '../../graph/graph';
 import { findProgram } from '../../sdk/process/run';
 import type { Host } from '../host';
 import { compileHere } from '../project/compile';
+import { findEnvironment } from '../project/environments';
 import { findProject } from '../project/place';
 import { AGENTS, type AgentName } from './agents';
 import { hooksSkippedByCodex } from './codex-trust';
@@ -48,8 +50,9 @@ export async function installHook(
   const { command: verb, turnEvents, sessionEvents } = AGENTS[target.agent];
   const { state } = findProject(host);
   const words = [...launcher(host), 'hook', verb, '--config', projectOf(host)];
+  if (host.environment !== undefined) words.push('--environment', host.environment);
   words.push('--source', await sourceFor(host, target.agent, source));
-  const prefix = host.env.ORGLOOP_STATE_DIR ? `ORGLOOP_STATE_DIR=${quoted(state.dir)} ` : '';
+  const prefix = host.env.ORGLOOP_STATE_DIR ? `ORGLOOP_STATE_DIR=${quoted(state.root)} ` : '';
   const line = words.map(quoted).join(' ');
   const command = prefix + line;
   // Without `setsid`, as on macOS, job control gives the command a process group of its own.
@@ -171,11 +174,17 @@ async function editSettings(host: Host, target: HookTarget, wanted: Record<strin
   return { agent, file, changed, events };
 }
 
-/** Ours are this project's, and the bare command that OrgLoop 0.7.9 installed. Other projects keep theirs. */
+/** Ours are this project's, and the bare command that OrgLoop 0.7.9 installed. Other projects and environments keep theirs. */
 function ownHooks(host: Host, agent: AgentName): (hook: JsonObject) => boolean {
   const verb = `hook ${AGENTS[agent].command}`;
   const ours = `${verb} --config ${quoted(projectOf(host))} `;
-  return ({ command: line }) => typeof line === 'string' && (line.includes(ours) || line.trim() === `orgloop ${verb}`);
+  const { state } = findEnvironment(host);
+  return ({ command: line }) => {
+    if (typeof line !== 'string') return false;
+    if (line.includes(`${ours}--environment `)) return line.includes(`${ours}--environment ${host.environment} `);
+    // A hook that names no environment reports to the one that has kept the project's first state.
+    return state.dir === state.root && (line.includes(ours) || line.trim() === `orgloop ${verb}`);
+  };
 }
 
 function readSettings(text: string, file: string): [JsonObject, Record<string, Group[]>] {

@@ -91,7 +91,7 @@ async function signatureFor(body: string, source: string, place: Place, host: Ho
     if (typeof secret !== 'string') return undefined;
     const { Variables } = await import('../../control/environment');
     const { signBody } = await import('../../sdk/hooks/signatures');
-    return { 'x-hub-signature-256': signBody(substitute(secret, new Variables(host.env, place.dir).lookup), body) };
+    return { 'x-hub-signature-256': signBody(substitute(secret, new Variables(host.env, place).lookup), body) };
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;

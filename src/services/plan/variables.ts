@@ -2,7 +2,7 @@
 import { distinct } from '../../base/collections';
 import type { Diagnostic } from '../../base/diagnostic';
 import type { AppliedState, ControlApi, Fingerprints, VisibleVariables } from '../../control/api';
-import { Variables } from '../../control/environment';
+import { envFileOf, isEnvFile, Variables } from '../../control/environment';
 
 import type { Graph } from '../../graph/graph';
 import type { VariableSource } from '../../graph/specs';
@@ -29,8 +29,10 @@ export async function reviewVariables(
 
   const place = findPlace(host);
   const key = remoteEndpoint(host) ? undefined : place.state.readFingerprintKey();
-  const local = new Variables(host.env, place.dir).visible(uses.keys(), key ?? '');
-  const visible = api ? await api.variables({ names: [...uses.keys()] }) : local;
+  const local = new Variables(host.env, place).visible(uses.keys(), key ?? '');
+  const visible = api
+    ? await api.variables({ names: [...uses.keys()], environment: desired.settings.environment ?? null })
+    : local;
   const applied = state && (api || key) ? variableUses(state.graph) : undefined;
 
   for (const name of relocated) changed[name] = visible[name]?.fingerprint ?? '';
@@ -45,7 +47,7 @@ export async function reviewVariables(
     const unseen = here && (!there || (key !== undefined && here.fingerprint !== there.fingerprint));
     if (unseen) warnings.push({ ...unseenValue(name, here, there), severity: 'warning', address });
     else if (required && !there) {
-      const help = 'An apply is refused until it is. Put it in .env.';
+      const help = `An apply is refused until it is. Put it in ${envFileOf(desired.settings.environment)}.`;
       warnings.push({ severity: 'warning', code: 'missing-variable', summary: `${name} is not set`, help, address });
     }
   }
@@ -70,7 +72,7 @@ function unseenValue(
   here: VisibleVariables[string],
   there: VisibleVariables[string] | undefined,
 ): Pick<Diagnostic, 'code' | 'summary' | 'help'> {
-  const where = here.from === '.env' ? 'this .env' : 'this shell';
+  const where = isEnvFile(here.from) ? `this ${here.from}` : 'this shell';
   return {
     code: 'unseen-variable',
     summary: `${name} has a value in ${where} that the daemon cannot see`,

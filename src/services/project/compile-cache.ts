@@ -2,11 +2,13 @@ import { existsSync, lstatSync, readFileSync, renameSync, statSync, writeFileSyn
 import { bundledFile } from '../../base/bundle';
 import { codeOf } from '../../base/errors';
 import type { CacheStore } from '../../compiler/route-cache';
-import type { StateFolder } from '../../control/state-folder';
+import { StateFolder } from '../../control/state-folder';
+import type { Place } from './place';
 
 /** The compiler's cache, in the state folder. Where that cannot be read or written, commands are only slower. */
-export function cacheIn(state: StateFolder, version: string): CacheStore {
-  const path = state.path('routes.cache');
+export function cacheIn({ state: { root }, environment }: Place, version: string): CacheStore {
+  const state = new StateFolder(root);
+  const path = state.path(environment === undefined ? 'routes.cache' : `routes.${environment}.cache`);
   const attempt = <T>(step: () => T): T | undefined => {
     try {
       return step();

@@ -8,6 +8,7 @@ import type { ProjectFiles } from '../../compiler/files/files';
 import type { CacheStore } from '../../compiler/route-cache';
 import type { Host } from '../host';
 import { cacheIn } from './compile-cache';
+import { noEnvironment, refuseUndeclared } from './environments';
 import { findProject, type Place } from './place';
 
 export type { Compilation };
@@ -21,12 +22,16 @@ export interface LocalCompilation extends Compilation {
 /** The project on disk with whatever is wrong in it, for commands that report that themselves. */
 export async function examineHere(host: Host): Promise<LocalCompilation> {
   const place = findProject(host);
-  const files = diskFiles(place.dir, place.state.dir);
-  return {
-    ...(await compile(host, files, place.manifest, cacheIn(place.state, host.version))),
-    place,
-    repository: files.boundary,
-  };
+  const files = diskFiles(place.dir, place.state.root);
+  // A daemon that has been found says which environment is meant.
+  const environment = host.stateDir === undefined ? host.environment : place.environment;
+  const compilation = await compile({ ...host, environment }, files, place.manifest, cacheIn(place, host.version));
+  const declared = compilation.environments.map(({ name }) => name);
+  // A manifest that could not be read declares nothing, and has an error of its own.
+  const isUnread = declared.length === 0 && errorsIn(compilation) > 0;
+  if (environment !== undefined && !isUnread) refuseUndeclared(environment, declared);
+  if (environment === undefined && declared.length > 0 && errorsIn(compilation) === 0) throw noEnvironment(declared);
+  return { ...compilation, place, repository: files.boundary };
 }
 
 /** The project on disk. Throws `InvalidProject` if it has errors. */
@@ -55,7 +60,7 @@ export function errorsIn({ diagnostics }: Pick<Compilation, 'diagnostics'>): num
 
 /** The user's own defaults apply to both sides of a comparison, so they never show as a change between commits. */
 export function compile(
-  { env, plugins }: Host,
+  { env, plugins, environment }: Host,
   files: ProjectFiles,
   manifest: string,
   cache?: CacheStore,
@@ -63,5 +68,5 @@ export function compile(
   const home = env.HOME ?? env.USERPROFILE;
   const text = home ? readTextIfPresent(join(home, '.orgloop', 'config.yaml'), LIMITS.yamlFileBytes) : undefined;
   const userConfig = text === undefined ? undefined : { path: '~/.orgloop/config.yaml', text };
-  return compileProject({ files, manifest, plugins, userConfig, cache });
+  return compileProject({ files, manifest, plugins, environment, userConfig, cache });
 }

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { checkEnvironmentName } from '../../base/environment-name';
 import { UserError } from '../../base/errors';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
@@ -12,13 +13,21 @@ export interface Place {
   /** The manifest's file name; absent on a machine that has the state but no checkout. */
   manifest?: string;
   state: StateFolder;
+  /** The one that was named, or else the one that the state belongs to. */
+  environment: string | undefined;
 }
 
 /** The project that `--config` names or that the working folder lies in; else the working folder itself. */
 export function findPlace(host: Host): Place {
   const { dir, manifest } = host.config === undefined ? searchUpwards(host.cwd) : named(resolve(host.cwd, host.config));
-  const stateDir = host.env.ORGLOOP_STATE_DIR ? resolve(host.cwd, host.env.ORGLOOP_STATE_DIR) : join(dir, '.orgloop');
-  return { dir, manifest, state: new StateFolder(stateDir) };
+  const state = stateFolderOf(host, dir);
+  return { dir, manifest, state, environment: host.environment ?? state.readEnvironment() };
+}
+
+function stateFolderOf({ cwd, env, environment, stateDir }: Host, dir: string): StateFolder {
+  if (stateDir !== undefined) return new StateFolder(stateDir);
+  const root = new StateFolder(env.ORGLOOP_STATE_DIR ? resolve(cwd, env.ORGLOOP_STATE_DIR) : join(dir, '.orgloop'));
+  return environment === undefined ? root : root.of(checkEnvironmentName(environment));
 }
 
 /** For commands that read the YAML. */

@@ -46,7 +46,7 @@ async function unsetVariables({ env }: Host, { graph, place, fileOf }: LocalComp
   const uses = variableUses(graph);
   if (uses.size === 0) return [];
   const { Variables } = await import('../../control/environment');
-  const { lookup } = new Variables(env, place.dir);
+  const { lookup } = new Variables(env, place);
   return [...uses].flatMap(([name, places]) => {
     const needed = places.find(({ optional }) => !optional);
     return needed && lookup(name) === undefined ? { name, file: fileOf(needed.address) ?? place.manifest } : [];

@@ -4,6 +4,7 @@ import type { Kind } from '../../graph/address';
 import { findNode, type Graph, nodesOf } from '../../graph/graph';
 import type { Host } from '../host';
 import { compileHere } from '../project/compile';
+import { eachEnvironment } from '../project/environments';
 import { findProject } from '../project/place';
 import { Draft, isPlainName } from './draft';
 import type { Scaffolded } from './init';
@@ -44,7 +45,8 @@ export async function addNode(host: Host, addition: Addition): Promise<Scaffolde
     );
   }
   const { dir, manifest } = findProject(host);
-  const { graph } = await compileHere(host);
+  const environments = eachEnvironment(host);
+  const { graph } = await compileHere(environments[0]);
   if (findNode(graph, kind, name)) throw new UserError('node-exists', `The project has ${kind}.${name} already`);
 
   const draft = new Draft(host, dir);
@@ -68,7 +70,7 @@ export async function addNode(host: Host, addition: Addition): Promise<Scaffolde
   const { variables } = parts;
   return {
     files: await draft.commit(async () => {
-      await compileHere(host);
+      for (const each of environments) await compileHere(each);
       if (isPackage) await supplySdk(host, join(dir, packageFolder(name)));
     }),
     variables,

@@ -41,11 +41,15 @@ function node(name: string, port: number, { uid, gid }: Owner, more = ''): strin
 ${more}`;
 }
 
-export function composeFile(withPostgres: boolean, owner: Owner): string {
-  if (!withPostgres) return `services:\n${node('orgloop', 4800, owner)}\nvolumes:\n  orgloop-state:\n`;
+export function composeFile(withPostgres: boolean, owner: Owner, environment?: string): string {
+  const named = environment === undefined ? '' : `      ORGLOOP_ENVIRONMENT: "${environment}"\n`;
+  if (!withPostgres) {
+    const alone = node('orgloop', 4800, owner, named && `    environment:\n${named}`);
+    return `services:\n${alone}\nvolumes:\n  orgloop-state:\n`;
+  }
   const password = '${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}';
   const joined = `    environment:
-      ORGLOOP_STORE: postgres://orgloop@postgres/orgloop
+${named}      ORGLOOP_STORE: postgres://orgloop@postgres/orgloop
       PGPASSWORD: ${password}
     depends_on:
       postgres: { condition: service_healthy }

@@ -4,13 +4,13 @@ import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
-import { findPlace } from '../project/place';
+import { findEnvironment } from '../project/environments';
 import { composeFile, DOCKERFILE, IMAGE_SOURCE } from './docker';
-import { launchdUnit, type Manager, systemdUnit, unitPath } from './units';
+import { defaultServiceName, launchdUnit, type Manager, systemdUnit, unitPath } from './units';
 
 export interface InstallRequest {
   platform: Manager | 'docker';
-  name: string;
+  name?: string;
   postgres: boolean;
   force: boolean;
 }
@@ -27,14 +27,19 @@ export interface Installed {
 /** The shell's settings that the service keeps. Anything secret belongs in `.env`, and stays out of the unit. */
 const KEPT = /^(PATH|NODE_EXTRA_CA_CERTS|ORGLOOP_(PORT|HOST|STATE_DIR|METRICS_\w+|CONTROL_ADDR|TLS_\w+))$/;
 
-export function installService(host: Host, { platform, name, postgres, force }: InstallRequest): Installed {
-  const { dir, manifest, state } = findPlace(host);
+export function installService(
+  host: Host,
+  { platform, name = defaultServiceName(host), postgres, force }: InstallRequest,
+): Installed {
+  const { dir, manifest, state } = findEnvironment(host);
+  const { environment } = host;
+  const flag = environment === undefined ? '' : ` -e ${environment}`;
   const config = join(dir, manifest ?? '');
   if (platform === 'docker') {
     const files = writeAll(
       {
         [join(dir, 'Dockerfile')]: DOCKERFILE,
-        [join(dir, 'docker-compose.yaml')]: composeFile(postgres, statSync(dir)),
+        [join(dir, 'docker-compose.yaml')]: composeFile(postgres, statSync(dir), environment),
       },
       force,
     );
@@ -52,8 +57,9 @@ export function installService(host: Host, { platform, name, postgres, force }: 
     string,
     string
   >;
-  if (env.ORGLOOP_STATE_DIR) env.ORGLOOP_STATE_DIR = state.dir;
+  if (env.ORGLOOP_STATE_DIR) env.ORGLOOP_STATE_DIR = state.root;
   const command = [process.execPath, join(host.installDir, 'bin/run.js'), 'start', '--resume', '--config', dir];
+  if (environment !== undefined) command.push('--environment', environment);
   const text = (platform === 'systemd' ? systemdUnit : launchdUnit)({
     name,
     command,
@@ -62,9 +68,9 @@ export function installService(host: Host, { platform, name, postgres, force }: 
     env,
   });
   state.create();
-  const start = `orgloop service start${name === 'orgloop' ? '' : ` --name ${name}`}`;
+  const start = `orgloop service start${flag}${name === defaultServiceName(host) ? '' : ` --name ${name}`}`;
   const next = [
-    ...(state.readState() ? [] : ['orgloop apply']),
+    ...(state.readState() ? [] : [`orgloop apply${flag}`]),
     start,
     ...(platform === 'systemd' ? ['loginctl enable-linger'] : []),
   ];

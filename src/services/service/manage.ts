@@ -3,20 +3,20 @@ import { UserError } from '../../base/errors';
 import { execaSync } from '../../base/execa';
 import { stopDaemon } from '../daemon/stop';
 import type { Host } from '../host';
-import { findPlace } from '../project/place';
-import { defaultManager, isUnitOf, launchdLabel, unitPath } from './units';
+import { findEnvironment } from '../project/environments';
+import { defaultManager, defaultServiceName, isUnitOf, launchdLabel, unitPath } from './units';
 
 export const SERVICE_ACTIONS = ['start', 'stop', 'status', 'logs'] as const;
 type Action = (typeof SERVICE_ACTIONS)[number];
 
 /** Runs the service manager's own command, on this terminal, and gives its exit code. */
-export async function manageService(host: Host, action: Action, name: string): Promise<number> {
+export async function manageService(host: Host, action: Action, name = defaultServiceName(host)): Promise<number> {
+  const place = findEnvironment(host);
   const managers = [defaultManager(), 'systemd', 'launchd'] as const;
   const manager = managers.find((each) => existsSync(unitPath(each, name, host.env)));
   if (!manager)
     throw new UserError('no-service', `No service named ${name} is installed`, 'Run "orgloop install-service".');
   const path = unitPath(manager, name, host.env);
-  const place = findPlace(host);
   // Every project's service has the same name by default, and stopping or reporting on another's would mislead.
   if (place.manifest && !isUnitOf(readFileSync(path, 'utf8'), place.dir)) {
     const help = 'Give this one its own with "orgloop install-service --name NAME", and pass the same --name here.';

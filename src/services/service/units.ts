@@ -84,3 +84,7 @@ ${Object.entries(env)
 </plist>
 `;
 }
+
+export function defaultServiceName({ environment }: { environment?: string }): string {
+  return environment === undefined ? 'orgloop' : `orgloop-${environment}`;
+}

@@ -6,13 +6,14 @@ import { type StoreLocation, storeExists } from '../../store/location';
 import type { Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
+import { findEnvironment } from '../project/environments';
 import { findPlace } from '../project/place';
 
 const STOPPED: Wait = { code: 'daemon_stopped' };
 
 export function storeLocation(host: Host): StoreLocation {
-  const { dir, state } = findPlace(host);
-  return { path: state.database, url: new Variables(host.env, dir).lookup('ORGLOOP_STORE') || undefined };
+  const place = findEnvironment(host);
+  return { path: place.state.database, url: new Variables(host.env, place).lookup('ORGLOOP_STORE') || undefined };
 }
 
 /** Whether anything has been stored that `withRecords` could read while the daemon is stopped. */
@@ -27,7 +28,8 @@ export async function storedState(host: Host): Promise<AppliedState | undefined>
   try {
     const { serial, graph, variables } = await revisions.latest();
     if (serial === 0) return undefined;
-    return { format_version: 1, lineage: (await revisions.identity()).lineage, serial, variables, graph };
+    const { lineage } = await revisions.identity();
+    return { format_version: 1, lineage, serial, environment: graph.settings.environment, variables, graph };
   } finally {
     await database.close();
   }

@@ -49,8 +49,9 @@ export async function replayPlan(
   const formerNames = (route: string): string[] =>
     (origins.get(destinations.get(`route.${route}`) ?? `route.${route}`) ?? []).map(({ from }) => nameOf(from));
 
-  const { dir } = findPlace(host);
-  const variables = new Variables(host.env, dir);
+  const place = findPlace(host);
+  const { dir } = place;
+  const variables = new Variables(host.env, place);
   const simulate = (revision: Revision, changed: Plan['variables']): Promise<SimulatedGraph> =>
     simulatedGraph(revision, {
       lookup: variables.lookup,

@@ -34,7 +34,7 @@ export interface TestRun {
 /** `named` are files or folders; without any, the project's `tests` folder. */
 export async function runRouteTests(host: Host, named: readonly string[]): Promise<TestRun> {
   const project = await compileHere(host);
-  const files = diskFiles(project.place.dir, project.place.state.dir);
+  const files = diskFiles(project.place.dir, project.place.state.root);
   const paths = named.length > 0 ? named.flatMap((each) => filesNamed(host, files, each)) : yamlFilesIn(files, 'tests');
   const { tests, diagnostics } = readRouteTests(files, paths, project.graph);
   if (errorsIn({ diagnostics }) > 0) throw new InvalidProject(diagnostics);

@@ -39,7 +39,7 @@ export async function simulatedProject(
       // It asks which agents are busy on this machine, and in a test none is.
       if (plugin === 'agent-gate') return undefined;
       const builtIn = host.plugins.find(kind, plugin);
-      return builtIn ?? (kind === 'transform' ? host.loadThirdParty(kind, plugin, place.dir) : undefined);
+      return builtIn ?? (kind === 'transform' ? host.loadThirdParty(kind, plugin, place) : undefined);
     },
   };
   const concealed = real && (await concealSecrets(real.secrets, graph, supplies, real.variables));

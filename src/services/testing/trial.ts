@@ -52,7 +52,7 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   if (!spec && source !== SYSTEM_SOURCE)
     return { event: envelop(emission, source, start), declared: false, routes: [] };
 
-  const variables = new Variables(host.env, place.dir);
+  const variables = new Variables(host.env, place);
   const secrets = new Secrets();
   // A script sees the real variables here, and may print one.
   const redact = (text: string): string => secrets.redact(text);

@@ -1,10 +1,12 @@
 // Writes values into a project's `.env`, and leaves every other byte of it as it was.
+
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { UserError } from '../../base/errors';
 import { writeAtomically } from '../../base/files';
 import { decodeText } from '../../base/text';
 import { readAssignments } from '../../control/env-syntax';
+import { isEnvFile } from '../../control/environment';
 import { runGit } from '../../sdk/process/git';
 import { remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
@@ -15,23 +17,24 @@ import type { EnvReport, VariableFacts } from './env';
 export function fillable(host: Host, { variables }: EnvReport): VariableFacts[] {
   return remoteEndpoint(host)
     ? []
-    : variables.filter(({ missing, empty, from }) => missing || (empty && from === '.env'));
+    : variables.filter(({ missing, empty, from }) => missing || (empty && isEnvFile(from)));
 }
 
 /** Makes sure that git leaves the file alone, before any secret goes into it. */
 export async function keepOutOfGit(host: Host, file: string): Promise<void> {
+  const name = basename(file);
   const git = async (...args: string[]): Promise<boolean> =>
-    (await runGit([...args, '.env'], { cwd: dirname(file), env: host.env })).ok;
+    (await runGit([...args, name], { cwd: dirname(file), env: host.env })).ok;
   if (await git('ls-files', '--error-unmatch'))
     throw new UserError(
       'env-tracked',
-      'Git tracks .env, so a secret in it would be committed',
-      'Run "git rm --cached .env" first.',
+      `Git tracks ${name}, so a secret in it would be committed`,
+      `Run "git rm --cached ${name}" first.`,
     );
   const draft = new Draft(host, dirname(file));
   // The user's own ignore file would not protect a teammate's clone.
   if (!(await git('-c', 'core.excludesFile=', 'check-ignore', '--quiet')))
-    draft.ensureLines('.gitignore', ['.env'], (line) => line === '.env');
+    draft.ensureLines('.gitignore', [name], (line) => line === name);
   await draft.commit(async () => {});
 }
 

@@ -4,8 +4,8 @@ import { distinct } from '../../base/collections';
 import { readPath } from '../../base/dot-path';
 import { readTextIfPresent } from '../../base/files';
 import { oneLine } from '../../base/text';
-import type { Fingerprints, SourcedVariable, VisibleVariables } from '../../control/api';
-import { fingerprint, Variables } from '../../control/environment';
+import type { EnvFile, Fingerprints, SourcedVariable, VisibleVariables } from '../../control/api';
+import { envFileOf, fingerprint, Variables } from '../../control/environment';
 import type { Graph } from '../../graph/graph';
 import type { VariableSource } from '../../graph/specs';
 import { storeReferredTo, variableSources } from '../../graph/variable-sources';
@@ -27,7 +27,7 @@ export type DaemonValue = 'same' | 'different' | 'stale' | 'set' | 'unset' | 'un
 
 interface ValueFacts {
   /** Where its value comes from here; absent if it has none. */
-  from?: 'environment' | '.env' | 'default' | 'file' | 'command';
+  from?: 'environment' | EnvFile | 'default' | 'file' | 'command';
   /** The path of that file, or that command. */
   origin?: string;
   empty: boolean;
@@ -77,7 +77,7 @@ export async function describeVariablesOf(host: Host, compilation: CurrentGraph)
   const sources = variableSources(graph);
   // Scripts see an entry under `variables` even if no node names it.
   const names = distinct([...uses.keys(), ...sources.keys()]).sort();
-  const here = new Variables(host.env, place.dir);
+  const here = new Variables(host.env, place);
   const daemon = names.length > 0 ? await daemonSide(host, compilation, names) : undefined;
   const variables = names.map((name): VariableFacts => {
     const all = uses.get(name) ?? [];
@@ -98,7 +98,7 @@ export async function describeVariablesOf(host: Host, compilation: CurrentGraph)
       useCount: all.length,
     };
   });
-  return { variables, file: join(place.dir, '.env') };
+  return { variables, file: join(place.dir, envFileOf(place.environment)) };
 }
 
 function plainValue(name: string, uses: VariableUse[], here: Variables, daemon: DaemonSide | undefined): ValueFacts {

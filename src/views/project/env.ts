@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { counted, oneLine, visible } from '../../base/text';
 import type { DaemonValue, EnvReport, VariableFacts } from '../../services/variables/env';
 import { grid, notice, remark, spaced } from '../layout/blocks';
@@ -21,18 +22,18 @@ export function placesOf({ places, useCount }: VariableFacts): string {
 }
 
 /** What to do about a variable, if anything. */
-export function adviceOn(variable: VariableFacts): string | undefined {
+export function adviceOn(variable: VariableFacts, file: string): string | undefined {
   const { missing, daemon, from, description, help_url, error, unresolved } = variable;
   if (error) return `The daemon cannot refresh it: ${error}`;
   if (unresolved)
     return `Its value is a reference to ${unresolved} that nothing has resolved. Give it a command that reads the secret, under "variables".`;
-  if (missing && from) return "The daemon cannot see this shell's value. Put it in .env.";
-  if (missing) return [description ?? 'Set it in .env.', help_url ?? []].flat().join(': ');
+  if (missing && from) return `The daemon cannot see this shell's value. Put it in ${basename(file)}.`;
+  if (missing) return [description ?? `Set it in ${basename(file)}.`, help_url ?? []].flat().join(': ');
   if (daemon === 'stale') return 'It has changed since the last apply. Run "orgloop env reload".';
   if (daemon !== 'different') return undefined;
-  return from === '.env'
-    ? 'The daemon was started with a value of its own, which wins over .env. Restart it without that.'
-    : "The daemon does not see this shell's value. Put it in .env.";
+  return from?.startsWith('.env')
+    ? `The daemon was started with a value of its own, which wins over ${from}. Restart it without that.`
+    : `The daemon does not see this shell's value. Put it in ${basename(file)}.`;
 }
 
 function valueCell({ from, origin, empty, missing }: VariableFacts, style: Style): string {
@@ -42,7 +43,7 @@ function valueCell({ from, origin, empty, missing }: VariableFacts, style: Style
 }
 
 export const envView: View<EnvReport> = {
-  report({ variables }, style) {
+  report({ variables, file }, style) {
     if (variables.length === 0) return [remark('info', 'This project uses no variables.')];
     const withDaemon = variables.some(({ daemon }) => daemon);
     const rows = variables.map((each) => [
@@ -55,7 +56,7 @@ export const envView: View<EnvReport> = {
     const titles = ['VARIABLE', 'VALUE FROM', ...(withDaemon ? ['DAEMON'] : []), 'USED IN'];
     const head = variables.some((each) => each.description) ? [...titles, 'FOR'] : titles;
     const advice = variables.flatMap((each) => {
-      const text = adviceOn(each);
+      const text = adviceOn(each, file);
       return text ? remark('warning', `${style.bold(each.name)}: ${visible(text)}`) : [];
     });
     const missing = variables.filter((each) => each.missing).length;
@@ -81,11 +82,11 @@ export function notesOn(variable: VariableFacts): string[] {
 }
 
 export const envFilledView: View<{ saved: string[]; report: EnvReport }> = {
-  report({ saved, report: { variables } }, style) {
+  report({ saved, report: { variables, file } }, style) {
     const left = variables.filter(({ missing, empty }) => missing || empty).map(({ name }) => name);
     const next = variables.some(({ daemon }) => daemon === 'stale') ? 'env reload' : 'apply';
     const lines = [
-      saved.length > 0 ? `${style.green('Saved')} ${saved.join(', ')} in .env.` : 'Nothing was saved.',
+      saved.length > 0 ? `${style.green('Saved')} ${saved.join(', ')} in ${basename(file)}.` : 'Nothing was saved.',
       left.length > 0 ? `${style.yellow('Still without a value:')} ${left.join(', ')}.` : `Next: orgloop ${next}`,
     ];
     return ['', notice(left.length > 0 ? 'warning' : 'success', lines)];
