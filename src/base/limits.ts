@@ -21,6 +21,8 @@ export const LIMITS = {
   otherFileBytes: 25 * MB,
   /** The events of one batch or digest; the rest follow in later wakes. */
   wakeBytes: 16 * MB,
+  /** What `--message` gives. */
+  messageCharacters: 1000,
   /** Steps that reach may take to answer one question about one route. */
   reachSteps: 200_000,
 } as const;

@@ -8,6 +8,8 @@ export interface Invocation {
   command?: string;
   config?: string;
   environment?: string;
+  /** For the audit trail. Only the commands that declare the flag take it. */
+  message?: string;
   json: boolean;
   quiet: boolean;
   help: boolean;
@@ -29,6 +31,7 @@ export function readInvocation(argv: readonly string[]): Invocation {
     if (word === '--') invocation.words.push(word, ...left.splice(0));
     else if (flag === '-c' || flag === '--config') invocation.config = valueOfFlag(flag, attached);
     else if (flag === '-e' || flag === '--environment') invocation.environment = valueOfFlag(flag, attached);
+    else if (flag === '-m' || flag === '--message') invocation.message = valueOfFlag(flag, attached);
     // An inbox's key may come from a payload and look like a flag. Behind a space, oclif takes it for a value.
     else if (flag === '--key' && invocation.words[0] === 'inbox')
       invocation.words.push(flag, ` ${valueOfFlag(flag, attached) ?? ''}`);

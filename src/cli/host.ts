@@ -1,6 +1,7 @@
 import { version } from '../../package.json';
 import { systemClock } from '../base/clock';
 import { Catalog } from '../sdk/catalog';
+import { claimsOf } from '../services/apply/authorship';
 import type { Host } from '../services/host';
 import { describeReason } from '../views/reasons';
 
@@ -39,6 +40,7 @@ export function processHost(installDir: string, { config, environment }: Pick<Ho
         plugins: this.plugins,
         version,
         doctor,
+        claims: claimsOf(this),
         describeReason,
         ownsProcess: true,
       });

@@ -31,6 +31,7 @@ const ABOUT_THE_FOLDER = new Set([
   'add route',
   'add source',
   'add transform',
+  'audit',
   'completion',
   'env',
   'environments',

@@ -3,6 +3,7 @@ import { Config } from '@oclif/core/config';
 import { settings } from '@oclif/core/settings';
 import { name, version } from '../../package.json';
 import { codeOf, messageOf, UserError } from '../base/errors';
+import { LIMITS } from '../base/limits';
 import { closestName } from '../base/suggest';
 import { BaseCommand, jsonText, reportFailure } from '../commands/base';
 import { typedId } from '../commands/catalog';
@@ -57,6 +58,7 @@ async function dispatch(invocation: Invocation, installDir: string): Promise<voi
     return;
   }
   const host = processHost(installDir, invocation);
+  host.message = checkedMessage(invocation.message, command);
   const certificates = unloadedCertificates(host);
   if (certificates !== undefined) {
     process.exitCode = await runAgainWithCertificates(host, certificates);
@@ -79,6 +81,16 @@ function loadConfig(installDir: string): Promise<Config> {
     userPlugins: false,
     devPlugins: false,
   });
+}
+
+function checkedMessage(message: string | undefined, command: Command.Loadable): string | undefined {
+  if (message === undefined) return undefined;
+  if (!('message' in command.flags)) {
+    const help = 'It goes with the commands that change the daemon, and shows in "orgloop audit".';
+    throw new UserError('usage', `"orgloop ${typedId(command.id)}" takes no --message`, help);
+  }
+  if (message.length <= LIMITS.messageCharacters) return message;
+  throw new UserError('usage', `--message is longer than ${LIMITS.messageCharacters} characters`);
 }
 
 function usageError(error: Error, command: Command.Loadable): UserError {

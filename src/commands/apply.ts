@@ -1,5 +1,6 @@
 import * as Args from '@oclif/core/args';
 import { applyProject, applySavedPlan } from '../services/apply/apply';
+import { messageFlag } from './flags';
 import { approveFlag, PlanningCommand } from './planning';
 
 export default class ApplyCommand extends PlanningCommand {
@@ -10,7 +11,7 @@ export default class ApplyCommand extends PlanningCommand {
   static override args = {
     file: Args.string({ description: 'A saved plan, which is applied without asking' }),
   };
-  static override flags = { 'auto-approve': approveFlag };
+  static override flags = { 'auto-approve': approveFlag, message: messageFlag };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(ApplyCommand);

@@ -5,6 +5,7 @@ import { emitEvent } from '../services/events/emit';
 import { readInput } from '../services/events/input';
 import { emittedView } from '../views/events/events';
 import { BaseCommand } from './base';
+import { messageFlag } from './flags';
 
 export default class EmitCommand extends BaseCommand {
   static override summary = 'Put an event into a source of the running daemon';
@@ -21,6 +22,7 @@ export default class EmitCommand extends BaseCommand {
   static override flags = {
     kind: Flags.string({ summary: 'Its provenance.platform_event', helpValue: '<kind>' }),
     type: Flags.option({ summary: 'Its type', options: EVENT_TYPES })(),
+    message: messageFlag,
   };
 
   async run(): Promise<void> {

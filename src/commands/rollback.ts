@@ -1,5 +1,6 @@
 import * as Args from '@oclif/core/args';
 import { rollBack } from '../services/apply/history';
+import { messageFlag } from './flags';
 import { approveFlag, PlanningCommand } from './planning';
 
 export default class RollbackCommand extends PlanningCommand {
@@ -13,7 +14,7 @@ export default class RollbackCommand extends PlanningCommand {
       description: 'From "orgloop history". Default: the one before the latest',
     }),
   };
-  static override flags = { 'auto-approve': approveFlag };
+  static override flags = { 'auto-approve': approveFlag, message: messageFlag };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(RollbackCommand);

@@ -2,12 +2,12 @@ import { withRunningProject } from '../services/daemon/elsewhere';
 import { stopDaemon } from '../services/daemon/stop';
 import { shutdownView } from '../views/daemon/stop';
 import { BaseCommand } from './base';
-import { forceFlag } from './flags';
+import { forceFlag, messageFlag } from './flags';
 
 export default class ShutdownCommand extends BaseCommand {
   static override summary = 'Stop the daemon; the same as stop';
   static override examples = ['orgloop shutdown --force'];
-  static override flags = { force: forceFlag };
+  static override flags = { force: forceFlag, message: messageFlag };
 
   async run(): Promise<void> {
     const { flags } = await this.parse(ShutdownCommand);

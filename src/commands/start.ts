@@ -4,6 +4,7 @@ import { visible } from '../base/text';
 import { type StartOptions, serveLaunched, startProject } from '../services/daemon/start';
 import { foregroundView, startedView } from '../views/apply/apply';
 import { BaseCommand } from './base';
+import { messageFlag } from './flags';
 
 export default class StartCommand extends BaseCommand {
   static override summary = 'Apply the project and run the daemon in the foreground';
@@ -15,6 +16,7 @@ export default class StartCommand extends BaseCommand {
     supervised: Flags.boolean({ summary: 'Start the daemon again if it crashes' }),
     force: Flags.boolean({ summary: "Skip doctor's checks, but never the compiler's" }),
     launched: Flags.boolean({ hidden: true }),
+    message: messageFlag,
   };
 
   /** Ink would stay in the daemon's memory. */

@@ -3,7 +3,7 @@ import { withRunningProject } from '../services/daemon/elsewhere';
 import { stopDaemon } from '../services/daemon/stop';
 import { stopView } from '../views/daemon/stop';
 import { BaseCommand } from './base';
-import { forceFlag } from './flags';
+import { forceFlag, messageFlag } from './flags';
 
 export default class StopCommand extends BaseCommand {
   static override summary = 'Stop the daemon, once what is in flight has finished';
@@ -11,6 +11,7 @@ export default class StopCommand extends BaseCommand {
   static override flags = {
     force: forceFlag,
     all: Flags.boolean({ summary: 'The same: a daemon runs one project', default: false }),
+    message: messageFlag,
   };
 
   async run(): Promise<void> {

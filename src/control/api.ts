@@ -1,6 +1,5 @@
 // The control API: a POST to a method's path with its one argument as JSON, answered with `{result}` or `{error}`.
 
-import type { JsonObject } from '../base/json';
 import type { Address } from '../graph/address';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
@@ -8,6 +7,7 @@ import type { LogEntry } from '../graph/log-entry';
 import type { FailureCause, ReasonCode } from '../graph/reason';
 import type { FailedStep, NodeRecord } from '../graph/records';
 import type { RunRecord } from '../graph/run';
+import type { TokenRecord, TokenRole } from '../graph/token';
 import type { QueueSelector, Records } from '../store/queries';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
@@ -50,8 +50,8 @@ export interface ApplyRequest {
   literals: Record<string, string>;
   /** The variables whose change of value the plan showed, with the fingerprint that it saw. Any other is refused. */
   variables: Fingerprints;
-  who: string;
   commit?: string;
+  pullRequest?: string;
   summary: string;
 }
 
@@ -176,11 +176,8 @@ export interface ProbeReport {
   scopes?: string[];
 }
 
-export type TokenRole = 'read' | 'apply';
-export interface TokenRecord {
-  name: string;
-  role: TokenRole;
-  createdAt: number;
+export interface NewToken extends Pick<TokenRecord, 'name' | 'role' | 'scope'> {
+  lifetimeMs?: number;
 }
 
 export interface InboxPrompt {
@@ -196,7 +193,7 @@ export interface InboxPage {
   /** Present when the events differ in their prompts. `launch_prompt` then has them all, each under its events' ids. */
   prompts?: InboxPrompt[];
   /** Hand this to `inboxAcknowledge` once the events are safe; until then they stay in the inbox. */
-  receipt: JsonObject;
+  receipt: { key: string; items: { seq: number; route: number }[] };
 }
 
 export interface ControlApi extends Records {
@@ -218,17 +215,17 @@ export interface ControlApi extends Records {
   /** Sends held events through their route again, as it is now. */
   release(selector: QueueSelector): Promise<{ count: number }>;
   discard(selector: QueueSelector): Promise<{ count: number }>;
-  pause(request: { address: Address; paused: boolean }): Promise<void>;
+  pause(request: { address: Address | Address[]; paused: boolean }): Promise<{ changed: Address[] }>;
   /** Makes all that waits on a batch or digest route due now. The budget still holds. */
   run(request: { route: string }): Promise<{ events: number; wakes: number; waiting: number }>;
   /** Ends a run, on whichever node it is, and returns once its wake has been discarded. */
-  cancelRun(request: { id: string; who: string }): Promise<RunRecord>;
+  cancelRun(request: { id: string }): Promise<RunRecord>;
   inboxes(): Promise<{ key: string; pending: number }[]>;
   inboxRead(query: { key: string; limit?: number }): Promise<InboxPage>;
-  inboxAcknowledge(request: { receipt: JsonObject }): Promise<void>;
+  inboxAcknowledge(request: Pick<InboxPage, 'receipt'>): Promise<{ count: number; routes: string[] }>;
   tokens(): Promise<TokenRecord[]>;
-  createToken(request: { name: string; role: TokenRole }): Promise<TokenRecord & { token: string }>;
-  revokeToken(request: { name: string }): Promise<void>;
+  createToken(request: NewToken): Promise<TokenRecord & { token: string }>;
+  revokeToken(request: { name: string }): Promise<TokenRecord>;
 }
 
 export type Method = keyof ControlApi;
@@ -237,7 +234,7 @@ export type Method = keyof ControlApi;
  * Methods whose argument or result has changed since version 1. A command and a daemon of different releases then
  * refuse each other for these, and do not misread each other, while `stop` and the rest still work.
  */
-const VERSIONS: Partial<Record<Method, number>> = { events: 2, queue: 2 };
+const VERSIONS: Partial<Record<Method, number>> = { apply: 2, createToken: 2, pause: 2, events: 2, queue: 2 };
 
 export function pathOf(method: Method): string {
   return `/v${VERSIONS[method] ?? 1}/${method}`;
@@ -246,7 +243,7 @@ export function pathOf(method: Method): string {
 export const OTHER_RELEASE_HELP =
   'The command and the daemon are of different releases. After an upgrade, restart the daemon: "orgloop stop", then "orgloop start --resume --daemon".';
 
-/** The least role that may call each method. */
+/** The least role that may call each method. One that changes anything also needs an entry in `daemon/calls/changes.ts`. */
 export const METHOD_ROLES = {
   events: 'read',
   queue: 'read',
@@ -255,6 +252,7 @@ export const METHOD_ROLES = {
   transcript: 'read',
   runTotals: 'read',
   history: 'read',
+  audit: 'read',
   graphAt: 'read',
   movesBackTo: 'read',
   status: 'read',
@@ -268,13 +266,13 @@ export const METHOD_ROLES = {
   apply: 'apply',
   stop: 'apply',
   emit: 'apply',
-  retry: 'apply',
-  release: 'apply',
-  discard: 'apply',
-  pause: 'apply',
-  run: 'apply',
-  cancelRun: 'apply',
-  inboxAcknowledge: 'apply',
+  retry: 'operate',
+  release: 'operate',
+  discard: 'operate',
+  pause: 'operate',
+  run: 'operate',
+  cancelRun: 'operate',
+  inboxAcknowledge: 'operate',
   tokens: 'apply',
   createToken: 'apply',
   revokeToken: 'apply',

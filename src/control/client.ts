@@ -2,6 +2,7 @@ import type { RequestOptions } from 'node:http';
 import { codeOf, isUnknownAuthority, messageOf, type NodeFault, TRUST_AUTHORITY, UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type ControlApi, METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf } from './api';
+import { type Claims, claimHeaders } from './claims';
 
 export interface Endpoint {
   url: string;
@@ -9,6 +10,8 @@ export interface Endpoint {
   /** Opens the way to `target` through a proxy, where one is needed. */
   viaProxy?(target: URL): Promise<RequestOptions>;
 }
+
+type Connection = Endpoint & { claims?: Claims };
 
 interface Reply {
   result?: unknown;
@@ -29,11 +32,11 @@ const HINTS: [RegExp, string][] = [
   [/^EPROTO$/, 'It does not speak TLS. Check the port in ORGLOOP_URL.'],
 ];
 
-/** The API of the daemon at `endpoint`. A refusal is thrown as a `UserError` with the daemon's code. */
-export function controlClient(endpoint: Endpoint): ControlApi {
+/** The API of the daemon at that endpoint. A refusal is thrown as a `UserError` with the daemon's code. */
+export function controlClient(endpoint: Endpoint, claims?: Claims): ControlApi {
   const methods = (Object.keys(METHOD_ROLES) as Method[]).map((method) => [
     method,
-    (argument: unknown = {}) => call(endpoint, method, argument),
+    (argument: unknown = {}) => call({ ...endpoint, claims }, method, argument),
   ]);
   return Object.fromEntries(methods) as ControlApi;
 }
@@ -43,7 +46,7 @@ function hintFor(error: unknown): string | undefined {
   return HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
 }
 
-async function call(endpoint: Endpoint, method: Method, argument: unknown): Promise<unknown> {
+async function call(endpoint: Connection, method: Method, argument: unknown): Promise<unknown> {
   const { origin } = new URL(endpoint.url);
   const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
     const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
@@ -64,12 +67,18 @@ async function call(endpoint: Endpoint, method: Method, argument: unknown): Prom
   return result;
 }
 
-async function post(endpoint: Endpoint, method: Method, body: string): Promise<{ status: number; text: string }> {
-  const { url, token, viaProxy } = endpoint;
+async function post(endpoint: Connection, method: Method, body: string): Promise<{ status: number; text: string }> {
+  const { url, token, viaProxy, claims } = endpoint;
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
   const target = new URL(`${url.replace(/\/+$/, '')}${pathOf(method)}`);
   const way: RequestOptions = (await viaProxy?.(target)) ?? { agent: false };
-  const headers = { ...way.headers, authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const headers = {
+    ...way.headers,
+    ...(claims && claimHeaders(claims)),
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    ...(claims && claimHeaders(claims)),
+  };
   const timeout = PROMPT.methods.includes(method) ? PROMPT.ms : SILENCE_MS;
   return new Promise((resolve, reject) => {
     const outgoing = request(target, { ...way, method: 'POST', headers, timeout }, (response) => {

@@ -1,9 +1,11 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UserError } from '../base/errors';
 import { readTextIfPresent, writeAtomically } from '../base/files';
 import { isObject, stringifyJson } from '../base/json';
 import { largestFileBytes, parseLargeJson } from '../base/large-json';
+import type { AuditEntry } from '../graph/audit';
 import { allNodes } from '../graph/graph';
 import type { AppliedState } from './api';
 import type { Endpoint } from './client';
@@ -88,6 +90,11 @@ export class StateFolder {
     if (environment !== this.readEnvironment())
       await writeAtomically(this.path('environment'), `${environment ?? ''}\n`);
     await writeAtomically(this.path('state.json'), `${stringifyJson(state)}\n`);
+  }
+
+  /** A copy of the audit trail, from which a restore takes what a damaged or lost database can no longer tell. */
+  appendAuditEntry(entry: AuditEntry): Promise<void> {
+    return appendFile(this.path('audit.jsonl'), `${stringifyJson(entry)}\n`, { mode: 0o600 });
   }
 
   readDaemon(): DaemonRecord | undefined {

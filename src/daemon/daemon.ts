@@ -3,10 +3,12 @@ import { hostname } from 'node:os';
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
 import type { ControlApi, DaemonStatus } from '../control/api';
+import type { Claims } from '../control/claims';
 import { listDaemon } from '../control/directory';
 import { Variables } from '../control/environment';
 import { StateFolder } from '../control/state-folder';
 import { Secrets } from '../engine/secrets';
+import { signatureOf } from '../graph/audit';
 import type { DescribeReason } from '../graph/reason';
 import type { NodeRecord } from '../graph/records';
 import type { Catalog } from '../sdk/catalog';
@@ -17,6 +19,9 @@ import type { StoredRevision } from '../store/revisions';
 import { openStoreToServe } from '../store/store';
 import { Activity } from './activity';
 import { Reconciler } from './apply/reconciler';
+import { AuditTrail } from './calls/audit-trail';
+import type { Handlers } from './calls/caller';
+import { Calls } from './calls/calls';
 import { Cluster } from './cluster/cluster';
 import { exitOnCrash } from './crash';
 import { Dispatcher } from './delivery/dispatcher';
@@ -56,6 +61,8 @@ export interface DaemonOptions {
   version: string;
   /** Words reasons for log entries and system events. */
   describeReason: DescribeReason;
+  /** Who calls `Daemon.api`, for the audit trail. */
+  claims?: Claims;
   /** Nothing else runs in this process, so an error that nothing caught is the daemon's. */
   ownsProcess?: boolean;
   /** What `/api/doctor` answers with. The checks read the YAML, which the daemon itself never does. */
@@ -64,6 +71,8 @@ export interface DaemonOptions {
 
 export interface Daemon {
   api: ControlApi;
+  /** Begins to stop it, with no entry in the audit trail. */
+  stop(): void;
   /** Settles once it has stopped and let go of its state folder. */
   stopped: Promise<void>;
 }
@@ -86,14 +95,15 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     const disarm = options.ownsProcess ? exitOnCrash(runtime) : undefined;
     assembled.stopped.then(disarm, () => {});
     await assembled.start();
-    const unwatch = watchStateFolder(runtime, () => void assembled.api.stop());
+    const unwatch = watchStateFolder(runtime, assembled.stop);
     assembled.stopped.then(unwatch, unwatch);
     // A home that cannot be written, as in a container, only means that commands must name the project.
     const unlist = await listDaemon(options.env, options).catch(() => undefined);
     void assembled.stopped.finally(unlist).catch(() => {});
     return daemon;
   } catch (error) {
-    await (daemon ? daemon.api.stop().then(() => daemon?.stopped) : runtime?.store.database.close());
+    daemon?.stop();
+    await (daemon ? daemon.stopped : runtime?.store.database.close());
     if (!daemon) unlock();
     throw error;
   }
@@ -144,6 +154,7 @@ function assemble(
   const { store, folder, journal, clock, usage, identity } = runtime;
   const startedAt = clock.now();
   const access = new Access(runtime);
+  const auditTrail = new AuditTrail(runtime);
   const router = new Router(runtime);
   const dispatcher = new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running());
   const pollers = new Pollers(runtime);
@@ -169,6 +180,7 @@ function assemble(
       },
       follow(topology) {
         journal.audience = topology.audience;
+        void auditTrail.logEarlier();
         dispatcher.follow(topology);
         pollers.follow(topology);
         hooks.serve();
@@ -223,6 +235,7 @@ function assemble(
       cluster.log.stop(),
     ]);
     await Promise.all([router.stop(), dispatcher.stop()]);
+    await calls.idle();
     await reconciler.close();
     journal.note('runtime.stop', { result: 'stopped' });
     usage.retire(runtime.topology?.builder.instancesNotIn(undefined) ?? []);
@@ -234,13 +247,19 @@ function assemble(
     if (folder.readDaemon()?.token === access.own.token) folder.removeDaemon();
   });
 
-  const api: ControlApi = {
+  function stop(): void {
+    stopping = true;
+    store.database.peers?.trigger();
+    requestStop();
+  }
+
+  const handlers: Handlers = {
     ...store.records,
-    ...access.api,
+    ...access.handlers,
     ...operationsOf(runtime, router, dispatcher, cluster),
     ...recordsWithWaits(runtime, (queries) => cluster.waits(queries)),
     status: () => cluster.status(),
-    cancelRun: ({ id, who }) => cancelRun(runtime, cluster, id, who),
+    cancelRun: ({ id }, caller) => cancelRun(runtime, cluster, id, signatureOf(caller)),
     state: () => reconciler.latestState(),
     async variables({ names, environment = reconciler.state.environment }) {
       if (names.length === 0) return {};
@@ -249,19 +268,17 @@ function assemble(
     },
     sameLiterals: ({ candidates }) => reconciler.sameLiterals(candidates),
     tail: (query) => cluster.log.tail(query),
-    async apply(request) {
-      const changed = await reconciler.apply(request);
+    async apply(request, caller) {
+      const changed = await reconciler.apply(request, caller);
       if (changed) await cluster.spread();
       return { lineage: identity.lineage, serial: request.base.serial + Number(changed), changed, hookUrl: hooks.url };
     },
-    async stop() {
-      stopping = true;
-      store.database.peers?.trigger();
-      requestStop();
-    },
+    stop: async () => stop(),
   };
-  const serveApi = readApi(runtime, access, api, { doctor: options.doctor, metrics: () => metrics?.text() });
-  const control = new ControlListener(runtime, access, api, (request, response) => serveApi(request, response, true));
+  const calls = new Calls(runtime, handlers, auditTrail);
+  const api = calls.apiFor({ who: 'unknown', ...options.claims, role: 'apply' });
+  const serveApi = readApi(runtime, access, calls, { doctor: options.doctor, metrics: () => metrics?.text() });
+  const control = new ControlListener(runtime, access, calls, (request, response) => serveApi(request, response, true));
 
   async function start(): Promise<void> {
     store.database.subscribe(onSignal);
@@ -280,5 +297,5 @@ function assemble(
     await writeRecord();
   }
 
-  return { api, stopped, start };
+  return { api, stop, stopped, start };
 }

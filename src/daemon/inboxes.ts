@@ -1,5 +1,5 @@
 // The control API's methods for inboxes.
-import { groupBy } from '../base/collections';
+import { distinct, groupBy } from '../base/collections';
 import type { ControlApi, InboxPage, InboxPrompt } from '../control/api';
 import { Brief } from '../engine/brief';
 import type { Route } from '../engine/routing';
@@ -44,7 +44,14 @@ export function inboxOperations(
       };
     },
 
-    inboxAcknowledge: ({ receipt }) => store.inboxes.acknowledge(String(receipt.key), receipt.items as InboxItem[]),
+    async inboxAcknowledge({ receipt }) {
+      const { routes } = live().routing;
+      const drained = await store.inboxes.acknowledge(String(receipt.key), receipt.items);
+      return {
+        count: drained.length,
+        routes: distinct(drained.flatMap(({ route }) => routes.get(route)?.spec.name ?? [])),
+      };
+    },
   };
 }
 

@@ -59,7 +59,9 @@ export class Journal {
     const { loggers, level, project } = this.#audience;
     entry.module = project;
     if (this.#followedUntil > 0) this.keep(entry);
-    if (level !== 'debug' && LOG_LEVELS.indexOf(PHASES[entry.phase]) < LOG_LEVELS.indexOf(level)) return;
+    // No log level keeps the audit trail from the loggers.
+    const isFiltered = level !== 'debug' && entry.phase !== 'audit';
+    if (isFiltered && LOG_LEVELS.indexOf(PHASES[entry.phase]) < LOG_LEVELS.indexOf(level)) return;
     for (const logger of loggers) {
       try {
         logger.log(entry);

@@ -1,13 +1,13 @@
 // The control API's methods that act on what is running.
 import { UserError } from '../base/errors';
 import { didYouMean } from '../base/suggest';
-import type { ControlApi } from '../control/api';
 import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
 import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
 import { nodesOf } from '../graph/graph';
 import { isDisplaced, type Uid, uidOf } from '../graph/revision';
 import type { QueueSelector } from '../store/queries';
+import type { Handlers } from './calls/caller';
 import type { Cluster } from './cluster/cluster';
 import type { Dispatcher } from './delivery/dispatcher';
 import { inboxOperations } from './inboxes';
@@ -17,7 +17,7 @@ import type { Runtime } from './runtime';
 import type { Topology } from './topology';
 
 type Operations = Pick<
-  ControlApi,
+  Handlers,
   'emit' | 'probe' | 'retry' | 'release' | 'discard' | 'pause' | 'run' | 'inboxes' | 'inboxRead' | 'inboxAcknowledge'
 >;
 
@@ -54,8 +54,9 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
       const { routing, actors } = live();
       const actorFor = (route: Uid, former: Uid): Uid | undefined =>
         routing.routes.get(route)?.actor ?? actors.get(former)?.uid;
+      const selected = checked(selector);
       await cluster.closeBreakers();
-      return { count: await store.operator.retry(checked(selector), actorFor) };
+      return { count: await store.operator.retry(selected, actorFor) };
     },
 
     async release(selector) {
@@ -74,13 +75,19 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
 
     discard: async (selector) => ({ count: await store.operator.discard(checked(selector), clock.now()) }),
 
-    async pause({ address, paused }) {
+    async pause({ address: given, paused }) {
       const { revision } = live();
-      const kind = kindOf(address);
-      if (kind !== 'actor' && kind !== 'route') throw new UserError('usage', 'Only an actor or a route can be paused');
-      if (!revision.graph.nodes[address]) throw unknownNode(live(), kind, nameOf(address));
-      await store.operator.pause(uidOf(revision, address), paused, clock.now());
+      const addresses = [given].flat();
+      for (const address of addresses) {
+        const kind = kindOf(address);
+        if (kind !== 'actor' && kind !== 'route')
+          throw new UserError('usage', 'Only an actor or a route can be paused');
+        if (!revision.graph.nodes[address]) throw unknownNode(live(), kind, nameOf(address));
+      }
+      const uids = addresses.map((address) => uidOf(revision, address));
+      const changed = new Set(await store.operator.pause(uids, paused, clock.now()));
       await dispatcher.readPauses();
+      return { changed: addresses.filter((address) => changed.has(uidOf(revision, address))) };
     },
 
     async run({ route: name }) {

@@ -28,6 +28,7 @@ export const PHASES = {
   'deliver.failure': 'error',
   'loop.circuit_broken': 'error',
   'module.active': 'info',
+  audit: 'info',
   'system.warning': 'warn',
   'system.error': 'error',
   'runtime.stop': 'info',

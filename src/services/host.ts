@@ -8,6 +8,8 @@ import type { Environment } from '../sdk/plugin';
 /** A daemon that runs in this process. */
 export interface LocalDaemon {
   api: ControlApi;
+  /** For a signal or a failed start. Unlike `api.stop`, it is nobody's call, and is not audited. */
+  stop(): void;
   /** Settles once it has stopped. */
   stopped: Promise<void>;
 }
@@ -27,6 +29,8 @@ export interface Host {
   environment?: string;
   /** The state folder of a daemon that has been found already, so that no environment needs to be named. */
   stateDir?: string;
+  /** What `--message` gives, for the audit trail. */
+  message?: string;
   /** Words a reason where text must be written below the views, as in a log entry. */
   describeReason: DescribeReason;
   /** Its code runs in a process of its own, as in the daemon. */

@@ -10,12 +10,15 @@ import { namesOf, type WakeRow, wakeRecordOf } from './history';
 import type { QueueSelector } from './queries';
 import { decodeOutcomeReason } from './reasons';
 
+const IN_SCOPE = `(route IN (SELECT uid FROM identities WHERE address IN ?)
+  OR actor IN (SELECT uid FROM identities WHERE address IN ?))`;
+
 /** Those of `states` that the selector takes in. They come from our own list, so they may be written into SQL. */
 export function selectedStates<S extends QueueState>(selector: QueueSelector, ...states: S[]): S[] {
   return states.filter((state) => (selector.states ?? QUEUE_STATES).some((each) => each === state));
 }
 
-export function selectWakes({ ids, route, actor }: QueueSelector, state: 'queued' | 'dead'): Where {
+export function selectWakes({ ids, route, actor, scope }: QueueSelector, state: 'queued' | 'dead'): Where {
   const named = `seq IN (SELECT seq FROM wakes WHERE id IN ?
     UNION SELECT wake FROM outcomes WHERE event IN (SELECT seq FROM events WHERE id IN ?))`;
   // Dead letters are gone through in the order of their seqs, which the index by route would have to sort for each part.
@@ -23,14 +26,19 @@ export function selectWakes({ ids, route, actor }: QueueSelector, state: 'queued
   return new Where()
     .and(`state = '${state}'`)
     .and(named, ids, ids)
+    .and(IN_SCOPE, scope, scope)
     .node(routeColumn, 'route', route)
     .node('actor', 'actor', actor);
 }
 
-export function selectOutcomes({ ids, route, actor }: QueueSelector, state: 'pending' | 'held' | 'waiting'): Where {
+export function selectOutcomes(
+  { ids, route, actor, scope }: QueueSelector,
+  state: 'pending' | 'held' | 'waiting',
+): Where {
   return new Where()
     .and(`state = '${state}'`)
     .and('event IN (SELECT seq FROM events WHERE id IN ?)', ids)
+    .and(IN_SCOPE, scope, scope)
     .node('route', 'route', route)
     .node('actor', 'actor', actor);
 }

@@ -57,8 +57,8 @@ export class Inboxes {
     return rows.map(({ event, route, body }) => ({ seq: event, route, event: parseOwnJson(body) }));
   }
 
-  /** Whatever stays behind is announced to the actor again. */
-  acknowledge(key: string, items: readonly Omit<InboxItem, 'event'>[]): Promise<void> {
+  /** Whatever stays behind is announced to the actor again. Returns what it took out. */
+  acknowledge(key: string, items: readonly Omit<InboxItem, 'event'>[]): Promise<OutcomeKey[]> {
     return changeInTurn(this.#database, async (sql) => {
       const rows = await sql.all<OutcomeKey>(
         "SELECT event, route, key FROM outcomes WHERE event IN ? AND key = ? AND state = 'waiting'",
@@ -72,6 +72,7 @@ export class Inboxes {
         'UPDATE wake_groups SET woke_at = NULL WHERE id IN ?',
         drained.map(({ route }) => groupId({ route, key })),
       );
+      return drained;
     });
   }
 }

@@ -162,11 +162,26 @@ export class Operator {
     return (await sql.all<{ count: number | null }>(text, route))[0]?.count ?? 0;
   }
 
-  async pause(uid: Uid, paused: boolean, now: number): Promise<void> {
-    await this.#database.transaction(async (sql) => {
-      if (paused) await sql.bulk(PAUSES, [[uid]]);
-      else if ((await sql.run('DELETE FROM pauses WHERE uid = ?', uid)) > 0) await sql.bulk(RESUMES, [[uid, now]]);
+  /** Returns those of the nodes that were not in that state already. */
+  pause(uids: readonly Uid[], paused: boolean, now: number): Promise<Uid[]> {
+    return this.#database.transaction(async (sql) => {
+      const rows = await sql.all<{ uid: Uid }>('SELECT uid FROM pauses WHERE uid IN ?', uids);
+      const before = new Set(rows.map(({ uid }) => uid));
+      const changed = uids.filter((uid) => before.has(uid) !== paused);
+      if (paused)
+        await sql.bulk(
+          PAUSES,
+          changed.map((uid) => [uid]),
+        );
+      else {
+        await sql.run('DELETE FROM pauses WHERE uid IN ?', changed);
+        await sql.bulk(
+          RESUMES,
+          changed.map((uid) => [uid, now]),
+        );
+      }
       sql.announce({ topic: 'pauses' });
+      return changed;
     });
   }
 

@@ -1,4 +1,6 @@
 // What can be asked of the store. These are types only, so the control API can offer the same queries.
+import type { Address } from '../graph/address';
+import type { AuditEntry } from '../graph/audit';
 import type { Graph, Move } from '../graph/graph';
 import type { Backlog, EventRecord, QueueItem, QueueState, RevisionRecord } from '../graph/records';
 import type { RunRecord, RunTotals, TranscriptRecord } from '../graph/run';
@@ -32,6 +34,13 @@ export interface QueueSelector {
   route?: string;
   actor?: string;
   states?: QueueState[];
+  /** Only the work whose route or actor is one of these. */
+  scope?: Address[];
+}
+
+export interface AuditQuery {
+  since?: number;
+  limit: number;
 }
 
 export interface RunQuery {
@@ -66,6 +75,8 @@ export interface Records {
   runTotals(query: { since: number }): Promise<RunTotals[]>;
   /** Newest first. */
   history(query: { limit: number }): Promise<RevisionRecord[]>;
+  /** Newest first. */
+  audit(query: AuditQuery): Promise<AuditEntry[]>;
   graphAt(query: { serial: number }): Promise<Graph | undefined>;
   /** What would give the nodes that were moved since that revision the names that they had in it. */
   movesBackTo(query: { serial: number }): Promise<Move[]>;

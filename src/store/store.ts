@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
+import { AuditEntries } from './audit';
 import { countBacklog, listQueue } from './backlog';
 import { bulk, type Database, type Reader } from './database';
 import { Events } from './events';
@@ -28,6 +29,7 @@ export class Store {
   readonly operator: Operator;
   readonly inboxes: Inboxes;
   readonly tokens: Tokens;
+  readonly audit: AuditEntries;
   readonly routing: RoutingReader;
   readonly records: Records;
 
@@ -40,6 +42,7 @@ export class Store {
     this.operator = new Operator(database);
     this.inboxes = new Inboxes(database);
     this.tokens = new Tokens(database);
+    this.audit = new AuditEntries(database);
     this.routing = new RoutingReader(database, this.events);
     this.records = {
       events: (query) => findEvents(database, query),
@@ -49,6 +52,7 @@ export class Store {
       transcript: (query) => this.runs.transcript(query),
       runTotals: (query) => this.runs.totals(query),
       history: ({ limit }) => this.revisions.history(limit),
+      audit: (query) => this.audit.list(query),
       graphAt: ({ serial }) => this.revisions.graphAt(serial),
       movesBackTo: ({ serial }) => this.revisions.movesBackTo(serial),
     };

@@ -116,7 +116,7 @@ test('an event that nobody drains is a dead letter after inbox_ttl, and the acto
 
 test.each(['uid', 'actor'])("nothing in an inbox expires during a pause of the route's %s", async (paused) => {
   const engine = await createEngine({ then: INBOX });
-  const pause = (on) => engine.store.operator.pause(engine.route[paused], on, engine.now);
+  const pause = (on) => engine.store.operator.pause([engine.route[paused]], on, engine.now);
   await pause(true);
   await engine.send({ n: 0, pr: 7 });
   await engine.pass(150 * MINUTE);

@@ -193,9 +193,9 @@ export function storeContract(locate) {
 
     const lastPausedAt = () => routing.lastPausedAt([ROUTE, ACTOR], 9000);
     expect(await lastPausedAt()).toBeUndefined();
-    await operator.pause(ACTOR, true, 1000);
+    await operator.pause([ACTOR], true, 1000);
     expect(await lastPausedAt()).toBe(9000);
-    await operator.pause(ACTOR, false, 2000);
+    await operator.pause([ACTOR], false, 2000);
     expect(await lastPausedAt()).toBe(2000);
   });
 
@@ -243,7 +243,7 @@ export function storeContract(locate) {
     await expect(store.events.appendPolled(SOURCE, [aNewEvent()], undefined, { scope: 's' })).rejects.toThrow('moved');
     const keys = [`${ROUTE}:a`, `${ROUTE}0:a`, `${ROUTE}:-Z`];
     await route(store, undefined, { memories: new Map(keys.map((key) => [key, { value: 1, until: 9000 }])) });
-    await store.operator.pause(ROUTE, true, 1000);
+    await store.operator.pause([ROUTE], true, 1000);
     expect(await store.records.backlog()).toMatchObject({ unrouted: 0, cursors: ['in'], paused: ['route.main'] });
 
     const next = await apply(store, revision, { remove: ['route.main', 'source.in'] });
@@ -306,7 +306,7 @@ export function storeContract(locate) {
     const { tokens } = await open(await locate());
     const token = { name: 'ci', role: 'read', createdAt: 1_900_000_000_000 };
     expect([await tokens.add(token, 'h'), await tokens.add(token, 'other')]).toEqual([true, false]);
-    expect([await tokens.list(), await tokens.find('h')]).toEqual([[token], { name: 'ci', role: 'read' }]);
-    expect([await tokens.remove('ci'), await tokens.find('h')]).toEqual([true, undefined]);
+    expect([await tokens.list(), await tokens.find('h')]).toEqual([[token], token]);
+    expect([await tokens.remove('ci'), await tokens.find('h')]).toEqual([token, undefined]);
   });
 }

@@ -1,4 +1,5 @@
 import { reloadVariables } from '../../services/apply/apply';
+import { messageFlag } from '../flags';
 import { PlanningCommand } from '../planning';
 
 export default class EnvReloadCommand extends PlanningCommand {
@@ -6,6 +7,7 @@ export default class EnvReloadCommand extends PlanningCommand {
   static override description =
     'The daemon reads .env and the entries under "variables" again. Edits to the YAML stay unapplied.';
   static override examples = ['orgloop env reload'];
+  static override flags = { message: messageFlag };
 
   async run(): Promise<void> {
     await this.parse(EnvReloadCommand);

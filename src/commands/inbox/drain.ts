@@ -2,7 +2,7 @@ import * as Flags from '@oclif/core/flags';
 import { drainInbox } from '../../services/queue/inbox';
 import { drainedView } from '../../views/queue/inbox';
 import { BaseCommand, jsonText } from '../base';
-import { countFlag, inboxKeyFlag } from '../flags';
+import { countFlag, inboxKeyFlag, messageFlag } from '../flags';
 
 export default class InboxDrainCommand extends BaseCommand {
   static override summary = 'Take the events that wait in an inbox';
@@ -12,6 +12,7 @@ export default class InboxDrainCommand extends BaseCommand {
     key: inboxKeyFlag({ summary: "The inbox's session key", required: true }),
     limit: countFlag({ summary: "How many events at most (default: the route's inbox_max_batch, else 100)" }),
     format: Flags.option({ summary: 'How to print them', options: ['json', 'text'] as const, default: 'json' })(),
+    message: messageFlag,
   };
 
   async run(): Promise<void> {

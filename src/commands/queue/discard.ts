@@ -3,7 +3,7 @@ import { QUEUE_STATES } from '../../graph/records';
 import { changeQueue } from '../../services/queue/queue';
 import { queueChangeView } from '../../views/queue/queue';
 import { BaseCommand } from '../base';
-import { selection } from '../flags';
+import { messageFlag, selection } from '../flags';
 
 export default class QueueDiscardCommand extends BaseCommand {
   static override summary = 'Give up on unfinished work; the events stay on record';
@@ -18,6 +18,7 @@ export default class QueueDiscardCommand extends BaseCommand {
       multiple: true,
       multipleNonGreedy: true,
     })(),
+    message: messageFlag,
   };
 
   async run(): Promise<void> {

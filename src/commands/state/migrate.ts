@@ -1,6 +1,7 @@
 import * as Flags from '@oclif/core/flags';
 import { migratedView } from '../../views/daemon/state';
 import { BaseCommand } from '../base';
+import { messageFlag } from '../flags';
 
 export default class StateMigrateCommand extends BaseCommand {
   static override summary = 'Move the store from SQLite to PostgreSQL';
@@ -8,6 +9,7 @@ export default class StateMigrateCommand extends BaseCommand {
   static override examples = ['orgloop state migrate --to postgres://orgloop@db.example.com/orgloop'];
   static override flags = {
     to: Flags.string({ summary: 'An empty database; default: ORGLOOP_STORE', helpValue: '<url>' }),
+    message: messageFlag,
   };
 
   async run(): Promise<void> {

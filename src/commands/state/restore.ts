@@ -4,6 +4,7 @@ import { UserError } from '../../base/errors';
 import { describeContents, restoredView } from '../../views/daemon/state';
 import { notice } from '../../views/layout/blocks';
 import { BaseCommand } from '../base';
+import { messageFlag } from '../flags';
 
 export default class StateRestoreCommand extends BaseCommand {
   static override summary = 'Replace the store with a backup';
@@ -11,7 +12,10 @@ export default class StateRestoreCommand extends BaseCommand {
     'A daemon on SQLite carries on from the backup, and the database that it had is kept. On PostgreSQL, stop every node first.';
   static override examples = ['orgloop state restore orgloop-backup.db'];
   static override args = { file: Args.string({ description: 'What "orgloop state backup" wrote', required: true }) };
-  static override flags = { 'auto-approve': Flags.boolean({ summary: 'Restore without asking' }) };
+  static override flags = {
+    'auto-approve': Flags.boolean({ summary: 'Restore without asking' }),
+    message: messageFlag,
+  };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(StateRestoreCommand);

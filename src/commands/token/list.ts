@@ -1,4 +1,4 @@
-import { requireDaemon } from '../../services/daemon/connect';
+import { listTokens } from '../../services/daemon/tokens';
 import { tokenListView } from '../../views/daemon/tokens';
 import { BaseCommand } from '../base';
 
@@ -8,6 +8,6 @@ export default class TokenListCommand extends BaseCommand {
 
   async run(): Promise<void> {
     await this.parse(TokenListCommand);
-    await this.show(await (await requireDaemon(this.host)).tokens(), tokenListView);
+    await this.show(await listTokens(this.host), tokenListView);
   }
 }

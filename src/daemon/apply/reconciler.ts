@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text';
 import type { WorkLoop } from '../../base/work-loop';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
 import { LiteralCipher } from '../../control/literal-cipher';
+import { type Author, signatureOf } from '../../graph/audit';
 import type { Graph } from '../../graph/graph';
 import { type Literals, literalsIn, withoutDigestNames } from '../../graph/literals';
 import { nextRevision, type Revision } from '../../graph/revision';
@@ -123,13 +124,14 @@ export class Reconciler {
   }
 
   /** Whether it made a new revision. */
-  apply(request: ApplyRequest): Promise<boolean> {
+  apply(request: ApplyRequest, author: Author): Promise<boolean> {
     return this.#oneAtATime(async () => {
       await this.#catchUp();
       const { topology: running, usage, clock } = this.#runtime;
       const from = this.#applied;
       this.#refuseIfStale(request.base);
-      const { who, commit, summary } = request;
+      const { commit, summary } = request;
+      const who = signatureOf(author);
       const known = await this.#knownLiterals();
       const literals = { ...request.literals, ...known };
       const patch = { ...request.patch, put: withoutDigestNames(request.patch.put, literals) };

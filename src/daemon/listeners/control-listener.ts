@@ -4,8 +4,10 @@ import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../base/errors';
 import { isObject, parseJson } from '../../base/json';
 import { LIMITS } from '../../base/limits';
-import { type ControlApi, METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf } from '../../control/api';
+import { METHOD_ROLES, type Method, OTHER_RELEASE_HELP, pathOf } from '../../control/api';
 import { HookRefusal } from '../../sdk/source';
+import type { Caller } from '../calls/caller';
+import { type Calls, requireRole } from '../calls/calls';
 import { NotStored } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
@@ -29,14 +31,14 @@ const STATUS: Record<string, number> = {
 export class ControlListener {
   readonly #runtime: Runtime;
   readonly #access: Access;
-  readonly #api: ControlApi;
+  readonly #calls: Calls;
   readonly #serveApi: ApiHandler;
   readonly #servers: Server[] = [];
 
-  constructor(runtime: Runtime, access: Access, api: ControlApi, serveApi: ApiHandler) {
+  constructor(runtime: Runtime, access: Access, calls: Calls, serveApi: ApiHandler) {
     this.#runtime = runtime;
     this.#access = access;
-    this.#api = api;
+    this.#calls = calls;
     this.#serveApi = serveApi;
   }
 
@@ -101,22 +103,16 @@ export class ControlListener {
         OTHER_RELEASE_HELP,
       );
     }
-    if (METHOD_ROLES[method] === 'apply' && caller.role !== 'apply') {
-      throw new UserError(
-        'forbidden',
-        `The token ${caller.name ?? 'given'} may only read`,
-        'Use a token with the role "apply".',
-      );
-    }
+    // Checked ahead of the call too, so that a caller who is refused cannot make the daemon read a large body.
+    requireRole(caller, method);
     const body = await readBody(request, BODY.bytes);
-    const run = (): Promise<unknown> => this.#run(method, body, caller.name);
+    const run = (): Promise<unknown> => this.#run(method, body, caller);
     return method === 'emit' ? withMemoryFor(body, run) : run();
   }
 
-  #run(method: Method, body: Buffer, token: string | undefined): Promise<unknown> {
+  #run(method: Method, body: Buffer, caller: Caller): Promise<unknown> {
     const argument = parseJson(body.toString() || '{}', BODY.depth, BODY.values);
     if (!isObject(argument)) throw new UserError('bad-request', 'The body must be a JSON object');
-    if (method === 'apply' && token) argument.who = `${argument.who} (token ${token})`;
-    return (this.#api[method] as (argument: unknown) => Promise<unknown>)(argument);
+    return this.#calls.call(caller, method, argument);
   }
 }

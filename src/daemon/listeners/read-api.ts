@@ -11,11 +11,12 @@ import type { HealthLevel } from '../../health/finding';
 import { healthOf } from '../../health/health';
 import { readThroughDaemon } from '../../health/stored';
 import type { Catalog } from '../../sdk/catalog';
+import type { Calls } from '../calls/calls';
 import type { Runtime } from '../runtime';
 import type { Access } from './access';
 import { send, sendJson } from './http';
 
-type Endpoint = (query: URLSearchParams) => Promise<unknown>;
+type Endpoint = (api: ControlApi, query: URLSearchParams) => Promise<unknown>;
 
 const MOST_EVENTS = 1000;
 
@@ -23,7 +24,7 @@ const MOST_EVENTS = 1000;
 export function readApi(
   runtime: Runtime,
   access: Access,
-  api: ControlApi,
+  calls: Calls,
   extras: { doctor?(): Promise<unknown>; metrics(): Promise<string> | undefined },
 ): (request: IncomingMessage, response: ServerResponse, onControl: boolean) => Promise<void> {
   const sopFile = (graph: Graph, route: string): string | undefined => {
@@ -32,12 +33,12 @@ export function readApi(
   };
 
   const endpoints: Record<string, Endpoint | undefined> = {
-    '/api/status': async () => {
+    '/api/status': async (api) => {
       const status = await api.status();
       const { level } = healthOf(status, await readThroughDaemon(api, status));
       return statusReply(status, level, runtime.plugins);
     },
-    '/api/sources': async () => {
+    '/api/sources': async (api) => {
       const { sources, project } = await api.status();
       return sources.map((source) => ({
         ...sourceReply(source, runtime.plugins),
@@ -46,7 +47,7 @@ export function readApi(
         poll_interval: source.pollInterval,
       }));
     },
-    '/api/routes': async () => {
+    '/api/routes': async (api) => {
       const [{ routes, project }, { graph }] = await Promise.all([api.status(), api.state()]);
       const activity = new Map(routes.map((route) => [route.name, route]));
       return nodesOf(graph, 'route').map(({ name, when, then }) => ({
@@ -59,7 +60,7 @@ export function readApi(
         last_fired: isoOrNull(activity.get(name)?.lastMatchAt),
       }));
     },
-    '/api/events': async (query) => {
+    '/api/events': async (api, query) => {
       const source = query.get('source') ?? undefined;
       const route = query.get('route') ?? undefined;
       const limit = countIn(query, MOST_EVENTS);
@@ -87,13 +88,13 @@ export function readApi(
     },
     '/api/doctor': extras.doctor,
     '/api/metrics': async () => (await extras.metrics()) ?? { error: 'Metrics are off. Set ORGLOOP_METRICS_PORT.' },
-    '/api/inbox/list': async () => ({
+    '/api/inbox/list': async (api) => ({
       sessions: (await api.inboxes()).map(({ key, pending }) => ({ sessionKey: key, pending })),
     }),
-    '/api/inbox/status': withKey(async (key) => ({
+    '/api/inbox/status': withKey(async (api, key) => ({
       pending: (await api.inboxes()).find((each) => each.key === key)?.pending ?? 0,
     })),
-    '/api/inbox/drain': withKey(async (key, query) => {
+    '/api/inbox/drain': withKey(async (api, key, query) => {
       const { receipt, ...page } = await api.inboxRead({
         key,
         limit: query.has('limit') ? countIn(query, 0) : undefined,
@@ -105,19 +106,23 @@ export function readApi(
 
   return async (request, response, onControl) => {
     const { pathname, searchParams } = new URL(request.url ?? '', 'http://daemon');
-    const caller = await access.callerOf(request);
     const endpoint = endpoints[pathname];
     const refuse = (status: number, error: string): void => sendJson(response, status, { error });
+    const caller = await access.callerOf(request).catch((error: unknown) => {
+      if (error instanceof UserError) return error;
+      throw error;
+    });
+    if (caller instanceof UserError) return refuse(401, caller.message);
     if (!caller) return refuse(401, 'Send "Authorization: Bearer <token>". Make a token with "orgloop token create".');
     if (!endpoint) return refuse(404, 'No such path');
     if (request.method !== 'GET') return refuse(405, 'Use GET');
-    if (pathname === '/api/inbox/drain' && !(onControl && caller.role === 'apply')) {
+    if (pathname === '/api/inbox/drain' && !(onControl && caller.role !== 'read')) {
       return refuse(
         403,
-        'Draining changes state: use "orgloop inbox drain", or the control listener with an apply token',
+        'Draining changes state: use "orgloop inbox drain", or the control listener with an operate token',
       );
     }
-    const reply = await endpoint(searchParams);
+    const reply = await endpoint(calls.apiFor(caller), searchParams);
     if (typeof reply === 'string') send(response, 200, 'text/plain; version=0.0.4; charset=utf-8', reply);
     else sendJson(response, 200, reply);
   };
@@ -154,10 +159,10 @@ function sourceReply({ name, plugin, status, events, lastEventAt }: SourceHealth
   return { id: name, connector, status, event_count: events, last_event: isoOrNull(lastEventAt) };
 }
 
-function withKey(answer: (key: string, query: URLSearchParams) => Promise<unknown>): Endpoint {
-  return async (query) => {
+function withKey(answer: (api: ControlApi, key: string, query: URLSearchParams) => Promise<unknown>): Endpoint {
+  return async (api, query) => {
     const key = query.get('session_key');
-    return key ? answer(key, query) : { error: 'session_key is required' };
+    return key ? answer(api, key, query) : { error: 'session_key is required' };
   };
 }
 

@@ -8,7 +8,7 @@ import { type Proposal, planAgainst, readSavedPlan } from '../plan/plan';
 import { compileToApply } from '../project/compile';
 import { findPlace } from '../project/place';
 import { literalsForSavedPlan } from '../variables/literals';
-import { commitOf, whoIs } from './authorship';
+import { commitOf, pullRequestOf } from './authorship';
 
 /** Shows a plan, and throws if it is not to be applied. */
 export type Review = (plan: Plan) => Promise<void>;
@@ -90,8 +90,8 @@ export async function submit(host: Host, plan: Plan, target: Target, submission:
     patch,
     literals,
     variables,
-    who: whoIs(host),
     commit,
+    pullRequest: pullRequestOf(host),
     summary: occasion ? `${occasion}: ${summarise(plan)}` : summarise(plan),
   });
   return { ...result, plan, started: target.started };

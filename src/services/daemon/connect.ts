@@ -7,6 +7,7 @@ import { controlClient, type Endpoint } from '../../control/client';
 import { isEnvFile, Variables } from '../../control/environment';
 import { proxyFor } from '../../sdk/http/proxy';
 import { runGitSync } from '../../sdk/process/git';
+import { claimsOf } from '../apply/authorship';
 import type { Host } from '../host';
 import { findEnvironment } from '../project/environments';
 import { findPlace } from '../project/place';
@@ -57,10 +58,10 @@ function isTracked({ env }: Host, dir: string, file: string): boolean {
 /** The running daemon, if there is one. A remote one is taken to be running: not reaching it is an error. */
 export async function findDaemon(host: Host): Promise<ControlApi | undefined> {
   const remote = remoteEndpoint(host);
-  if (remote) return controlClient(remote);
+  if (remote) return controlClient(remote, claimsOf(host));
   const record = findPlace(host).state.readDaemon();
   if (!record) return undefined;
-  const api = controlClient(record);
+  const api = controlClient(record, claimsOf(host));
   try {
     await api.variables({ names: [] });
     return api;

@@ -1,4 +1,5 @@
 // Starts the daemon as another process: `orgloop start --launched`, which says over IPC when it is ready, or why not.
+
 import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { codeOf, messageOf, UserError } from '../../base/errors';
 import { execa } from '../../base/execa';
 import type { ControlApi } from '../../control/api';
 import { controlClient } from '../../control/client';
+import { claimsOf } from '../apply/authorship';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
 import { findDaemon } from './connect';
@@ -61,7 +63,7 @@ export async function launch(host: Host, options: LaunchOptions & { detached: bo
       .once('error', reject);
   });
   const record = report?.ready ? state.readDaemon() : undefined;
-  if (record) return { api: controlClient(record), child, ended };
+  if (record) return { api: controlClient(record, claimsOf(host)), child, ended };
   const end = await ended;
   if (report?.ready === false) throw new UserError(report.code, report.message, report.help);
   throw new UserError('start-failed', `The daemon ended while starting (${end})`, `See ${state.daemonLog}.`);

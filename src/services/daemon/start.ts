@@ -81,7 +81,7 @@ export async function serveLaunched(host: Host, options: Omit<StartOptions, 'bac
   await stopped;
 }
 
-async function runHere(host: Host, options: Omit<StartOptions, 'background'>): Promise<LocalDaemon & { stop(): void }> {
+async function runHere(host: Host, options: Omit<StartOptions, 'background'>): Promise<LocalDaemon> {
   const daemon = options.supervised
     ? await supervise(host, options.resume, options.tell)
     : await inProcess(host, options);
@@ -90,7 +90,7 @@ async function runHere(host: Host, options: Omit<StartOptions, 'background'>): P
   return daemon;
 }
 
-async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDaemon & { stop(): void }> {
+async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDaemon> {
   const place = findPlace(host);
   const { dir, state, environment } = place;
   const run = (resume: boolean): Promise<LocalDaemon> =>
@@ -104,8 +104,7 @@ async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDa
   let isStopping = false;
   const stop = (): void => {
     isStopping = true;
-    // A failure to stop also rejects `stopped`, which is where it is reported.
-    daemon.api.stop().catch(() => {});
+    daemon.stop();
   };
   // `state restore` stages a backup and stops the daemon, which then carries on from that backup.
   const serve = async (): Promise<void> => {

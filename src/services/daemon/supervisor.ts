@@ -8,11 +8,7 @@ import { type Launched, launch } from './launch';
 const PAUSE = { firstMs: 1000, longestMs: 30_000, steadyAfterMs: 60_000 };
 
 /** Runs the daemon as a child, and resumes it whenever it crashes, until it stops cleanly or `stop` is called. */
-export async function supervise(
-  host: Host,
-  resume: boolean,
-  tell: (news: string) => void,
-): Promise<LocalDaemon & { stop(): void }> {
+export async function supervise(host: Host, resume: boolean, tell: (news: string) => void): Promise<LocalDaemon> {
   const { clock } = host;
   const { state } = findPlace(host);
   const stopping = new AbortController();

@@ -119,5 +119,15 @@ CREATE INDEX runs_with_details ON runs (started_at) WHERE details IS NOT NULL;
 CREATE TABLE transcripts (
   run TEXT NOT NULL, place INTEGER NOT NULL, at INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, place)
 );
+
+-- The audit trail. place orders the entries of one millisecond, and logged is 0 until the loggers have been told.
+CREATE TABLE audit (
+  id TEXT PRIMARY KEY, at INTEGER NOT NULL, place INTEGER NOT NULL, logged INTEGER NOT NULL, entry TEXT NOT NULL
+);
+CREATE INDEX audit_by_time ON audit (at, place);
+CREATE INDEX audit_unlogged ON audit (id) WHERE logged = 0;
+ALTER TABLE tokens ADD COLUMN scope TEXT;
+ALTER TABLE tokens ADD COLUMN expires_at INTEGER;
+ALTER TABLE tokens ADD COLUMN last_used_at INTEGER;
 `,
 ];

@@ -9,6 +9,9 @@ export function relative(at: number, now: number): string {
 
 /** In the local time zone: `2030-01-07 09:30:00`. */
 export function localTime(at: number): string {
-  const shifted = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 19).replace('T', ' ');
+  return utcTime(at - new Date(at).getTimezoneOffset() * 60_000);
+}
+
+export function utcTime(at: number): string {
+  return new Date(at).toISOString().slice(0, 19).replace('T', ' ');
 }

@@ -1,0 +1,25 @@
+// What a caller says of itself. It travels in headers, so that every method has it without asking.
+import type { IncomingHttpHeaders } from 'node:http';
+import { unescape as decode } from 'node:querystring';
+import { LIMITS } from '../base/limits';
+import { oneLine, shorten } from '../base/text';
+import type { Author } from '../graph/audit';
+
+export type Claims = Pick<Author, 'who' | 'message'>;
+
+const WHO = 'x-orgloop-who';
+const MESSAGE = 'x-orgloop-message';
+const LONGEST_WHO = 80;
+
+export function claimHeaders({ who, message }: Claims): Record<string, string> {
+  const headers = { [WHO]: encodeURIComponent(who) };
+  return message === undefined ? headers : { ...headers, [MESSAGE]: encodeURIComponent(message) };
+}
+
+/** Secrets are taken out before the text is cut, since a part of one would no longer be recognised. */
+export function claimsIn(headers: IncomingHttpHeaders, redact: (text: string) => string): Claims {
+  const text = (name: string): string => redact(decode(String(headers[name] ?? '')));
+  // In a signature the daemon adds "(token NAME)", so a caller may not.
+  const who = oneLine(text(WHO), LONGEST_WHO).replace(/\(\s*token\b/gi, '(claims token');
+  return { who: who || 'unknown', message: shorten(text(MESSAGE), LIMITS.messageCharacters) || undefined };
+}
