@@ -12,6 +12,7 @@ const save = (name, text) => writeFileSync(join(root, 'test/fixtures/services', 
 
 const GITHUB_PATHS = words(`
   /pulls /pulls/comments /pulls/{pull_number} /pulls/{pull_number}/reviews
+  /pulls/comments/{comment_id} /pulls/{pull_number}/comments /pulls/{pull_number}/reviews/{review_id} /issues/comments/{comment_id}
   /pulls/{pull_number}/reviews/{review_id}/comments /issues /issues/events /issues/comments /issues/{issue_number}
   /actions/runs /actions/runs/{run_id} /actions/runs/{run_id}/attempts/{attempt_number} /commits/{ref}/check-suites`);
 const GITHUB_FIELDS = words(`
@@ -19,7 +20,7 @@ const GITHUB_FIELDS = words(`
   closed_at merged_at merged merged_by draft head base ref sha pull_request submitted_at diff_hunk path issue_url
   pull_request_url event actor issue label assignee assigner total_count workflow_runs check_suites status conclusion
   head_branch head_sha head_repository full_name owner pull_requests run_number run_attempt run_started_at app slug
-  before after`);
+  before after repo repository line in_reply_to_id pull_request_review_id requested_reviewer requested_team review_requester`);
 
 const api = JSON.parse(readFileSync(join(github, 'generated/api.github.com.json'), 'utf8'));
 const resolve = (node) =>
@@ -64,13 +65,17 @@ const LINEAR_TYPES = words(`
   IssueConnection IssueHistoryConnection CommentConnection UserConnection TeamConnection ProjectConnection
   WorkflowStateConnection IssueLabelConnection IssueFilter NullableIssueFilter CommentFilter UserFilter TeamFilter
   ProjectFilter NullableProjectFilter WorkflowStateFilter IssueLabelFilter IDComparator StringComparator DateComparator
-  DateTime DateTimeOrDuration PaginationOrderBy`);
+  DateTime DateTimeOrDuration PaginationOrderBy AgentSessionEventWebhookPayload AgentSessionWebhookPayload
+  AgentActivityWebhookPayload AppUserNotificationWebhookPayload NotificationWebhookPayload IssueSlaWebhookPayload
+  IssueCommentMentionNotificationWebhookPayload IssueWebhookPayload IssueWithDescriptionChildWebhookPayload
+  UserChildWebhookPayload TeamChildWebhookPayload CommentChildWebhookPayload ProjectChildWebhookPayload`);
 const LINEAR_FIELDS = words(`
   viewer issue issues comments teams projects users workflowStates issueLabels nodes pageInfo hasNextPage endCursor id
   identifier title description url body name type key app guest priority createdAt updatedAt state assignee creator
   delegate team project labels history actor user botActor externalUser externalUserCreator fromState toState
   fromAssignee toAssignee fromDelegate toDelegate fromPriority toPriority addedLabels removedLabels eq in gte
-  filter first after orderBy includeArchived includeDisabled`);
+  filter first after orderBy includeArchived includeDisabled action agentSession agentActivity promptContext
+  notification issueData comment externalUserActorId`);
 
 const source = readFileSync(linear, 'utf8');
 const isKnown = (type) =>
@@ -87,7 +92,7 @@ const trimmed = print(
       FieldDefinition: keepField,
       InputValueDefinition: keepField,
       StringValue: (_node, key) => (key === 'description' ? null : undefined),
-      NamedType: (node) => (node.name.value === 'Node' ? null : undefined),
+      NamedType: (node) => (isKnown(node) ? undefined : null),
     },
   ),
 );

@@ -2,7 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { sign } from '@octokit/webhooks-methods';
 
-const ASSOCIATIONS = { alice: 'OWNER', bob: 'MEMBER', carol: 'COLLABORATOR', dave: 'CONTRIBUTOR' };
+const ASSOCIATIONS = { alice: 'OWNER', bob: 'MEMBER', carol: 'COLLABORATOR', dave: 'CONTRIBUTOR', priya: 'MEMBER' };
+/** Webhooks show these members as contributors. */
+const PRIVATE_MEMBERS = ['priya'];
 
 export function createRepository(clock, repo) {
   const records = { topics: [], reviews: [], reviewComments: [], comments: [], entries: [], attempts: [], suites: [] };
@@ -13,6 +15,17 @@ export function createRepository(clock, repo) {
   const now = () => new Date(clock.now()).toISOString().replace(/\.\d+/, '');
   const account = (login) => ({ id: 1, login, type: login.endsWith('[bot]') ? 'Bot' : 'User', url: '', html_url: '' });
   const by = (login) => ({ user: account(login), author_association: ASSOCIATIONS[login] ?? 'NONE' });
+  const repositoryOf = (id, full_name) => ({
+    id,
+    full_name,
+    name: full_name.split('/')[1],
+    owner: { ...account(full_name.split('/')[0]), type: 'Organization' },
+    url: `https://api.github.test/repos/${full_name}`,
+    html_url: '',
+    created_at: now(),
+    updated_at: now(),
+  });
+  const repository = repositoryOf(7, repo);
   const add = (list, fields) => {
     const id = ++lastId;
     const links = { url: `https://api.github.test/${id}`, html_url: `https://github.test/${repo}/${id}` };
@@ -28,7 +41,10 @@ export function createRepository(clock, repo) {
   };
   const touch = (record, fields = {}) => Object.assign(record, { updated_at: now() }, fields);
   const send = (name, action, sender, parts) => {
-    const body = structuredClone({ action, ...parts, repository: { full_name: repo }, sender: account(sender) });
+    const body = JSON.parse(JSON.stringify({ action, ...parts, repository, sender: account(sender) }), (_key, value) =>
+      PRIVATE_MEMBERS.includes(value?.user?.login) ? { ...value, author_association: 'CONTRIBUTOR' } : value,
+    );
+    delete body.check_suite?.repository;
     hooks.push({ name, id: randomUUID(), body });
   };
   const change = (topic, action, actor, fields, parts = {}) => {
@@ -47,7 +63,7 @@ export function createRepository(clock, repo) {
       labels: labels.map((name) => ({ id: 1, url: '', name })),
       ...fields,
     });
-  const branch = (ref, sha) => ({ ref, sha, label: `acme:${ref}`, user: account('acme') });
+  const branch = (ref, sha) => ({ ref, sha, label: `acme:${ref}`, user: account('acme'), repo: repository });
   const checkOn = (pull) => ({
     ...{
       status: 'in_progress',
@@ -55,10 +71,44 @@ export function createRepository(clock, repo) {
       head_branch: pull?.head.ref ?? 'main',
       head_sha: pull?.head.sha ?? 'ma1n',
     },
+    repository,
     pull_requests: pull ? [{ id: 1, url: '', number: pull.number, head: pull.head, base: pull.base }] : [],
   });
 
+  /** Gives the function that submits it. Its comments keep the times at which they were drafted. */
+  function draftReview(pull, author, remarks = [], { body = 'Looked at it.', in_reply_to_id } = {}) {
+    const about = { ...by(author), pull_request_url: `/pulls/${pull.number}` };
+    const review = add(records.reviews, { ...about, pull: pull.number, state: 'PENDING', body });
+    const drafted = {
+      ...about,
+      pull: pull.number,
+      pull_request_review_id: review.id,
+      in_reply_to_id,
+      line: 8,
+      pending: true,
+      path: 'upload.ts',
+      diff_hunk: '@@ -1 +1 @@',
+    };
+    const comments = remarks.map((text) => add(records.reviewComments, { ...drafted, body: text }));
+    return (state = 'APPROVED') => {
+      Object.assign(review, { state, submitted_at: now(), listedAt: clock.now() + settings.lagMs });
+      const pull_request = touch(pull);
+      send('pull_request_review', 'submitted', author, {
+        pull_request,
+        review: { ...review, state: state.toLowerCase() },
+      });
+      for (const comment of comments) {
+        comment.pending = false;
+        send('pull_request_review_comment', 'created', author, { pull_request, comment });
+      }
+      return review;
+    };
+  }
+
   return {
+    repository,
+    fork: repositoryOf(9, 'mallory/widgets'),
+    rename: (name) => Object.assign(repository, repositoryOf(repository.id, name)),
     ...{ records, hooks, settings },
     listed: (record) => record.listedAt <= clock.now(),
     openIssue(author, fields = {}) {
@@ -88,6 +138,14 @@ export function createRepository(clock, repo) {
     },
     assign: (topic, login, actor = 'bob') =>
       change(topic, 'assigned', actor, { assignees: [account(login)] }, { assignee: account(login) }),
+    requestReview: (pull, login, actor = 'bob') =>
+      change(pull, 'review_requested', actor, {}, { requested_reviewer: account(login) }),
+    /** It leaves no entry among the issue's events. */
+    push(pull) {
+      const before = pull.head.sha;
+      touch(pull, { head: branch(pull.head.ref, `5ha${++lastId}`) });
+      send('pull_request', 'synchronize', pull.user.login, { pull_request: pull, before, after: pull.head.sha });
+    },
     ready: (pull) => change(pull, 'ready_for_review', pull.user.login, { draft: false }),
     close: (topic, actor = 'bob') => change(topic, 'closed', actor, { state: 'closed', closed_at: now() }),
     reopen: (topic, actor = 'bob') => change(topic, 'reopened', actor, { state: 'open', closed_at: null }),
@@ -107,26 +165,9 @@ export function createRepository(clock, repo) {
       records.comments.splice(records.comments.indexOf(comment), 1);
       send('issue_comment', 'deleted', comment.user.login, { issue: comment.topic, comment });
     },
-    /** Gives the function that submits it. Its comments keep the times at which they were drafted. */
-    draftReview(pull, author, remarks = []) {
-      const about = { ...by(author), pull_request_url: `/pulls/${pull.number}` };
-      const review = add(records.reviews, { ...about, pull: pull.number, state: 'PENDING', body: 'Looked at it.' });
-      const drafted = { ...about, review: review.id, pending: true, path: 'upload.ts', diff_hunk: '@@ -1 +1 @@' };
-      const comments = remarks.map((body) => add(records.reviewComments, { ...drafted, body }));
-      return (state = 'APPROVED') => {
-        Object.assign(review, { state, submitted_at: now(), listedAt: clock.now() + settings.lagMs });
-        const pull_request = touch(pull);
-        send('pull_request_review', 'submitted', author, {
-          pull_request,
-          review: { ...review, state: state.toLowerCase() },
-        });
-        for (const comment of comments) {
-          comment.pending = false;
-          send('pull_request_review_comment', 'created', author, { pull_request, comment });
-        }
-        return review;
-      };
-    },
+    draftReview,
+    /** GitHub wraps each reply in a review without a body. */
+    reply: (pull, to, author) => draftReview(pull, author, ['Done.'], { body: '', in_reply_to_id: to.id })('COMMENTED'),
     startRun: (pull, actor = 'alice') =>
       add(records.attempts, {
         ...{
@@ -137,7 +178,7 @@ export function createRepository(clock, repo) {
           actor: account(actor),
         },
         ...{ run_number: lastId, run_attempt: 1, run_started_at: now() },
-        head_repository: { id: 1, url: '', html_url: '', name: 'widgets', full_name: repo, owner: account('acme') },
+        head_repository: repository,
       }),
     rerun(run) {
       const again = {

@@ -17,7 +17,7 @@ const ENDPOINTS = Object.entries(published).map(([template, { query, reply }]) =
   checkReply: replies.compile(reply),
 }));
 
-export async function startGithub({ clock = systemClock, repo = 'acme/widgets', root = '' } = {}) {
+export async function startGithub({ clock = systemClock, repo = 'acme/widgets', root = '', token = 'ghp_fake' } = {}) {
   const world = createRepository(clock, repo);
   const violations = new Set();
   const server = await startServer(async (request) => {
@@ -29,7 +29,7 @@ export async function startGithub({ clock = systemClock, repo = 'acme/widgets', 
     ...world,
     url: server.url + root,
     requests: server.requests,
-    token: 'ghp_fake',
+    token,
     largestPage: 100,
     remaining: 5000,
     resetAt: 0,
@@ -50,19 +50,28 @@ export async function startGithub({ clock = systemClock, repo = 'acme/widgets', 
     if (github.remaining === 0 && clock.now() >= github.resetAt) github.remaining = 5000;
     if (github.remaining === 0) return refuse(403, 'API rate limit exceeded for user ID 1.');
     if (path === '/user') return { body: { login: 'alice' }, headers: { 'x-oauth-scopes': 'repo, read:org' } };
-    if (path === `/repos/${repo}`) return { body: { full_name: repo } };
-    if (!path.startsWith(`/repos/${repo}/`)) return refuse(404, 'Not Found');
-    if (github.forbidden?.test(path)) {
-      return refuse(403, 'Resource not accessible by personal access token', {
-        'x-accepted-github-permissions': 'checks=read',
+    const { id, full_name } = world.repository;
+    const [, home, suffix] = /^(\/repos\/[^/]+\/[^/]+|\/repositories\/\d+)(.*)/.exec(path) ?? [];
+    if (home === `/repos/${repo}` && repo !== full_name) {
+      github.remaining--;
+      return refuse(301, 'Moved Permanently', {
+        location: `${server.url}${root}/repositories/${id}${suffix}${address.search}`,
+      });
+    }
+    if (home !== `/repos/${full_name}` && home !== `/repositories/${id}`) return refuse(404, 'Not Found');
+    if (suffix === '') return { body: world.repository };
+    const isFineGrained = github.token.startsWith('github_pat_');
+    if (github.forbidden?.test(path) || (isFineGrained && suffix.endsWith('/check-suites'))) {
+      github.remaining--;
+      return refuse(403, `Resource not accessible by ${isFineGrained ? 'personal access token' : 'integration'}`, {
+        'x-accepted-github-permissions': suffix.startsWith('/actions') ? 'actions=read' : 'checks=read',
       });
     }
 
-    const suffix = path.slice(`/repos/${repo}`.length);
     const { template, pattern, checkQuery, checkReply } = ENDPOINTS.find((each) => each.pattern.test(suffix));
     const query = Object.fromEntries(address.searchParams);
     if (!checkQuery(query)) violations.add(`${url}: ${queries.errorsText(checkQuery.errors)}`);
-    let body = structuredClone(find(world, template, pattern.exec(suffix).slice(1), query));
+    let body = find(world, template, pattern.exec(suffix).slice(1), query);
     if (body === undefined) return refuse(404, 'Not Found');
     const links = {};
     if (Array.isArray(body)) {
@@ -77,6 +86,8 @@ export async function startGithub({ clock = systemClock, repo = 'acme/widgets', 
       if (template.endsWith('runs')) body = { total_count, workflow_runs: body };
       if (template.endsWith('suites')) body = { total_count, check_suites: body };
     }
+    // Each place gets its own copy of a record, since the schema takes different fields out of each.
+    body = JSON.parse(JSON.stringify(body));
     if (!checkReply(body)) violations.add(`${template}: ${replies.errorsText(checkReply.errors)}`);
     const etag = `W/"${hash('sha1', JSON.stringify(body))}"`;
     if (headers['if-none-match'] === etag) return { status: 304 };
@@ -96,11 +107,13 @@ function find({ records, listed }, template, [first, second], query) {
       since = '',
       state = 'open',
       head,
+      status,
     } = query;
     const matching = list
       .filter((each) => listed(each) && each.updated_at > since && !each.pending)
       .filter((each) => !each.number || state === 'all' || each.state === state)
       .filter((each) => !head || each.head.label === head)
+      .filter((each) => !status || each.status === status)
       .sort((a, b) => a[`${sort}_at`].localeCompare(b[`${sort}_at`]));
     return direction === 'desc' ? matching.reverse() : matching;
   };
@@ -108,10 +121,14 @@ function find({ records, listed }, template, [first, second], query) {
   return {
     '/pulls': () => sorted(pulls),
     '/pulls/comments': () => sorted(reviewComments),
+    '/pulls/comments/{comment_id}': () => one(reviewComments, 'id', first),
+    '/pulls/{pull_number}/comments': () => reviewComments.filter((each) => `${each.pull}` === first && !each.pending),
+    '/pulls/{pull_number}/reviews/{review_id}': () => one(reviews, 'id', second),
+    '/issues/comments/{comment_id}': () => one(comments, 'id', first),
     '/pulls/{pull_number}': () => one(pulls, 'number', first),
     '/pulls/{pull_number}/reviews': () => reviews.filter((each) => `${each.pull}` === first && listed(each)),
     '/pulls/{pull_number}/reviews/{review_id}/comments': () =>
-      reviewComments.filter((each) => `${each.review}` === second),
+      reviewComments.filter((each) => `${each.pull_request_review_id}` === second).map(({ line, ...rest }) => rest),
     '/issues': () => sorted(topics),
     '/issues/events': () => entries.filter(listed).reverse(),
     '/issues/comments': () => sorted(comments),

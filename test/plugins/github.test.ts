@@ -1,34 +1,31 @@
 import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { github as polled, githubWebhook as pushed } from '../../src/plugins/github';
-import { startGithub } from '../fakes/github';
+import { OPT_IN_KINDS } from '../../src/plugins/github/kinds';
 import { signedDelivery } from '../fakes/github-repository';
+import { secret, setUp } from '../support/github';
 import { startServer } from '../support/http';
 import { problemsOf } from '../support/plugin';
-import { driveSource, kindsOf, skewedClocks } from '../support/source';
+import { driveSource, kindsOf } from '../support/source';
 
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;
-const secret = 'hush';
-
-async function setUp(config = {}, definition = polled, options = {}) {
-  const { clock, theirs } = skewedClocks();
-  const github = await startGithub({ clock: theirs, ...options });
-  const base = { base_url: github.url, token: github.token, ...(definition === polled && { repo: 'acme/widgets' }) };
-  const source = await driveSource(definition, JSON.parse(JSON.stringify({ ...base, ...config })), { clock });
-  const deliver = async (hook, how) => source.receive(await signedDelivery(hook, secret, how));
-  return { github, source, clock, theirs, deliver };
-}
 
 test('polling and webhooks give the same event for every kind, and it is taken once', async () => {
   const { github, source, clock, deliver } = await setUp({ secret }, polled, { root: '/api/v3' });
   await source.poll();
   const made = {};
   const acts = [
-    () => (made.issue = github.openIssue('dave')),
+    () => (made.issue = github.openIssue('dave', { body: 'It hangs.' })),
     () => github.label(made.issue, 'bug'),
     () => github.assign(made.issue, 'carol'),
-    () => (made.pull = github.openPull('alice', { draft: true, labels: ['needs-review'], assignees: ['bob'] })),
+    () =>
+      (made.pull = github.openPull('alice', {
+        draft: true,
+        body: 'Fixes #1.',
+        labels: ['needs-review'],
+        assignees: ['bob'],
+      })),
     () => github.ready(made.pull),
     () => (made.comment = github.comment(made.pull, 'renovate[bot]')),
     () => github.edit(made.comment, 'Rebased.'),
@@ -86,6 +83,7 @@ test('polling and webhooks give the same event for every kind, and it is taken o
       assignees: [{ login: 'bob' }],
     },
   });
+  expect([source.taken[0].payload.issue_body, source.taken[3].payload.pr_body]).toEqual(['It hangs.', 'Fixes #1.']);
   expect(source.taken[9].payload).toMatchObject({ run_id: github.records.attempts[0].id, conclusion: 'timed_out' });
   expect(source.taken[13].payload).toMatchObject({ merged: true, merged_by: 'bob', base_ref: 'main' });
   const aboutPull = source.taken.filter(({ provenance }) => provenance.pr_number === made.pull.number);
@@ -97,7 +95,7 @@ test('polling and webhooks give the same event for every kind, and it is taken o
 
   const declared = polled.kinds({ events: [] }).sort();
   expect([...new Set(kindsOf(source.taken))].sort()).toEqual(declared);
-  expect(kindsOf(await polled.samples()).sort()).toEqual(declared);
+  expect(kindsOf(await polled.samples()).sort()).toEqual([...declared, ...OPT_IN_KINDS].sort());
 
   for (const wait of [1000, 5 * MINUTE, 9 * DAY]) {
     clock.advance(wait);
@@ -314,6 +312,7 @@ test("every one of GitHub's example payloads gives a valid event, or a reason fo
     'check_suite: It has not finished yet',
     'issues: The issue is a pull request',
     'ping: A ping only tests the address',
+    'pull_request_review: The review has only comments, which are events of their own',
     'workflow_run: It has not finished yet',
     `workflow_run: The run's conclusion is not among "conclusions"`,
   ]);

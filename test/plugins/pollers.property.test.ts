@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { github as githubSource, githubWebhook } from '../../src/plugins/github';
+import { OPT_IN_KINDS } from '../../src/plugins/github/kinds';
 import { linear as linearSource, linearWebhook } from '../../src/plugins/linear';
 import { startGithub } from '../fakes/github';
 import { signedDelivery as signGithub } from '../fakes/github-repository';
@@ -68,7 +69,8 @@ test('GitHub', async () => {
       const { clock, theirs } = skewedClocks();
       const fake = Object.assign(await startGithub({ clock: theirs }), { largestPage });
       const config = { base_url: fake.url, token: fake.token };
-      const source = await driveSource(githubSource, { ...config, repo: 'acme/widgets' }, { clock });
+      const events = ['*', ...OPT_IN_KINDS];
+      const source = await driveSource(githubSource, { ...config, repo: 'acme/widgets', events }, { clock });
       const { topics, comments, attempts, suites } = fake.records;
       const [drafts, removed] = [[], []];
       const pulls = () => topics.filter((each) => each.pull_request && !each.merged);
@@ -100,6 +102,7 @@ test('GitHub', async () => {
         onOne(pulls, (pull, number) => (number % 2 ? fake.ready(pull) : fake.merge(pull))),
         onOne(pulls, (pull) => drafts.push(fake.draftReview(pull, 'bob', ['Why?']))),
         onOne(pulls, (pull) => fake.draftReview(pull, 'bob', ['Typo.'])()),
+        onOne(pulls, (pull) => fake.reply(pull, { id: 1 }, 'bob')),
         () => drafts.shift()?.(),
         (pick) => attempts.length < 4 && fake.startRun(pick(pulls())),
         () => suites.length < 2 && fake.startSuite(),
@@ -116,7 +119,7 @@ test('GitHub', async () => {
       fake.settings.lagMs = lags ? 3 * MINUTE : 0;
       await play(script, { fake, source, clock, acts });
 
-      const witness = await driveSource(githubWebhook, { secret }, { clock });
+      const witness = await driveSource(githubWebhook, { secret, events }, { clock });
       for (const hook of fake.hooks) await witness.receive(await signGithub(hook, secret));
       // A poll cannot know of a comment that was deleted before it.
       const lasting = (list) => list.filter((each) => !removed.some((id) => `${each}:`.includes(`${id}:`)));

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { isObject } from '../../src/base/json';
 import { envelop } from '../../src/engine/envelope';
 import { eventOf } from '../../src/plugins/github/deliveries';
+import { OPT_IN_KINDS } from '../../src/plugins/github/kinds';
 import { Normaliser } from '../../src/plugins/github/normaliser';
 import { allows, memberOfMap } from '../../src/reach/solver/fields';
 import { holdsFor } from '../../src/reach/solver/search';
@@ -13,9 +14,10 @@ import { ANY_BODY } from '../../src/sdk/meaning/shape';
 import { plugins } from '../compiler/support';
 
 const CONCLUSIONS = ['failure', 'success', 'action_required', 'cancelled', 'neutral', 'skipped'];
+const events = ['*', ...OPT_IN_KINDS];
 const CONFIGS = {
-  github: { repo: 'acme/widgets' },
-  'github-webhook': { conclusions: CONCLUSIONS },
+  github: { repo: 'acme/widgets', events },
+  'github-webhook': { conclusions: CONCLUSIONS, events },
   cron: { schedules: [{ name: 'standup' }] },
   hooks: { namespaces: { sentry: {} } },
 };
@@ -50,7 +52,9 @@ test.each(plugins.all('source').map((definition) => [definition.name, definition
 test("github declares the fields of what it makes of GitHub's own example webhooks", async () => {
   const receiving = {
     events: new Normaliser('acme/widgets'),
+    selected: events,
     conclusions: CONCLUSIONS,
+    commentsOf: async () => [],
     pullOf: async () => undefined,
     withBranches: async (issue) => issue,
   };

@@ -15,10 +15,13 @@ export interface Connection {
   root: string;
   token: Token;
   clock: Clock;
+  /** By the name in the config: the id of each repository that has been renamed. Following a redirect costs quota. */
+  moved: Map<string, string>;
 }
 
 export class GithubError extends Error {
   readonly status: number;
+  readonly refusesFineGrainedToken: boolean;
 
   constructor(response: HttpResponse) {
     const needs = response.headers['x-accepted-github-permissions'];
@@ -27,17 +30,20 @@ export class GithubError extends Error {
     if (response.status === 404) hint = ' (the repository does not exist, or the token cannot see it)';
     super(`GitHub answered ${complaintOf(response)}${hint}`);
     this.status = response.status;
+    this.refusesFineGrainedToken = response.status === 403 && /by personal access token/.test(response.text());
   }
 }
 
 const REDIRECTS = new Set([301, 302, 307]);
 const MOST_REDIRECTS = 3;
+/** Besides 422, what GitHub may answer for a pull request whose diff is too large to work out. */
+const TOO_LARGE = [406, 500, 502, 504];
 
 export function connect(baseUrl: string, token: Token, { clock, env }: PluginContext): Connection {
   const { origin, pathname } = new URL(baseUrl);
   // With no version header GitHub serves 2022-11-28, and older Enterprise Servers have nothing to refuse.
   const http = new HttpClient(origin, env(), { accept: 'application/vnd.github+json' });
-  return { http, root: pathname.replace(/\/+$/, ''), token, clock };
+  return { http, root: pathname.replace(/\/+$/, ''), token, clock, moved: new Map() };
 }
 
 export class GithubApi implements Service {
@@ -67,9 +73,13 @@ export class GithubApi implements Service {
 
   /** Gives a 200, or a 304 for an `etag` that still holds. Anything else throws. */
   async get(path: string, etag?: string): Promise<HttpResponse> {
-    let response = await this.#send(path, etag);
+    let response = await this.#send(this.#afterMove(path), etag);
     for (let hops = 0; REDIRECTS.has(response.status) && hops < MOST_REDIRECTS; hops++) {
-      response = await this.#send(this.#local(String(response.headers.location)), etag);
+      const target = this.#local(String(response.headers.location));
+      const id = /\/repositories\/(\d+)/.exec(target)?.[1];
+      // An issue that was transferred is redirected too, to another repository and under another number.
+      if (id && target === this.#afterMove(path, id)) this.#connection.moved.set(this.repo, id);
+      response = await this.#send(target, etag);
     }
     if (response.ok || response.status === 304) return response;
     if (response.status === 401) throw new ServiceRefusal(`GitHub refused the token: ${complaintOf(response)}`);
@@ -84,10 +94,20 @@ export class GithubApi implements Service {
   /** Context for an event, which is better sent without it than not at all: undefined if it is gone or forbidden. */
   async lookUp<T>(suffix: string): Promise<T | undefined> {
     if (!this.#lookups.has(suffix)) {
-      const response = await unless([403, 404, 410], this.get(this.path(suffix)));
+      const response = await unless([403, 404, 410, 422], this.get(this.path(suffix)));
       this.#lookups.set(suffix, response?.json());
     }
     return this.#lookups.get(suffix) as T | undefined;
+  }
+
+  /** One that is too large to be read alone is taken from the list, which has no diffs, or else as an issue. */
+  async pull(number: number): Promise<Topic | undefined> {
+    const suffix = `/pulls/${number}`;
+    const whole = await unless(TOO_LARGE, this.lookUp<Topic>(suffix));
+    if (whole) return whole;
+    this.#lookups.set(suffix, undefined);
+    const recent = await this.lookUp<Topic[]>('/pulls?state=all&sort=updated&direction=desc&per_page=100');
+    return recent?.find((each) => each.number === number) ?? this.lookUp<Topic>(`/issues/${number}`);
   }
 
   /** What was looked up before a list was read may be older than the list. */
@@ -97,8 +117,8 @@ export class GithubApi implements Service {
 
   /** The pull request that a run or suite belongs to. GitHub links none when the branch is in a fork. */
   async pullOf(check: Check): Promise<Topic | undefined> {
-    const number = linkedPull(check, this.repo);
-    if (number !== undefined) return this.lookUp<Topic>(`/pulls/${number}`);
+    const number = linkedPull(check);
+    if (number !== undefined) return this.pull(number);
     const owner = check.head_repository?.owner?.login;
     if (!owner || !check.head_branch) return undefined;
     const head = encodeURIComponent(`${owner}:${check.head_branch}`);
@@ -107,7 +127,7 @@ export class GithubApi implements Service {
 
   /** The issues API, through which a pull request's conversation comes, leaves out its branches. */
   async withBranches(issue: Topic): Promise<Topic> {
-    const pull = issue.pull_request && (await this.lookUp<Topic>(`/pulls/${Number(issue.number)}`));
+    const pull = issue.pull_request && (await this.pull(Number(issue.number)));
     return pull ? { ...issue, head: pull.head, base: pull.base } : issue;
   }
 
@@ -120,6 +140,12 @@ export class GithubApi implements Service {
     this.time = timeOf(response, clock);
     this.remaining = Number(response.headers['x-ratelimit-remaining']);
     return response;
+  }
+
+  #afterMove(path: string, id = this.#connection.moved.get(this.repo)): string {
+    const old = this.path('');
+    if (id === undefined || !(path === old || path.startsWith(`${old}/`))) return path;
+    return `${this.#connection.root}/repositories/${id}${path.slice(old.length)}`;
   }
 
   /** The token goes to the configured server and no other, whatever a reply points at. */
@@ -151,9 +177,9 @@ export async function unless<T>(statuses: number[], request: Promise<T>): Promis
 }
 
 /** The list also names pull requests in other people's forks that pull from this branch. */
-export function linkedPull({ pull_requests }: Check, repo: string): number | undefined {
-  const isOurs = (url = `/${repo}`): boolean => url.toLowerCase().endsWith(`/${repo.toLowerCase()}`);
-  return pull_requests?.find((each) => Number.isInteger(each?.number) && isOurs(each?.base?.repo?.url))?.number;
+export function linkedPull({ pull_requests, repository }: Check): number | undefined {
+  const isOurs = (id: number | undefined): boolean => id === undefined || id === repository?.id;
+  return pull_requests?.find((each) => Number.isInteger(each?.number) && isOurs(each?.base?.repo?.id))?.number;
 }
 
 function complaintOf(response: HttpResponse): string {

@@ -12,6 +12,10 @@ const NEEDS_WRITE_ACCESS = new Set(['push', 'workflow_dispatch', 'schedule', 'me
 
 export const loginOf = (account: Account | null | undefined): string => account?.login ?? 'unknown';
 
+export function isTeam({ author_association = '' }: Authored): boolean {
+  return TEAM.has(author_association);
+}
+
 export function writerOf({ user, author_association }: Authored): Author {
   if (author_association === undefined) return named(user, 'unknown');
   return named(user, TEAM.has(author_association) ? 'team_member' : 'external');
@@ -27,11 +31,16 @@ export function actorOf(
   return written ? writerOf({ ...written, user: account }) : named(account, otherwise);
 }
 
-export function starterOf(run: Run, repo: string, pull: Topic | undefined): Author {
-  const head = run.head_repository?.full_name;
-  if (head && head.toLowerCase() !== repo.toLowerCase()) return actorOf(run.actor, [pull], 'external');
+export function starterOf(run: Run, pull: Topic | undefined): Author {
+  if (isFromFork(run)) return actorOf(run.actor, [pull], 'external');
   const trusted = NEEDS_WRITE_ACCESS.has(run.event ?? '') || run.event === 'pull_request';
   return actorOf(run.actor, [pull], trusted ? 'team_member' : 'unknown');
+}
+
+/** A fork that has been deleted is null. Only the id of a repository outlasts a rename. */
+function isFromFork({ head_repository: head, repository }: Run): boolean {
+  if (head === undefined) return false;
+  return head?.id === undefined || head.id !== repository?.id;
 }
 
 function named(account: Account | null | undefined, type: AuthorType): Author {

@@ -6,6 +6,8 @@ import type { Run, Suite, Topic } from './resources';
 const DAY = 86_400_000;
 /** GitHub ends any run after this long. A later update is housekeeping, such as its logs expiring. */
 const LONGEST_RUN_MS = 36 * DAY;
+/** A run may stand still in these for weeks, as when it waits for an approval. */
+const STANDING = ['waiting', 'queued', 'pending'];
 const WATCHED_PULLS = 10;
 
 export const runs: GithubFeed = (reader, { events, conclusions }) =>
@@ -40,6 +42,12 @@ async function* listRuns(reader: Reader): AsyncIterable<Run[]> {
   // A re-run keeps its place in the list, hence the pages beyond the window.
   const order = { by: (run: Run) => run.created_at, under: 'workflow_runs', leastPages: 2 };
   for await (const page of reader.newestFirst<Run>('/actions/runs?per_page=100', order)) yield page.map(note);
+  for (const status of STANDING) {
+    // One list shows that any number of them have not moved, but a few are cheaper to ask about by their ids.
+    if (unlisted.size <= STANDING.length) break;
+    const list = `/actions/runs?status=${status}&per_page=100`;
+    yield (await reader.all<Run>(list, { watch: true, under: 'workflow_runs' })).map(note);
+  }
   for (const id of [...unlisted]) {
     const run = await reader.ifChanged<Run>(`/actions/runs/${id}`);
     if (run === 'same') reader.open.add(id);

@@ -6,15 +6,15 @@ import { hasReference } from '../../graph/variables';
 import { checkPushKeys } from '../../sdk/hooks/push';
 import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
-import { POLLED_KINDS, polledKinds } from './kinds';
+import { OPT_IN_KINDS, POLLED_KINDS, polledKinds } from './kinds';
 
 export function isRepoName(text: string): boolean {
   return /^[\w-][\w.-]*\/(?!\.\.?$)[\w.-]+$/.test(text);
 }
 
-/** The list, or none (which selects everything) while a variable stands in it. */
+/** The list, or one that selects everything while a variable stands in it. */
 export function knownEvents(events: string[]): string[] {
-  return [events].flat().some(hasReference) ? [] : events;
+  return [events].flat().some(hasReference) ? ['*', ...OPT_IN_KINDS] : events;
 }
 
 /** Whether a webhook source also polls for deliveries that it missed. */
@@ -36,7 +36,9 @@ export function checkPolled(config: GithubConfig): Problem[] {
       severity: tolerated ? 'warning' : 'error',
       path: ['events', index],
       message: `Polling GitHub never gives "${name}"`,
-      help: (!tolerated && didYouMean(name, POLLED_KINDS)) || 'Set "secret" to take webhooks, which bring every kind.',
+      help:
+        (!tolerated && didYouMean(name, [...POLLED_KINDS, ...OPT_IN_KINDS])) ||
+        'Set "secret" to take webhooks, which bring every kind.',
     });
   }
   return problems;

@@ -2,19 +2,23 @@
 import { isObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
 import { HookRefusal } from '../../sdk/source';
-import { isMerged, type Normaliser } from './normaliser';
-import type { Check, Delivery, Topic } from './resources';
+import { optsIn, selects } from './kinds';
+import { areReplies, isBare, isMerged, type Normaliser } from './normaliser';
+import type { Check, Comment, Delivery, Review, Topic } from './resources';
 
 export interface Receiving {
   events: Normaliser;
+  /** The config's `events`. */
+  selected: string[];
   conclusions: string[];
   pullOf(check: Check): Promise<Topic | undefined>;
   withBranches(issue: Topic): Promise<Topic>;
+  commentsOf(pull: Topic, review: Review): Promise<Comment[] | undefined>;
 }
 
 /** `kind` is GitHub's name for the webhook and its action. Text in place of an event is the reason for none. */
 export async function eventOf(kind: string, body: Delivery, receiving: Receiving): Promise<Emission | string> {
-  const { events, conclusions, pullOf } = receiving;
+  const { events, selected, conclusions, pullOf } = receiving;
   const part = <Key extends keyof Delivery>(key: Key): NonNullable<Delivery[Key]> => {
     const value = body[key];
     if (value && isObject(value)) return value;
@@ -30,11 +34,22 @@ export async function eventOf(kind: string, body: Delivery, receiving: Receiving
     return events.reviewComment(part('pull_request'), part('comment'), action);
   }
   if (kind.startsWith('issues.') && body.issue?.pull_request) return 'The issue is a pull request';
+  if (optsIn(selected, kind)) {
+    const topic = part(kind.startsWith('issues.') ? 'issue' : 'pull_request');
+    return events.optIn(kind, topic, body, action === 'closed' ? topic.closed_at : topic.updated_at);
+  }
   const triage = (target: string | undefined) => ({ target, actor: body.sender, time: part('issue').updated_at });
 
   switch (kind) {
-    case 'pull_request_review.submitted':
-      return events.review(part('pull_request'), part('review'));
+    case 'pull_request_review.submitted': {
+      const pull = part('pull_request');
+      const review = part('review');
+      if (isBare(review) && selects(selected, 'pull_request_review_comment')) {
+        const comments = await receiving.commentsOf(pull, review);
+        if (!comments || areReplies(comments)) return 'The review has only comments, which are events of their own';
+      }
+      return events.review(pull, review);
+    }
     case 'pull_request.opened':
       return events.pull(part('pull_request'), 'opened');
     case 'pull_request.ready_for_review':
@@ -50,12 +65,12 @@ export async function eventOf(kind: string, body: Delivery, receiving: Receiving
     case 'issues.assigned':
       return events.issueTriaged(part('issue'), 'assigned', triage(body.assignee?.login));
     case 'workflow_run.completed': {
-      const run = part('workflow_run');
+      const run = { repository: body.repository, ...part('workflow_run') };
       if (!conclusions.includes(run.conclusion ?? '')) return `The run's conclusion is not among "conclusions"`;
       return events.run(run, await pullOf(run));
     }
     case 'check_suite.completed':
-      return events.suite(part('check_suite'), await pullOf(part('check_suite')));
+      return events.suite(part('check_suite'), await pullOf({ repository: body.repository, ...part('check_suite') }));
     default:
       return events.raw(kind, body);
   }

@@ -8,7 +8,7 @@ import { polledKinds, pushedKinds } from './kinds';
 const variables = {
   repo: { description: 'The GitHub repository, as owner/name' },
   token: {
-    description: "A GitHub token that can read the repository's pull requests, issues, actions and checks",
+    description: "A GitHub token that can read the repository's pull requests, issues and actions",
     help_url: 'https://github.com/settings/tokens',
   },
   secret: {

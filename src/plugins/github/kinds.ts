@@ -15,13 +15,28 @@ export const POLLED_KINDS = [
   'workflow_run.completed',
 ] as const;
 
+/**
+ * These are frequent, so polling gives them only where `events` spells them out. Otherwise their webhooks are passed on
+ * like any other. Either way the payload has GitHub's own fields.
+ */
+export const OPT_IN_KINDS = [
+  'issues.closed',
+  'issues.reopened',
+  'pull_request.assigned',
+  'pull_request.labeled',
+  'pull_request.reopened',
+  'pull_request.review_requested',
+  'pull_request.synchronize',
+] as const;
+
 const PUSHED_KINDS = [
   'issue_comment.deleted',
   'pull_request_review_comment.deleted',
   'pull_request_review_comment.edited',
 ] as const;
 
-export type Kind = (typeof POLLED_KINDS)[number] | (typeof PUSHED_KINDS)[number];
+export type OptInKind = (typeof OPT_IN_KINDS)[number];
+export type Kind = (typeof POLLED_KINDS)[number] | OptInKind | (typeof PUSHED_KINDS)[number];
 
 const BRINGS = new Map<string, Kind[]>([
   ['issue_comment', ['issue_comment.edited', 'issue_comment.deleted']],
@@ -37,8 +52,15 @@ export function selects(events: string[], kind: string): boolean {
   return expand(events).some((name) => (name.endsWith('*') ? kind.startsWith(name.slice(0, -1)) : kind === name));
 }
 
+export function optsIn(events: string[], kind: string): kind is OptInKind {
+  return events.includes(kind) && OPT_IN_KINDS.includes(kind as OptInKind);
+}
+
 export function polledKinds(events: string[]): string[] {
-  return POLLED_KINDS.filter((kind) => selects(events, kind));
+  return [
+    ...POLLED_KINDS.filter((kind) => selects(events, kind)),
+    ...OPT_IN_KINDS.filter((kind) => optsIn(events, kind)),
+  ];
 }
 
 /** GitHub keeps adding webhooks, so without a list any name is possible. */

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
 import { identify, secondsOf } from '../../sdk/polling/happening';
 import { type Author, actorOf, loginOf, starterOf, writerOf } from './authors';
-import type { Kind } from './kinds';
+import type { Kind, OptInKind } from './kinds';
 import type { Account, Comment, Delivery, Review, Run, Suite, Topic } from './resources';
 
 export type CommentAction = 'created' | 'edited' | 'deleted';
@@ -22,6 +22,13 @@ interface Parts {
 }
 
 const PASSING = new Set(['success', 'neutral', 'skipped']);
+/** What tells apart two events of one kind that happen to a pull request in the same second. */
+const TARGETS: Partial<Record<OptInKind, (body: Delivery) => string | undefined>> = {
+  'pull_request.assigned': (body) => body.assignee?.login,
+  'pull_request.labeled': (body) => body.label?.name,
+  'pull_request.review_requested': (body) => body.requested_reviewer?.login ?? body.requested_team?.slug,
+  'pull_request.synchronize': (body) => body.after,
+};
 
 export class Normaliser {
   readonly #repo: string;
@@ -61,6 +68,8 @@ export class Normaliser {
         ...headOf(pull),
         diff_hunk,
         path,
+        line: comment.line ?? null,
+        in_reply_to_id: comment.in_reply_to_id ?? null,
       },
     });
   }
@@ -96,7 +105,7 @@ export class Normaliser {
         ...titleOf(pull),
         ...headOf(pull),
         base_ref: pull.base?.ref ?? '',
-        ...(action === 'opened' && { draft: pull.draft ?? false }),
+        ...(action === 'opened' && { draft: pull.draft ?? false, pr_body: pull.body ?? '' }),
         ...(ended && { merged }),
         ...(merged && { merged_by: loginOf(pull.merged_by) }),
       },
@@ -110,7 +119,7 @@ export class Normaliser {
       by: writerOf(issue),
       url: issue.html_url,
       topic: issue,
-      payload: { action: 'opened', ...summaryOf(issue) },
+      payload: { action: 'opened', ...summaryOf(issue), issue_body: issue.body ?? '' },
     });
   }
 
@@ -133,12 +142,33 @@ export class Normaliser {
     });
   }
 
+  /** `body` is the webhook's, or as much of one as polling can put together. */
+  optIn(kind: OptInKind, topic: Topic, body: Delivery, time: string | null | undefined): Emission {
+    const [subject, action] = kind.split('.');
+    const isPull = subject === 'pull_request';
+    const isPush = action === 'synchronize';
+    const target = TARGETS[kind]?.(body);
+    return this.#event(kind, {
+      resource: [isPull ? 'pr' : 'issue', topic.number, action, target].filter(Boolean).join('-'),
+      identity: isPush ? [topic.number, target] : [topic.number, target ?? '', secondsOf(time)],
+      // Only a push may come from someone who is neither the author nor has triage rights: another writer to a fork.
+      by: actorOf(body.sender, [topic], isPush ? 'unknown' : 'team_member'),
+      url: topic.html_url,
+      topic,
+      provenance: { ...(isPull && ownerOf(topic)), ...(action === 'labeled' && { label: target }) },
+      payload: {
+        ...body,
+        ...(isPull ? { ...titleOf(topic), ...headOf(topic), base_ref: topic.base?.ref ?? '' } : summaryOf(topic)),
+      },
+    });
+  }
+
   run(run: Run, pull: Topic | undefined): Emission {
     const { conclusion, head_branch, head_sha, run_number, run_attempt = 1 } = run;
     return this.#event('workflow_run.completed', {
       resource: `run-${run.id}`,
       identity: [run.id, run_attempt],
-      by: starterOf(run, this.#repo, pull),
+      by: starterOf(run, pull),
       url: run.html_url,
       topic: pull,
       provenance: pull ? ownerOf(pull) : { pr_author: loginOf(run.actor), labels: [] },
@@ -212,6 +242,16 @@ export function mergedAt(topic: Topic): string | undefined {
 
 export function isMerged(topic: Topic): boolean {
   return topic.merged === true || mergedAt(topic) !== undefined;
+}
+
+/** A review that says nothing itself, and so consists of its comments. */
+export function isBare({ state, body }: Review): boolean {
+  return state?.toUpperCase() === 'COMMENTED' && !body;
+}
+
+/** GitHub wraps each reply in a review thread in a bare review of its own. */
+export function areReplies(comments: Comment[]): boolean {
+  return comments.length > 0 && comments.every(({ in_reply_to_id }) => in_reply_to_id);
 }
 
 function commentParts(prefix: string, topic: Topic, comment: Comment, action: CommentAction): Omit<Parts, 'payload'> {

@@ -8,6 +8,8 @@ interface Notes {
   etags?: Record<string, string>;
   /** Runs or commits whose checks had not finished. */
   open?: string[];
+  /** By number: the head commit of each open pull request. */
+  heads?: Record<string, string>;
 }
 
 interface Order<Item> {
@@ -18,7 +20,8 @@ interface Order<Item> {
   leastPages?: number;
 }
 
-const GONE = [404, 410, 422];
+/** A repository without commits answers 409. */
+const GONE = [404, 409, 410, 422];
 const MOST_PASSES = 5;
 const MOST_WATCHED_PAGES = 5;
 const MOST_WATCHED = 60;
@@ -28,6 +31,7 @@ export class Reader {
   readonly sweep: Sweep;
   readonly wasOpen: string[];
   readonly open = new Set<string>();
+  heads: Notes['heads'];
   readonly #before: Record<string, string>;
   readonly #etags = new Map<string, string>();
   readonly #reserve: number;
@@ -37,10 +41,11 @@ export class Reader {
 
   /** It gives up when no more than `reserve` requests are left. */
   constructor(api: GithubApi, sweep: Sweep, reserve = Number.NEGATIVE_INFINITY) {
-    const { etags = {}, open = [] } = (sweep.notes ?? {}) as Notes;
+    const { etags = {}, open = [], heads } = (sweep.notes ?? {}) as Notes;
     this.api = api;
     this.sweep = sweep;
     this.wasOpen = open;
+    this.heads = heads && { ...heads };
     this.#before = etags;
     this.#reserve = reserve;
   }
@@ -50,11 +55,14 @@ export class Reader {
     this.api.forgetLookups();
     const complete = await this.sweep.read(listing);
     if (!complete) for (const each of this.wasOpen) this.open.add(each);
-    // After a busy spell there are too many; the next reading has only the overlap left to cover.
-    const watch = complete && this.#watchable && this.#etags.size <= MOST_WATCHED;
+    // After a busy spell there are too many; the next reading has only the overlap left to cover. What is unfinished
+    // is asked about in every reading, and would be paid for each time without its ETag.
+    const watch =
+      complete && this.#watchable && this.#etags.size <= MOST_WATCHED + this.open.size + this.wasOpen.length;
     this.sweep.notes = {
       ...(watch && { etags: Object.fromEntries(this.#etags) }),
       ...(this.open.size > 0 && { open: [...this.open] }),
+      ...(this.heads && { heads: this.heads }),
     } satisfies Notes;
   }
 
@@ -93,13 +101,13 @@ export class Reader {
   }
 
   /** A whole list, which is empty if what it belongs to is gone. */
-  async all<Item>(suffix: string, { watch = false } = {}): Promise<Item[]> {
+  async all<Item>(suffix: string, { watch = false, under = '' } = {}): Promise<Item[]> {
     const items: Item[] = [];
     for (let path: string | undefined = this.api.path(suffix); path !== undefined; ) {
       const response: HttpResponse | undefined = await unless(GONE, this.#get(path));
       if (!response) break;
       if (watch) this.#watch(path, response);
-      items.push(...itemsOf<Item>(response));
+      items.push(...itemsOf<Item>(response, under));
       path = this.api.nextPage(response);
     }
     return items;

@@ -5,6 +5,12 @@ export interface Account {
   type?: string;
 }
 
+export interface Repository {
+  id?: number;
+  full_name?: string;
+  owner?: Account | null;
+}
+
 export interface Authored {
   user?: Account | null;
   author_association?: string;
@@ -15,6 +21,7 @@ export interface Authored {
 export interface Topic extends Authored {
   number: number;
   title?: string;
+  body?: string | null;
   state?: string;
   labels?: (string | { name?: string })[] | null;
   assignees?: (Account | null)[] | null;
@@ -33,7 +40,7 @@ export interface Topic extends Authored {
 interface Branch {
   ref: string;
   /** Null once a fork has been deleted. */
-  repo?: { id?: number; full_name?: string } | null;
+  repo?: Repository | null;
 }
 
 export interface Review extends Authored {
@@ -52,17 +59,27 @@ export interface Comment extends Authored {
   pull_request_url?: string;
   diff_hunk?: string;
   path?: string;
+  line?: number | null;
+  in_reply_to_id?: number;
+  pull_request_review_id?: number | null;
 }
 
-export interface IssueEvent {
+/** What was added to an issue or a pull request. */
+export interface Addition {
+  label?: { name: string };
+  assignee?: Account | null;
+  requested_reviewer?: Account | null;
+  requested_team?: { slug?: string } | null;
+}
+
+export interface IssueEvent extends Addition {
   id: number;
   event: string;
   created_at: string;
   actor?: Account | null;
   issue?: Topic | null;
-  label?: { name: string };
-  assignee?: Account | null;
   assigner?: Account | null;
+  review_requester?: Account | null;
 }
 
 /** What workflow runs and check suites share. */
@@ -72,8 +89,9 @@ export interface Check {
   conclusion?: string | null;
   head_branch?: string | null;
   head_sha: string;
-  head_repository?: { full_name?: string; owner?: Account | null } | null;
-  pull_requests?: ({ number: number; base?: { repo?: { url?: string } } } | null)[] | null;
+  repository?: Repository;
+  head_repository?: Repository | null;
+  pull_requests?: ({ number: number; base?: { repo?: Repository } } | null)[] | null;
   created_at: string;
   updated_at: string;
 }
@@ -95,16 +113,17 @@ export interface Suite extends Check {
   after?: string | null;
 }
 
-export interface Delivery {
+export interface Delivery extends Addition {
   action?: string;
-  repository?: { full_name?: string };
+  repository?: Repository;
   sender?: Account | null;
   pull_request?: Topic;
   issue?: Topic;
   review?: Review;
   comment?: Comment;
-  label?: { name: string };
-  assignee?: Account | null;
+  /** The head of a pull request before and after a push. */
+  before?: string;
+  after?: string;
   workflow_run?: Run;
   check_suite?: Suite;
 }

@@ -12,6 +12,7 @@ import {
   mapOf,
   nullable,
   oneOf,
+  openMapOf,
   optional,
   requestsOf,
   TEXT,
@@ -19,7 +20,7 @@ import {
 import { isInAnyCase, isOneOf } from '../../sdk/meaning/value-tests';
 import { AS_ARRIVED } from '../../sdk/meaning/view';
 import { knownEvents } from './config';
-import { type Kind, polledKinds, pushedKinds, selects } from './kinds';
+import { type Kind, OPT_IN_KINDS, type OptInKind, optsIn, polledKinds, pushedKinds, selects } from './kinds';
 
 /** The part of a source's config that decides which events come. */
 interface Watched {
@@ -72,7 +73,16 @@ type Parts = { provenance?: Fields; payload: Fields };
 function reviewComment(action: string): Parts {
   return {
     provenance: { ...OWNER, ...STATE },
-    payload: { action: oneOf(action), ...COMMENT, ...TITLE, ...HEAD, diff_hunk: nullable(TEXT), path: nullable(TEXT) },
+    payload: {
+      action: oneOf(action),
+      ...COMMENT,
+      ...TITLE,
+      ...HEAD,
+      diff_hunk: nullable(TEXT),
+      path: nullable(TEXT),
+      line: nullable(INTEGER),
+      in_reply_to_id: nullable(INTEGER),
+    },
   };
 }
 
@@ -97,10 +107,21 @@ function pull(action: string, payload: Fields, provenance?: Fields): Parts {
   };
 }
 
-const PARTS: Record<Kind, Parts> = {
-  'issues.opened': { payload: { action: oneOf('opened'), ...ISSUE } },
+/** Their payloads have the fields of GitHub's webhook as well. */
+const OPT_IN_PARTS: Record<OptInKind, Parts> = {
+  'issues.closed': { payload: { action: oneOf('closed'), ...ISSUE } },
+  'issues.reopened': { payload: { action: oneOf('reopened'), ...ISSUE } },
+  'pull_request.assigned': pull('assigned', {}),
+  'pull_request.labeled': pull('labeled', {}, { label: nullable(TEXT) }),
+  'pull_request.reopened': pull('reopened', {}),
+  'pull_request.review_requested': pull('review_requested', {}),
+  'pull_request.synchronize': pull('synchronize', {}),
+};
+
+const PARTS: Record<Exclude<Kind, OptInKind>, Parts> = {
+  'issues.opened': { payload: { action: oneOf('opened'), ...ISSUE, issue_body: TEXT } },
   issue_comment: issueComment('issue_comment'),
-  'pull_request.opened': pull('opened', { draft: BOOLEAN }),
+  'pull_request.opened': pull('opened', { draft: BOOLEAN, pr_body: TEXT }),
   'pull_request.review_submitted': {
     provenance: { ...OWNER, ...STATE, ...REVIEW },
     payload: { action: oneOf('review_submitted'), ...REVIEW, review_body: TEXT, ...TITLE, ...HEAD },
@@ -164,22 +185,24 @@ export function shapesOf(watched: Watched): EventShape[] {
   const events = knownEvents(watched.events);
   const polled = polls ? polledKinds(events) : [];
   const pushed = requestsOf(push);
-  const shapes = Object.entries(PARTS)
-    .filter(([kind]) => selects(events, kind))
-    .map(([kind, { provenance, payload }]): EventShape => {
-      const isRun = kind === 'workflow_run.completed';
-      return {
-        kinds: [kind],
-        provenance: { ...AUTHOR, resource_id: TEXT, repo: TEXT, url: nullable(TEXT), ...provenance },
-        payload: mapOf({ ...payload, ...LISTS }),
-        where: isRun ? all([where, among(['payload', 'conclusion'], conclusions)]) : where,
-        selection,
-        arrivals: polled.includes(kind) ? ['polled', ...pushed] : pushed,
-      };
-    });
+  const selected = Object.entries(PARTS).filter(([kind]) => selects(events, kind));
+  const optedIn = Object.entries(OPT_IN_PARTS).filter(([kind]) => optsIn(events, kind));
+  const shapes = [...selected, ...optedIn].map(([kind, { provenance, payload }]): EventShape => {
+    const isRun = kind === 'workflow_run.completed';
+    return {
+      kinds: [kind],
+      provenance: { ...AUTHOR, resource_id: TEXT, repo: TEXT, url: nullable(TEXT), ...provenance },
+      payload: (optsIn(events, kind) ? openMapOf : mapOf)({ ...payload, ...LISTS }),
+      where: isRun ? all([where, among(['payload', 'conclusion'], conclusions)]) : where,
+      selection,
+      arrivals: polled.includes(kind) ? ['polled', ...pushed] : pushed,
+    };
+  });
+  // Where a variable stands in `events`, an opt-in kind may have either shape.
+  const shaped = [...Object.keys(PARTS), ...OPT_IN_KINDS.filter((kind) => [watched.events].flat().includes(kind))];
   const others: EventShape = {
-    kinds: pushedKinds(events).filter((kind) => !Object.hasOwn(PARTS, kind)),
-    exceptKinds: Object.keys(PARTS),
+    kinds: pushedKinds(events).filter((kind) => !shaped.includes(kind)),
+    exceptKinds: shaped,
     provenance: { ...AUTHOR, repo: optional(TEXT), url: nullable(TEXT), ...MAYBE_OWNER },
     payload: ANY_MAP,
     where,

@@ -1,4 +1,3 @@
-import { messageOf } from '../../base/errors';
 import { parseDuration } from '../../base/units';
 import type { GithubConfig } from '../../generated/source-github';
 import type { GithubWebhookConfig } from '../../generated/source-github-webhook';
@@ -7,26 +6,18 @@ import { receiveFrom } from '../../sdk/hooks/receiver';
 import { Sender } from '../../sdk/hooks/sender';
 import { createToken } from '../../sdk/http/token';
 import type { Finding, PluginContext } from '../../sdk/plugin';
-import { adoptTime, type Feed, Poller, withinTime } from '../../sdk/polling/feeds';
+import { adoptTime, type Feed, Poller } from '../../sdk/polling/feeds';
 import { HookRefusal, type HookRequest, type HookResult, type PollResult, type Source } from '../../sdk/source';
-import { type Connection, connect, GithubApi, linkedPull } from './api';
-import { runs, suites } from './check-feeds';
-import { isRepoName, reconciles } from './config';
+import { type Connection, connect, GithubApi } from './api';
+import { reconciles } from './config';
 import { eventOf } from './deliveries';
-import {
-  type GithubFeed,
-  issueComments,
-  issueEvents,
-  openedIssues,
-  openedPulls,
-  reviewComments,
-  reviews,
-} from './feeds';
-import { type Kind, selects } from './kinds';
+import { feedsFor, SUITES } from './feed-table';
+import { polledKinds, selects } from './kinds';
+import { Lookups } from './lookups';
 import { Normaliser } from './normaliser';
-import { probe } from './probe';
+import { describeRename, leavesOut, probe, SUITES_LEFT_OUT, WITHOUT_TOKEN } from './probe';
 import { Reader } from './reader';
-import type { Check, Delivery, Topic } from './resources';
+import type { Delivery, Repository } from './resources';
 
 /** Where the two definitions differ. */
 interface Settings {
@@ -41,23 +32,8 @@ interface Settings {
   rateBudget?: number;
 }
 
-/** By the name that cursors and health use. `frugal` ones come last, and leave some quota for the others. */
-const FEEDS: Record<string, { read: GithubFeed; kinds: Kind[]; frugal?: true }> = {
-  'pull requests': { read: openedPulls, kinds: ['pull_request.opened'] },
-  issues: { read: openedIssues, kinds: ['issues.opened'] },
-  reviews: { read: reviews, kinds: ['pull_request.review_submitted', 'pull_request_review_comment'] },
-  'review comments': { read: reviewComments, kinds: ['pull_request_review_comment'] },
-  comments: { read: issueComments, kinds: ['issue_comment', 'issue_comment.edited'] },
-  'issue events': {
-    read: issueEvents,
-    kinds: ['issues.labeled', 'issues.assigned', 'pull_request.closed', 'pull_request.ready_for_review'],
-  },
-  'workflow runs': { read: runs, kinds: ['workflow_run.completed'], frugal: true },
-  'check suites': { read: suites, kinds: ['check_suite.completed'], frugal: true },
-};
-
-/** GitHub waits ten seconds for our answer, and never tries again by itself. */
-const LOOKUP_TIMEOUT_MS = 4000;
+/** A refused request costs quota, but a `token_command` may come to give a better token. */
+const SUITES_RETRY_MS = 3_600_000;
 const FORMER_LOOKBACK_MS = 7 * 86_400_000;
 const UNFINISHED = /^(workflow_run|check_suite)\.(?!completed$)/;
 
@@ -87,6 +63,9 @@ class GithubSource implements Source {
   readonly #connection: Connection;
   readonly #poller: Poller;
   readonly #sender: Sender;
+  readonly #lookups: Lookups;
+  #suitesRefusedAt: number | undefined;
+  #reportedRename = false;
 
   constructor(config: GithubConfig | GithubWebhookConfig, context: PluginContext, settings: Settings) {
     const { clock } = context;
@@ -96,6 +75,7 @@ class GithubSource implements Source {
     this.#connection = connect(config.base_url, createToken(config.token, config, context), context);
     this.#poller = new Poller({ clock, lookbackMs: settings.lookbackMs ?? 0, overlapMs: settings.overlapMs });
     this.#sender = new Sender({ preset: 'github', secret: config.secret }, clock);
+    this.#lookups = new Lookups(this.#hasToken ? this.#connection : undefined, context);
   }
 
   /** With no `events`, OrgLoop 0.7.9 polled nothing: its checkpoint stayed where its first lookback had begun. */
@@ -107,19 +87,13 @@ class GithubSource implements Source {
   }
 
   async poll(cursor: unknown, signal: AbortSignal): Promise<PollResult> {
-    const { repo, intervalMs, quietMs = 0, rateBudget = 0.8 } = this.#settings;
+    const { repo, intervalMs } = this.#settings;
     if (repo === undefined) return { events: [], cursor, nextAt: this.#context.clock.now() + 86_400_000 };
     // A command that fails would otherwise be run once for each feed.
     await this.#connection.token.get();
     const api = new GithubApi(this.#connection, repo, signal);
-    const wants = (kind: string): boolean => selects(this.#config.events, kind);
-    const polling = { events: new Normaliser(repo), wants, conclusions: this.#config.conclusions, quietMs };
-    const feeds: Record<string, Feed> = {};
-    for (const [name, { read, kinds, frugal }] of Object.entries(FEEDS)) {
-      const reserve = frugal && Math.floor(50 / rateBudget);
-      if (kinds.some(wants)) feeds[name] = (sweep) => read(new Reader(api, sweep, reserve), polling);
-    }
-    const result = await this.#poller.poll(cursor, api, feeds);
+    const result = await this.#poller.poll(cursor, api, this.#feeds(api));
+    await this.#reportRename(api);
     return {
       ...(intervalMs && { nextAt: this.#context.clock.now() + intervalMs }),
       ...result,
@@ -133,30 +107,70 @@ class GithubSource implements Source {
       if (handshake) return 'A ping only tests the address';
       if (UNFINISHED.test(kind) && this.#config.events.length === 0) return 'It has not finished yet';
       const { repo: polled, onlyRepo, quietMs } = this.#settings;
-      const named = body.repository?.full_name ?? '';
-      const isPolled = named.toLowerCase() === polled?.toLowerCase();
+      const lookups = this.#lookups;
+      const isPolled = polled !== undefined && (await lookups.isFrom(polled, body));
       if (onlyRepo && !isPolled) return 'It is not from the repository in "repo"';
       if (isPolled && quietMs && kind === 'issue_comment.edited')
         return 'The edit will be polled once edits have stopped';
 
-      const repo = isPolled ? polled : named;
+      const repo = isPolled ? polled : (body.repository?.full_name ?? '');
       const event = await eventOf(kind, body, {
         events: new Normaliser(repo),
+        selected: this.#config.events,
         conclusions: this.#config.conclusions,
-        pullOf: (check) => this.#pullOf(repo, check),
-        withBranches: async (issue) => (await this.#lookUpPull(repo, (api) => api.withBranches(issue))) ?? issue,
+        pullOf: (check) => lookups.pullOf(repo, check),
+        withBranches: (issue) => lookups.withBranches(repo, issue),
+        commentsOf: (pull, review) => lookups.commentsOf(repo, pull, review),
       });
-      return typeof event === 'string' ? event : (this.#objection(event) ?? [event]);
+      if (typeof event === 'string') return event;
+      const objection = this.#objection(event);
+      if (objection) return objection;
+
+      const { author = '', author_type, platform_event = '' } = event.provenance;
+      const isMember = author_type === 'external' && (await lookups.isPrivateMember(repo, author, body));
+      if (isMember) return [{ ...event, provenance: { ...event.provenance, author_type: 'team_member' } }];
+      // Taken now, this copy would make the polled one, whose author is right, a duplicate.
+      const willBePolled = isPolled && polledKinds(this.#config.events).includes(platform_event);
+      return isMember === undefined && willBePolled
+        ? "Its author's membership is not known, so it will be polled"
+        : [event];
     });
   }
 
   async probe({ signal, offline }: { signal: AbortSignal; offline: boolean }): Promise<Finding[]> {
-    if (offline || !this.#hasToken) return [];
-    return probe(new GithubApi(this.#connection, this.#settings.repo ?? '', signal), this.#connection.root);
+    if (!this.#hasToken) return [WITHOUT_TOKEN];
+    if (offline) return [];
+    const api = new GithubApi(this.#connection, this.#settings.repo ?? '', signal);
+    return probe(api, this.#connection.root, this.#config.events);
   }
 
   get #hasToken(): boolean {
     return (this.#config.token ?? this.#config.token_command) !== undefined;
+  }
+
+  #feeds(api: GithubApi): Record<string, Feed> {
+    const { events, conclusions } = this.#config;
+    const { quietMs = 0, rateBudget = 0.8 } = this.#settings;
+    const now = this.#context.clock.now();
+    const wanted = polledKinds(events);
+    const polling = {
+      events: new Normaliser(api.repo),
+      wants: (kind: string) => wanted.includes(kind),
+      conclusions,
+      quietMs,
+    };
+    const feeds: Record<string, Feed> = {};
+    for (const [name, { read, frugal }] of feedsFor(events)) {
+      const reserve = frugal && Math.floor(50 / rateBudget);
+      feeds[name] = (sweep) =>
+        read(new Reader(api, sweep, reserve), polling).catch((error: unknown) => {
+          if (!leavesOut(name, error, events)) throw error;
+          if (this.#suitesRefusedAt === undefined) this.#context.warn(SUITES_LEFT_OUT);
+          this.#suitesRefusedAt = now;
+        });
+    }
+    if (this.#suitesRefusedAt !== undefined && now < this.#suitesRefusedAt + SUITES_RETRY_MS) delete feeds[SUITES];
+    return feeds;
   }
 
   #objection({ provenance: { platform_event = '', author = '' } }: Emission): string | undefined {
@@ -166,22 +180,12 @@ class GithubSource implements Source {
     return listed ? undefined : 'Its author is not among "authors"';
   }
 
-  /** Without a lookup, the link alone stands for the pull request. */
-  async #pullOf(repo: string, check: Check): Promise<Topic | undefined> {
-    const number = linkedPull(check, repo);
-    const link = number === undefined ? undefined : ({ number } as Topic);
-    return (await this.#lookUpPull(repo, (api) => api.pullOf(check))) ?? link;
-  }
-
-  /** A lookup that fails must not cost the event, so it gives undefined. */
-  async #lookUpPull(repo: string, lookUp: (api: GithubApi) => Promise<Topic | undefined>): Promise<Topic | undefined> {
-    if (!this.#hasToken || !isRepoName(repo)) return undefined;
-    const ask = (signal: AbortSignal) => lookUp(new GithubApi(this.#connection, repo, signal));
-    try {
-      return await withinTime(this.#context.clock, undefined, ask, LOOKUP_TIMEOUT_MS);
-    } catch (error) {
-      this.#context.warn(`The pull request behind an event could not be looked up: ${messageOf(error)}`);
-      return undefined;
-    }
+  async #reportRename(api: GithubApi): Promise<void> {
+    if (this.#reportedRename || !this.#connection.moved.has(api.repo)) return;
+    // The poll's events must not be lost over this, and the next poll asks again.
+    const repository = await api.lookUp<Repository>('').catch(() => undefined);
+    const rename = repository && describeRename(api.repo, repository);
+    if (rename) this.#context.warn(rename);
+    this.#reportedRename = repository !== undefined;
   }
 }
