@@ -9,7 +9,7 @@ import { schema, type TestFile } from '../generated/test';
 import { type Kind, SYSTEM_SOURCE } from '../graph/address';
 import { emissionOf } from '../graph/emission';
 import { findNode, type Graph, nodesOf } from '../graph/graph';
-import type { Expectation, RouteTest, TestInput } from '../graph/route-test';
+import type { Expectation, RouteTest, TestAction, TestInput } from '../graph/route-test';
 import { checkResolved } from '../sdk/config';
 import { findPath, type ProjectFiles, readText } from './files/files';
 import { Loader } from './load';
@@ -17,6 +17,7 @@ import { Report, type Site, within } from './report';
 
 type Written = TestFile['tests'][number];
 
+const ACTIONS = ['run', 'approve', 'reject'] as const;
 const HOME = { root: '.' };
 const A_MONDAY = '2030-01-07T00:00:00Z';
 
@@ -80,17 +81,20 @@ class TestReader {
   #inputs({ at = '0s', repeat, every, ...written }: Written['events'][number], site: Site): TestInput[] {
     if (every !== undefined && repeat === undefined)
       this.#complain(site, 'every', '"every" does nothing without "repeat"');
-    const input = written.run === undefined ? this.#event(written, site) : this.#run(written, site);
+    const action = ACTIONS.find((each) => written[each] !== undefined);
+    const input = action ? this.#action(action, written, site) : this.#event(written, site);
     const first = parseDuration(at);
     const apart = parseDuration(every ?? '0s');
     return input ? Array.from({ length: repeat ?? 1 }, (_, index) => ({ ...input, at: first + index * apart })) : [];
   }
 
-  #run({ run = '', ...others }: Written['events'][number], site: Site): TestInput {
-    for (const key of Object.keys(others)) this.#complain(site, key, `"${key}" does nothing beside "run"`);
-    if (this.#exists('route', run, site, 'run') && !findNode(this.#graph, 'route', run)?.wake?.mode)
-      this.#complain(site, 'run', `Nothing waits for a run on "${run}"`, 'Only a batch or digest route can be run.');
-    return { at: 0, run };
+  #action(action: TestAction['action'], written: Written['events'][number], site: Site): TestAction {
+    const { [action]: route = '', ...others } = written;
+    for (const key of Object.keys(others)) this.#complain(site, key, `"${key}" does nothing beside "${action}"`);
+    const exists = this.#exists('route', route, site, action);
+    if (exists && action === 'run' && !findNode(this.#graph, 'route', route)?.wake?.mode)
+      this.#complain(site, 'run', `Nothing waits for a run on "${route}"`, 'Only a batch or digest route can be run.');
+    return { at: 0, action, route };
   }
 
   #event(

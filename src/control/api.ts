@@ -1,6 +1,7 @@
 // The control API: a POST to a method's path with its one argument as JSON, answered with `{result}` or `{error}`.
 
 import type { Address } from '../graph/address';
+import type { ApprovalDecision, ApprovalNeed, ApprovalVerdict } from '../graph/approval';
 import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
@@ -196,6 +197,31 @@ export interface InboxPage {
   receipt: { key: string; items: { seq: number; route: number }[] };
 }
 
+/** A wake that waits for a person. */
+export interface ApprovalRequest extends ApprovalNeed {
+  id: string;
+  route: string;
+  actor: string;
+  key?: string;
+  /** The ids of its events. */
+  events: string[];
+  since: number;
+  /** A line for each key of the route's `then.config`, with its placeholders filled in. */
+  settings: string[];
+  /** What the actor would be told. */
+  message: string;
+  /** Stands for the actor, the settings and the message. */
+  digest: string;
+}
+
+export interface DecisionRequest {
+  /** The wake's. */
+  id: string;
+  verdict: ApprovalVerdict;
+  /** The `digest` of what the person was shown. The decision is refused if that has changed since. */
+  shown: string;
+}
+
 export interface ControlApi extends Records {
   status(): Promise<DaemonStatus>;
   state(): Promise<AppliedState>;
@@ -220,6 +246,9 @@ export interface ControlApi extends Records {
   run(request: { route: string }): Promise<{ events: number; wakes: number; waiting: number }>;
   /** Ends a run, on whichever node it is, and returns once its wake has been discarded. */
   cancelRun(request: { id: string }): Promise<RunRecord>;
+  /** `id` is that of an unapproved wake, or of one of its events. */
+  approvalRequest(query: { id: string }): Promise<ApprovalRequest>;
+  decide(request: DecisionRequest): Promise<ApprovalDecision>;
   inboxes(): Promise<{ key: string; pending: number }[]>;
   inboxRead(query: { key: string; limit?: number }): Promise<InboxPage>;
   inboxAcknowledge(request: Pick<InboxPage, 'receipt'>): Promise<{ count: number; routes: string[] }>;
@@ -261,6 +290,7 @@ export const METHOD_ROLES = {
   sameLiterals: 'read',
   tail: 'read',
   probe: 'read',
+  approvalRequest: 'read',
   inboxes: 'read',
   inboxRead: 'read',
   apply: 'apply',
@@ -272,6 +302,7 @@ export const METHOD_ROLES = {
   pause: 'operate',
   run: 'operate',
   cancelRun: 'operate',
+  decide: 'operate',
   inboxAcknowledge: 'operate',
   tokens: 'apply',
   createToken: 'apply',

@@ -1,6 +1,7 @@
 // The control API's methods for inboxes.
 import { distinct, groupBy } from '../base/collections';
 import type { ControlApi, InboxPage, InboxPrompt } from '../control/api';
+import { strangerIn } from '../engine/approval';
 import { Brief } from '../engine/brief';
 import type { Route } from '../engine/routing';
 import { DEFAULTS } from '../graph/defaults';
@@ -20,6 +21,19 @@ export function inboxOperations(
   const inboxRoutes = ({ routing }: Topology): Uid[] =>
     [...routing.routes.values()].filter(({ policy }) => policy.mode === 'inbox').map(({ uid }) => uid);
 
+  /** An apply can leave strangers' events in an inbox, as when it gives the route to an agent. */
+  async function unapprovedAmong(items: readonly InboxItem[], routes: readonly Route[]): Promise<InboxItem[]> {
+    const found: InboxItem[] = [];
+    for (const { uid, policy } of routes) {
+      const { approval } = policy;
+      if (!approval) continue;
+      const own = items.filter(({ route }) => route === uid);
+      const strangers = await store.routing.strangers(own, (arrived) => strangerIn(approval, arrived));
+      found.push(...own.filter(({ seq }) => strangers.get(seq) !== undefined));
+    }
+    return found;
+  }
+
   return {
     async inboxes() {
       await router.catchUp();
@@ -31,14 +45,17 @@ export function inboxOperations(
       const topology = live();
       const waiting = await store.inboxes.waitingByRoute(inboxRoutes(topology), key);
       const routes = [...waiting.keys()].map((uid) => topology.routing.routes.get(uid) as Route);
-      const items = await store.inboxes.read([...waiting.keys()], key, drainSize(routes, limit));
+      const read = await store.inboxes.read([...waiting.keys()], key, drainSize(routes, limit));
+      const unapproved = await unapprovedAmong(read, routes);
+      if (unapproved.length > 0) await store.inboxes.hold(key, unapproved);
+      const items = read.filter((item) => !unapproved.includes(item));
       const total = [...waiting.values()].reduce((sum, count) => sum + count, 0);
       const briefs = routes.map(
         (route) => [route.uid, new Brief(route.spec, topology.revision.graph.files, projectDir)] as const,
       );
       return {
         events: items.map(({ event }) => event),
-        remaining: Math.max(0, total - items.length),
+        remaining: Math.max(0, total - read.length),
         ...promptsFor(items, new Map(briefs)),
         receipt: { key, items: items.map(({ seq, route }) => ({ seq, route })) },
       };

@@ -8,6 +8,7 @@ import { nodesOf } from '../graph/graph';
 import { isDisplaced, type Uid, uidOf } from '../graph/revision';
 import type { QueueSelector } from '../store/queries';
 import type { Handlers } from './calls/caller';
+import { approvalOperations } from './approvals';
 import type { Cluster } from './cluster/cluster';
 import type { Dispatcher } from './delivery/dispatcher';
 import { inboxOperations } from './inboxes';
@@ -18,7 +19,18 @@ import type { Topology } from './topology';
 
 type Operations = Pick<
   Handlers,
-  'emit' | 'probe' | 'retry' | 'release' | 'discard' | 'pause' | 'run' | 'inboxes' | 'inboxRead' | 'inboxAcknowledge'
+  | 'emit'
+  | 'probe'
+  | 'retry'
+  | 'release'
+  | 'discard'
+  | 'pause'
+  | 'run'
+  | 'inboxes'
+  | 'inboxRead'
+  | 'inboxAcknowledge'
+  | 'approvalRequest'
+  | 'decide'
 >;
 
 export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispatcher, cluster: Cluster): Operations {
@@ -107,6 +119,7 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
       return { events: due - waiting, wakes: await countWakes(), waiting };
     },
 
+    ...approvalOperations(runtime, live),
     ...inboxOperations(runtime, router, live),
   };
 }

@@ -3,16 +3,18 @@ import { messageOf } from '../base/errors';
 import { canonicalJson } from '../base/json';
 import { DEFAULTS } from '../graph/defaults';
 import { findNode, nodesOf } from '../graph/graph';
-import { type Revision, uidOf } from '../graph/revision';
+import { type Revision, type Uid, uidOf } from '../graph/revision';
 import type { RouteSpec, StepSpec } from '../graph/specs';
 import { hasReference } from '../graph/variables';
 import type { ActorDefinition } from '../sdk/actor';
 import { resolveSettings } from '../sdk/config/resolve';
+import type { SourceDefinition } from '../sdk/source';
 import type { Transform, TransformDefinition } from '../sdk/transform';
+import { approvalRuleOf } from './approval';
 import { conditionsOf, namesTools } from './conditions';
 import type { PluginBuilder } from './plugin-builder';
 import { policyOf } from './policy';
-import { defaultOnError, type Route, Routing, type Step } from './routing';
+import { type ApprovalFinder, defaultOnError, type Route, Routing, type Step } from './routing';
 import { keyWithoutSecrets } from './secret-variables';
 
 const ROUTES_PER_PASS = 1000;
@@ -40,6 +42,13 @@ export async function assembleRouting(
     }
   }
 
+  const knowingSources = await sourcesThatKnowAuthors(revision, builder);
+  // An actor that is gone may have been an agent.
+  const approvalOf: ApprovalFinder = (route) => {
+    const actor = actors.get(route.then.actor);
+    return approvalRuleOf(route, !actor || actor.definition.agent, knowingSources);
+  };
+
   const routes: Route[] = [];
   for (const [position, written] of nodesOf(graph, 'route').entries()) {
     // The old revision is serving requests meanwhile, so the event loop must get a pass now and then.
@@ -65,11 +74,24 @@ export async function assembleRouting(
       conditions,
       takesTools: before?.spec === spec ? before.takesTools : namesTools(conditions),
       steps: own,
-      policy: policyOf(spec, actor.definition),
+      policy: policyOf(spec, actor.definition, approvalOf(spec)),
     });
   }
   await setImmediate();
-  return new Routing(serial, settings.max_hops ?? DEFAULTS.max_hops, routes);
+  return new Routing(serial, settings.max_hops ?? DEFAULTS.max_hops, routes, approvalOf);
+}
+
+async function sourcesThatKnowAuthors(revision: Revision, { supplies }: PluginBuilder): Promise<Set<Uid>> {
+  const uids = new Set<Uid>();
+  for (const source of nodesOf(revision.graph, 'source')) {
+    try {
+      const { knowsAuthors } = (await supplies.definitionOf(source)) as SourceDefinition;
+      if (knowsAuthors) uids.add(uidOf(revision, `source.${source.name}`));
+    } catch {
+      // Building the source reports that its plugin cannot be loaded.
+    }
+  }
+  return uids;
 }
 
 function isUnchanged(before: Route, written: RouteSpec, steps: readonly Step[]): boolean {

@@ -71,6 +71,11 @@ export function logOutcome(
   log(entry);
 }
 
+export function logUnapproved(output: Log, subject: Subject, wake: string, at: number, reason: Reason): void {
+  const words = { reason: output.describeReason(reason), reason_code: reason.code };
+  output.log({ ...entryFor('wake.wait', at, subject), wake_id: wake, result: 'unapproved', ...words });
+}
+
 export type AttemptResult = 'delivered' | 'skipped' | 'retry' | 'dead' | 'discarded';
 
 export function logAttempt(
@@ -105,6 +110,10 @@ export function logRecord(output: Log, { event, at, serial, outcomes }: EventRec
 }
 
 function logWake(output: Log, subject: Subject, { id, state, tries, reason, createdAt, finishedAt }: WakeRecord): void {
+  if (state === 'unapproved') {
+    logUnapproved(output, subject, id, createdAt, reason as Reason);
+    return;
+  }
   const last = tries.at(-1);
   // An operator may have discarded it between two attempts.
   const endedIt = state !== 'queued' && reason?.code !== 'discarded' && finishedAt !== undefined;

@@ -10,6 +10,7 @@ import { DEFAULTS } from '../graph/defaults';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec } from '../graph/specs';
 import type { Group } from '../graph/turn';
+import type { ApprovalRule } from './approval';
 import { placeholdersIn } from './config-values';
 
 export interface WakePolicy {
@@ -25,6 +26,7 @@ export interface WakePolicy {
   /** The fields that `then.config` is filled in from. Events that differ in one never share a wake. */
   placeholders: readonly Path[];
   budget?: Rate;
+  approval?: ApprovalRule;
   /** The first scheduled time after the given one. */
   nextRun?: (after: number) => number | undefined;
 }
@@ -47,7 +49,7 @@ const PLAIN: WakePolicy = {
   placeholders: [],
 };
 
-export function policyOf({ wake, then }: RouteSpec, actor: ActorTraits): WakePolicy {
+export function policyOf({ wake, then }: RouteSpec, actor: ActorTraits, approval?: ApprovalRule): WakePolicy {
   const inboxKey = then.config?.inbox === true ? then.config.session_key : undefined;
   if (!wake && !inboxKey && !actor.agent) return PLAIN;
   const settings = { ...DEFAULTS.wake, ...wake };
@@ -67,6 +69,7 @@ export function policyOf({ wake, then }: RouteSpec, actor: ActorTraits): WakePol
     maxBytes: actor.maxWakeBytes ?? LIMITS.wakeBytes,
     placeholders: mode === 'each' ? [] : placeholdersIn(then.config, actor.perEventKeys),
     budget: budget === 'none' ? undefined : parseRate(budget),
+    approval,
     nextRun: settings.schedule === undefined ? undefined : scheduleOf(settings.schedule, settings.timezone),
   };
 }

@@ -1,8 +1,8 @@
 import type { Spent } from '../base/budget';
-import type { JsonObject } from '../base/json';
 import type { OrgEvent } from '../graph/event';
 import type { Uid } from '../graph/revision';
-import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
+import type { RouteSpec } from '../graph/specs';
+import type { Group, Memory, Spending, StoredEvent, WaitingEvent } from '../graph/turn';
 
 /**
  * What the engine may ask during a turn, of the database or of a simulation's memory. Nothing else changes the answers
@@ -24,8 +24,13 @@ export interface RoutingStore {
     events: readonly WaitingEvent[],
     valuesOf: (event: OrgEvent) => string,
   ): Promise<Map<number, string>>;
-  /** The `then.config` that a removed route last had. */
-  lastConfig(route: Uid): Promise<JsonObject | undefined>;
+  /** By `seq`, what `strangerIn` gives for each of these waiting events, as it arrived. */
+  strangers(
+    events: readonly WaitingEvent[],
+    strangerIn: (arrived: Pick<StoredEvent, 'source' | 'event'>) => string | undefined,
+  ): Promise<Map<number, string | undefined>>;
+  /** A removed route as it last was. */
+  lastSpec(route: Uid): Promise<RouteSpec | undefined>;
   /** The latest time at which one of these routes and actors was paused, which is `now` if one still is. */
   lastPausedAt(nodes: readonly Uid[], now: number): Promise<number | undefined>;
   spending(routes: Uid[]): Promise<Spending[]>;

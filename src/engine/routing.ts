@@ -6,6 +6,7 @@ import { SYSTEM_UID, type Uid } from '../graph/revision';
 import type { ErrorPolicy, RouteSpec } from '../graph/specs';
 import type { StoredEvent } from '../graph/turn';
 import type { Transform, TransformDefinition } from '../sdk/transform';
+import type { ApprovalRule } from './approval';
 import { type Condition, holds, isAboutKind, isToolEvent } from './conditions';
 import type { WakePolicy } from './policy';
 import { RouteIndex } from './route-index';
@@ -40,14 +41,19 @@ export interface Route {
   policy: WakePolicy;
 }
 
+/** Also answers for a route that has been removed, whose waiting events may yet be sent as dead letters. */
+export type ApprovalFinder = (route: RouteSpec) => ApprovalRule | undefined;
+
 /** The routes of one revision. */
 export class Routing {
   readonly serial: number;
   readonly maxHops: number;
   readonly routes = new Map<Uid, Route>();
+  readonly approvalOf: ApprovalFinder;
   readonly #bySource = new Map<Uid, RouteIndex<Route>>();
 
-  constructor(serial: number, maxHops: number, routes: readonly Route[]) {
+  constructor(serial: number, maxHops: number, routes: readonly Route[], approvalOf: ApprovalFinder = () => undefined) {
+    this.approvalOf = approvalOf;
     this.serial = serial;
     this.maxHops = maxHops;
     const bySource = new Map<Uid, Route[]>();

@@ -7,6 +7,7 @@ import type { OrgEvent } from '../graph/event';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { type Changes, type Group, groupId, type NewWake, type Outcome, type WaitingEvent } from '../graph/turn';
+import { type ApprovalRule, needOf, strangerIn } from './approval';
 import { configValuesOf, placeholdersIn } from './config-values';
 import { WakeBudget } from './gate/budgets';
 import { inboxNotice } from './inbox';
@@ -100,9 +101,13 @@ export class Scheduler {
     const now = this.#now;
     for (const { route, outcome } of admissions) {
       const { stored, view, key } = outcome;
-      const member = { seq: stored.seq, at: now, bytes: view?.json.length ?? stored.bytes, outcome };
-      if (key === undefined) {
-        this.#wake(route.uid, route.actor, [member], { batched: false });
+      const { approval, mode } = route.policy;
+      const stranger = approval && strangerIn(approval, stored);
+      if (stranger !== undefined) outcome.stranger = stranger;
+      const member = { seq: stored.seq, at: now, bytes: view?.json.length ?? stored.bytes, stranger, outcome };
+      // A drain would hand a stranger's event to the actor unapproved, so it gets a wake and stays out of the inbox.
+      if (key === undefined || (mode === 'inbox' && stranger !== undefined)) {
+        this.#wake(route.uid, route.actor, [member], { batched: false, key: key || undefined });
         continue;
       }
       const group = this.#open({ route: route.uid, key, actor: route.actor, waiting: 0, firstAt: now, lastAt: now });
@@ -138,8 +143,9 @@ export class Scheduler {
       const route = this.#routing.routes.get(uid);
       this.#budgets.set(uid, new WakeBudget(route?.policy.budget, times.get(uid)));
       if (!route) {
-        const placeholders = placeholdersIn(await this.#store.lastConfig(uid));
-        this.#removedPolicies.set(uid, { ...REMOVED, placeholders });
+        const last = await this.#store.lastSpec(uid);
+        const approval = last && this.#routing.approvalOf(last);
+        this.#removedPolicies.set(uid, { ...REMOVED, placeholders: placeholdersIn(last?.then.config), approval });
       }
       const depth = route?.spec.then.delivery?.queue_depth;
       if (route && depth !== undefined)
@@ -157,7 +163,7 @@ export class Scheduler {
     });
   }
 
-  #policyOf({ route }: Group): WakePolicy {
+  #policyOf({ route }: Pick<Group, 'route'>): WakePolicy {
     return this.#routing.routes.get(route)?.policy ?? (this.#removedPolicies.get(route) as WakePolicy);
   }
 
@@ -194,6 +200,7 @@ export class Scheduler {
       // If it has not, the group stays due and the next turn reads on.
       if (!allRead && group.stored.length <= limit) return;
       const next = [...group.stored.slice(0, limit), ...(allRead ? group.fresh.slice(0, limit) : [])].slice(0, limit);
+      if (policy.approval) await this.#findStrangers(policy.approval, withinBytes(next, policy.maxBytes));
 
       if (isExpiring) await this.#expire(group, next);
       else if (mode === 'inbox') this.#notify(group, next.slice(0, 1), budget);
@@ -216,9 +223,16 @@ export class Scheduler {
         group.runAt = Math.max(group.runAt ?? 0, ...parts.slice(index).map(oldestIn));
         return;
       }
-      this.#take(group, members, dead);
-      budget.spend(this.#now);
+      // Strangers must not be able to use up the budget. The gate counts such a wake if it ever starts.
+      if (!this.#take(group, members, dead).approval) budget.spend(this.#now);
     }
+  }
+
+  async #findStrangers(rule: ApprovalRule, members: Member[]): Promise<void> {
+    const earlier = members.filter(({ outcome }) => !outcome);
+    if (earlier.length === 0) return;
+    const strangers = await this.#store.strangers(earlier, (arrived) => strangerIn(rule, arrived));
+    for (const member of earlier) member.stranger = strangers.get(member.seq);
   }
 
   /** `members`, in parts that fill in `then.config` alike, and in the order of the parts' oldest events. */
@@ -246,7 +260,7 @@ export class Scheduler {
     budget.countRuns(await this.#store.runs(route), queued, this.#now);
   }
 
-  #take(group: OpenGroup, members: Member[], dead: Reason | undefined): void {
+  #take(group: OpenGroup, members: Member[], dead: Reason | undefined): NewWake {
     const taken = new Set(members);
     group.stored = group.stored?.filter((member) => !taken.has(member));
     group.fresh = group.fresh.filter((member) => !taken.has(member));
@@ -257,7 +271,7 @@ export class Scheduler {
     const policy = this.#policyOf(group);
     const batched = modeOf(policy, group) !== 'each';
     const ordered = batched || (policy.key !== undefined && policy.mode !== 'inbox');
-    this.#wake(group.route, group.actor, members, { batched, key: ordered ? group.key : undefined, dead });
+    return this.#wake(group.route, group.actor, members, { batched, key: ordered ? group.key : undefined, dead });
   }
 
   #notify(group: OpenGroup, about: Member[], budget: WakeBudget): void {
@@ -269,6 +283,8 @@ export class Scheduler {
   }
 
   #wake(route: Uid, actor: Uid, members: Member[], shape: Pick<NewWake, 'batched' | 'key' | 'dead'>): NewWake {
+    const rule = this.#policyOf({ route }).approval;
+    const approval = rule && needOf(rule, members);
     const wake: NewWake = {
       id: `wak_${nextWakeId()}`,
       route,
@@ -280,7 +296,8 @@ export class Scheduler {
       events: [],
       bytes: 0,
       collected: [],
-      dead: shape.dead ?? this.#overflow(route),
+      dead: shape.dead ?? (approval ? undefined : this.#overflow(route)),
+      approval,
     };
     for (const { seq, bytes, outcome } of members) {
       wake.events.push(seq);

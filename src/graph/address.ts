@@ -25,6 +25,7 @@ export const SYSTEM_KINDS = [
   'session.failed',
   'session.stopped',
   'run.started',
+  'approval.requested',
   'delivery.dead',
   'source.unhealthy',
   'loop.held',

@@ -13,5 +13,5 @@ export const DEFAULTS = {
   retry_for: '24h',
   circuit_breaker: { failure_threshold: 5 },
   actor: { concurrency: 64, timeout: '30s' },
-  agent: { concurrency: 4, budget: '120/1h' },
+  agent: { concurrency: 4, budget: '120/1h', approval: 'strangers' },
 } as const;

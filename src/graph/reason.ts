@@ -2,10 +2,13 @@
 // `views/reasons.ts` puts it into words. `code` is public: `--json` and the log give it as `reason_code`.
 // `text` is always what a plugin or an outside service said. It is shown, and never examined.
 import type { Address } from './address';
+import type { ApprovalNeed } from './approval';
 
 /** Why a wake may not start now, or why events are not yet part of one. `until` is when that ends, if that is known. */
 export type Wait =
   | { code: 'paused'; address: Address }
+  /** Nobody has approved or rejected it yet. */
+  | ({ code: 'approval' } & ApprovalNeed)
   /** An earlier wake with the same key has not finished. */
   | { code: 'key' }
   | { code: 'budget' | 'rate'; until: number }
@@ -35,6 +38,8 @@ export type RouteDecision =
   | { code: 'own_author'; actor: string }
   /** Another source reported the same happening, as the event `first`. */
   | { code: 'same_happening'; first: string }
+  /** It was already in an inbox when the route came to ask for approval. */
+  | { code: 'unapproved_in_inbox' }
   | { code: 'loop'; hops: number; maxHops: number }
   /** Its transforms are yet to run. */
   | { code: 'transforms_pending' }
@@ -57,6 +62,8 @@ export type Ending =
   /** An operator ended its run. */
   | { code: 'cancelled'; who: string }
   | { code: 'queue_full'; depth: number }
+  /** `text` is the reason that the person gave. */
+  | { code: 'approval_rejected'; who: string; text?: string }
   | { code: 'inbox_expired' | 'route_removed' | 'actor_removed' | 'discarded' | 'drained' };
 
 /** What only `test` and replay conclude. */

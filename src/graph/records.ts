@@ -1,6 +1,7 @@
 // What the store remembers, as people and commands read it. Times are milliseconds since the epoch.
 
 import type { Address } from './address';
+import type { ApprovalDecision } from './approval';
 import type { OrgEvent } from './event';
 import type { DescribeReason, Reason, ReasonCode, Wait } from './reason';
 
@@ -62,7 +63,8 @@ export type OutcomeState =
   | 'drained'
   | 'discarded';
 
-export type WakeState = 'queued' | 'delivered' | 'skipped' | 'dead' | 'discarded';
+/** An `unapproved` wake is in no queue, so it holds back no other and nothing can send it. */
+export type WakeState = 'unapproved' | 'queued' | 'delivered' | 'skipped' | 'dead' | 'discarded';
 
 export interface AttemptRecord {
   at: number;
@@ -88,6 +90,8 @@ export interface WakeRecord {
   tries: AttemptRecord[];
   /** How it ended, or how its last attempt failed. */
   reason?: Reason;
+  /** Who approved or rejected it. */
+  decision?: ApprovalDecision;
   /** What a run printed, bounded. */
   output?: string;
 }
@@ -131,6 +135,7 @@ export interface RouteBacklog {
   pending: number;
   held: number;
   waiting: number;
+  unapproved: number;
   queued: number;
   dead: number;
   /** When the oldest queued wake was made. */
@@ -159,10 +164,10 @@ export interface Backlog {
   resumed?: { address: Address; at: number }[];
 }
 
-export const QUEUE_STATES = ['pending', 'held', 'waiting', 'queued', 'dead'] as const;
+export const QUEUE_STATES = ['pending', 'held', 'waiting', 'unapproved', 'queued', 'dead'] as const;
 export type QueueState = (typeof QUEUE_STATES)[number];
 
-/** A queued or dead wake, or an event that is pending, held or waiting on a route. */
+/** An unapproved, queued or dead wake, or an event that is pending, held or waiting on a route. */
 export interface QueueItem {
   /** A wake's id, or an event's. */
   id: string;
@@ -175,7 +180,7 @@ export interface QueueItem {
   dueAt?: number;
   attempts: number;
   reason?: Reason;
-  /** Why a queued wake does not start now, or why a waiting event is not part of a wake yet. */
+  /** Why a wake does not start now, or why a waiting event is not part of a wake yet. */
   wait?: Wait;
 }
 

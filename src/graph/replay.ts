@@ -4,7 +4,7 @@ import type { Reason } from './reason';
 /** What first becomes of an event on one route. */
 export interface RouteResult {
   /** `woken` at once, or `waiting` for a later wake, which it may share. */
-  state: 'unmatched' | 'woken' | 'waiting' | 'pending' | 'held' | 'dropped' | 'unknown';
+  state: 'unmatched' | 'woken' | 'waiting' | 'unapproved' | 'pending' | 'held' | 'dropped' | 'unknown';
   actor?: string;
   reason?: Reason;
 }
@@ -13,6 +13,8 @@ export interface ReplayCounts {
   wakes: number;
   /** Events that were still deferred, or waiting for a wake, when the recording ends. */
   waiting: number;
+  /** Wakes that would wait for approval, if there are any. They are not among `wakes`. */
+  unapproved?: number;
   /** Events that could not be followed, and are in no wake here. */
   unknown: number;
 }

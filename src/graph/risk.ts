@@ -7,6 +7,7 @@ export const RISK_CODES = [
   'unsigned-source',
   'new-cycle',
   'guard-weakened',
+  'approval-weakened',
   'budget-raised',
   'batching-dropped',
   'max-hops-raised',

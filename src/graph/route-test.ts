@@ -10,8 +10,14 @@ export interface TestEvent {
   causedBy?: string;
 }
 
-/** An event, or `orgloop run` on a route. */
-export type TestInput = TestEvent | { at: number; run: string };
+/** What an operator does to a route: `orgloop run`, or a decision on all its wakes that wait for approval. */
+export interface TestAction {
+  at: number;
+  action: 'run' | 'approve' | 'reject';
+  route: string;
+}
+
+export type TestInput = TestEvent | TestAction;
 
 export interface Expectation {
   route?: string;
@@ -20,6 +26,7 @@ export interface Expectation {
   match?: JsonObject;
   wakes?: number;
   events?: number;
+  unapproved?: number;
 }
 
 export interface RouteTest {

@@ -78,6 +78,7 @@ export interface WakeSpec {
   budget?: string;
   schedule?: string;
   timezone?: string;
+  approval?: 'never' | 'strangers' | 'always';
 }
 
 export interface DeliverySpec {

@@ -1,6 +1,7 @@
 // The data of a turn: what the engine reads from the store, and the changes that it gives back to be committed.
 
 import type { Spent } from '../base/budget';
+import type { ApprovalNeed } from './approval';
 import type { OrgEvent } from './event';
 import type { Reason } from './reason';
 import type { OutcomeState, StepRecord } from './records';
@@ -49,6 +50,8 @@ export interface WaitingEvent {
   bytes: number;
   /** From `configValuesOf`, where that is known. */
   configValues?: string;
+  /** From `strangerIn`, where that is known. */
+  stranger?: string;
 }
 
 /** The times of a route's latest wakes, oldest first, and when its budget next allows one. */
@@ -72,6 +75,8 @@ export interface Outcome {
   key?: string;
   /** From `configValuesOf`, on a route whose batches are split by them. */
   configValues?: string;
+  /** From `strangerIn`, on a route that has strangers' wakes approved. */
+  stranger?: string;
   /** For a pending one: not before then. */
   dueAt?: number;
   wake?: NewWake;
@@ -96,6 +101,8 @@ export interface NewWake {
   notice?: OrgEvent;
   /** Why it is a dead letter from the start. */
   dead?: Reason;
+  /** Why it joins the queue only once a person has approved it. */
+  approval?: ApprovalNeed;
 }
 
 /** All that a turn decided, to be committed as one. */

@@ -35,6 +35,7 @@ type QueueFacts =
   | { code: 'paused' }
   | { code: 'dead_letters'; route: string; count: number; reason?: Reason }
   | { code: 'held_events'; route: string; count: number; reason?: Reason; routeRemoved: boolean }
+  | { code: 'approval_needed'; route: string; count: number }
   | { code: 'budget_spent'; until: number; count: number; of: 'wake' | 'event' }
   | { code: 'no_wake_due'; route: string; count: number }
   | { code: 'queue_slow'; route: string; actor?: string; count: number; oldestAt: number };

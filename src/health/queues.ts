@@ -12,7 +12,7 @@ export function queueFindings({ backlog, stuck }: StoredStatus): HealthFinding[]
 }
 
 function findingsOfRoute(backlog: RouteBacklog, stuck: StoredStatus['stuck']): HealthFinding[] {
-  const { route, dead, held, waiting, queued, dueAt, budgetFreeAt, startsFreeAt } = backlog;
+  const { route, dead, held, waiting, unapproved, queued, dueAt, budgetFreeAt, startsFreeAt } = backlog;
   const warning = { severity: 'warning', subject: `route.${route}` } as const;
   const reasonOf = (state: 'dead' | 'held') =>
     stuck.find((item) => item.route === route && item.state === state)?.reason;
@@ -22,6 +22,7 @@ function findingsOfRoute(backlog: RouteBacklog, stuck: StoredStatus['stuck']): H
     const routeRemoved = backlog.routeRemoved === true;
     findings.push({ ...warning, code: 'held_events', route, count: held, reason: reasonOf('held'), routeRemoved });
   }
+  if (unapproved > 0) findings.push({ ...warning, code: 'approval_needed', route, count: unapproved });
   if (startsFreeAt !== undefined) {
     findings.push({ ...warning, code: 'budget_spent', until: startsFreeAt, count: queued, of: 'wake' });
   } else if (waiting > 0 && budgetFreeAt !== undefined) {

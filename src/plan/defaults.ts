@@ -4,7 +4,7 @@ import { DEFAULTS } from '../graph/defaults';
 import type { Graph } from '../graph/graph';
 import type { NodeSpec, Scalar } from '../graph/specs';
 import type { PluginFacts } from './facts';
-import { defaultBudget, NO_LIMIT } from './limits';
+import { defaultApprovalOf, defaultBudget, NO_LIMIT } from './limits';
 
 const SETTINGS = { max_hops: DEFAULTS.max_hops, event_retention: DEFAULTS.event_retention };
 
@@ -28,7 +28,12 @@ function defaultsOf(spec: NodeSpec, graph: Graph, facts: PluginFacts): object {
   // The defaults of a batch or an inbox say nothing about a route that has none.
   const batch = spec.wake?.mode ? DEFAULTS.wake : undefined;
   return {
-    wake: { ...batch, mode: 'each', budget: defaultBudget(spec, graph, facts) },
+    wake: {
+      ...batch,
+      mode: 'each',
+      budget: defaultBudget(spec, graph, facts),
+      approval: defaultApprovalOf(spec, graph, facts),
+    },
     then: {
       config: { inbox_ttl: spec.then.config?.inbox ? DEFAULTS.inbox_ttl : undefined },
       delivery: { max_rate: NO_LIMIT, retry: DEFAULTS.retry, circuit_breaker: DEFAULTS.circuit_breaker },

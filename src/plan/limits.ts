@@ -1,5 +1,6 @@
 // The limits on how often a route wakes its actor, with their defaults filled in.
 import { parseDuration, parseRate } from '../base/units';
+import { type ApprovalMode, defaultApproval } from '../graph/approval';
 import { DEFAULTS } from '../graph/defaults';
 import { findNode, type Graph } from '../graph/graph';
 import type { RouteSpec } from '../graph/specs';
@@ -14,6 +15,16 @@ const HOUR_MS = parseDuration('1h');
 export function defaultBudget(route: RouteSpec, graph: Graph, facts: PluginFacts): string {
   const actor = findNode(graph, 'actor', route.then.actor);
   return actor && facts.isAgent(actor) ? DEFAULTS.agent.budget : NO_LIMIT;
+}
+
+/** The `wake.approval` that the route has if it states none. */
+export function defaultApprovalOf(route: RouteSpec, graph: Graph, facts: PluginFacts): ApprovalMode {
+  const actor = findNode(graph, 'actor', route.then.actor);
+  return defaultApproval(actor && facts.isAgent(actor));
+}
+
+export function approvalOf(route: RouteSpec, graph: Graph, facts: PluginFacts): ApprovalMode {
+  return route.wake?.approval ?? defaultApprovalOf(route, graph, facts);
 }
 
 /** The most wakes that a rate allows in any one hour. A variable may hold any rate, so it gives NaN. */

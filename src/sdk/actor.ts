@@ -102,6 +102,8 @@ export interface Attempt {
 /** Retries, timeouts, rates, concurrency and the circuit breaker belong to the daemon. */
 export interface Actor extends Instance {
   deliver(wake: Wake, attempt: Attempt): Promise<Delivery>;
+  /** What it would be told, for the person who approves the wake. Default: the prompt and the events, as JSON. */
+  preview?(wake: Wake): string;
   /**
    * No more wakes will come for `key`, so the actor removes what it keeps for it. It waits for a run with that key to
    * end. A workspace that holds unpushed work is `kept`.

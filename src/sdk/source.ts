@@ -16,6 +16,8 @@ export interface Intake {
 export interface SourceDefinition<Config = AnyConfig> extends Definition<Config, Source> {
   role: 'source';
   intake(config: Config): Intake;
+  /** It tells the team's `author_type` from others', so an `unknown` author of its events counts as a stranger. */
+  knowsAuthors?: boolean;
   /** The types that it can emit; absent when any is possible. */
   types?: EventType[];
   /** The `platform_event` names that it can emit, where `*` stands for any text; undefined when any is possible. */

@@ -3,6 +3,7 @@ import { groupBy } from '../base/collections';
 import type { ApplyAction } from '../graph/apply-action';
 import { displacedNodes, type Revision, type Uid, uidOf } from '../graph/revision';
 import type { RouteSpec } from '../graph/specs';
+import { endApprovals, redirectApprovals } from './approvals';
 import type { Writer } from './database';
 import { beginHandovers, handOverPart } from './handovers';
 import { encodeReason } from './reasons';
@@ -24,6 +25,8 @@ export async function carryOut(
   }
   const removed = nodes('end-work', from);
 
+  for (const [route, actor] of successors) await redirectApprovals(sql, route, actor);
+  await endApprovals(sql, removed);
   await handOverWakes(sql, successors, new Set(removed));
   await redirectEvents(sql, successors);
   await holdPendingEvents(sql, removed);

@@ -18,13 +18,20 @@ export function selectedStates<S extends QueueState>(selector: QueueSelector, ..
   return states.filter((state) => (selector.states ?? QUEUE_STATES).some((each) => each === state));
 }
 
-export function selectWakes({ ids, route, actor, scope }: QueueSelector, state: 'queued' | 'dead'): Where {
+type OpenWakeState = 'unapproved' | 'queued' | 'dead';
+
+/** The test that lets the database use that state's index. */
+function hasState(state: OpenWakeState): string {
+  return state === 'unapproved' ? "approval IS NOT NULL AND state = 'unapproved'" : `state = '${state}'`;
+}
+
+export function selectWakes({ ids, route, actor, scope }: QueueSelector, state: OpenWakeState): Where {
   const named = `seq IN (SELECT seq FROM wakes WHERE id IN ?
     UNION SELECT wake FROM outcomes WHERE event IN (SELECT seq FROM events WHERE id IN ?))`;
   // Dead letters are gone through in the order of their seqs, which the index by route would have to sort for each part.
   const routeColumn = state === 'dead' ? 'route + 0' : 'route';
   return new Where()
-    .and(`state = '${state}'`)
+    .and(hasState(state))
     .and(named, ids, ids)
     .and(IN_SCOPE, scope, scope)
     .node(routeColumn, 'route', route)
@@ -60,7 +67,7 @@ interface OpenOutcomeRow {
 export async function listQueue(sql: Database, query: QueueSelector & { limit: number }): Promise<QueueItem[]> {
   const wakes: WakeRow[] = [];
   const outcomes: OpenOutcomeRow[] = [];
-  for (const state of selectedStates(query, 'queued', 'dead')) {
+  for (const state of selectedStates(query, 'unapproved', 'queued', 'dead')) {
     const where = selectWakes(query, state);
     const text = `SELECT * FROM wakes WHERE seq IN (SELECT seq FROM wakes WHERE ${where} ORDER BY seq + 0 LIMIT ?) ORDER BY seq`;
     wakes.push(...(await sql.scan<WakeRow>(text, ...where.parameters, query.limit)));
@@ -83,7 +90,8 @@ export async function listQueue(sql: Database, query: QueueSelector & { limit: n
   const items = [
     ...wakes.map((row): QueueItem => {
       const { id, route, actor, key, size, createdAt, dueAt, attempts, reason } = wakeRecordOf(row, [], names);
-      return { id, state: row.state as QueueState, route, actor, key, size, since: createdAt, dueAt, attempts, reason };
+      const item = { id, state: row.state as QueueState, route, actor, key, size, since: createdAt, dueAt, attempts };
+      return reason?.code === 'approval' ? { ...item, wait: reason } : { ...item, reason };
     }),
     ...outcomes.map(
       (row): QueueItem => ({
@@ -111,9 +119,9 @@ function waitOf({ due_at, free_at }: OpenOutcomeRow, route: string, now: number)
 }
 
 // Each count reads only an index that is in the order of routes. The rest comes from the route's oldest row.
-const countWakes = (state: QueueState): string => `
+const countWakes = (state: OpenWakeState): string => `
   SELECT state, wakes.route, actor, total AS count, created_at AS at
-  FROM (SELECT count(*) AS total, min(seq) AS oldest FROM wakes WHERE state = '${state}' GROUP BY route) AS counts
+  FROM (SELECT count(*) AS total, min(seq) AS oldest FROM wakes WHERE ${hasState(state)} GROUP BY route) AS counts
   JOIN wakes ON seq = oldest`;
 const countOutcomes = (state: QueueState): string => `
   SELECT state, outcomes.route, actor, total, NULL
@@ -121,6 +129,7 @@ const countOutcomes = (state: QueueState): string => `
   JOIN outcomes ON event = oldest AND outcomes.route = counts.route`;
 const COUNTS = [
   countWakes('queued'),
+  countWakes('unapproved'),
   countWakes('dead'),
   countOutcomes('pending'),
   countOutcomes('held'),
@@ -140,11 +149,12 @@ export async function countBacklog(sql: Database, now: number): Promise<Backlog>
     const backlog = obtain(
       routes,
       route,
-      (): RouteBacklog => ({ route: names(route), pending: 0, held: 0, waiting: 0, queued: 0, dead: 0 }),
+      (): RouteBacklog => ({ route: names(route), pending: 0, held: 0, waiting: 0, unapproved: 0, queued: 0, dead: 0 }),
     );
     backlog[state] = count;
     backlog.actor ??= actor === null ? undefined : names(actor);
-    if (at !== null && state !== 'dead') backlog[state === 'queued' ? 'oldestAt' : 'dueAt'] = at;
+    if (at !== null && state === 'queued') backlog.oldestAt = at;
+    if (at !== null && state === 'waiting') backlog.dueAt = at;
   }
   const spent = await sql.all<{ route: Uid; free_at: number }>(
     'SELECT route, free_at FROM timers WHERE free_at > ?',

@@ -52,6 +52,8 @@ export interface WakeRow {
   reason: string | null;
   events: string;
   output: string | null;
+  approval: string | null;
+  decision: string | null;
 }
 
 interface FailureRow {
@@ -209,12 +211,15 @@ export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], name
     attempts: row.attempts,
     tries,
     reason: currentReason(row, stored),
+    decision: row.decision === null ? undefined : JSON.parse(row.decision),
     output: row.output ?? undefined,
   };
 }
 
 /** An operator's discard or retry changes a wake's state, and leaves the column with the reason that it had before. */
-function currentReason({ state, attempts }: WakeRow, stored: Reason | undefined): Reason | undefined {
+function currentReason({ state, attempts, approval }: WakeRow, stored: Reason | undefined): Reason | undefined {
+  if (state === 'unapproved') return { code: 'approval', ...JSON.parse(approval as string) };
+  if (stored?.code === 'approval_rejected') return stored;
   if (state === 'discarded') return stored?.code === 'cancelled' ? stored : { code: 'discarded' };
   return state === 'queued' && attempts === 0 ? undefined : stored;
 }

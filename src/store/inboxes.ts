@@ -2,6 +2,7 @@ import { withinBytes } from '../base/collections';
 import { parseOwnJson } from '../base/json';
 import { LIMITS } from '../base/limits';
 import type { OrgEvent } from '../graph/event';
+import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { groupId } from '../graph/turn';
 import type { Database } from './database';
@@ -59,6 +60,19 @@ export class Inboxes {
 
   /** Whatever stays behind is announced to the actor again. Returns what it took out. */
   acknowledge(key: string, items: readonly Omit<InboxItem, 'event'>[]): Promise<OutcomeKey[]> {
+    return this.#takeOut(key, items, 'drained', { code: 'drained' });
+  }
+
+  hold(key: string, items: readonly InboxItem[]): Promise<OutcomeKey[]> {
+    return this.#takeOut(key, items, 'held', { code: 'unapproved_in_inbox' });
+  }
+
+  #takeOut(
+    key: string,
+    items: readonly Omit<InboxItem, 'event'>[],
+    state: 'drained' | 'held',
+    reason: Reason,
+  ): Promise<OutcomeKey[]> {
     return changeInTurn(this.#database, async (sql) => {
       const rows = await sql.all<OutcomeKey>(
         "SELECT event, route, key FROM outcomes WHERE event IN ? AND key = ? AND state = 'waiting'",
@@ -66,13 +80,13 @@ export class Inboxes {
         key,
       );
       const read = new Set(items.map(({ seq, route }) => `${seq} ${route}`));
-      const drained = rows.filter(({ event, route }) => read.has(`${event} ${route}`));
-      await closeOutcomes(sql, drained, 'drained');
+      const taken = rows.filter(({ event, route }) => read.has(`${event} ${route}`));
+      await closeOutcomes(sql, taken, state, reason);
       await sql.run(
         'UPDATE wake_groups SET woke_at = NULL WHERE id IN ?',
-        drained.map(({ route }) => groupId({ route, key })),
+        taken.map(({ route }) => groupId({ route, key })),
       );
-      return drained;
+      return taken;
     });
   }
 }

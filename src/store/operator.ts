@@ -1,9 +1,10 @@
 import { distinct, groupBy } from '../base/collections';
 import { BEHIND, MAIN_QUEUE } from '../graph/queue';
+import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
 import { groupId } from '../graph/turn';
 import { selectedStates, selectOutcomes, selectWakes } from './backlog';
-import { bulk, type Database, type Where, type Writer } from './database';
+import { bulk, type Database, type Value, type Where, type Writer } from './database';
 import { handOverPart, hasHandovers } from './handovers';
 import type { QueueSelector } from './queries';
 import { encodeReason } from './reasons';
@@ -14,7 +15,11 @@ import { advanceKeys } from './wakes';
 const PART = 1000;
 const PER_SCAN = 25 * PART;
 
-const REVIVED = bulk('update', 'wakes', 'seq, state, actor, queue, due_at, attempts, first_try_at, finished_at');
+const REVIVED = bulk(
+  'update',
+  'wakes',
+  'seq, state, actor, queue, due_at, attempts, first_try_at, finished_at, decision',
+);
 const PAUSES = bulk('keep', 'pauses', 'uid');
 const RESUMES = bulk('replace', 'resumes', 'uid, at');
 
@@ -22,6 +27,15 @@ export interface OutcomeKey {
   event: number;
   route: Uid;
   key: string | null;
+}
+
+interface DeadLetter {
+  seq: number;
+  route: Uid;
+  actor: Uid;
+  order_key: string | null;
+  approval: string | null;
+  decision: string | null;
 }
 
 /** What an operator does to unfinished work. */
@@ -52,16 +66,12 @@ export class Operator {
     for (let after = selectedStates(selector, 'dead').length > 0 ? 0 : undefined; after !== undefined; ) {
       const where = selectWakes(selector, 'dead').and('seq > ?', after);
       const part = await this.#change(async (sql) => {
-        const text = `SELECT seq, route, actor, order_key FROM wakes WHERE ${where} ORDER BY seq LIMIT ${PART}`;
-        const dead = await sql.all<{ seq: number; route: Uid; actor: Uid; order_key: string | null }>(
-          text,
-          ...where.parameters,
-        );
-        const rows = dead.flatMap(({ seq, route, actor: former, order_key }) => {
-          const actor = actorFor(route, former);
-          return actor === undefined
-            ? []
-            : [[seq, 'queued', actor, MAIN_QUEUE, order_key === null ? 0 : BEHIND, 0, null, null]];
+        const text = `SELECT seq, route, actor, order_key, approval, decision FROM wakes
+          WHERE ${where} ORDER BY seq LIMIT ${PART}`;
+        const dead = await sql.all<DeadLetter>(text, ...where.parameters);
+        const rows = dead.flatMap((letter) => {
+          const actor = actorFor(letter.route, letter.actor);
+          return actor === undefined ? [] : [revived(letter, actor)];
         });
         await sql.bulk(REVIVED, rows);
         await advanceKeys(
@@ -109,7 +119,7 @@ export class Operator {
     const untilNone = async (part: (sql: Writer) => Promise<number>): Promise<void> => {
       for (let changed = PART; changed === PART; count += changed) changed = await this.#change(part);
     };
-    for (const state of selectedStates(selector, 'queued', 'dead')) {
+    for (const state of selectedStates(selector, 'unapproved', 'queued', 'dead')) {
       const where = selectWakes(selector, state).and('created_at <= ?', now);
       await untilNone(async (sql) => {
         const text = `SELECT seq, order_key FROM wakes WHERE ${where} LIMIT ${PART}`;
@@ -133,7 +143,7 @@ export class Operator {
           `SELECT event, route, key FROM outcomes WHERE ${where} LIMIT ${PART}`,
           ...where.parameters,
         );
-        await closeOutcomes(sql, rows, 'discarded');
+        await closeOutcomes(sql, rows, 'discarded', { code: 'discarded' });
         return rows.length;
       });
     }
@@ -223,6 +233,13 @@ export class Operator {
   }
 }
 
+/** A row for `REVIVED`. A retry is no approval, and an earlier approval holds only for the same actor. */
+function revived(letter: DeadLetter, actor: Uid): Value[] {
+  const decision = actor === letter.actor ? letter.decision : null;
+  const state = letter.approval !== null && decision === null ? 'unapproved' : 'queued';
+  return [letter.seq, state, actor, MAIN_QUEUE, letter.order_key === null ? 0 : BEHIND, 0, null, null, decision];
+}
+
 /** For changes to what routing reads, made from outside it. */
 export function changeInTurn<T>(database: Database, body: (sql: Writer) => Promise<T>): Promise<T> {
   return database.turn((_sql, commit) =>
@@ -234,18 +251,19 @@ export function changeInTurn<T>(database: Database, body: (sql: Writer) => Promi
   );
 }
 
-/** Ends open outcomes without a wake, and takes those that were waiting out of their groups. */
+/** Ends or holds open outcomes without a wake, and takes those that were waiting out of their groups. */
 export async function closeOutcomes(
   sql: Writer,
   rows: readonly OutcomeKey[],
-  state: 'discarded' | 'drained',
+  state: 'discarded' | 'drained' | 'held',
+  reason: Reason,
 ): Promise<void> {
   for (const [route, own] of groupBy(rows, (row) => row.route)) {
     const text = 'UPDATE outcomes SET state = ?, reason = ? WHERE event IN ? AND route = ?';
     await sql.run(
       text,
       state,
-      encodeReason({ code: state }),
+      encodeReason(reason),
       own.map(({ event }) => event),
       route,
     );

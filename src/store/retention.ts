@@ -15,7 +15,7 @@ export async function* prune(database: Database, cutoff: number, now: number): A
   for await (const [first, last] of olderParts(database, 'wakes', 'created_at', cutoff)) {
     await database.transaction(async (sql) => {
       const finished =
-        "SELECT seq FROM wakes WHERE seq BETWEEN ? AND ? AND state NOT IN ('queued', 'dead') AND finished_at < ?";
+        "SELECT seq FROM wakes WHERE seq BETWEEN ? AND ? AND state NOT IN ('unapproved', 'queued', 'dead') AND finished_at < ?";
       await sql.run(`DELETE FROM failures WHERE wake IN (${finished})`, first, last, cutoff);
       await sql.run(`DELETE FROM wakes WHERE seq IN (${finished})`, first, last, cutoff);
     });

@@ -1,10 +1,10 @@
 import type { Spent } from '../base/budget';
-import { type JsonObject, parseOwnJson } from '../base/json';
+import { parseOwnJson } from '../base/json';
 import type { OrgEvent } from '../graph/event';
 import { BEHIND } from '../graph/queue';
 import type { Uid } from '../graph/revision';
 import type { RouteSpec } from '../graph/specs';
-import type { Group, Memory, Spending, WaitingEvent } from '../graph/turn';
+import type { Group, Memory, Spending, StoredEvent, WaitingEvent } from '../graph/turn';
 import { startsOf } from './budget-starts';
 import type { Reader } from './database';
 import { VIEW_BODY } from './wakes';
@@ -69,10 +69,22 @@ export class SqlRoutingStore {
     return new Map(rows.map(({ event, body }) => [event, valuesOf(parseOwnJson(body))]));
   }
 
-  async lastConfig(route: Uid): Promise<JsonObject | undefined> {
+  /** As with `configValues`, an apply may change the answer while the events wait. */
+  async strangers(
+    events: readonly Pick<WaitingEvent, 'seq'>[],
+    strangerIn: (arrived: Pick<StoredEvent, 'source' | 'event'>) => string | undefined,
+  ): Promise<Map<number, string | undefined>> {
+    const rows = await this.sql.all<{ seq: number; source: Uid; body: string }>(
+      'SELECT seq, source, body FROM events WHERE seq IN ?',
+      events.map(({ seq }) => seq),
+    );
+    return new Map(rows.map(({ seq, source, body }) => [seq, strangerIn({ source, event: parseOwnJson(body) })]));
+  }
+
+  async lastSpec(route: Uid): Promise<RouteSpec | undefined> {
     const text = 'SELECT spec FROM nodes WHERE uid = ? ORDER BY since_serial DESC LIMIT 1';
     const [row] = await this.sql.all<{ spec: string }>(text, route);
-    return row && parseOwnJson<RouteSpec>(row.spec).then.config;
+    return row && parseOwnJson<RouteSpec>(row.spec);
   }
 
   async lastPausedAt(nodes: readonly Uid[], now: number): Promise<number | undefined> {

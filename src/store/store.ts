@@ -1,6 +1,7 @@
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
 import { AuditEntries } from './audit';
+import { Approvals } from './approvals';
 import { countBacklog, listQueue } from './backlog';
 import { bulk, type Database, type Reader } from './database';
 import { Events } from './events';
@@ -27,6 +28,7 @@ export class Store {
   readonly runs: Runs;
   readonly revisions: Revisions;
   readonly operator: Operator;
+  readonly approvals: Approvals;
   readonly inboxes: Inboxes;
   readonly tokens: Tokens;
   readonly audit: AuditEntries;
@@ -40,6 +42,7 @@ export class Store {
     this.runs = new Runs(database);
     this.revisions = new Revisions(database);
     this.operator = new Operator(database);
+    this.approvals = new Approvals(database);
     this.inboxes = new Inboxes(database);
     this.tokens = new Tokens(database);
     this.audit = new AuditEntries(database);

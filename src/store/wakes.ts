@@ -48,7 +48,7 @@ export interface Settlement {
 const WAKES = bulk(
   'insert',
   'wakes',
-  'seq, id, route, actor, queue, serial, order_key, batched, bytes, created_at, state, due_at, attempts, reason, events, notice',
+  'seq, id, route, actor, queue, serial, order_key, batched, bytes, created_at, state, due_at, attempts, reason, events, notice, approval',
 );
 const FINISHED = bulk('update', 'wakes', 'seq, state, attempts, finished_at, ms, reason, output');
 // Leaves the state alone: the wake may have been discarded, or its route removed, during the attempt.
@@ -57,9 +57,11 @@ const FAILURES = bulk('replace', 'failures', 'wake, slot, at, ms, reply', 2);
 const FAILURES_KEPT = 20;
 
 const QUEUED_WAKE = 'seq, id, actor, route, queue, order_key AS "orderKey", due_at AS "dueAt"';
+/** The columns of a `DueWake`. */
+export const DUE_WAKE = `${QUEUED_WAKE}, serial, batched, bytes, attempts, first_try_at,
+  CASE WHEN notice IS NULL THEN 0 ELSE 1 END AS is_notice`;
 /** Its parameters are the actor, the queue, the seqs to leave out, and the actor again. */
-const SELECT_TO_SEND = `SELECT ${QUEUED_WAKE}, serial, batched, bytes, attempts, first_try_at,
-    CASE WHEN notice IS NULL THEN 0 ELSE 1 END AS is_notice FROM wakes
+const SELECT_TO_SEND = `SELECT ${DUE_WAKE} FROM wakes
   WHERE state = 'queued' AND actor = ? AND queue = ? AND seq NOT IN ?
     AND NOT EXISTS (SELECT 1 FROM handovers WHERE handovers.actor = ?)`;
 const SELECT_DUE = `${SELECT_TO_SEND} AND due_at <= ? ORDER BY due_at, seq LIMIT ?`;
@@ -173,7 +175,7 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
   const orderKeys = wakes.map(({ route, key }) => (key === undefined ? null : groupId({ route, key })));
   await sql.bulk(
     WAKES,
-    wakes.map(({ id, route, actor, serial, batched, bytes, at, dead, events, notice }, index): Value[] => [
+    wakes.map(({ id, route, actor, serial, batched, bytes, at, dead, events, notice, approval }, index): Value[] => [
       seqs[index] as number,
       id,
       route,
@@ -184,12 +186,13 @@ export async function insertWakes(sql: Writer, wakes: readonly NewWake[]): Promi
       Number(batched),
       bytes,
       at,
-      dead ? 'dead' : 'queued',
+      dead ? 'dead' : approval ? 'unapproved' : 'queued',
       orderKeys[index] === null ? 0 : BEHIND,
       0,
       encodeReason(dead),
       `[${events.join(',')}]`,
       notice ? stringifyJson(notice) : null,
+      approval ? JSON.stringify(approval) : null,
     ]),
   );
   await advanceKeys(sql, orderKeys);

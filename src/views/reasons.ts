@@ -9,6 +9,10 @@ export function describeReason(reason: Reason): string {
   switch (reason.code) {
     case 'paused':
       return `${reason.address} is paused; "orgloop resume ${reason.address}" ends that`;
+    case 'approval':
+      return reason.strangers.length === 0
+        ? 'it needs approval, as every wake of its route does'
+        : `it needs approval, since ${reason.strangers.join(', ')} ${reason.strangers.length === 1 ? 'is' : 'are'} not known to be of the team`;
     case 'key':
       return 'an earlier wake with its key has not finished';
     case 'budget':
@@ -41,6 +45,8 @@ export function describeReason(reason: Reason): string {
       return `own output: its author is an identity of ${reason.actor}`;
     case 'same_happening':
       return `the same happening came from another source, as ${reason.first}`;
+    case 'unapproved_in_inbox':
+      return 'it needs approval, so a drain left it out';
     case 'loop':
       return `loop: ${counted(reason.hops, 'hop')} deep, past max_hops (${reason.maxHops})`;
     case 'transforms_pending':
@@ -65,6 +71,8 @@ export function describeReason(reason: Reason): string {
       return `gave up after attempt ${reason.attempts}: ${reason.text}`;
     case 'queue_full':
       return `the route's queue was full (queue_depth ${reason.depth})`;
+    case 'approval_rejected':
+      return `${reason.who} rejected it${inBrackets(reason.text)}`;
     case 'inbox_expired':
       return 'nobody drained its inbox within inbox_ttl';
     case 'route_removed':

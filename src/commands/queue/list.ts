@@ -6,7 +6,8 @@ import { BaseCommand } from '../base';
 import { countFlag, selection } from '../flags';
 
 export default class QueueListCommand extends BaseCommand {
-  static override summary = 'List unfinished work: queued and dead wakes, and pending, held and waiting events';
+  static override summary =
+    'List unfinished work: unapproved, queued and dead wakes, and pending, held and waiting events';
   static override examples = ['orgloop queue list', 'orgloop queue list --actor engineering --state dead'];
   static override args = selection.args;
   static override flags = {

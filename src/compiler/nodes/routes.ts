@@ -202,6 +202,10 @@ export class Routes {
     } else if (wake?.mode && wake.mode !== 'each') {
       const message = `A route has an inbox or the wake mode ${wake.mode}, never both`;
       report.add(site, { path, onKey: true, code: 'bad-wake', message });
+    } else if (wake?.approval === 'always') {
+      const message = 'An actor drains its inbox by itself, so not every event in it can be approved';
+      const help = 'Use "wake.mode: batch" in place of the inbox, or "approval: strangers".';
+      report.add(site, { path: ['wake', 'approval'], code: 'bad-wake', message, help });
     }
   }
 }

@@ -1,5 +1,6 @@
 import { parseDuration } from '../../base/units';
 import { type RouteEntry, schema } from '../../generated/route';
+import { defaultApproval } from '../../graph/approval';
 import { DEFAULTS } from '../../graph/defaults';
 import type { WakeSpec } from '../../graph/specs';
 import { hasReference } from '../../graph/variables';
@@ -41,6 +42,7 @@ export function compileWake(report: Report, site: Site, written: Wake, forAgent:
     const message = `"wait" is cut short by "max_wait", which is ${maxWait}`;
     report.warn(site, { path: ['wait'], code: 'bad-wake', message, help: 'Raise "max_wait".' });
   }
-  const defaults = { ...DEFAULTS.wake, mode: 'each', budget: forAgent ? DEFAULTS.agent.budget : 'none' };
+  const budget = forAgent ? DEFAULTS.agent.budget : 'none';
+  const defaults = { ...DEFAULTS.wake, mode: 'each', budget, approval: defaultApproval(forAgent) };
   return lessDefaults(canonical(schema.json.properties?.wake, written), defaults) as WakeSpec | undefined;
 }

@@ -80,6 +80,12 @@ export const CHANGES: { [M in ChangingMethod]: Change<M> } = {
     asked: ({ id }) => ({ run: id }),
     done: ({ route, actor }) => ({ route, actor }),
   },
+  decide: {
+    action: ({ verdict }) => (verdict === 'approved' ? 'approve' : 'reject'),
+    within: (scope, request) => scope.allowDecision(request),
+    asked: ({ id }) => ({ wake: id }),
+    done: nothing,
+  },
   inboxAcknowledge: {
     action: 'inbox.drain',
     within: (scope, request) =>

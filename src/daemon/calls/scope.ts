@@ -55,6 +55,12 @@ export class Scope {
     return run ? this.allowWork(run, request) : request;
   }
 
+  async allowDecision<Request extends { id: string }>(request: Request): Promise<Request> {
+    const { records } = this.#runtime.store;
+    const [wake] = await records.queue({ ids: [String(request.id)], states: ['unapproved'], limit: 1 });
+    return wake ? this.allowWork(wake, request) : request;
+  }
+
   /** Keeps a selection to the work in the scope. One that holds only the work of others is refused. */
   async narrow<Selector extends QueueSelector>(selector: Selector): Promise<Selector> {
     const { records } = this.#runtime.store;

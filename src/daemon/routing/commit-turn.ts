@@ -1,10 +1,10 @@
 import { oneLine } from '../../base/text';
 import { withFailedSteps } from '../../engine/failed-steps';
-import { entryFor, logAttempt, logOutcome } from '../../engine/log-entries';
+import { entryFor, logAttempt, logOutcome, logUnapproved } from '../../engine/log-entries';
 import type { Job } from '../../engine/pipeline';
 import { takeTurn } from '../../engine/turn';
 import { mapText } from '../../graph/reason';
-import type { Changes, Outcome, StoredEvent } from '../../graph/turn';
+import type { Changes, NewWake, Outcome, StoredEvent } from '../../graph/turn';
 import type { Turn } from '../../store/turn';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
@@ -31,6 +31,23 @@ export async function commitTurn(
   count(runtime, jobs, changes, routed.length > 0);
   if (journal.isRead) log(runtime, jobs, changes.outcomes, routed);
   announceTrouble(runtime, topology, changes);
+  for (const wake of changes.wakes) if (wake.approval && !wake.dead) requestApproval(runtime, topology, wake);
+}
+
+/** The payload names the authors, and holds nothing that they wrote: nobody has looked at that yet. */
+function requestApproval(runtime: Runtime, { routing, actors }: Topology, wake: NewWake): void {
+  const { id, route, actor, key, events, approval } = wake;
+  const payload = {
+    wake_id: id,
+    route: routing.routes.get(route)?.name,
+    actor: actors.get(actor)?.name,
+    key,
+    event_count: events.length,
+    strangers: approval?.strangers,
+    reason: approval && runtime.journal.describeReason({ code: 'approval', ...approval }),
+    approve_command: `orgloop approve ${id}`,
+  };
+  void announce(runtime, systemEmission('approval.requested', payload, { cause: id }));
 }
 
 function count({ activity }: Runtime, jobs: readonly Job[], { outcomes, wakes }: Changes, areNew: boolean): void {
@@ -66,6 +83,7 @@ function log(
     logOutcome(journal, subject, outcome);
     const { wake, at } = outcome;
     if (wake?.dead) logAttempt(journal, subject, wake.id, 'dead', { at, reason: wake.dead });
+    else if (wake?.approval) logUnapproved(journal, subject, wake.id, at, { code: 'approval', ...wake.approval });
   };
   for (const stored of routed) {
     journal.log(entryFor('source.emit', stored.at, stored));

@@ -88,6 +88,7 @@ function byActor({ counts, simulated }: Rerun): Map<Uid, ReplayCounts> {
   for (const [route, own] of counts) {
     const total = obtain(totals, simulated.routing.routes.get(route)?.actor as Uid, noCounts);
     for (const name of ['wakes', 'waiting', 'unknown'] as const) total[name] += own[name];
+    if (own.unapproved) total.unapproved = (total.unapproved ?? 0) + own.unapproved;
   }
   return totals;
 }

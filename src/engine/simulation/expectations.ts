@@ -15,7 +15,7 @@ import type { SimulatedGraph } from './simulated-graph';
 export interface UnmetExpectation {
   expected: Expectation;
   /** Of the wakes that `at` and `match` select. */
-  found: { wakes: number; events: number };
+  found: { wakes: number; events: number; unapproved?: number };
   /** Variables that its routes need, and that have no value. With any, nothing was judged. */
   missing: string[];
   /** The first few of all the wakes of its route or actor. `differs` says why `match` passes one over. */
@@ -35,21 +35,37 @@ export function judge(
   const routes = [...simulated.routing.routes.values()].filter(
     ({ name, spec }) => (expected.route ?? name) === name && (expected.actor ?? spec.then.actor) === spec.then.actor,
   );
-  const all = scenario.wakes.flatMap(({ route: uid, at, events, notice }) => {
+  const describe = ({ route: uid, at, events, notice }: ScenarioResult['wakes'][number]): UnmetExpectation['wakes'] => {
     const route = routes.find((each) => each.uid === uid)?.name;
     if (route === undefined) return [];
     const misses = [...events, ...(notice ? [notice] : [])].map((event) => differenceFrom(expected.match ?? {}, event));
-    return { at: at - start, route, events: events.length, differs: misses.every(Boolean) ? misses[0] : undefined };
-  });
-  const selected = all.filter(({ at, differs }) => !differs && (expected.at ?? at) === at);
-  const found = { wakes: selected.length, events: selected.reduce((sum, { events }) => sum + events, 0) };
+    return [{ at: at - start, route, events: events.length, differs: misses.every(Boolean) ? misses[0] : undefined }];
+  };
+  const isSelected = ({ at, differs }: UnmetExpectation['wakes'][number]): boolean =>
+    !differs && (expected.at ?? at) === at;
+  const all = scenario.wakes.flatMap(describe);
+  const selected = all.filter(isSelected);
+  const found: UnmetExpectation['found'] = {
+    wakes: selected.length,
+    events: selected.reduce((sum, { events }) => sum + events, 0),
+  };
+  if (expected.unapproved !== undefined)
+    found.unapproved = scenario.unapproved.flatMap(describe).filter(isSelected).length;
   const isReached = (route: Route): boolean => scenario.events.some(({ seq }) => scenario.outcomeOf(seq, route));
   const missing = routes.flatMap((route) => (isReached(route) && simulated.unresolved.get(route.uid)) || []);
-  const wakesFit =
-    expected.wakes === undefined ? found.wakes > 0 || expected.events === 0 : found.wakes === expected.wakes;
-  if (missing.length === 0 && wakesFit && (expected.events ?? found.events) === found.events) return undefined;
+  if (missing.length === 0 && fits(found, expected)) return undefined;
   const results = resultsOn(routes, scenario).slice(0, MOST_SHOWN);
   return { expected, found, missing: [...new Set(missing)], wakes: all.slice(0, MOST_SHOWN), results };
+}
+
+function fits(found: UnmetExpectation['found'], { wakes, events, unapproved }: Expectation): boolean {
+  const needsAWake = wakes === undefined && events !== 0 && unapproved === undefined;
+  if (needsAWake && found.wakes === 0) return false;
+  return (
+    (wakes ?? found.wakes) === found.wakes &&
+    (events ?? found.events) === found.events &&
+    unapproved === found.unapproved
+  );
 }
 
 function resultsOn(

@@ -1,6 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import type { Spent } from '../../base/budget';
 import { obtain } from '../../base/collections';
+import type { ApprovalVerdict } from '../../graph/approval';
 import { BEHIND, type QueuedWake } from '../../graph/queue';
 import { untilOf, type Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
@@ -44,6 +45,8 @@ export class MemoryQueues {
   readonly #rules: Rules;
   readonly #actors: SimulatedActors;
   readonly #entries = new Set<Entry>();
+  /** They are in no queue until somebody decides. */
+  readonly #unapproved = new Set<NewWake>();
   readonly #queues = new Map<Uid, RouteQueue>();
   readonly #lastOfKey = new Map<string, Entry>();
   readonly #lookTimes = new Timetable<Uid>();
@@ -69,9 +72,29 @@ export class MemoryQueues {
 
   add(wakes: readonly NewWake[], now: number): void {
     this.#now = now;
-    for (const wake of wakes) if (!wake.dead) this.#enqueue(wake);
+    for (const wake of wakes) {
+      if (wake.dead) continue;
+      if (wake.approval) this.#unapproved.add(wake);
+      else this.#enqueue(wake);
+    }
     for (const { route } of wakes) this.#startFrom(route);
     this.advance(now);
+  }
+
+  /** Approves or rejects all the wakes of the route that wait for that, and gives them. */
+  decide(route: Uid, verdict: ApprovalVerdict, now: number): NewWake[] {
+    this.#now = now;
+    const wakes = [...this.#unapproved].filter((wake) => wake.route === route);
+    for (const wake of wakes) {
+      this.#unapproved.delete(wake);
+      if (verdict === 'approved') this.#enqueue(wake);
+    }
+    this.#startFrom(route);
+    return wakes;
+  }
+
+  get unapproved(): ReadonlySet<NewWake> {
+    return this.#unapproved;
   }
 
   /** Ends and starts all that is due. Call it at each `nextAt`. */

@@ -62,8 +62,12 @@ export class MemoryStore implements RoutingStore {
     return new Map(events.map(({ seq, configValues = '' }) => [seq, configValues]));
   }
 
+  async strangers(events: readonly WaitingEvent[]): Promise<Map<number, string | undefined>> {
+    return new Map(events.map(({ seq, stranger }) => [seq, stranger]));
+  }
+
   /** No route is removed during a simulation. */
-  async lastConfig(): Promise<undefined> {
+  async lastSpec(): Promise<undefined> {
     return undefined;
   }
 
@@ -109,7 +113,7 @@ export class MemoryStore implements RoutingStore {
       const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
       if (list) removeEvents(list, collected);
     }
-    for (const { state, route, key = '', stored, view, at, configValues } of outcomes) {
+    for (const { state, route, key = '', stored, view, at, configValues, stranger } of outcomes) {
       if (state !== 'waiting') continue;
       const { events, head } = obtain(
         this.#waiting,
@@ -118,7 +122,13 @@ export class MemoryStore implements RoutingStore {
       );
       // An event that was deferred arrives here after later ones, and belongs before them.
       const position = Math.max(head, events.findLastIndex(({ seq }) => seq < stored.seq) + 1);
-      events.splice(position, 0, { seq: stored.seq, at, bytes: view?.json.length ?? stored.bytes, configValues });
+      events.splice(position, 0, {
+        seq: stored.seq,
+        at,
+        bytes: view?.json.length ?? stored.bytes,
+        configValues,
+        stranger,
+      });
     }
     for (const [key, memory] of memories) this.#memories.set(key, memory);
     if (this.#memories.size >= this.#sweepAtSize) this.#forgetExpired(now);

@@ -77,6 +77,10 @@ export class Rerun {
   async finish(until: number): Promise<void> {
     await this.#simulator.advance(until);
     for (const [route, waiting] of this.#simulator.backlog()) this.#countsOf(route).waiting = waiting;
+    for (const { route } of this.#simulator.unapproved) {
+      const counts = this.#countsOf(route);
+      counts.unapproved = (counts.unapproved ?? 0) + 1;
+    }
     for (const [route, counts] of this.#baseline?.counts ?? [])
       if (this.unchanged.has(route)) this.counts.set(route, counts);
   }

@@ -10,6 +10,7 @@ const UNKNOWN = new Set<ReasonCode | undefined>(['not_recorded', 'not_decided', 
 
 export function stateOf(outcome: Outcome | undefined): RouteResult['state'] {
   if (!outcome) return 'unmatched';
+  if (outcome.wake?.approval) return 'unapproved';
   return UNKNOWN.has(outcome.reason?.code) ? 'unknown' : (outcome.state as RouteResult['state']);
 }
 
@@ -21,5 +22,6 @@ export function resultOn({ spec, written }: Route, event: OrgEvent, outcome: Out
       state,
       reason: { code: 'no_match', mismatches: mismatchesOf(written, event, spec).map(describeMismatch) },
     };
-  return { state, actor: spec.then.actor, reason: outcome.reason };
+  const approval = outcome.wake?.approval;
+  return { state, actor: spec.then.actor, reason: approval ? { code: 'approval', ...approval } : outcome.reason };
 }

@@ -2,7 +2,7 @@ import { stringifyJson } from '../../base/json';
 import type { OrgEvent } from '../../graph/event';
 import type { Wait } from '../../graph/reason';
 import { uidOf } from '../../graph/revision';
-import type { RouteTest, TestEvent } from '../../graph/route-test';
+import type { RouteTest, TestAction, TestEvent } from '../../graph/route-test';
 import type { NewWake, Outcome, StoredEvent } from '../../graph/turn';
 import { envelop } from '../envelope';
 import type { Route } from '../routing';
@@ -15,6 +15,8 @@ export interface ScenarioResult {
   events: StoredEvent[];
   /** Those that started, at the time that they did, with their events as the route's transforms left them. */
   wakes: (Omit<NewWake, 'events'> & { events: OrgEvent[] })[];
+  /** Those that still waited for approval at the end. */
+  unapproved: ScenarioResult['wakes'];
   /** The wakes that were still queued at the end, and why. */
   queued: ReadonlyMap<NewWake, Wait | undefined>;
   /** The last that the route decided; undefined if it did not match. */
@@ -32,14 +34,16 @@ export async function runScenario(
   const wakes: ScenarioResult['wakes'] = [];
   const markWoken = (wake: NewWake): Outcome[] =>
     wake.events.map((seq) => Object.assign(outcomes.get(`${seq} ${wake.route}`) as Outcome, { state: 'woken', wake }));
+  const withEvents = (wake: NewWake): ScenarioResult['wakes'][number] => ({
+    ...wake,
+    events: markWoken(wake).map(({ view, stored }) => view?.event ?? stored.event),
+  });
   const simulator = new Simulator(simulated, {
     observe(changes) {
       for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
       for (const wake of changes.wakes) if (!wake.notice) markWoken(wake);
     },
-    delivered(wake, at) {
-      wakes.push({ ...wake, at, events: markWoken(wake).map(({ view, stored }) => view?.event ?? stored.event) });
-    },
+    delivered: (wake, at) => void wakes.push({ ...withEvents(wake), at }),
   });
 
   function stored({ at, source, emission, hops, causedBy }: TestEvent): StoredEvent {
@@ -56,18 +60,33 @@ export async function runScenario(
     };
   }
 
+  async function act({ action, route: name, at }: TestAction): Promise<void> {
+    const route = uidOf(revision, `route.${name}`);
+    if (action === 'run') return simulator.run(route, start + at);
+    for (const wake of await simulator.decide(route, action === 'approve' ? 'approved' : 'rejected', start + at)) {
+      wake.approval = undefined;
+      if (action === 'reject') wake.dead = { code: 'approval_rejected', who: 'the test' };
+    }
+  }
+
   let fed = 0;
   for (const input of inputs) {
-    if (!('run' in input)) {
+    if (!('action' in input)) {
       events.push(stored(input));
       continue;
     }
     await simulator.feed(events.slice(fed));
     fed = events.length;
-    await simulator.run(uidOf(revision, `route.${input.run}`), start + input.at);
+    await act(input);
   }
   await simulator.feed(events.slice(fed));
   const end = until === undefined ? undefined : start + until;
   await simulator.advance(end);
-  return { events, wakes, queued: simulator.queued(end), outcomeOf: (seq, { uid }) => outcomes.get(`${seq} ${uid}`) };
+  return {
+    events,
+    wakes,
+    unapproved: Array.from(simulator.unapproved, withEvents),
+    queued: simulator.queued(end),
+    outcomeOf: (seq, { uid }) => outcomes.get(`${seq} ${uid}`),
+  };
 }

@@ -19,7 +19,7 @@ import { PluginBuilder, type Supplies } from '../plugin-builder';
 import type { Routing } from '../routing';
 
 export interface SimulationSupplies extends Omit<Supplies, 'definitionOf'> {
-  /** Undefined for a transform that is not to run, and for an actor of which nothing is known. */
+  /** Undefined for a transform that is not to run, and for a source or an actor of which nothing is known. */
   definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
   /** Variables that have another value here than in the daemon. They are treated as if they had none. */
   doubtful?: ReadonlySet<string>;
@@ -71,7 +71,8 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
     // A graph from an earlier commit may have errors.
     if (!actor || declared.length < (written.transforms?.length ?? 0)) continue;
     if (!written.when.source.every((name) => revision.uids.has(`source.${name}`))) continue;
-    for (const spec of [actor, ...declared]) {
+    const sources = written.when.source.flatMap((name) => findNode(graph, 'source', name) ?? []);
+    for (const spec of [actor, ...declared, ...sources]) {
       if (!definitions.has(addressOf(spec))) definitions.set(addressOf(spec), await supplies.definitionOf(spec));
     }
     const runs = (name: string): boolean => definitions.get(`transform.${name}`) !== undefined;
@@ -79,7 +80,16 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
     const transforms = declared.map((spec): TransformSpec => ({ ...bare(spec), ...transformPart(spec, runs) }));
     const missing = distinct(missingIn([route, transforms, actor.identities, settings]));
     const uid = uidOf(revision, addressOf(route));
-    parts.set(uid, [route, transforms, actor.plugin, actor.identities, settings, missing]);
+    parts.set(uid, [
+      route,
+      transforms,
+      actor.plugin,
+      actor.identities,
+      settings,
+      missing,
+      sources.map(({ plugin }) => plugin),
+    ]);
+    nodes.push(...sources.map(bare));
     nodes.push({ ...bare(actor), identities: actor.identities?.filter(isResolved) });
     const { agent } = (definitions.get(addressOf(actor)) ?? {}) as Partial<ActorDefinition>;
     // A simulated actor answers at once, so a concurrency that is still a variable makes no difference.

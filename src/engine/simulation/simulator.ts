@@ -1,3 +1,4 @@
+import type { ApprovalVerdict } from '../../graph/approval';
 import type { Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
 import type { Changes, NewWake, StoredEvent } from '../../graph/turn';
@@ -88,6 +89,20 @@ export class Simulator {
     this.#now = Math.max(this.#now, at);
     this.#store.run(route, this.#now);
     await this.advance(this.#now);
+  }
+
+  /** What `orgloop approve` or `orgloop reject` does, at that time, to each wake of the route that waits for it. */
+  async decide(route: Uid, verdict: ApprovalVerdict, at: number): Promise<NewWake[]> {
+    await this.advance(at);
+    this.#now = Math.max(this.#now, at);
+    const wakes = this.#queues.decide(route, verdict, this.#now);
+    await this.advance(this.#now);
+    return wakes;
+  }
+
+  /** The wakes that wait for approval. */
+  get unapproved(): ReadonlySet<NewWake> {
+    return this.#queues.unapproved;
   }
 
   /** What `orgloop pause` and `orgloop resume` do, at that time. `paused` has all that is paused from then on. */

@@ -8,9 +8,10 @@ import { applyActions } from '../apply-actions';
 import { differs, type GraphDiff, type NodeDiff } from '../diff';
 import { sameValue } from '../equal';
 import type { PluginFacts } from '../facts';
-import { defaultBudget } from '../limits';
+import { approvalOf, defaultBudget } from '../limits';
 import { type Rename, renamer } from '../moves';
 import type { Effect } from '../plan';
+import { approvalEffects } from './approvals';
 import { cursorEffect, endpointEffects } from './sources';
 import { earlierPrompt, earlierTransforms } from './unchanged-work';
 import { waitingEffects } from './waiting';
@@ -102,6 +103,9 @@ export class Effects {
       effects.push({ code: 'carried', message: 'Its queue, timers and dedup memory move with it' });
     }
     effects.push(...earlierPrompt(before, after, this.#work));
+    const was = approvalOf(before, this.#diff.applied, this.#facts);
+    const is = approvalOf(after, this.#diff.desired, this.#facts);
+    effects.push(...approvalEffects(before, after, { was, is, work: this.#work }));
     if (!sameValue(before.transforms, after.transforms)) {
       effects.push(...earlierTransforms(before.name, after.name, this.#work));
     }
@@ -123,6 +127,9 @@ export class Effects {
     const effects = work.effect('redirected', route.name, ['queued'], outcome);
     if (work.stored || route.wake) effects.push(...work.effect('redirected', route.name, ['waiting'], outcome));
     if (work.stored) effects.push(...work.effect('redirected', route.name, ['pending', 'held'], outcome));
+    if (work.stored) effects.push(...work.effect('redirected', route.name, ['unapproved'], outcome));
+    if (work.count(route.name, ['queued']) && approvalOf(route, this.#diff.applied, this.#facts) !== 'never')
+      effects.push({ code: 'redirected', message: 'A queued wake that was approved will need approval again' });
     if (work.isPaused(`actor.${route.then.actor}`) && !isPaused && !work.isPaused(addressOf(route))) {
       const message = `The pause of actor.${route.then.actor} no longer holds back its wakes`;
       effects.push({ code: 'pause-lost', message });
@@ -152,6 +159,7 @@ export class Effects {
     if (work.stored || wake)
       effects.push(...work.effect('dead-letters', name, ['waiting'], 'will become dead letters'));
     if (work.stored) {
+      effects.push(...work.effect('dead-letters', name, ['unapproved'], 'will become dead letters'));
       effects.push(...work.effect('dead-letters', name, ['pending', 'held'], 'will be held until the route is back'));
     }
     return effects;

@@ -8,8 +8,10 @@ import type { Work } from './work';
 
 export function earlierPrompt(before: RouteSpec, after: RouteSpec, work: Work): Effect[] {
   if (sameValue(before.with, after.with) && sameValue(before.then.config, after.then.config)) return [];
+  const outcome = 'will keep the earlier prompt and then.config';
   return [
-    ...work.effect('unaffected', before.name, ['queued'], 'will keep the earlier prompt and then.config'),
+    ...work.effect('unaffected', before.name, ['queued'], outcome),
+    ...(work.stored ? work.effect('unaffected', before.name, ['unapproved'], outcome) : []),
     ...configFallbacks(before, after).flatMap((each) => work.effect('reconfigured', before.name, ['queued'], each)),
   ];
 }

@@ -1,7 +1,7 @@
 // What becomes of a route's waiting events when its wake policy changes.
 import { parseDuration } from '../../base/units';
 import { DEFAULTS } from '../../graph/defaults';
-import type { RouteSpec } from '../../graph/specs';
+import type { RouteSpec, WakeSpec } from '../../graph/specs';
 import { hasReference } from '../../graph/variables';
 import { differs, type GraphDiff } from '../diff';
 import { NO_LIMIT } from '../limits';
@@ -18,10 +18,16 @@ export function waitingEffects(
   const couldWait = before.wake || inboxOf(before);
   if (waiting === 0 || (waiting === undefined && !couldWait)) return [];
   if (inboxOf(after)) return inboxEffects(before, after, diff, work);
-  if (!inboxOf(before) && budget === oldBudget && !differs(before.wake, after.wake, diff)) return [];
+  if (!inboxOf(before) && budget === oldBudget && !differs(timingOf(before), timingOf(after), diff)) return [];
   const leave = inboxOf(before) ? 'leave the inbox, and ' : '';
   const effects = effectOn('rescheduled', waiting, ['waiting'], `will ${leave}${dueUnder(after, budget)}`);
   return [...effects, ...overflow(before, after, work)];
+}
+
+/** The keys of `wake` that decide when events are due. */
+function timingOf({ wake }: RouteSpec): WakeSpec {
+  const { approval: _approval, ...timing } = wake ?? {};
+  return timing;
 }
 
 /** How long an event may lie in the route's inbox. Undefined if it has none, or if a variable says how long. */

@@ -48,7 +48,8 @@ export function effectOn(
   outcome: string,
 ): Effect[] {
   if (count === 0) return [];
-  const noun = `${states.join(' or ')} ${states.includes('queued') ? 'wake' : 'event'}`;
+  const areWakes = states.includes('queued') || states.includes('unapproved');
+  const noun = `${states.join(' or ')} ${areWakes ? 'wake' : 'event'}`;
   if (count === undefined) return [{ code, states, message: `Any ${noun}s ${outcome}` }];
   const agreed = count === 1 ? outcome.replace('dead letters', 'a dead letter').replace('their', 'its') : outcome;
   return [{ code, states, count, message: `${counted(count, noun)} ${agreed}` }];

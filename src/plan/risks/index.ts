@@ -4,6 +4,7 @@ import { canonicalJson } from '../../base/json';
 import type { Acceptance, Risk, RiskNote } from '../../graph/risk';
 import { masked } from '../fields';
 import { groupInstances } from '../instances';
+import { approvalWeakened } from './approval';
 import { identitiesRemoved, settingsRisks } from './bounds';
 import { newCycles } from './cycles';
 import { weakenedTransforms } from './guards';
@@ -27,6 +28,7 @@ const RULES: RiskRule[] = [
   weakenedTransforms,
   pluginRisks,
   routeRisks,
+  approvalWeakened,
   identitiesRemoved,
   settingsRisks,
   policyRisks,

@@ -104,6 +104,10 @@ class ExecActor implements Actor {
 
   readonly #warn = (error: unknown): void => this.#context.warn(`After a run: ${messageOf(error)}`);
 
+  preview(wake: Wake): string {
+    return this.#runner.inputOf(wake).toString();
+  }
+
   async endKey(key: string): Promise<'removed' | 'kept' | 'none'> {
     return this.#cleanup?.endKey(key) ?? 'none';
   }

@@ -64,7 +64,7 @@ export class Runner {
   async run(wake: Wake, attempt: Attempt, cwd: string, options: WorkspaceOptions = {}): Promise<Run> {
     const { preset, command } = this.#config;
     const startedAt = this.#context.clock.now();
-    const input = this.#inputOf(wake, options.behind);
+    const input = this.inputOf(wake, options.behind);
     attempt.transcribe?.({ kind: 'prompt', text: input.toString() });
     const ending = await this.#markers.during((marker) => {
       const env = { ...this.environment, ...variablesOf(wake, marker), ORGLOOP_BEHIND: options.behind };
@@ -164,7 +164,7 @@ export class Runner {
   }
 
   /** As bytes, it waits for the end of the run outside the heap. */
-  #inputOf(wake: Wake, behind: string | undefined): Buffer {
+  inputOf(wake: Wake, behind?: string): Buffer {
     const { event, events, prompt } = wake;
     if (this.#config.stdin === 'json')
       return Buffer.from(`${stringifyJson({ event, events, launch_prompt: prompt })}\n`);

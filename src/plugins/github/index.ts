@@ -23,6 +23,7 @@ export const github = defineSource<GithubConfig>({
   name: 'github',
   aliases: ['@orgloop/connector-github'],
   schema,
+  knowsAuthors: true,
   variables,
   samples,
   types: ['resource.changed'],

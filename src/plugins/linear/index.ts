@@ -40,6 +40,7 @@ export const linear = defineSource<LinearConfig>({
   name: 'linear',
   aliases: ['@orgloop/connector-linear'],
   schema,
+  knowsAuthors: true,
   variables,
   samples,
   types: ['resource.changed'],

@@ -5,6 +5,7 @@ import { formatSize } from '../../base/units';
 import type { OpenClawConfig } from '../../generated/actor-openclaw';
 import { CAUSE } from '../../graph/event';
 import type { Actor, Attempt, Delivery, Wake } from '../../sdk/actor';
+import { buildMessage } from '../../sdk/agents/message';
 import { recordOf } from '../../sdk/agents/tool-calls';
 import { deliveryOf, HttpClient, type HttpResponse } from '../../sdk/http/client';
 import { createToken } from '../../sdk/http/token';
@@ -107,6 +108,9 @@ export function createActor(config: OpenClawConfig, context: PluginContext): Act
         mayWarn = false;
       }
     },
+
+    // A message that is too large for the gateway is cut down from this.
+    preview: (wake) => buildMessage(wake),
 
     // The gateway checks the token first, then refuses a request with no message: so this wakes nobody.
     async probe({ signal, offline }): Promise<Finding[]> {

@@ -209,6 +209,11 @@ async function addObstacles(
   for (const explanation of held)
     explanation.routeRemoved = routes.find(({ route }) => route === explanation.route)?.routeRemoved;
 
+  for (const explanation of explanations) {
+    const reason = explanation.outcome?.wake?.reason;
+    if (reason?.code === 'approval') explanation.obstacle = reason;
+  }
+
   const waiting = explanations.filter(
     ({ outcome }) => outcome?.state === 'waiting' || outcome?.wake?.state === 'queued',
   );

@@ -6,7 +6,7 @@ import { DEFAULTS } from '../../graph/defaults';
 import { EVENT_TYPES } from '../../graph/event';
 import { findNode, type Graph } from '../../graph/graph';
 import type { NodeSpec, RouteSpec } from '../../graph/specs';
-import { defaultBudget } from '../../plan/limits';
+import { approvalOf, defaultBudget } from '../../plan/limits';
 import type { Catalog } from '../../sdk/catalog';
 import { pluginFacts } from './plugin-facts';
 
@@ -37,12 +37,14 @@ function effectiveRoute(route: RouteSpec, graph: Graph, plugins: Catalog): Route
   const { cooldown, wait, max_wait, max_events, timezone } = DEFAULTS.wake;
   const ofMode = { batch: { cooldown, wait, max_wait, max_events }, digest: { max_events, timezone }, each: {} };
   const mode = wake?.mode ?? 'each';
+  const facts = pluginFacts(plugins);
+  const approval = approvalOf(route, graph, facts);
   return {
     ...route,
     when: { events: [...EVENT_TYPES], include_own: false, ...when },
     transforms,
     then: { ...then, delivery },
-    wake: { mode, ...ofMode[mode], budget: defaultBudget(route, graph, pluginFacts(plugins)), ...wake },
+    wake: { mode, ...ofMode[mode], budget: defaultBudget(route, graph, facts), approval, ...wake },
   } as RouteSpec;
 }
 

@@ -102,6 +102,11 @@ ALTER TABLE wakes RENAME COLUMN siding TO queue;
 -- Wakes with the same order_key, which is their route and key, run one at a time and in order.
 ALTER TABLE wakes RENAME COLUMN lane TO order_key;
 
+-- approval says why a wake needs one, and decision who gave or refused it. Until then its state is 'unapproved'.
+ALTER TABLE wakes ADD COLUMN approval TEXT;
+ALTER TABLE wakes ADD COLUMN decision TEXT;
+CREATE INDEX wakes_with_approval ON wakes (state, route, seq) WHERE approval IS NOT NULL;
+
 -- When a route's or an actor's latest pause ended. The time that an event may lie in an inbox starts anew then.
 CREATE TABLE resumes (uid INTEGER PRIMARY KEY, at INTEGER NOT NULL);
 

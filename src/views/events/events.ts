@@ -17,7 +17,9 @@ export function stateOf({ state, wake }: OutcomeRecord): string {
 export function paintState(state: string, style: Style): string {
   if (state === 'delivered' || state === 'drained' || state === 'healthy') return style.green(state);
   if (['dead', 'held', 'unhealthy', 'run failed'].includes(state)) return style.red(state);
-  return ['queued', 'waiting', 'pending', 'degraded', 'paused'].includes(state) ? style.yellow(state) : state;
+  return ['unapproved', 'queued', 'waiting', 'pending', 'degraded', 'paused'].includes(state)
+    ? style.yellow(state)
+    : state;
 }
 
 export function kindOfEvent({ event }: EventRecord): string {

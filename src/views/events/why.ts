@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
 import { counted, oneLine, visible } from '../../base/text';
 import { describeDuration } from '../../base/units';
+import type { ApprovalDecision } from '../../graph/approval';
 import { type Reason, untilOf, type Wait } from '../../graph/reason';
 import { type OutcomeRecord, type StepRecord, type WakeRecord, wordedStep } from '../../graph/records';
 import type { Explanation, NoEvent, RouteExplanation } from '../../services/events/why';
@@ -112,7 +113,7 @@ function routeBranch(explanation: RouteExplanation, now: number, style: Style): 
   const state = outcome ? stateOf(outcome) : 'no match';
   const mark = ['delivered', 'drained'].includes(state)
     ? style.green('✓')
-    : ['queued', 'waiting', 'pending'].includes(state)
+    : ['unapproved', 'queued', 'waiting', 'pending'].includes(state)
       ? style.yellow('…')
       : style.red('✗');
   const details = outcome ? outcomeBlocks(outcome, explanation, style) : missBlocks(explanation, style);
@@ -157,7 +158,7 @@ function stepRow(step: StepRecord, style: Style): string[] {
 }
 
 function wakeBlocks(wake: WakeRecord, style: Style): Block[] {
-  const { id, state, size, key, tries, attempts, reason, output } = wake;
+  const { id, state, size, key, tries, attempts, reason, output, decision } = wake;
   const facts = [
     size > 1 && `with ${counted(size - 1, 'other event')}`,
     key !== undefined && `key ${oneLine(key)}`,
@@ -175,6 +176,7 @@ function wakeBlocks(wake: WakeRecord, style: Style): Block[] {
     .filter(Boolean)
     .slice(-OUTPUT_LINES);
   const details = [
+    ...(decision ? [branch(decisionLine(decision, reason))] : []),
     ...table(rows).map((line) => branch(line)),
     ...printed.map((line) => style.dim(`│ ${oneLine(line, 200)}`)),
     ...(state === 'dead' && reason && reason.code !== shown.at(-1)?.reason?.code
@@ -184,7 +186,13 @@ function wakeBlocks(wake: WakeRecord, style: Style): Block[] {
   return [
     branch([`Wake ${id}`, ...facts].join(', '), details),
     ...(state === 'dead' ? [style.cyan(`Send it again with: orgloop queue retry ${id}`)] : []),
+    ...(state === 'unapproved' ? [style.cyan(`See it and decide with: orgloop approve ${id}`)] : []),
   ];
+}
+
+function decisionLine({ verdict, who, at }: ApprovalDecision, reason: Reason | undefined): string {
+  const why = reason?.code === 'approval_rejected' && reason.text ? `: ${reason.text}` : '';
+  return oneLine(`${verdict} by ${who}, ${localTime(at)}${why}`, 1000);
 }
 
 function traceBlocks({ trace, record }: Explanation, style: Style): Block[] {

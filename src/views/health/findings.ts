@@ -120,6 +120,11 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
           ? removedRouteAdvice(finding.route)
           : `Fix the cause, then: orgloop queue release --route ${finding.route}`,
       };
+    case 'approval_needed':
+      return {
+        summary: `${counted(finding.count, 'wake waits', 'wakes wait')} for approval`,
+        fix: `See "orgloop queue list --route ${finding.route} --state unapproved", then "orgloop approve ID" or "orgloop reject ID".`,
+      };
     case 'budget_spent':
       return {
         summary: `Its budget is spent, so ${counted(finding.count, finding.of)} must wait ${describeDuration(finding.until - now)}`,

@@ -58,6 +58,7 @@ function rowLines(rows: readonly ReplayRow[]): string[] {
     const notes = [
       ...(before ? [] : ['new']),
       ...(after ? [] : ['removed']),
+      ...note('unapproved', 'wakes that need approval'),
       ...note('waiting', 'events still waiting'),
       ...note('unknown', 'events with an unknown outcome'),
     ];

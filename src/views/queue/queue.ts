@@ -30,7 +30,11 @@ export const queueView: View<QueueList> = {
       ];
     });
     const list = grid(rows, { head: ['ID', 'STATE', 'ROUTE', 'SINCE', 'DETAIL'] });
-    return more ? [list, style.dim('There are more; raise --limit.')] : [list];
+    const notes = [
+      more && 'There are more; raise --limit.',
+      items.some(({ state }) => state === 'unapproved') && 'Decide with "orgloop approve ID" or "orgloop reject ID".',
+    ];
+    return [list, ...notes.flatMap((note) => (note ? style.dim(note) : []))];
   },
   json: ({ items }) => items.map(itemJson),
 };

@@ -30,7 +30,7 @@ export function liveCell(route: RouteSpec, { applied, daemon, stored }: LiveRout
   if (paused.includes(`route.${route.name}`) || paused.includes(`actor.${route.then.actor}`))
     return style.yellow('paused');
   const backlog = routes.find((each) => each.route === route.name);
-  const state = (['dead', 'held', 'queued', 'waiting'] as const).find((each) => backlog?.[each]);
+  const state = (['dead', 'held', 'unapproved', 'queued', 'waiting'] as const).find((each) => backlog?.[each]);
   if (state) return `${backlog?.[state]} ${paintState(state, style)}`;
   return style.dim(`${daemon.routes.find(({ name }) => name === route.name)?.matched ?? 0} in`);
 }

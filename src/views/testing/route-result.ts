@@ -1,4 +1,5 @@
 import { oneLine } from '../../base/text';
+import type { Reason } from '../../graph/reason';
 import type { RouteResult } from '../../graph/replay';
 import { describeReason } from '../reasons';
 
@@ -7,6 +8,7 @@ const WORDS = { unmatched: 'no match', pending: 'deferred', held: 'held', droppe
 export function describeResult({ state, actor, reason }: RouteResult): string {
   if (state === 'woken' && reason) return `is queued for ${actor} (${oneLine(describeReason(reason), 500)})`;
   if (state === 'woken') return `wakes ${actor}`;
+  if (state === 'unapproved') return `wakes ${actor} if approved (${oneLine(describeReason(reason as Reason), 500)})`;
   if (state === 'waiting') return `waits for a later wake of ${actor}`;
   return reason ? `${WORDS[state]} (${oneLine(describeReason(reason), 500)})` : WORDS[state];
 }

@@ -75,13 +75,15 @@ function failureLines(file: string, failure: Failure): string[] {
 }
 
 function headline({ expected, found, missing }: Failure): string {
-  const { route, actor, at, match, wakes, events } = expected;
+  const { route, actor, at, match, wakes, events, unapproved } = expected;
   const subject = [route && `route ${route}`, actor && `actor ${actor}`].filter(Boolean).join(' to ');
   if (missing.length > 0) return `${subject} needs a value for ${missing.join(' and ')}: give one under "env"`;
   const holding = (count: number): string => (events === undefined ? '' : ` holding ${counted(count, 'event')}`);
   const wanted = wakes === undefined ? (events === undefined ? 'a wake' : 'wakes') : counted(wakes, 'wake');
   const when = at === undefined ? '' : ` at ${formatDuration(at)}`;
   const what = match ? ` matching ${oneLine(stringifyJson(match))}` : '';
+  if (unapproved !== undefined && unapproved !== found.unapproved)
+    return `${subject}: expected ${counted(unapproved, 'unapproved wake')}${when}${what}, got ${found.unapproved}`;
   return `${subject}: expected ${wanted}${holding(events ?? 0)}${when}${what}, got ${found.wakes}${holding(found.events)}`;
 }
 

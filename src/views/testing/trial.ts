@@ -54,7 +54,12 @@ function isMatched({ state }: RouteTrial): boolean {
 
 function routeBranch(trial: RouteTrial, style: Style): Block {
   const { route, state, steps, wake } = trial;
-  const mark = state === 'woken' || state === 'waiting' ? style.green('✓') : style.dim('✗');
+  const mark =
+    state === 'woken' || state === 'waiting'
+      ? style.green('✓')
+      : state === 'unapproved'
+        ? style.yellow('…')
+        : style.dim('✗');
   const delay = wake?.after_ms ? ` after ${describeDuration(wake.after_ms)}` : '';
   const prompt = wake?.prompt_file ? `, with ${wake.prompt_file}` : '';
   const decisions = steps.map(({ transform, action, reason, failed }) => {
