@@ -7,7 +7,7 @@ import { type Address, nameOf } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
 import { stepOfFormat1 } from '../graph/format-1';
 import { BEHIND } from '../graph/queue';
-import type { Reason } from '../graph/reason';
+import type { Reason, ReasonCode } from '../graph/reason';
 import type {
   AttemptRecord,
   EventRecord,
@@ -216,10 +216,12 @@ export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], name
   };
 }
 
+/** The reasons that are written together with the state `discarded`. */
+const DISCARDING = new Set<ReasonCode>(['cancelled', 'approval_rejected']);
+
 /** An operator's discard or retry changes a wake's state, and leaves the column with the reason that it had before. */
 function currentReason({ state, attempts, approval }: WakeRow, stored: Reason | undefined): Reason | undefined {
   if (state === 'unapproved') return { code: 'approval', ...JSON.parse(approval as string) };
-  if (stored?.code === 'approval_rejected') return stored;
-  if (state === 'discarded') return stored?.code === 'cancelled' ? stored : { code: 'discarded' };
+  if (state === 'discarded') return stored && DISCARDING.has(stored.code) ? stored : { code: 'discarded' };
   return state === 'queued' && attempts === 0 ? undefined : stored;
 }

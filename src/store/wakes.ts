@@ -33,7 +33,7 @@ export interface Settlement {
   wake: DueWake;
   actor: Uid;
   /** `queued` to try again at `dueAt`, and `discarded` if the attempt was cancelled. */
-  state: WakeState;
+  state: Exclude<WakeState, 'unapproved'>;
   startedAt: number;
   ms: number;
   dueAt: number;

@@ -14,7 +14,7 @@ export interface Panel {
   lines: string[];
 }
 
-const NO_BACKLOG = { pending: 0, held: 0, waiting: 0, queued: 0, dead: 0 };
+const NO_BACKLOG = { pending: 0, held: 0, waiting: 0, unapproved: 0, queued: 0, dead: 0 };
 
 export function totalOf(rates: Record<string, number>): number {
   return Object.values(rates).reduce((sum, rate) => sum + rate, 0);
