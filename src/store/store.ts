@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock';
 import { UserError } from '../base/errors';
-import { AuditEntries } from './audit';
 import { Approvals } from './approvals';
+import { AuditEntries } from './audit';
 import { countBacklog, listQueue } from './backlog';
 import { bulk, type Database, type Reader } from './database';
 import { Events } from './events';
