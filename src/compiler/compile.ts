@@ -33,6 +33,7 @@ import { Report, type Site, within } from './report';
 import { type CacheStore, RouteCache } from './route-cache';
 import { compileSettings, type UserConfig } from './settings';
 import { compileVariables } from './variables';
+import { marked } from './yaml/spelling';
 
 export interface CompileOptions {
   files: ProjectFiles;
@@ -179,7 +180,7 @@ function declare(context: Context, declaration: Declaration): Declared | undefin
   const { list, value, site, scope, cached } = declaration;
   const kind = list === 'connectors' ? roleOf(context, value, site) : KINDS_BY_LIST.get(list);
   if (!kind) return void configs.conceal(undefined, value);
-  const written = cached?.spec.name ?? readPath(value, [nameKey(kind)]);
+  const written = cached?.spec.name ?? nameIn(value, kind);
   const name = `${scope.prefix}${written}`;
   if (typeof written === 'string') site.address = `${kind}.${name}`;
   const entry = cached ? value : soundPart(report, site, SCHEMAS[kind], value);
@@ -187,6 +188,12 @@ function declare(context: Context, declaration: Declaration): Declared | undefin
   if (entry !== value) configs.conceal(undefined, value);
   const isNew = typeof written === 'string' && names.declare(kind, written, site);
   return { kind, name, address: isNew ? (site.address as Address) : undefined, entry, declaration };
+}
+
+/** As it was written, where YAML took it for a number. */
+function nameIn(entry: unknown, kind: Kind): unknown {
+  const name = readPath(entry, [nameKey(kind)]);
+  return typeof name === 'number' ? String(readPath(marked(entry), [nameKey(kind)])) : name;
 }
 
 /** A definition under `connectors` is a source or an actor by what its plugin can be. */

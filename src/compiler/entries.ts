@@ -4,6 +4,7 @@ import { checkValue } from '../sdk/config';
 import type { Steps } from '../sdk/config/shape';
 import type { Problem, Schema } from '../sdk/schema';
 import type { Report, Site } from './report';
+import { hasSpellings, withText } from './yaml/spelling';
 
 /** What is left of a value once its mistakes are taken out: any part of it may be missing. */
 export type Sound<T> = T extends (infer Member)[]
@@ -13,13 +14,15 @@ export type Sound<T> = T extends (infer Member)[]
     : T;
 
 /** Reports the mistakes in a value and returns the rest of it, so that the same run can find what else is wrong. */
-export function soundPart<T>(report: Report, site: Site, schema: Schema<T>, value: unknown): Sound<T> {
+export function soundPart<T>(report: Report, site: Site, schema: Schema<T>, read: unknown): Sound<T> {
+  // A number where only text will do shows up as a problem, so a sound value is not searched for one.
+  const value = hasSpellings(read) ? withText(schema.json, read) : read;
   let problems = checkValue(schema, value);
   if (problems.length === 0) return value as Sound<T>;
   // A key with nothing after it, such as `config:`, is as good as left out.
   const blanks = problems.filter(({ code, path }) => code === 'wrong-type' && isBlankKey(value, path));
-  const filled = withoutProblems(value, blanks);
-  if (blanks.length > 0) problems = checkValue(schema, filled);
+  const filled = withoutProblems(withText(schema.json, value), blanks);
+  if (filled !== value) problems = checkValue(schema, filled);
   report.addAll(site, problems);
   return (withoutProblems(filled, problems) ?? {}) as Sound<T>;
 }

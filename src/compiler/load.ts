@@ -1,4 +1,5 @@
 // Finds and reads the files of a project or a module.
+
 import { posix } from 'node:path';
 import { YAMLException } from 'js-yaml';
 import { UserError } from '../base/errors';
@@ -22,6 +23,7 @@ import type { Report, Site } from './report';
 import type { CachedRoute, RouteCache } from './route-cache';
 import { duplicateKeys, mayBeMisread, misreadings, syntaxFault, type YamlFault } from './yaml/faults';
 import { LARGEST_TREE } from './yaml/outline';
+import { withText } from './yaml/spelling';
 import { Tree } from './yaml/tree';
 import { readDocuments } from './yaml/values';
 
@@ -71,7 +73,13 @@ export class Loader {
   /** Reads the file at `head`, then all that it lists, then the folders that load by themselves. */
   load(head: string, schema: Schema): Unit {
     const unit = this.#unit;
+    const errors = this.#report.errors;
     unit.heads = this.#read(head, schema);
+    if (unit.heads.length === 0 && this.#report.errors === errors) {
+      // A failed write or checkout leaves such a file, and its plan would remove everything.
+      const help = 'Restore what it held. If it is meant to declare nothing, write "routes: []".';
+      this.#report.add(this.#top(head), { code: 'empty-manifest', message: `${head} is empty`, help });
+    }
     const listing = new Set<string>();
     const paths: Entry[] = [];
     for (const document of unit.heads) {
@@ -175,7 +183,7 @@ export class Loader {
   #soundDocument(site: Site, schema: Schema, document: JsonObject): JsonObject {
     const lists = LISTS.filter((list) => Array.isArray(document[list]));
     const hollow = { ...document, ...Object.fromEntries(lists.map((list) => [list, []])) };
-    const sound = soundPart(this.#report, site, schema, hollow) as JsonObject;
+    const sound = soundPart(this.#report, site, schema, withText(schema.json, hollow)) as JsonObject;
     for (const list of lists) if (sound[list]) sound[list] = document[list];
     return sound;
   }

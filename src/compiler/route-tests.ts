@@ -1,5 +1,7 @@
 // Reads route tests, and checks them against the graph.
+
 import type { Diagnostic } from '../base/diagnostic';
+import { INSTANT_HELP, readInstant } from '../base/instant';
 import { isObject } from '../base/json';
 import { parseJsonFile } from '../base/json-file';
 import { LIMITS } from '../base/limits';
@@ -14,6 +16,7 @@ import { checkResolved } from '../sdk/config';
 import { findPath, type ProjectFiles, readText } from './files/files';
 import { Loader } from './load';
 import { Report, type Site, within } from './report';
+import { withText } from './yaml/spelling';
 
 type Written = TestFile['tests'][number];
 
@@ -31,8 +34,9 @@ export function readRouteTests(
   const loader = new Loader(files, report, HOME);
   const reader = new TestReader(files, report, graph);
   const tests = paths.flatMap((file) =>
-    loader.documents(file).flatMap((value, document) => {
-      if (value === null || value === undefined) return [];
+    loader.documents(file).flatMap((read, document) => {
+      if (read === null || read === undefined) return [];
+      const value = withText(schema.json, read);
       const site = { file, document, path: [] };
       // A test has no `${VARIABLE}` references: what looks like one is text in a payload.
       const problems = checkResolved(schema, value);
@@ -59,9 +63,8 @@ class TestReader {
   }
 
   test({ name, env = {}, start = A_MONDAY, until, events, expect }: Written, site: Site): RouteTest {
-    // Without a zone, the result would depend on the machine.
-    if (!/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/.test(start) || Number.isNaN(Date.parse(start)))
-      this.#complain(site, 'start', `"${start}" is not a time with a zone`, `Write it as in ${A_MONDAY}.`);
+    const startsAt = readInstant(start);
+    if (typeof startsAt === 'string') this.#complain(site, 'start', `"${start}" ${startsAt}`, INSTANT_HELP);
     const inputs = events.flatMap((event, index) => this.#inputs(event, within(site, 'events', index)));
     const end = until === undefined ? undefined : parseDuration(until);
     if (end !== undefined && inputs.some(({ at }) => at > end))
@@ -69,7 +72,7 @@ class TestReader {
     return {
       name,
       file: site.file,
-      start: Date.parse(start),
+      start: Number(startsAt),
       until: end,
       env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
       inputs: inputs.sort((a, b) => a.at - b.at),

@@ -1,4 +1,5 @@
 import { idSequence } from '../base/ids';
+import { readInstant } from '../base/instant';
 import { shorten } from '../base/text';
 import type { Emission, OrgEvent, Provenance } from '../graph/event';
 import { LONGEST_KIND } from './conditions';
@@ -8,6 +9,8 @@ export type Trust = Pick<Provenance, 'verified' | 'local'>;
 
 /** No glob matches a line break or a very long text, so a sender could otherwise slip past `*` with one. */
 const PLAIN_KIND = new RegExp(`^.{0,${LONGEST_KIND}}$`);
+
+const RFC_3339 = /^[\d-]{10}T[\d:]{8}(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
 
 function plainKind(kind: string): string {
   return shorten(kind, LONGEST_KIND).replace(/[\n\r\u2028\u2029]/g, ' ');
@@ -44,6 +47,14 @@ export function envelop(emission: Emission, source: string, at: number, trust: T
     const value = emission.envelope?.[name];
     return typeof value === 'string' && /^[!-~]{1,200}$/.test(value) ? value : event[name];
   };
-  const kept = { id: given('id'), timestamp: given('timestamp'), trace_id: trace ?? given('trace_id') };
+  const timestamp = standardFormOf(emission.envelope.timestamp) ?? given('timestamp');
+  const kept = { id: given('id'), timestamp, trace_id: trace ?? given('trace_id') };
   return { ...event, ...emission.envelope, ...event, ...kept };
+}
+
+/** Actors expect RFC 3339, so a time in another form is rewritten. One that already has it stays as it is. */
+function standardFormOf(timestamp: unknown): string | undefined {
+  if (typeof timestamp !== 'string' || RFC_3339.test(timestamp)) return undefined;
+  const at = readInstant(timestamp);
+  return typeof at === 'number' ? new Date(at).toISOString() : undefined;
 }

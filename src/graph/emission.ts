@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors';
+import { INSTANT_HELP, readInstant } from '../base/instant';
 import { isObject } from '../base/json';
 import { type Emission, EVENT_TYPES, type EventType } from './event';
 
@@ -19,5 +20,7 @@ export function emissionOf(input: unknown, platform: string): Emission {
   if (!isObject(provenance)) throw new UserError('bad-event', "The event's provenance must be a map");
   const odd = ['platform', 'platform_event', 'author'].find((key) => typeof (provenance[key] ?? '') !== 'string');
   if (odd) throw new UserError('bad-event', `The event's provenance.${odd} must be text`);
+  const at = envelope.timestamp == null ? 0 : readInstant(String(envelope.timestamp));
+  if (typeof at === 'string') throw new UserError('bad-event', `The event's timestamp ${at}`, INSTANT_HELP);
   return { type, provenance: { platform, ...provenance }, payload, envelope };
 }

@@ -99,7 +99,7 @@ test('reformatting never changes the graph', async () => {
   const layouts = fc.tuple(...nodes.map(() => fc.tuple(homes, styles, fc.func(fc.integer()))));
   await fc.assert(
     fc.asyncProperty(fc.shuffledSubarray(nodes, { minLength: nodes.length }), layouts, async (order, layout) => {
-      const files = { 'orgloop.yaml': '', ...PROMPT };
+      const files = { 'orgloop.yaml': 'routes: []\n', ...PROMPT };
       for (const [index, [file, style, rank]] of layout.entries()) {
         const sortMapEntries = (a, b) => rank(String(a.key)) - rank(String(b.key));
         files[file] = `${files[file] ?? ''}---\n# a comment\n${stringify(order[index], { ...style, sortMapEntries })}`;

@@ -11,6 +11,7 @@ import type { Steps } from '../../sdk/config/shape';
 import type { JsonSchema, Schema } from '../../sdk/schema';
 import type { Unit } from '../load';
 import { type Report, type Site, within } from '../report';
+import { hasSpellings, marked, plain, withText } from '../yaml/spelling';
 import { checkExpansion } from '../yaml/values';
 
 type Owner = 'project' | 'module';
@@ -40,17 +41,20 @@ export class Inputs {
   readonly #owner: Owner;
   /** Absent if the declarations have mistakes. */
   readonly #schema: Schema | undefined;
+  /** With their spellings. */
+  readonly #defaults: JsonObject = {};
 
   constructor(report: Report, { heads }: Unit, owner: Owner) {
     this.#report = report;
     this.#owner = owner;
     const declared = heads.flatMap(({ value, site }) =>
       Object.entries((value.inputs ?? {}) as Record<string, JsonSchema | null>).map(([name, json]) => {
-        return { name, json: json ?? {}, site: within(site, 'inputs', name) };
+        return { name, json: withOwnText(json ?? {}), site: within(site, 'inputs', name) };
       }),
     );
     const errors = report.errors;
-    for (const { json, site } of declared) {
+    for (const { name, json, site } of declared) {
+      if (json.default !== undefined) this.#defaults[name] = marked(json).default;
       const schema = report.attempt(site, [], () => compileInput(json));
       if (schema && json.default != null) report.addAll(within(site, 'default'), checkValue(schema, json.default));
     }
@@ -74,12 +78,12 @@ export class Inputs {
     if (!schema) return undefined;
     const errors = report.errors;
     const isOptional = (name: string): boolean => schema.json.properties?.[name]?.default === null;
-    const given = Object.fromEntries(
-      Object.entries({ ...shared, ...own }).filter(([name, value]) => value !== null || !isOptional(name)),
-    );
+    const entries = Object.entries({ ...marked(shared), ...marked(own) });
+    const merged = Object.fromEntries(entries.filter(([name, value]) => value !== null || !isOptional(name)));
     const ownPath = each ? ['for_each', each.key] : ['inputs'];
-    report.attempt(call, ownPath, () => checkExpansion(given, 'This input'));
+    report.attempt(call, ownPath, () => checkExpansion(merged, 'This input'));
     if (report.errors > errors) return undefined;
+    const given = withText(schema.json, plain(merged));
     mapSecrets(schema.json, given, true, (secret) => {
       if (!secret.includes('${')) report.secrets.add(secret);
       return secret;
@@ -92,15 +96,18 @@ export class Inputs {
       );
       report.add(within(call, ...place), { ...problem, message });
     }
-    return report.errors > errors ? undefined : withDefaults(schema.json, given);
+    return report.errors > errors
+      ? undefined
+      : plain(withDefaults(schema.json, { ...this.#defaults, ...marked(given) }));
   }
 
   /** A copy of an entry with each `${inputs.name}` replaced, or undefined if one could not be. */
   fill(site: Site, entry: unknown, inputs: JsonObject): unknown {
     const errors = this.#report.errors;
+    const values = marked(inputs);
     const visit = (value: unknown, path: Steps): unknown => {
       if (typeof value === 'string') {
-        return usesInputs(value) ? this.#report.attempt(site, path, () => fillText(value, inputs, this.#owner)) : value;
+        return usesInputs(value) ? this.#report.attempt(site, path, () => fillText(value, values, this.#owner)) : value;
       }
       if (Array.isArray(value)) return value.map((member, index) => visit(member, [...path, index]));
       if (!isObject(value)) return value;
@@ -111,15 +118,16 @@ export class Inputs {
       });
       return Object.fromEntries(entries);
     };
-    const filled = visit(entry, []);
-    return this.#report.errors > errors ? undefined : filled;
+    const filled = visit(marked(entry), []);
+    if (this.#report.errors > errors) return undefined;
+    return hasSpellings(entry) || hasSpellings(inputs) ? plain(filled) : filled;
   }
 
   /** A prompt is stored and shown as it is, and the daemon fills in no variable, so neither may come in by an input. */
   fillPrompt(text: string, inputs: JsonObject): string {
     const filled = text.replace(INPUT, (all, path: string | undefined, fallback: string | undefined, at: number) => {
       if (path === undefined) return text.startsWith('inputs.', at + all.length) ? '${' : all;
-      const value = textOf(readInput(inputs, path, fallback, this.#owner));
+      const value = textOf(readInput(marked(inputs), path, fallback, this.#owner));
       const [name = ''] = parsePath(path);
       mapSecrets(this.#schema?.json, { [name]: inputs[name] }, true, (secret) => {
         if (!value.includes(secret)) return secret;
@@ -136,6 +144,11 @@ export class Inputs {
 
 export function usesInputs(text: string): boolean {
   return text.includes('${inputs.');
+}
+
+/** An input that takes text takes its own default and choices as text too. */
+function withOwnText(json: JsonSchema): JsonSchema {
+  return withText({ properties: { default: json, enum: { items: json } } }, json);
 }
 
 function compileInput(json: JsonSchema): Schema {

@@ -1,4 +1,5 @@
 // Sources, actors, transforms and loggers: the nodes that are a plugin and its config.
+
 import { UserError } from '../../base/errors';
 import { isObject, type JsonObject, sortKeys } from '../../base/json';
 import { type ActorEntry, schema as actorSchema } from '../../generated/actor';
@@ -14,6 +15,7 @@ import type { SourceDefinition } from '../../sdk/source';
 import { lessDefaults, type Sound } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
+import { withText } from '../yaml/spelling';
 import type { Context, Plugged } from './context';
 import { policyOf, policyOfTransform } from './on-error';
 import type { Plugin } from './plugin-finder';
@@ -54,7 +56,8 @@ export async function compilePlugged(
   const attach = (): unknown => script && context.attachments.attach('script', scope.home, site.file, script);
   const file = isScript ? report.attempt(site, ['script'], attach) : undefined;
 
-  let written: JsonObject = (isScript ? lessDefaults({ timeout_ms }) : entry.config) ?? {};
+  let written: JsonObject =
+    (isScript ? lessDefaults({ timeout_ms }) : withText(plugin?.schema?.json, entry.config)) ?? {};
   const poll = role === 'source' ? pollOf(context, entry, site) : undefined;
   if (role === 'source' && plugin?.definition && 'poll' in written) written = withoutKey(written, 'poll');
   // A filter that has lost its conditions would pass everything, so a transform's blank keys stay errors.

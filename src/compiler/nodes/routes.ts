@@ -14,6 +14,7 @@ import { lessDefaults, type Sound } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import type { CachedRoute } from '../route-cache';
+import { withText } from '../yaml/spelling';
 import type { Context, Plugged } from './context';
 import { idleRouteKeys } from './idle-keys';
 import { policyOf, policyOfStep, policyOfTransform } from './on-error';
@@ -64,7 +65,7 @@ export class Routes {
     if (config || definition?.routeSchema) {
       const finished = this.#actorConfig(target, config ?? {}, within(site, 'then', 'config'));
       if (Object.keys(finished).length > 0) spec.then.config = finished;
-      if (config) this.#checkInbox(entry, site);
+      if (config) this.#checkInbox(entry, declaration);
     }
     report.addAll(site, idleRouteKeys(entry, definition));
     const rules = delivery && lessDefaults(canonical(THEN.delivery, delivery), DELIVERY_DEFAULTS);
@@ -72,7 +73,8 @@ export class Routes {
     this.#attachPrompt(spec, entry.with?.prompt_file, declaration);
     // With `mode` itself misspelt, the other keys cannot be judged.
     if (entry.wake && (entry.wake.mode || !readPath(declaration.value, ['wake', 'mode']))) {
-      const wake = compileWake(report, within(site, 'wake'), entry.wake, definition?.agent === true);
+      const isGiven = (key: string): boolean => readPath(declaration.value, ['wake', key]) != null;
+      const wake = compileWake(report, within(site, 'wake'), entry.wake, isGiven, definition?.agent === true);
       if (wake) spec.wake = wake;
       const problem = target && wake?.mode && wake.max_events !== 1 && definition?.checkBatch?.(target.written);
       if (problem) report.add(site, { ...problem, path: ['wake', 'mode'], code: 'bad-wake' });
@@ -126,7 +128,8 @@ export class Routes {
     if (policy) step.on_error = policy;
     const { plugin, written } = target;
     const at = given && within(site, 'transforms', index, 'config');
-    const config = at && plugin.name === 'script' ? this.#scriptConfig(given, at) : given;
+    const config =
+      at && plugin.name === 'script' ? this.#scriptConfig(given, at) : withText(plugin.schema?.json, given);
     if (at && config && Object.keys(config).length > 0) {
       this.#later.push(async () => {
         const problems = await configs.check(plugin, { ...written, ...config });
@@ -170,10 +173,11 @@ export class Routes {
     return ref;
   }
 
-  #actorConfig(actor: Plugged | undefined, written: JsonObject, site: Site): JsonObject {
+  #actorConfig(actor: Plugged | undefined, given: JsonObject, site: Site): JsonObject {
     const { report, configs } = this.#context;
     const definition = actor?.plugin.definition as ActorDefinition | undefined;
     const own = definition?.routeSchema;
+    const written = withText(own?.json, given);
     const isOwn = (key: string): boolean => !COMMON_KEYS.includes(key) || own?.json.properties?.[key] !== undefined;
     const particular = Object.fromEntries(Object.entries(written).filter(([key]) => isOwn(key)));
     const problems = own ? checkValue(own, particular) : definition ? idleKeys(particular, definition.name) : [];
@@ -188,11 +192,11 @@ export class Routes {
     return { ...rest, ...lessDefaults({ inbox, inbox_ttl }, { inbox: false, inbox_ttl: DEFAULTS.inbox_ttl }) };
   }
 
-  #checkInbox({ then, wake }: Route, site: Site): void {
+  #checkInbox({ then, wake }: Route, { site, value }: Declaration): void {
     const { report } = this.#context;
     if (!then?.config?.inbox) return;
     const path = ['then', 'config', 'inbox'];
-    if (!then.config.session_key) {
+    if (!readPath(value, ['then', 'config', 'session_key'])) {
       report.warn(site, {
         path,
         onKey: true,

@@ -21,8 +21,14 @@ const MODES_OF: Partial<Record<keyof Wake, string[]>> = {
   timezone: ['digest'],
 };
 
-/** `site` is that of the `wake` map. */
-export function compileWake(report: Report, site: Site, written: Wake, forAgent: boolean): WakeSpec | undefined {
+/** `site` is that of the `wake` map. `isGiven` also knows the keys that `written` lacks because they are mistaken. */
+export function compileWake(
+  report: Report,
+  site: Site,
+  written: Wake,
+  isGiven: (key: keyof Wake) => boolean,
+  forAgent: boolean,
+): WakeSpec | undefined {
   const complain = (key: string, message: string, help?: string): void =>
     report.add(site, { path: [key], onKey: true, code: 'bad-wake', message, help });
   const mode = written.mode ?? 'each';
@@ -30,14 +36,15 @@ export function compileWake(report: Report, site: Site, written: Wake, forAgent:
     if (!(key in written) || modes.includes(mode)) continue;
     complain(key, `"${key}" does nothing in the mode ${mode}`, `Set "mode" to ${alternatives(modes)}, or remove it.`);
   }
-  if (mode === 'digest' && written.timezone !== undefined && written.schedule === undefined) {
+  if (mode === 'digest' && written.timezone !== undefined && !isGiven('schedule')) {
     complain('timezone', '"timezone" does nothing without "schedule"');
   }
   const { wait, max_wait: maxWait = DEFAULTS.wake.max_wait } = written;
-  if (mode === 'batch' && written.max_wait !== undefined && wait === undefined) {
+  if (mode === 'batch' && written.max_wait !== undefined && !isGiven('wait')) {
     complain('max_wait', '"max_wait" does nothing without "wait"');
   }
-  const isKnown = wait !== undefined && !hasReference(wait) && !hasReference(maxWait);
+  const isMistaken = written.max_wait === undefined && isGiven('max_wait');
+  const isKnown = wait !== undefined && !isMistaken && !hasReference(wait) && !hasReference(maxWait);
   if (mode === 'batch' && isKnown && parseDuration(wait) > parseDuration(maxWait)) {
     const message = `"wait" is cut short by "max_wait", which is ${maxWait}`;
     report.warn(site, { path: ['wait'], code: 'bad-wake', message, help: 'Raise "max_wait".' });

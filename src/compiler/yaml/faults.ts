@@ -1,6 +1,6 @@
 // Names the cause of what went wrong in a YAML file, where a parser only names the symptom.
 import type { YAMLException } from 'js-yaml';
-import { type Span, type Tree, yamlLibrary } from './tree';
+import { nameOf, type Span, type Tree, yamlLibrary } from './tree';
 
 export interface YamlFault {
   code: string;
@@ -84,7 +84,7 @@ export function duplicateKeys(tree: Tree): YamlFault[] {
         const seen = new Set<string>();
         for (const { key } of items) {
           if (!isScalar(key) || !key.range) continue;
-          const name = String(key.value);
+          const name = nameOf(key);
           const help = 'Merge the two, or start a new list entry with "- ".';
           const span: Span = [key.range[0], key.range[1]];
           if (seen.has(name)) faults.push({ code: 'duplicate-key', summary: `"${name}" is given twice`, help, span });

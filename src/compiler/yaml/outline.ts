@@ -1,8 +1,9 @@
+import { obtain } from '../../base/collections';
 import { readPath } from '../../base/dot-path';
 import type { Steps } from '../../sdk/config/shape';
 import { mayBeMisread, misreadings, type YamlFault } from './faults';
 import { type Span, Tree } from './tree';
-import { readDocuments } from './values';
+import { readLayout } from './values';
 
 /** A whole syntax tree takes about a hundred times a file's size in memory. Past this many characters, none is built. */
 export const LARGEST_TREE = 256 * 1024;
@@ -11,18 +12,21 @@ export const LARGEST_TREE = 256 * 1024;
 export class Outline {
   readonly text: string;
   readonly #documents: unknown[];
+  readonly #shallowLines: number[];
   readonly #trees = new Map<Span, Tree>();
   readonly #spans = new Map<unknown, Span>();
 
   constructor(text: string) {
     this.text = text;
     const starts: number[] = [];
-    this.#documents = readDocuments(text, true, (event, { position, result }) => {
+    const { documents, shallowLines } = readLayout(text, (event, { position, result }) => {
       if (event === 'open') return void starts.push(position);
       const start = starts.pop() ?? 0;
       // An alias closes with the same value as its anchor did.
       if (typeof result === 'object' && result && !this.#spans.has(result)) this.#spans.set(result, [start, position]);
     });
+    this.#documents = documents;
+    this.#shallowLines = shallowLines;
   }
 
   find(document: number, path: Steps, onKey: boolean): Span {
@@ -62,8 +66,11 @@ export class Outline {
   #excerpt(span: Span): { tree: Tree; shift: number } {
     const [start, end] = span;
     const column = start === 0 ? 0 : Math.min(start - this.text.lastIndexOf('\n', start - 1) - 1, 1000);
-    const tree = this.#trees.get(span) ?? new Tree(' '.repeat(column) + this.text.slice(start, end));
-    this.#trees.set(span, tree);
-    return { tree, shift: start - column };
+    const shift = start - column;
+    const tree = obtain(this.#trees, span, () => {
+      const shallowLines = this.#shallowLines.filter((at) => at > start && at < end).map((at) => at - shift);
+      return new Tree(' '.repeat(column) + this.text.slice(start, end), shallowLines);
+    });
+    return { tree, shift };
   }
 }

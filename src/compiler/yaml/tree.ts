@@ -1,8 +1,12 @@
 import type * as Yaml from 'yaml';
 import type { Steps } from '../../sdk/config/shape';
+import { readLayout } from './values';
 
 /** Characters of a file, by offset. */
 export type Span = [start: number, end: number];
+
+/** Bounds what indenting a file's shallow lines can add to it. */
+const DEEPEST_INDENT = 100;
 
 /** Loaded on first use: a project with nothing to report never needs it. */
 export function yamlLibrary(): typeof Yaml {
@@ -15,9 +19,12 @@ export class Tree {
   readonly documents: Yaml.Document.Parsed[];
   readonly #pairs = new Map<Yaml.YAMLMap, Map<string, Yaml.Pair>>();
 
-  constructor(text: string) {
+  /** An excerpt of a file comes with its `shallowLines`, since it may not parse by itself. */
+  constructor(text: string, shallowLines?: number[]) {
     this.text = text;
-    this.documents = [...yamlLibrary().parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false })];
+    const documents = parse(text);
+    const isSound = documents.every(({ errors }) => errors.length === 0);
+    this.documents = isSound ? documents : parseIndented(text, shallowLines ?? shallowLinesIn(text));
   }
 
   /** The value at `path` or, for a list or map, its key. Where the path runs out, the last part that exists. */
@@ -51,7 +58,7 @@ export class Tree {
       visit(document, {
         Scalar(role, scalar, ancestors) {
           const [parent, [start = 0, end = 0]] = [ancestors.at(-1), scalar.range ?? []];
-          visitor(scalar, [start, end], role === 'value' && isPair(parent) ? String(parent.key) : undefined);
+          visitor(scalar, [start, end], role === 'value' && isPair(parent) ? nameOf(parent.key) : undefined);
         },
       });
     }
@@ -59,7 +66,7 @@ export class Tree {
 
   #pairOf(document: Yaml.Document, map: Yaml.YAMLMap, key: string): Yaml.Pair | undefined {
     const { isAlias, isMap, isSeq } = yamlLibrary();
-    const pairs = this.#pairs.get(map) ?? new Map(map.items.map((pair) => [String(pair.key), pair]));
+    const pairs = this.#pairs.get(map) ?? new Map(map.items.map((pair) => [nameOf(pair.key), pair]));
     this.#pairs.set(map, pairs);
     if (pairs.has(key)) return pairs.get(key);
     const merged = pairs.get('<<')?.value;
@@ -70,4 +77,51 @@ export class Tree {
     }
     return undefined;
   }
+}
+
+/** A key as the values have it: `1.10` keeps its spelling. */
+export function nameOf(key: unknown): string {
+  return yamlLibrary().isScalar(key) && key.value !== null ? (key.source ?? String(key)) : String(key);
+}
+
+function parse(text: string): Yaml.Document.Parsed[] {
+  return [...yamlLibrary().parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false })];
+}
+
+function shallowLinesIn(text: string): number[] {
+  try {
+    return readLayout(text).shallowLines;
+  } catch {
+    // The file's own mistake is reported by whoever reads its values.
+    return [];
+  }
+}
+
+/**
+ * `yaml` loses the rest of a file after a line that is indented too little, such as the `]` of a long list. So it is
+ * given a copy with those lines indented, and the places that it finds are moved back to where they are in `text`.
+ */
+function parseIndented(text: string, lines: number[]): Yaml.Document.Parsed[] {
+  const { visit } = yamlLibrary();
+  const deepest = text.split('\n').reduce((most, line) => Math.max(most, line.search(/[^\s?:-]/)), 0);
+  const width = Math.min(deepest, DEEPEST_INDENT) + 1;
+  const pieces = [0, ...lines].map((start, index) => text.slice(start, lines[index]));
+  const documents = parse(pieces.join(' '.repeat(width)));
+  const original = (offset: number): number => {
+    let low = 0;
+    for (let high = lines.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      if ((lines[middle] as number) + middle * width < offset) low = middle + 1;
+      else high = middle;
+    }
+    return Math.max(offset - low * width, lines[low - 1] ?? 0);
+  };
+  for (const document of documents) {
+    visit(document, {
+      Node(_role, node) {
+        node.range &&= node.range.map(original) as Yaml.Range;
+      },
+    });
+  }
+  return documents;
 }

@@ -2,6 +2,7 @@
 import { FAILSAFE_SCHEMA, type LoadOptions, loadAll, Type } from 'js-yaml';
 import { UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
+import { plain, Spelled } from './spelling';
 
 /** Every unquoted word is tried against each type, and a look at its first character settles nearly all. */
 function scalar(name: string, firsts: string, pattern: RegExp, construct: (text: string) => unknown): Type {
@@ -12,16 +13,25 @@ function scalar(name: string, firsts: string, pattern: RegExp, construct: (text:
 }
 
 /** A number that JSON cannot hold exactly, such as a 64-bit id or a hash like 12e45678, stays the text that it was. */
-function exactNumber(text: string): number | string {
+function exactNumber(text: string): unknown {
   const value = Number(text);
-  return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value + 0 : text;
+  return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? withSpelling(text, value + 0) : text;
+}
+
+/** Counts up for ever, so that a change in it tells that a file needs a second look. */
+let spellingsKept = 0;
+
+function withSpelling(text: string, value: number | boolean): unknown {
+  if (String(value) === text) return value;
+  spellingsKept++;
+  return new Spelled(text, value);
 }
 
 /** YAML 1.2's core schema with merge keys: `no`, `on` and dates are text. */
 const SCHEMA = FAILSAFE_SCHEMA.extend({
   implicit: [
     scalar('null', '~nN', /^(?:~|null|Null|NULL|)$/, () => null),
-    scalar('bool', 'tTfF', /^(?:true|True|TRUE|false|False|FALSE)$/, (text) => text.toLowerCase() === 'true'),
+    scalar('bool', 'tTfF', /^(?:true|True|TRUE|false|False|FALSE)$/, (text) => withSpelling(text, /^t/i.test(text))),
     scalar('int', '-+0123456789', /^(?:[-+]?\d+|0o[0-7]+|0x[\da-fA-F]+)$/, exactNumber),
     scalar('float', '-+.0123456789', /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/, exactNumber),
     scalar('merge', '<', /^<<$/, (text) => text),
@@ -29,10 +39,32 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 /** The documents in `text`. Throws js-yaml's error, or a `UserError` past a limit. */
-export function readDocuments(text: string, allowDuplicates = false, listener?: LoadOptions['listener']): unknown[] {
+export function readDocuments(text: string, allowDuplicates = false): unknown[] {
+  const before = spellingsKept;
   // A map or a list takes at least three characters, so most files need no count.
-  const watcher = listener ?? (text.length > 3 * LIMITS.yamlCollections ? collectionCounter() : undefined);
-  const options = { schema: SCHEMA, json: allowDuplicates, listener: watcher, maxTotalMergeKeys: LIMITS.yamlValues };
+  const listener = text.length > 3 * LIMITS.yamlCollections ? collectionCounter() : undefined;
+  const documents = load(text, { json: allowDuplicates, listener });
+  return spellingsKept === before ? documents : documents.map(plain);
+}
+
+/**
+ * Reads a file again for its places. `shallowLines` has the offset of each line, inside brackets or quotes, that is
+ * indented less than YAML demands. js-yaml forgives those, as most parsers do.
+ */
+export function readLayout(
+  text: string,
+  listener?: LoadOptions['listener'],
+): { documents: unknown[]; shallowLines: number[] } {
+  const shallowLines = new Set<number>();
+  const onWarning: LoadOptions['onWarning'] = ({ reason, mark }) => {
+    if (reason === 'deficient indentation') shallowLines.add(mark.position - mark.column);
+  };
+  const documents = load(text, { json: true, listener, onWarning });
+  return { documents, shallowLines: [...shallowLines].sort((a, b) => a - b) };
+}
+
+function load(text: string, more: LoadOptions): unknown[] {
+  const options = { schema: SCHEMA, maxTotalMergeKeys: LIMITS.yamlValues, ...more };
   const documents = loadAll(text, undefined, options);
   if (text.includes('&')) checkExpansion(documents, 'With its aliases expanded, this file');
   return documents;
@@ -44,7 +76,14 @@ function collectionCounter(): LoadOptions['listener'] {
   let last: unknown;
   return (event, { result }) => {
     // The same node may close twice.
-    if (event !== 'close' || typeof result !== 'object' || result === null || result === last) return;
+    if (
+      event !== 'close' ||
+      typeof result !== 'object' ||
+      result === null ||
+      result === last ||
+      result instanceof Spelled
+    )
+      return;
     last = result;
     if (++count > LIMITS.yamlCollections)
       throw new UserError(

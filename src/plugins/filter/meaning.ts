@@ -7,7 +7,7 @@ import type { Meaning, MeaningContext } from '../../sdk/meaning/step';
 import { IS_ABSENT, IS_NULL, type ValueTest } from '../../sdk/meaning/value-tests';
 import type { View } from '../../sdk/meaning/view';
 import { guessesFor } from './jq-guesses';
-import { matcherOf, readPattern } from './pattern';
+import { matcherOf, numbersSpelledBy, readPattern } from './pattern';
 
 type Condition = (view: View) => Formula;
 
@@ -61,7 +61,7 @@ async function testsOf(pattern: unknown, written?: unknown): Promise<ValueTest[]
   const tests: ValueTest[] = [];
   if (texts.length > 0) {
     const key = `reads as ${JSON.stringify(texts.toSorted())}`;
-    tests.push({ key, values: texts, holds: await matcherOf({ ...none, texts }) });
+    tests.push({ key, values: [...texts, ...numbersSpelledBy(texts)], holds: await matcherOf({ ...none, texts }) });
   }
   for (const regex of regexes) {
     const holds = await matcherOf({ ...none, regexes: [regex] });

@@ -33,14 +33,24 @@ export function readPattern(pattern: unknown, written?: unknown): Pattern {
 export async function matcherOf(pattern: Pattern): Promise<Matcher> {
   const { matchesAbsent } = pattern;
   const texts = new Set(pattern.texts);
+  const numbers = new Set<unknown>(numbersSpelledBy(pattern.texts));
   const regexes = await Promise.all(pattern.regexes.map(compileRegex));
   return (value) => {
     if (value === undefined || value === null) return matchesAbsent;
     if (!Array.isArray(value) && !isObject(value) && texts.has(String(value))) return true;
+    if (numbers.size > 0 && numbers.has(value)) return true;
     if (regexes.length === 0) return false;
     const text = Array.isArray(value) ? value.map(textOf).join(',') : textOf(value);
     return regexes.some((isFoundIn) => isFoundIn(text));
   };
+}
+
+/** A number in an event has lost its spelling, so `1.50` has to match the number 1.5, though not the text "1.5". */
+export function numbersSpelledBy(texts: readonly string[]): number[] {
+  return texts
+    .filter((text) => /^[-+.\d]/.test(text) && String(Number(text)) !== text)
+    .map(Number)
+    .filter((number) => Math.abs(number) <= Number.MAX_SAFE_INTEGER);
 }
 
 function alternatives(pattern: unknown, written: unknown): unknown[] {

@@ -1,5 +1,6 @@
 import picomatch from 'picomatch';
-import { isScalar, isSeq, parseAllDocuments, type Scalar } from 'yaml';
+import { isScalar, isSeq, type Scalar } from 'yaml';
+import { Tree } from '../../compiler/yaml/tree';
 
 /** By folder, the manifest's lists that can keep its files from loading by themselves. */
 const LISTS: Record<string, string[]> = {
@@ -13,7 +14,7 @@ const LISTS: Record<string, string[]> = {
  * The entry is spliced into the text, so every comment, blank line and line ending stays as it was.
  */
 export function withListedFile(manifest: string, path: string): string {
-  const documents = parseAllDocuments(manifest);
+  const { documents } = new Tree(manifest);
   const lists = (LISTS[path.split('/')[0] ?? ''] ?? [])
     .flatMap((key) => documents.map((document) => document.get(key)))
     .filter(isSeq)
