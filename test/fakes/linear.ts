@@ -1,7 +1,7 @@
 // A Linear workspace. Queries are validated and run by `graphql` on the published schema.
 import { createHmac, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { buildSchema, graphql } from 'graphql';
+import { buildSchema, getNamedType, graphql, isLeafType, isNonNullType, isUnionType } from 'graphql';
 import { systemClock } from '../../src/base/clock';
 import { startServer } from '../support/http';
 
@@ -17,6 +17,18 @@ function matches(value, filter = {}) {
     if (key === 'gte') return value >= wanted;
     return value?.[key] != null && matches(value[key], wanted);
   });
+}
+
+/** Throws unless a webhook's body has every field that the schema's type requires, and no other. */
+function holdTo(type, value) {
+  if (value == null && isNonNullType(type)) throw new Error(`A ${type} is missing`);
+  const named = getNamedType(type);
+  if (value == null || isLeafType(named)) return;
+  const fields = (isUnionType(named) ? named.getTypes()[0] : named).getFields();
+  for (const key of new Set([...Object.keys(fields), ...Object.keys(value)])) {
+    if (!fields[key]) throw new Error(`${named} has no ${key}`);
+    holdTo(fields[key].type, value[key]);
+  }
 }
 
 export async function startLinear({ clock = systemClock } = {}) {
@@ -96,6 +108,20 @@ export async function startLinear({ clock = systemClock } = {}) {
     };
     hooks.push({ id: randomUUID(), body: structuredClone(body) });
   };
+  const stamped = () => ({ id: randomUUID(), createdAt: now(), updatedAt: now() });
+  const userIn = (name) => ({ ...child(the('user', name)), url: '' });
+  const briefOf = ({ id, identifier, title, url, team }) => ({
+    id,
+    identifier,
+    title,
+    url,
+    team: { ...child(team), key: team.key },
+  });
+  const notify = (schemaType, fields) => {
+    const body = { ...fields, createdAt: now() };
+    holdTo(schema.getType(schemaType), body);
+    hooks.push({ id: randomUUID(), body });
+  };
   function dataOf({ history, state, assignee, creator, delegate, priority, labels, ...rest }) {
     const children = {
       state: child(state),
@@ -155,6 +181,32 @@ export async function startLinear({ clock = systemClock } = {}) {
       if (!grouped && clock.now() - Date.parse(issue.createdAt) >= UNRECORDED_MS) issue.history.push(entry);
       send('Issue', 'update', actor, dataOf(issue), { updatedFrom: idsOf(before) });
     },
+    /** With a `prompter`, it is a later message in a session that `author` began. */
+    askAgent: (issue, author, prompter) =>
+      notify('AgentSessionEventWebhookPayload', {
+        type: 'AgentSessionEvent',
+        action: prompter ? 'prompted' : 'created',
+        agentSession: { ...stamped(), type: 'commentThread', creator: userIn(author), issue: briefOf(issue) },
+        agentActivity: prompter && { ...stamped(), user: userIn(prompter) },
+        promptContext: issue.title,
+      }),
+    mentionApp: (issue, author) =>
+      notify('AppUserNotificationWebhookPayload', {
+        type: 'AppUserNotification',
+        action: 'issueCommentMention',
+        notification: {
+          ...stamped(),
+          actor: userIn(author),
+          issue: briefOf(issue),
+          comment: { id: '1', body: '@app' },
+        },
+      }),
+    breachSla: (issue) =>
+      notify('IssueSlaWebhookPayload', {
+        type: 'IssueSLA',
+        action: 'breached',
+        issueData: { ...stamped(), ...briefOf(issue), priority: issue.priority },
+      }),
     comment(issue, author, body = 'Any news?') {
       const [id, user] = [randomUUID(), the('user', author)];
       const own = { id, body, createdAt: now(), updatedAt: now() };

@@ -48,7 +48,7 @@ test('polling and webhooks give the same event for every kind, and it is taken o
     { provenance: { author_type: 'external', issue_assignee: 'Carol', issue_creator: 'Alice' } },
   ]);
   expect([...new Set(kindsOf(source.taken))].sort()).toEqual(polled.kinds({}));
-  expect(kindsOf(await polled.samples()).sort()).toEqual(polled.kinds({}));
+  expect(kindsOf(await polled.samples()).sort()).toEqual(['agentsessionevent.created', ...polled.kinds({})]);
 });
 
 test('changes that the history leaves out or files together are still emitted once', async () => {
@@ -150,4 +150,50 @@ test('without a key, webhooks give what they can, and stale or resent ones chang
   await expect(source.receive(signedDelivery({ body: {} }, secret, clock.now()))).rejects.toMatchObject({
     status: 400,
   });
+});
+
+test("agent sessions, an app's notifications and SLAs are events, within the team", async () => {
+  const { linear, source, deliverAll } = await setUp({ secret, notices: true });
+  const issue = linear.create('Alice');
+  const foreign = linear.create('Alice', { team: 'OPS' });
+  linear.hooks.length = 0;
+  linear.askAgent(issue, 'Bob');
+  linear.askAgent(issue, 'Bob', 'Guest');
+  linear.mentionApp(issue, 'Coding Bot');
+  linear.breachSla(issue);
+  linear.askAgent(foreign, 'Bob');
+  expect((await deliverAll()).at(-1).reason).toBe('team_mismatch');
+  expect(
+    source.taken.map(({ provenance: p }) => `${p.platform_event} ${p.author} ${p.author_type} ${p.issue_id}`),
+  ).toEqual([
+    'agentsessionevent.created Bob team_member ENG-1',
+    'agentsessionevent.prompted Guest external ENG-1',
+    'appusernotification.issueCommentMention Coding Bot bot ENG-1',
+    'issuesla.breached unknown unknown ENG-1',
+  ]);
+  expect(source.taken[0].payload).toMatchObject({ issue_title: issue.title, promptContext: issue.title });
+});
+
+test('a revision that was applied without "notices" gives none', async () => {
+  const { linear, deliverAll } = await setUp({ secret }, pushed);
+  linear.askAgent(linear.create('Alice'), 'Bob');
+  expect((await deliverAll())[1]).toMatchObject({ events: [], reason: expect.stringContaining('"notices"') });
+  expect(pushed.complete({})).toEqual({ notices: true });
+  expect(polled.complete({ secret, notices: false }).notices).toBe(false);
+});
+
+test('an issue is read once for a change, and once more if its history does not yet show it', async () => {
+  const { linear, source, clock } = await setUp();
+  const [late, ...rest] = Array.from({ length: 20 }, () => linear.create('Alice'));
+  clock.advance(10 * MINUTE);
+  await source.poll();
+  for (const issue of [late, ...rest]) linear.update(issue, 'Bob', { state: 'Done' });
+  const entry = late.history.pop();
+  for (let minute = 0; minute < 8; minute++) {
+    await source.poll();
+    if (minute === 0) late.history.push(entry);
+    clock.advance(MINUTE);
+  }
+  expect(kindsOf(source.taken)).toEqual(Array(20).fill('issue.state_changed'));
+  expect(linear.requests.filter(({ json }) => json.query.startsWith('query Issue('))).toHaveLength(21);
 });

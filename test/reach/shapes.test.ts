@@ -18,6 +18,8 @@ const events = ['*', ...OPT_IN_KINDS];
 const CONFIGS = {
   github: { repo: 'acme/widgets', events },
   'github-webhook': { conclusions: CONCLUSIONS, events },
+  linear: { secret: 'hush', notices: true },
+  'linear-webhook': { notices: true },
   cron: { schedules: [{ name: 'standup' }] },
   hooks: { namespaces: { sentry: {} } },
 };

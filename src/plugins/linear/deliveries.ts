@@ -3,6 +3,7 @@ import type { Emission } from '../../graph/event';
 import type { LinearApi } from './api';
 import { type Chronicle, readChronicle } from './history';
 import { commentCreated, issueChanged, issueCreated, raw } from './normaliser';
+import { type Notice, senderOf, subjectOf } from './notices';
 import { NAMES } from './queries';
 import {
   type Comment,
@@ -15,12 +16,12 @@ import {
   keyOf,
   type Named,
   type Person,
+  type Placed,
 } from './resources';
 
 type Ids = Partial<Record<'stateId' | 'assigneeId' | 'delegateId', string | null>> & { labelIds?: string[] | null };
-type Placed = { team?: { id?: string; key?: string } | null; project?: { name?: string } | null };
 
-export interface Delivery {
+export interface Delivery extends Notice {
   type?: string;
   action?: string;
   url?: string;
@@ -37,12 +38,17 @@ export interface Background {
   named: Person[];
 }
 
-export const issueIdOf = ({ type, data }: Delivery): string | undefined =>
-  type === 'Issue' ? data?.id : (data?.issueId ?? data?.issue?.id);
+export function issueIdOf(body: Delivery): string | undefined {
+  const { type, data } = body;
+  if (!data) return subjectOf(body)?.id;
+  return type === 'Issue' ? data.id : (data.issueId ?? data.issue?.id);
+}
 
 export async function readBackground(api: LinearApi, body: Delivery): Promise<Background> {
   const { stateId, assigneeId, delegateId, labelIds } = body.updatedFrom ?? {};
-  const ids = [body.actor?.id, stateId, assigneeId, delegateId, ...(labelIds ?? [])].filter(Boolean);
+  const ids = [(body.actor ?? senderOf(body))?.id, stateId, assigneeId, delegateId, ...(labelIds ?? [])].filter(
+    Boolean,
+  );
   const issueId = issueIdOf(body);
   const [chronicle, lists] = await Promise.all([
     issueId === undefined ? undefined : readChronicle(api, issueId),

@@ -15,9 +15,12 @@ const UNRECORDED_MS = 3 * 60_000;
 export async function readIssues(api: LinearApi, scope: JsonObject, sweep: Sweep): Promise<void> {
   const newborn = { ...(sweep.notes as Newborn | undefined) };
   sweep.notes = newborn;
+  /** The issues whose latest update is in their history, so that no entry can still be on its way. */
+  const explained = new Set<string>();
   await sweep.read<{ id: string; updatedAt: string }>({
     pages: api.pages(CHANGED_ISSUES, 'issues', { filter: { ...scope, updatedAt: since(sweep) } }),
     stamp: ({ id, updatedAt }) => [id, updatedAt],
+    isExplained: ({ id }) => explained.has(id),
     async visit({ id }) {
       const askedAt = api.time;
       const chronicle = await readChronicle(api, id);
@@ -33,7 +36,9 @@ export async function readIssues(api: LinearApi, scope: JsonObject, sweep: Sweep
           await sweep.offer(`${event.happening}`, edit.amended, () => event);
         }
       }
-      const { createdAt } = issue;
+      const { createdAt, updatedAt } = issue;
+      const recorded = [createdAt, ...edits.map(({ amended }) => amended)];
+      if (recorded.some((time) => Date.parse(time) >= Date.parse(updatedAt))) explained.add(id);
       if (askedAt <= Date.parse(createdAt) + UNRECORDED_MS) newborn[id] = { createdAt, fields };
       else delete newborn[id];
     },

@@ -1,5 +1,6 @@
 import { type LinearConfig, schema } from '../../generated/source-linear';
 import { type LinearWebhookConfig, schema as webhookSchema } from '../../generated/source-linear-webhook';
+import { idleKey } from '../../sdk/config/problems';
 import { checkPushKeys, pushIntake } from '../../sdk/hooks/push';
 import { checkToken } from '../../sdk/http/token';
 import type { Problem } from '../../sdk/schema';
@@ -33,6 +34,20 @@ const UNUSED_CACHE: Problem = {
   help: 'Remove the key.',
 };
 
+/**
+ * A default in the schema would also hold for a revision that was applied without the key, and would wake its routes
+ * for new kinds with no plan having said so.
+ */
+const withNotices = <Config>(config: Config): Config => ({ notices: true, ...config });
+
+function checkPolled(config: LinearConfig): Problem[] {
+  const problems = checkToken(config, 'api_key');
+  if (config.cache_dir !== undefined) problems.push(UNUSED_CACHE);
+  if (config.notices !== undefined && config.secret === undefined)
+    problems.push(idleKey('notices', 'without a "secret" the source takes no webhooks'));
+  return problems;
+}
+
 const samples = () => import('./samples').then((module) => module.samples());
 const load = () => import('./source').then(({ createSource }) => createSource);
 
@@ -47,10 +62,11 @@ export const linear = defineSource<LinearConfig>({
   cursorKeys: ['team', 'project', 'base_url'],
   intake: ({ secret }) => ({ poll: 'interval', ...(secret !== undefined && { push: 'signed' }) }),
   kinds: ({ secret }) => (secret === undefined ? KINDS : PUSHED_KINDS),
-  check: (config) => [...checkToken(config, 'api_key'), ...(config.cache_dir === undefined ? [] : [UNUSED_CACHE])],
-  async shapes({ team, project, base_url, secret }) {
+  check: checkPolled,
+  complete: (config) => (config.secret === undefined ? config : withNotices(config)),
+  async shapes({ team, project, base_url, secret, notices }) {
     const { shapesOf } = await import('./shapes');
-    return shapesOf({ team, project, base_url }, secret === undefined ? undefined : 'signed');
+    return shapesOf({ team, project, base_url }, secret === undefined ? undefined : 'signed', notices);
   },
   load,
 });
@@ -65,9 +81,10 @@ export const linearWebhook = defineSource<LinearWebhookConfig>({
   intake: pushIntake,
   kinds: () => PUSHED_KINDS,
   check: (config) => [...checkToken(config, 'api_key', { required: false }), ...checkPushKeys(config)],
+  complete: withNotices,
   async shapes(config) {
     const { team, events, base_url } = config;
-    return (await import('./shapes')).shapesOf({ team, events, base_url }, pushIntake(config).push);
+    return (await import('./shapes')).shapesOf({ team, events, base_url }, pushIntake(config).push, config.notices);
   },
   load,
 });

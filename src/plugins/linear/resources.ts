@@ -26,6 +26,11 @@ export interface IssueRef {
   creator?: Person | null;
 }
 
+export interface Placed {
+  team?: { id?: string; key?: string } | null;
+  project?: { name?: string } | null;
+}
+
 /** The fields whose changes are events. */
 export interface Fields {
   state: Named | null;

@@ -54,7 +54,9 @@ const PARTS: Record<string, { provenance?: Fields; payload: Fields }> = {
   },
 };
 
-export function shapesOf(selection: unknown, push: 'signed' | 'unsigned' | undefined): EventShape[] {
+const NOTICES = ['agentsessionevent.*', 'appusernotification.*', 'issuesla.*'];
+
+export function shapesOf(selection: unknown, push: 'signed' | 'unsigned' | undefined, notices: unknown): EventShape[] {
   const shapes = Object.entries(PARTS).map(([kind, { provenance, payload }]): EventShape => {
     return {
       kinds: [kind],
@@ -63,6 +65,13 @@ export function shapesOf(selection: unknown, push: 'signed' | 'unsigned' | undef
       selection,
     };
   });
-  const others = { kinds: ['*.*'], exceptKinds: Object.keys(PARTS), provenance: AUTHOR, payload: ANY_MAP, selection };
-  return [...shapes, { ...others, arrivals: requestsOf(push) }];
+  const others: EventShape = {
+    kinds: ['*.*'],
+    exceptKinds: [...Object.keys(PARTS), ...(notices ? [] : NOTICES)],
+    provenance: { ...AUTHOR, issue_id: nullable(TEXT), url: nullable(TEXT) },
+    payload: ANY_MAP,
+    selection,
+    arrivals: requestsOf(push),
+  };
+  return [...shapes, others];
 }

@@ -12,6 +12,7 @@ import { HookRefusal, type HookRequest, type HookResult, type PollResult, type S
 import { type Connection, connect, LinearApi } from './api';
 import { type Background, type Delivery, eventsOf, issueIdOf, readBackground } from './deliveries';
 import { readComments, readIssues } from './feeds';
+import { eventOfNotice, senderOf, subjectOf } from './notices';
 import { SCOPE } from './queries';
 
 type Config = Partial<Pick<LinearConfig, 'project' | 'initial_lookback'>> &
@@ -72,19 +73,20 @@ class LinearSource implements Source {
     return receiveFrom<Delivery>(this.#sender, request, async (body, { kind }) => {
       const { type, action, data } = body;
       if (!kind || !type || !action) throw new HookRefusal(400, 'The body has no "type" or no "action"');
-      if (!data) return 'The body has no "data"';
-      const { events = [], team, project } = this.#config;
+      const { events = [], notices, team, project } = this.#config;
+      if (!data && !notices) return 'It is a notice, and "notices" is not on in the applied config';
       if (events.length > 0 && !events.includes(type)) return 'Its type is not among "events"';
-      const owner = data.team ?? data.issue?.team;
+      const placed = data ?? subjectOf(body);
+      const owner = placed?.team ?? data?.issue?.team;
       if (team && owner?.key && owner.key !== team.toUpperCase() && owner.id !== team) return 'team_mismatch';
 
       const background = await this.#backgroundOf(body);
       if (project) {
         // Only the API knows a comment's project. Without its answer, the next poll finds the comment if it belongs.
-        const actual = type === 'Issue' ? data.project?.name : background.chronicle?.project;
+        const actual = type === 'Issue' || body.issueData ? placed?.project?.name : background.chronicle?.project;
         if (actual !== project) return 'project_mismatch';
       }
-      return eventsOf(kind, { ...body, data }, background);
+      return data ? eventsOf(kind, { ...body, data }, background) : [eventOfNotice(kind, body, background.named)];
     });
   }
 
@@ -116,7 +118,7 @@ class LinearSource implements Source {
 
   /** A lookup that fails must not cost the event. */
   async #backgroundOf(body: Delivery): Promise<Background> {
-    if (!this.#hasKey || issueIdOf(body) === undefined) return { named: [] };
+    if (!this.#hasKey || (issueIdOf(body) ?? senderOf(body)) === undefined) return { named: [] };
     const lookUp = (signal: AbortSignal) => readBackground(new LinearApi(this.#connection, signal), body);
     try {
       return await withinTime(this.#context.clock, undefined, lookUp, LOOKUP_TIMEOUT_MS);

@@ -22,6 +22,11 @@ export interface Listing<Item> {
   stamp(item: Item): [id: unknown, changed: string];
   /** Offers what happened to it. */
   visit(item: Item): Promise<void>;
+  /**
+   * For items that cost a request to visit. Without this, an item is visited in every reading until its change has
+   * settled. With it, once at first and once when it has settled, unless this says that the first visit found all.
+   */
+  isExplained?(item: Item): boolean;
 }
 
 type Built = Emission | Emission[] | undefined;
@@ -72,7 +77,7 @@ export class Sweep {
   }
 
   /** Visits what changed, oldest first, and only then moves the window. False if any of it is left for later. */
-  async read<Item>({ pages, stamp, visit }: Listing<Item>): Promise<boolean> {
+  async read<Item>({ pages, stamp, visit, isExplained }: Listing<Item>): Promise<boolean> {
     let due = new Map<unknown, { item: Item; at: number; version: string }>();
     let began: number | undefined;
     let newest = 0;
@@ -86,7 +91,8 @@ export class Sweep {
         const version = short(`${id}@${changed}`);
         if (!(at >= this.from)) continue;
         newest = Math.max(newest, at);
-        if (!this.#seen.has(version)) due.set(String(id), { item, at, version });
+        const isResting = this.#seen.has(firstVisitTo(version)) && !this.#hasSettled(at);
+        if (!this.#seen.has(version) && !isResting) due.set(String(id), { item, at, version });
       }
       if (due.size > MOST_ITEMS) {
         due = new Map(oldestFirst().slice(0, MOST_ITEMS));
@@ -97,16 +103,17 @@ export class Sweep {
     const deadline = this.#clock.now() + MOST_MS;
     let progressed = false;
     for (const [, { item, at, version }] of oldestFirst()) {
-      // Until then, more may still turn up under the same time: a review that is listed late, say.
-      const settled = at < this.#service.time - this.#overlapMs;
+      const settled = this.#hasSettled(at);
       if (progressed && this.#clock.now() > deadline) {
         cut = true;
         break;
       }
       const postponed = this.#postponed.length;
       await visit(item);
-      if (!settled || this.#postponed.length > postponed) continue;
-      this.#seen.set(version, at);
+      if (this.#postponed.length > postponed) continue;
+      if (settled || isExplained?.(item)) this.#seen.set(version, at);
+      else if (isExplained) this.#seen.set(firstVisitTo(version), at);
+      else continue;
       progressed = true;
     }
     this.behind = cut && progressed;
@@ -116,7 +123,14 @@ export class Sweep {
     this.#reached = Math.max(this.from, reached);
     return this.#postponed.length === 0;
   }
+
+  /** Until then, more may still turn up under the same time: a review that is listed late, say. */
+  #hasSettled(at: number): boolean {
+    return at < this.#service.time - this.#overlapMs;
+  }
 }
+
+const firstVisitTo = (version: string): string => `${version}?`;
 
 function short(key: string): string {
   return digest(key).slice(0, 14);
