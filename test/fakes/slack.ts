@@ -13,7 +13,12 @@ const ARGUMENTS = {
 export async function startSlack() {
   const slack = {
     token: 'xoxb-good',
-    channels: { alerts: { member: true }, private: { member: false }, old: { member: true, archived: true } },
+    channels: {
+      alerts: { member: true },
+      lobby: { member: false },
+      private: { member: false, hidden: true },
+      old: { member: true, archived: true },
+    },
     /** What people would see. `pings` are the mentions in it. */
     messages: [],
     /** So many further requests get a 429. */
@@ -25,7 +30,7 @@ export async function startSlack() {
     const channel = slack.channels[fields.channel];
     if (Object.entries(fields).some(([name, value]) => name !== 'token' && typeof value !== ARGUMENTS[name]))
       return 'invalid_arguments';
-    if (!channel) return 'channel_not_found';
+    if (!channel || (channel.hidden && !channel.member)) return 'channel_not_found';
     if (channel.archived) return 'is_archived';
     if (!channel.member) return 'not_in_channel';
     if (!fields.text) return 'no_text';

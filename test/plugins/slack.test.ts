@@ -41,8 +41,12 @@ test('a batch is one message, which says how many events did not fit', async () 
 test('each failure is final or not, as its cause is', async () => {
   const fake = await startSlack();
   const bot = (channel, token = fake.token) => deliver({ base_url: fake.api, token, channel });
-  expect(await bot('nowhere')).toEqual({ status: 'rejected', reason: 'Slack answered channel_not_found' });
-  expect(await bot('private')).toMatchObject({ status: 'retry', reason: expect.stringContaining('invite the bot') });
+  expect(await bot('old')).toEqual({ status: 'rejected', reason: 'Slack answered is_archived' });
+  expect(await bot('private')).toMatchObject({
+    status: 'retry',
+    reason: expect.stringMatching(/channel_not_found.*invite the bot/),
+  });
+  expect(await bot('lobby')).toMatchObject({ status: 'retry', reason: expect.stringContaining('invite the bot') });
   expect(await bot('alerts', 'xoxb-bad')).toMatchObject({ status: 'retry', reason: 'Slack answered invalid_auth' });
   expect(await deliver({ webhook_url: fake.webhook('old') })).toEqual({
     status: 'rejected',
@@ -137,7 +141,7 @@ ${claims.join('\n')}
   const post = (channel) => client.chat.postMessage({ channel, text: 'Hi' });
   expect(await post('alerts')).toMatchObject({ ok: true, response_metadata: {} });
   expect(await client.auth.test()).toMatchObject({ response_metadata: { scopes: ['chat:write'] } });
-  await expect(post('private')).rejects.toMatchObject({ data: { error: 'not_in_channel' } });
+  await expect(post('lobby')).rejects.toMatchObject({ data: { error: 'not_in_channel' } });
   fake.limited = 1;
   await expect(post('alerts')).rejects.toMatchObject({ retryAfter: 1 });
 });

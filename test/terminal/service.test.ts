@@ -30,6 +30,7 @@ test('units carry awkward paths and no secrets, and replace no other file unaske
   await project.ok('install-service', '--docker', '--postgres');
   const { services } = parse(project.read('docker-compose.yaml'));
   expect(Object.keys(services)).toEqual(['orgloop', 'orgloop-2', 'postgres']);
+  expect(project.read('Dockerfile')).toMatch(/ git openssh-client .*useradd .*-u \$UID/s);
   const { context, args } = services.orgloop.build;
   expect(args.UID).toBe(statSync(project.dir).uid);
   expect(String(execFileSync(join(project.dir, context, 'bin/run.js'), ['version']))).toContain('orgloop');

@@ -16,8 +16,12 @@ interface Answer {
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|token_expired|token_revoked|account_inactive)$/;
 /** Faults of the message itself. The rest pass, or end when someone invites the bot or replaces its token. */
-const FINAL =
-  /^(channel_not_found|is_archived|no_text|msg_too_long|invalid_arguments|invalid_thread_ts|thread_not_found)$/;
+const FINAL = /^(is_archived|no_text|msg_too_long|invalid_arguments|invalid_thread_ts|thread_not_found)$/;
+const HINTS = new Map([
+  ['not_in_channel', ': invite the bot to the channel'],
+  // A bot cannot see a private channel that it is not in.
+  ['channel_not_found', ': if the channel is private, invite the bot to it; otherwise check its name'],
+]);
 
 export class Bot {
   readonly #client: HttpClient;
@@ -37,7 +41,7 @@ export class Bot {
     if (!response.ok) return { delivery: deliveryOf(response, this.#clock) };
     if (body.ok) return { delivery: { status: 'delivered' }, ts: body.ts };
     const error = oneLine(String(body.error));
-    const reason = `Slack answered ${error}${error === 'not_in_channel' ? ': invite the bot to the channel' : ''}`;
+    const reason = `Slack answered ${error}${HINTS.get(error) ?? ''}`;
     if (FINAL.test(error)) return { delivery: { status: 'rejected', reason }, error };
     return { delivery: { status: 'retry', reason, retryAfterMs: retryAfterMs(response, this.#clock) }, error };
   }
