@@ -37,10 +37,11 @@ async function expectDeclared({ name, schema }, emissions) {
   const shapes = await new Wiring({ nodes: { 'source.in': spec } }, plugins).shapesOf('in');
   for (const emission of emissions) {
     const event = JSON.parse(JSON.stringify(envelop(emission, 'in', 0)));
-    // Some samples come only as webhooks.
-    if (spec.config.secret) event.provenance.verified = true;
     const shape = shapes.find(({ emits }) => holdsFor({ event, facts: new Map() }, emits));
     expect(shape, event.provenance.platform_event).toBeDefined();
+    // A kind that comes only in signed requests is always verified.
+    const verified = memberOfMap(memberOfMap(shape.events, 'provenance'), 'verified');
+    if (!allows(verified, undefined)) event.provenance.verified = true;
     expect(misfits(shape.events, event, event.provenance.platform_event)).toEqual([]);
   }
 }
