@@ -1,3 +1,5 @@
+import { type Found, type InEnvironments, mergeFound } from './environments';
+
 /** A place in a project file. Lines and columns count from 1; `file` is relative to the project. */
 export interface SourceRange {
   file: string;
@@ -10,7 +12,7 @@ export interface SourceRange {
 }
 
 /** A mistake in a project, as a value, so that one run can report them all. */
-export interface Diagnostic {
+export interface Diagnostic extends InEnvironments {
   severity: 'error' | 'warning';
   code: string;
   summary: string;
@@ -22,6 +24,14 @@ export interface Diagnostic {
   example?: unknown;
   /** Other places that explain it: the first of two duplicates, or a module's call site. */
   related?: { note: string; range: SourceRange }[];
+}
+
+/** A mistake that several environments share is kept once. Errors come first. */
+export function mergeDiagnostics(found: readonly Found<readonly Diagnostic[]>[]): Diagnostic[] {
+  const keyOf = ({ code, summary, address, range }: Diagnostic): string =>
+    JSON.stringify([code, summary, address, range?.file, range?.line, range?.column]);
+  const merged = mergeFound(found, (diagnostics) => diagnostics, keyOf);
+  return merged.sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
 }
 
 /** Thrown by a command that cannot go on with a project that does not compile. */

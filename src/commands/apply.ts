@@ -1,4 +1,5 @@
 import * as Args from '@oclif/core/args';
+import * as Flags from '@oclif/core/flags';
 import { applyProject, applySavedPlan } from '../services/apply/apply';
 import { messageFlag } from './flags';
 import { approveFlag, PlanningCommand } from './planning';
@@ -11,15 +12,20 @@ export default class ApplyCommand extends PlanningCommand {
   static override args = {
     file: Args.string({ description: 'A saved plan, which is applied without asking' }),
   };
-  static override flags = { 'auto-approve': approveFlag, message: messageFlag };
+  static override flags = {
+    'auto-approve': approveFlag,
+    message: messageFlag,
+    rename: Flags.boolean({ summary: "Let the daemon take this project's and environment's name in place of its own" }),
+  };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(ApplyCommand);
+    const host = { ...this.host, mayRename: flags.rename };
     const approved = flags['auto-approve'];
     await this.showApply(approved || args.file !== undefined, (review) =>
       args.file === undefined
-        ? applyProject(this.host, review, () => this.requireApprover(approved))
-        : applySavedPlan(this.host, args.file, review),
+        ? applyProject(host, review, () => this.requireApprover(approved))
+        : applySavedPlan(host, args.file, review),
     );
   }
 }

@@ -53,8 +53,8 @@ export interface Compilation {
   environments: DeclaredEnvironment[];
   /** What `enabled: false` has left out. */
   disabled: Disabled;
-  /** The instances of modules. */
-  instances: Scope[];
+  /** The project, and then every instance of a module. */
+  scopes: Scope[];
   /** The values behind the graph's references to secrets that are written in the YAML. */
   literals: Record<string, string>;
   /** Each former address of a node, leading straight to its present one. */
@@ -96,7 +96,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const { settings, pollInterval } = compileSettings(report, project, userConfig);
   if (selection.environment) settings.environment = selection.environment;
   const expansion = new Expansion(files, report, project, selection);
-  const { declarations, failed, instances } = expansion;
+  const { declarations, failed, scopes } = expansion;
   const disabled = new Disabled(expansion.disabled);
   const [names, attachments] = [new Names(report, failed, disabled), new Attachments(files)];
   const [finder, configs] = [new PluginFinder(files, plugins), new Configs(report)];
@@ -138,7 +138,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
     accept,
     environments: selection.environments,
     disabled,
-    instances,
+    scopes,
     locatePolicy: (name) => report.range(policySites.get(name) as Site),
     fileOf: (address) => siteOf(address)?.file,
     locate(address, path = []) {

@@ -13,53 +13,96 @@ import { emissionOf } from '../graph/emission';
 import { findNode, type Graph, nodesOf } from '../graph/graph';
 import type { Expectation, RouteTest, TestAction, TestInput } from '../graph/route-test';
 import { checkResolved } from '../sdk/config';
-import { findPath, type ProjectFiles, readText } from './files/files';
+import type { Compilation } from './compile';
+import { findPath, type Home, type ProjectFiles, readText } from './files/files';
 import { Loader } from './load';
+import type { Scope } from './modules/expand';
 import { Report, type Site, within } from './report';
+import { withFullNames } from './test-scopes';
 import { withText } from './yaml/spelling';
 
 type Written = TestFile['tests'][number];
 
 const ACTIONS = ['run', 'approve', 'reject'] as const;
-const HOME = { root: '.' };
 const A_MONDAY = '2030-01-07T00:00:00Z';
+
+/** A file of tests, and the project or the instances of a module that it is for. */
+export interface TestSource {
+  file: string;
+  scopes: [Scope, ...Scope[]];
+}
+
+export interface SkippedTest extends Pick<RouteTest, 'name' | 'file' | 'instance'> {
+  /** The address of a node that it names, and that is not enabled. */
+  notEnabled: string;
+}
 
 /** If any diagnostic is an error, the tests must not be run. */
 export function readRouteTests(
   files: ProjectFiles,
-  paths: readonly string[],
-  graph: Graph,
-): { tests: RouteTest[]; diagnostics: Diagnostic[] } {
+  sources: readonly TestSource[],
+  project: Pick<Compilation, 'graph' | 'disabled' | 'environments'>,
+): { tests: RouteTest[]; skipped: SkippedTest[]; diagnostics: Diagnostic[] } {
   const report = new Report();
-  const loader = new Loader(files, report, HOME);
-  const reader = new TestReader(files, report, graph);
-  const tests = paths.flatMap((file) =>
-    loader.documents(file).flatMap((read, document) => {
-      if (read === null || read === undefined) return [];
-      const value = withText(schema.json, read);
-      const site = { file, document, path: [] };
-      // A test has no `${VARIABLE}` references: what looks like one is text in a payload.
-      const problems = checkResolved(schema, value);
-      report.addAll(site, problems);
-      if (problems.length > 0) return [];
-      const { env, tests } = value as TestFile;
-      return tests.map((test, index) =>
-        reader.test({ ...test, env: { ...env, ...test.env } }, within(site, 'tests', index)),
-      );
-    }),
-  );
-  return { tests, diagnostics: report.diagnostics() };
+  const tests: RouteTest[] = [];
+  const skipped: SkippedTest[] = [];
+  const read = (written: unknown, scope: Scope, top: Site): void => {
+    const { inputs, home, prefix } = scope;
+    const filled = inputs ? inputs.declared.fill(top, written, inputs.values) : written;
+    if (filled === null || filled === undefined) return;
+    const value = withText(schema.json, filled);
+    // A test has no `${VARIABLE}` references: what looks like one is text in a payload.
+    const problems = checkResolved(schema, value);
+    report.addAll(top, problems);
+    if (problems.length > 0) return;
+    const reader = new TestReader(files, report, project.graph, home);
+    const instance = prefix.slice(0, -1) || undefined;
+    const { env, tests: entries } = value as TestFile;
+    for (const [index, entry] of entries.entries()) {
+      const site = within(top, 'tests', index);
+      if (!isForEnvironment(entry, project, report, site)) continue;
+      const { test, notEnabled } = withFullNames(entry, scope, project);
+      if (notEnabled) skipped.push({ name: test.name, file: top.file, instance, notEnabled });
+      else tests.push({ ...reader.test({ ...test, env: { ...env, ...test.env } }, site), instance });
+    }
+  };
+  for (const { file, scopes } of sources) {
+    const documents = new Loader(files, report, scopes[0].home).documents(file);
+    for (const scope of scopes) {
+      for (const [document, value] of documents.entries()) read(value, scope, { file, document, path: [] });
+    }
+  }
+  return { tests, skipped, diagnostics: report.diagnostics() };
+}
+
+/** A misspelt name must not make a test that runs nowhere. */
+function isForEnvironment(
+  { environments: wanted }: Written,
+  { graph, environments }: Pick<Compilation, 'graph' | 'environments'>,
+  report: Report,
+  site: Site,
+): boolean {
+  const declared = environments.map(({ name }) => name);
+  for (const [index, name] of (wanted ?? []).entries()) {
+    if (declared.includes(name)) continue;
+    const message = `The project has no environment named "${name}"`;
+    const help = didYouMean(name, declared);
+    report.add(site, { path: ['environments', index], code: 'unknown-environment', message, help });
+  }
+  return wanted?.includes(graph.settings.environment ?? '') ?? true;
 }
 
 class TestReader {
   readonly #files: ProjectFiles;
   readonly #report: Report;
   readonly #graph: Graph;
+  readonly #home: Home;
 
-  constructor(files: ProjectFiles, report: Report, graph: Graph) {
+  constructor(files: ProjectFiles, report: Report, graph: Graph, home: Home) {
     this.#files = files;
     this.#report = report;
     this.#graph = graph;
+    this.#home = home;
   }
 
   test({ name, env = {}, start = A_MONDAY, until, events, expect }: Written, site: Site): RouteTest {
@@ -123,7 +166,7 @@ class TestReader {
   }
 
   #json(written: string, { file }: Site): unknown {
-    const text = readText(this.#files, findPath(this.#files, HOME, file, written), LIMITS.bodyBytes);
+    const text = readText(this.#files, findPath(this.#files, this.#home, file, written), LIMITS.bodyBytes);
     return parseJsonFile(text, written);
   }
 

@@ -51,6 +51,8 @@ export interface ApplyRequest {
   literals: Record<string, string>;
   /** The variables whose change of value the plan showed, with the fingerprint that it saw. Any other is refused. */
   variables: Fingerprints;
+  /** The daemon may go to another project or environment. */
+  rename?: boolean;
   commit?: string;
   pullRequest?: string;
   summary: string;
@@ -150,6 +152,7 @@ export interface Preparation {
 
 export interface DaemonStatus extends NodeStatus {
   project: string;
+  environment?: string;
   projectDir: string;
   lineage: string;
   now: number;

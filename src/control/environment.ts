@@ -3,7 +3,7 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
 import { distinct } from '../base/collections';
-import { checkEnvironmentName } from '../base/environment-name';
+import { checkEnvironmentName } from '../base/environments';
 import { UserError } from '../base/errors';
 import { readTextIfPresent } from '../base/files';
 import { LIMITS } from '../base/limits';

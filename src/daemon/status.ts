@@ -25,6 +25,7 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeSta
   return {
     ...node,
     project: topology?.audience.project ?? basename(projectDir),
+    environment: topology ? topology.revision.graph.settings.environment : runtime.startedAs,
     projectDir,
     lineage: identity.lineage,
     now: clock.now(),

@@ -21,6 +21,7 @@ export const RISK_CODES = [
   'dead-letters',
   'pause-lost',
   'policy-changed',
+  'other-daemon',
   'not-compared',
 ] as const;
 

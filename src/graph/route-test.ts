@@ -32,6 +32,8 @@ export interface Expectation {
 export interface RouteTest {
   name: string;
   file: string;
+  /** For a module's test, the instance that it is run for. */
+  instance?: string;
   env: Record<string, string>;
   start: number;
   until?: number;

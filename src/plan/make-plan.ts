@@ -14,6 +14,7 @@ import { groupInstances } from './instances';
 import { likelyMoves, moveEntry } from './moves';
 import { newVariablesOf } from './new-variables';
 import type { Baseline, Change, Field, Plan, Summary } from './plan';
+import { renameRisk } from './renames';
 import { findRisks, identifyRisks } from './risks';
 import { TextDiffs } from './text-diffs';
 import { wakeLimitsOf } from './wake-limits';
@@ -21,6 +22,8 @@ import { detailOf, pictureOf, routesUsing } from './wiring';
 
 export interface PlanContext {
   baseline: Baseline;
+  daemon?: Plan['daemon'];
+  rename?: Plan['rename'];
   facts: PluginFacts;
   /** Absent when there is no store to ask. */
   work?: StoredWork;
@@ -87,10 +90,16 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   addDefaults(settings, {}, diff, facts);
   if (settings.length > 0) summary.change++;
   await texts.fill();
-  const risks = [...(context.risks ?? []), ...findRisks({ diff, changes, facts, isFirst, reach, variables })];
+  const risks = [
+    ...(context.rename ? [renameRisk(context.rename)] : []),
+    ...(context.risks ?? []),
+    ...findRisks({ diff, changes, facts, isFirst, reach, variables }),
+  ];
 
   return {
     baseline,
+    daemon: context.daemon,
+    rename: context.rename,
     summary,
     settings,
     changes,

@@ -1,5 +1,7 @@
 // A plan is plain data: a file can hold it, and every view draws from it alone.
+
 import type { Diagnostic } from '../base/diagnostic';
+import type { InEnvironments } from '../base/environments';
 import type { Address } from '../graph/address';
 import type { GraphPatch, Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
@@ -11,7 +13,7 @@ import type { Scalar } from '../graph/specs';
 export type Action = 'add' | 'change' | 'move' | 'remove';
 
 /** One value that differs. `before` is absent on a new field, and `after` on one that goes. */
-export interface Field {
+export interface Field extends InEnvironments {
   path: string;
   before?: unknown;
   after?: unknown;
@@ -28,7 +30,7 @@ export interface Field {
 }
 
 /** What a change does to work that is under way. */
-export interface Effect {
+export interface Effect extends InEnvironments {
   code:
     | 'dead-letters'
     | 'retried'
@@ -49,7 +51,7 @@ export interface Effect {
   count?: number;
 }
 
-export interface Change {
+export interface Change extends InEnvironments {
   address: Address;
   action: Action;
   /** Where a moved node was. */
@@ -65,7 +67,7 @@ export interface Change {
 }
 
 /** The most wakes that an agent can get in an hour, over all of its routes. It is `unknown` if a variable sets it. */
-export interface WakeLimit {
+export interface WakeLimit extends InEnvironments {
   actor: string;
   before: number | 'unlimited' | 'unknown';
   after: number | 'unlimited' | 'unknown';
@@ -86,22 +88,42 @@ export type Baseline =
   | { kind: 'folder'; path: string }
   | { kind: 'nothing' };
 
+/** Whose a daemon is. */
+export interface DaemonName {
+  /** The manifest's `metadata.name`. */
+  project?: string;
+  environment?: string;
+  /** Absent if it is on this machine. */
+  url?: string;
+}
+
+export interface Rename {
+  from: DaemonName;
+  to: DaemonName;
+}
+
 export type Summary = Record<Action, number>;
 
 export interface Plan {
   baseline: Baseline;
+  /** The daemon that was asked, or whose state was read. */
+  daemon?: DaemonName;
+  /** Present if an apply would give that daemon to another project or environment. */
+  rename?: Rename;
+  /** Present if this plan stands for those of several environments. It can then be shown, but not applied. */
+  environments?: { name: string; summary: Summary }[];
   /** A change of `settings` counts as one change. */
   summary: Summary;
   /** Who wakes differently. Empty if nobody does, and absent from a first apply. */
-  reach?: ReachChange[];
+  reach?: (ReachChange & InEnvironments)[];
   settings: Field[];
   /** By kind, then by name. */
   changes: Change[];
   unchanged: { address: Address; detail: string }[];
-  risks: Risk[];
+  risks: (Risk & InEnvironments)[];
   wakeLimits: WakeLimit[];
   /** The variables that must be set now, and did not have to be before. */
-  newVariables: { name: string; used_by: (Address | 'settings')[] }[];
+  newVariables: ({ name: string; used_by: (Address | 'settings')[] } & InEnvironments)[];
   /** `moved` entries for nodes that are removed, and added again under another name. */
   suggestions: Move[];
   warnings: Diagnostic[];

@@ -27,6 +27,8 @@ export interface Host {
   config?: string;
   /** What `--environment` or `ORGLOOP_ENVIRONMENT` names. */
   environment?: string;
+  /** `--rename`: an apply may give the daemon to another project or environment. */
+  mayRename?: boolean;
   /** The state folder of a daemon that has been found already, so that no environment needs to be named. */
   stateDir?: string;
   /** What `--message` gives, for the audit trail. */

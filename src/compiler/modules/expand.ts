@@ -45,8 +45,8 @@ export class Expansion {
   readonly failed: string[] = [];
   /** The entries, module calls among them, that have `enabled: false`. */
   readonly disabled: Declaration[] = [];
-  /** Every instance of a module. */
-  readonly instances: Scope[] = [];
+  /** The project, and then every instance of a module. */
+  readonly scopes: Scope[] = [];
   readonly #files: ProjectFiles;
   readonly #report: Report;
   readonly #modules = new Map<string, Module>();
@@ -57,6 +57,7 @@ export class Expansion {
     this.#files = files;
     this.#report = report;
     const scope = { prefix: '', home: project.home, copies: 1, inputs };
+    this.scopes.push(scope);
     if (failed) this.failed.push('');
     // Most files use no input, and their entries need not be copied.
     const filled = new Set(inputs ? report.files.filter((file) => usesInputs(report.textOf(file))) : []);
@@ -111,7 +112,7 @@ export class Expansion {
         copies: instances.length,
         inputs: { declared: module.inputs, values: inputs },
       };
-      this.instances.push(inner);
+      this.scopes.push(inner);
       const from = { site: within(site, 'name'), instance };
       for (const entry of module.unit.entries) {
         const at = { ...entry.site, call: from };

@@ -4,6 +4,7 @@ import { stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import type { WorkLoop } from '../../base/work-loop';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
+import { envFileOf } from '../../control/environment';
 import { LiteralCipher } from '../../control/literal-cipher';
 import { type Author, signatureOf } from '../../graph/audit';
 import type { Graph } from '../../graph/graph';
@@ -13,6 +14,7 @@ import { variableSources } from '../../graph/variable-sources';
 import { referencesIn } from '../../graph/variables';
 import { applyActions } from '../../plan/apply-actions';
 import { diffGraphs, editsOf } from '../../plan/diff';
+import { renameBy, renameRefusal } from '../../plan/renames';
 import {
   followNewValues,
   type StoredRevision,
@@ -135,6 +137,8 @@ export class Reconciler {
       const known = await this.#knownLiterals();
       const literals = { ...request.literals, ...known };
       const patch = { ...request.patch, put: withoutDigestNames(request.patch.put, literals) };
+      const rename = !request.rename && renameBy(this.state, patch, Object.keys(request.variables));
+      if (rename) throw renameRefusal(rename);
       const isChange =
         from.serial === 0 ||
         patch.put.length + patch.remove.length + patch.moves.length + Object.keys(request.variables).length > 0 ||
@@ -212,6 +216,7 @@ export class Reconciler {
   }
 
   async #runApplied(): Promise<void> {
+    this.#refuseSharedStore();
     await this.#switchTo(await this.#prepareApplied());
   }
 
@@ -298,6 +303,19 @@ export class Reconciler {
     if (running) await this.#followSourcedValues(running, topology);
     this.#stateIsSaved = false;
     await this.#saveState();
+  }
+
+  /** With ORGLOOP_STORE in `.env`, staging's daemon would join production's cluster and take its work. */
+  #refuseSharedStore(): void {
+    const { startedAs, topology, store } = this.#runtime;
+    const { environment } = this.state;
+    if (topology || !store.database.peers || !startedAs || !environment || environment === startedAs) return;
+    const help = `Give each environment a database of its own, with ORGLOOP_STORE in ${envFileOf(startedAs)}.`;
+    throw new UserError(
+      'other-daemon',
+      `This daemon is for ${startedAs}, and its store belongs to ${environment}`,
+      help,
+    );
   }
 
   #refuseIfStale({ lineage, serial }: ApplyRequest['base']): void {

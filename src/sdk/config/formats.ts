@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import { canonicalPath } from '../../base/dot-path';
-import { checkEnvironmentName } from '../../base/environment-name';
+import { checkEnvironmentName } from '../../base/environments';
 import { messageOf, UserError } from '../../base/errors';
 import { checkTemplate } from '../../base/template';
 import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../base/units';

@@ -9,6 +9,7 @@ import { compileToApply } from '../project/compile';
 import { findPlace } from '../project/place';
 import { literalsForSavedPlan } from '../variables/literals';
 import { commitOf, pullRequestOf } from './authorship';
+import { hostForSavedPlan, refuseUnaskedRename } from './destination';
 
 /** Shows a plan, and throws if it is not to be applied. */
 export type Review = (plan: Plan) => Promise<void>;
@@ -43,12 +44,13 @@ export async function applyProject(host: Host, review: Review, mayApply: () => v
 export async function applyCompiled(host: Host, compiled: Compiled, target: Target, review?: Review): Promise<Applied> {
   const commit = commitOf(findPlace(host).dir);
   const plan = await planOn(host, compiled, target);
+  refuseUnaskedRename(host, plan);
   await review?.(plan);
   return submit(host, plan, target, { literals: compiled.literals, commit: await commit });
 }
 
-export async function applySavedPlan(host: Host, file: string, review: Review): Promise<Applied> {
-  const plan = readSavedPlan(host, file);
+export async function applySavedPlan(given: Host, file: string, review: Review): Promise<Applied> {
+  const plan = readSavedPlan(given, file);
   const { baseline } = plan;
   if (baseline.kind === 'ref' || baseline.kind === 'folder') {
     const base = baseline.kind === 'ref' ? `the git ref ${baseline.ref}` : `the folder ${baseline.path}`;
@@ -58,6 +60,8 @@ export async function applySavedPlan(host: Host, file: string, review: Review): 
       'Save a plan without --base to apply it.',
     );
   }
+  const host = hostForSavedPlan(given, plan, file);
+  refuseUnaskedRename(host, plan);
   await review(plan);
   const literals = await literalsForSavedPlan(host, plan);
   return withDaemon(host, (api, started) => submit(host, plan, { api, started }, { literals, commit: plan.commit }));
@@ -90,6 +94,7 @@ export async function submit(host: Host, plan: Plan, target: Target, submission:
     patch,
     literals,
     variables,
+    rename: host.mayRename,
     commit,
     pullRequest: pullRequestOf(host),
     summary: occasion ? `${occasion}: ${summarise(plan)}` : summarise(plan),

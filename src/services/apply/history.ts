@@ -2,6 +2,7 @@ import { UserError } from '../../base/errors';
 import type { RevisionRecord } from '../../graph/records';
 import { diffGraphs } from '../../plan/diff';
 import { likelyMoves } from '../../plan/moves';
+import { keepingName } from '../../plan/renames';
 import { findDaemon } from '../daemon/connect';
 import { withDaemon } from '../daemon/launch';
 import type { Host } from '../host';
@@ -19,11 +20,12 @@ export async function rollBack(host: Host, wanted: number | undefined, review: R
   return withDaemon(host, async (api, started) => {
     const state = await api.state();
     const serial = wanted ?? state.serial - 1;
-    const graph = serial > 0 && serial <= state.serial ? await api.graphAt({ serial }) : undefined;
-    if (!graph) {
+    const earlier = serial > 0 && serial <= state.serial ? await api.graphAt({ serial }) : undefined;
+    if (!earlier) {
       const problem = wanted === undefined ? `before ${state.serial}` : serial;
       throw new UserError('no-revision', `There is no revision ${problem}`, 'See "orgloop history".');
     }
+    const graph = keepingName(earlier, state.graph);
     // Undoing a rename is a rename too, and should cost no queue or cursor.
     const declared = await api.movesBackTo({ serial });
     const moved = [...declared, ...likelyMoves(diffGraphs(state.graph, graph, declared))];

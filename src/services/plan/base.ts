@@ -1,4 +1,5 @@
 // What is particular to `plan --base`: what it cannot see, and what it must not print.
+import type { Diagnostic } from '../../base/diagnostic';
 import { digest } from '../../base/digest';
 import { UserError } from '../../base/errors';
 import { counted } from '../../base/text';
@@ -30,6 +31,18 @@ export function gapsInBase(base: Base, ref: string): RiskNote[] {
     });
   }
   return notes;
+}
+
+/** No apply reaches an environment that is not declared, so its plan would remove nothing. */
+export function removedEnvironments(base: Base, { environments }: LocalCompilation): Diagnostic[] {
+  return base.environments
+    .filter((each) => !environments.some(({ name }) => name === each.name))
+    .map(({ name }) => ({
+      severity: 'warning',
+      code: 'environment-removed',
+      summary: `The environment ${name} is no longer declared, and its daemon keeps running what it has`,
+      help: `Stop it with "orgloop stop -e ${name}" on its machine.`,
+    }));
 }
 
 const WITHHELD = '(not shown: git does not hold this text)\n';

@@ -13,7 +13,7 @@ import type { Host } from '../host';
 import { type Compilation, compile } from '../project/compile';
 import { findProject, MANIFEST_NAMES, type Place } from '../project/place';
 
-export interface Base extends Pick<Compilation, 'graph' | 'diagnostics'> {
+export interface Base extends Pick<Compilation, 'graph' | 'diagnostics' | 'environments'> {
   baseline: Baseline;
   /** Module packages that the base has at another version, but that could be read only as they are installed now. */
   upgraded: { name: string; pins: [atBase: string, now: string] }[];
@@ -27,11 +27,12 @@ export async function compileBase(host: Host, base: string): Promise<Base> {
   const place = findProject(host);
   if (namesFolder(host, place, base)) return compileFolder(host, place, base);
   const files = gitFiles(place.dir, base);
-  const { graph, diagnostics } = await compileIfPresent(host, place, files);
+  const { graph, diagnostics, environments } = await compileIfPresent(host, place, files);
   return {
     baseline: { kind: 'ref', ref: base },
     graph,
     diagnostics,
+    environments,
     upgraded: upgradedOf(files.borrowed, files, place),
   };
 }
@@ -55,15 +56,16 @@ async function compileFolder(host: Host, place: Required<Place>, path: string): 
   const dir = [inRepository, root].find((each) => isFolder(each) && manifestIn(diskFiles(each), place));
   const baseline: Baseline = { kind: 'folder', path };
   if (dir === undefined) {
-    if (existsSync(join(root, '.git'))) return { baseline, graph: emptyGraph(), diagnostics: [], upgraded: [] };
+    if (existsSync(join(root, '.git')))
+      return { baseline, graph: emptyGraph(), diagnostics: [], environments: [], upgraded: [] };
     throw new UserError('no-base', `There is no ${place.manifest} in ${path}`, help);
   }
   const files = diskFiles(dir);
-  const { graph, diagnostics, files: read } = await compileIfPresent(host, place, files);
+  const { graph, diagnostics, environments, files: read } = await compileIfPresent(host, place, files);
   // A copy inside the project that has no packages installed finds the project's own, in a folder above it.
   const packages = read.flatMap((file) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []);
   const borrowed = distinct(packages).filter((name) => folderOf(name, files) === folderOf(name, diskFiles(place.dir)));
-  return { baseline, graph, diagnostics, upgraded: upgradedOf(borrowed, files, place) };
+  return { baseline, graph, diagnostics, environments, upgraded: upgradedOf(borrowed, files, place) };
 }
 
 function folderOf(packageName: string, files: ProjectFiles): string | undefined {
@@ -80,9 +82,16 @@ async function compileIfPresent(
   host: Host,
   place: Required<Place>,
   files: ProjectFiles,
-): Promise<Pick<Compilation, 'graph' | 'diagnostics' | 'files'>> {
+): Promise<Pick<Compilation, 'graph' | 'diagnostics' | 'environments' | 'files'>> {
   const manifest = manifestIn(files, place);
-  return manifest === undefined ? { graph: emptyGraph(), diagnostics: [], files: [] } : compile(host, files, manifest);
+  const nothing = { graph: emptyGraph(), diagnostics: [], environments: [], files: [] };
+  if (manifest === undefined) return nothing;
+  const compilation = await compile(host, files, manifest);
+  const { environments, graph } = compilation;
+  // An environment that the change adds starts from nothing, unless the project had none before.
+  return environments.length === 0 || graph.settings.environment === host.environment
+    ? compilation
+    : { ...nothing, environments };
 }
 
 function upgradedOf(packages: Iterable<string>, files: ProjectFiles, place: Place): Base['upgraded'] {

@@ -13,16 +13,19 @@ import { readStateFile } from '../../control/state-folder';
 import { emptyGraph, type Graph, type Move } from '../../graph/graph';
 import type { Literals } from '../../graph/literals';
 import type { Acceptance, RiskNote } from '../../graph/risk';
-import { diffGraphs, type GraphDiff } from '../../plan/diff';
+import { diffGraphs, type GraphDiff, patchOf } from '../../plan/diff';
 import type { StoredWork } from '../../plan/effects/work';
 import { makePlan } from '../../plan/make-plan';
+import { mergePlans } from '../../plan/merge-plans';
 import type { Baseline, Plan } from '../../plan/plan';
+import { nameOfDaemon, renameBy } from '../../plan/renames';
 import { looksLikePlan, restorePlan, savePlan } from '../../plan/saved';
 import type { Records } from '../../store/queries';
 import { commitOf } from '../apply/authorship';
-import { findDaemon } from '../daemon/connect';
+import { findDaemon, remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
 import { compileToApply } from '../project/compile';
+import { inEachEnvironment } from '../project/environments';
 import { findPlace } from '../project/place';
 import { pluginFacts } from '../project/plugin-facts';
 import { hasStore, storedState, withRecords } from '../state/records';
@@ -59,7 +62,18 @@ export interface PlanOptions {
 /** GitHub shows no more annotations than this for a job. */
 const MAX_PLACES = 50;
 
+/** A comparison with another commit needs no daemon, so it covers every environment unless one is named. */
 export async function planProject(host: Host, options: PlanOptions): Promise<Plan> {
+  const { base, replay, out } = options;
+  const plan =
+    base !== undefined && !replay
+      ? mergePlans(await inEachEnvironment(host, (each) => planEnvironment(each, options)))
+      : await planEnvironment(host, options);
+  if (out !== undefined) await writePlan(resolve(host.cwd, out), plan);
+  return plan;
+}
+
+async function planEnvironment(host: Host, options: PlanOptions): Promise<Plan> {
   const { base, stateFile, out, locate, brief, replay } = options;
   const compilation = { ...(await compileToApply(host)), brief: brief && out === undefined };
   let plan: Plan;
@@ -68,10 +82,11 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
     const { compileBase } = await import('./compile-base');
     const earlier = await compileBase(host, base);
     applied = earlier;
-    const { gapsInBase, withholdUncommittedTexts } = await import('./base');
+    const { gapsInBase, removedEnvironments, withholdUncommittedTexts } = await import('./base');
     const { graph, risks } = withholdUncommittedTexts(compilation, earlier.graph);
     const proposal = { ...compilation, graph, risks: [...gapsInBase(earlier, base), ...risks] };
     plan = await planOffline(host, proposal, earlier.graph, earlier.baseline);
+    plan.warnings.push(...removedEnvironments(earlier, compilation));
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
     if (!state) throw new UserError('no-state', `${stateFile} does not exist`, 'Name a copy of .orgloop/state.json.');
@@ -100,7 +115,6 @@ export async function planProject(host: Host, options: PlanOptions): Promise<Pla
   if (out !== undefined) {
     plan.commit = await commitOf(compilation.place.dir);
     plan.literals = fingerprintLiterals(host, plan, compilation.literals);
-    await writePlan(resolve(host.cwd, out), plan);
   }
   return plan;
 }
@@ -120,6 +134,8 @@ export async function planAgainst(
   const diff = diffGraphs(applied, desired, proposal.moved, new Set(revalued), new Set(redirected));
   const touchesWork = diff.nodes.some(({ before }) => before);
   return makePlan(diff, {
+    daemon: state && { ...nameOfDaemon(state), url: remoteOrigin(host) },
+    rename: state && renameBy(state, patchOf(diff), revalued),
     baseline: state?.serial
       ? { kind: api ? 'daemon' : 'stopped', lineage: state.lineage, serial: state.serial }
       : { kind: 'nothing' },
@@ -132,6 +148,12 @@ export async function planAgainst(
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? []), ...warnings],
   });
+}
+
+/** Only the origin, since the rest of a URL may hold a password. */
+function remoteOrigin(host: Host): string | undefined {
+  const endpoint = remoteEndpoint(host);
+  return endpoint && new URL(endpoint.url).origin;
 }
 
 async function writePlan(path: string, plan: Plan): Promise<void> {

@@ -1,6 +1,8 @@
 // Which environments a command is about. Only the manifest is read, so that a mistake elsewhere never hides a daemon.
+
 import { join } from 'node:path';
-import { checkEnvironmentName } from '../../base/environment-name';
+import { type Diagnostic, InvalidProject, mergeDiagnostics } from '../../base/diagnostic';
+import { checkEnvironmentName, type Found } from '../../base/environments';
 import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
 import { isObject } from '../../base/json';
@@ -33,6 +35,29 @@ export function eachEnvironment(host: Host): [Host, ...Host[]] {
   const declared = host.environment === undefined ? (readEnvironments(findPlace(host)) ?? []) : [];
   const [first = host, ...others] = declared.map((environment) => ({ ...host, environment }));
   return [first, ...others];
+}
+
+/** Runs `work` for each of those. If the project is invalid in some, the error has the mistakes of them all. */
+export async function inEachEnvironment<Result>(
+  host: Host,
+  work: (host: Host) => Promise<Result>,
+): Promise<[Found<Result>, ...Found<Result>[]]> {
+  const results: Found<Result>[] = [];
+  const mistakes: Found<readonly Diagnostic[]>[] = [];
+  const hosts = eachEnvironment(host);
+  for (const each of hosts) {
+    const { environment } = each;
+    try {
+      results.push({ environment, result: await work(each) });
+      mistakes.push({ environment, result: [] });
+    } catch (error) {
+      if (error instanceof InvalidProject) mistakes.push({ environment, result: error.diagnostics });
+      else if (hosts.length === 1 || !(error instanceof UserError)) throw error;
+      else throw new UserError(error.code, `In ${environment}: ${error.message}`, error.help);
+    }
+  }
+  if (results.length < hosts.length) throw new InvalidProject(mergeDiagnostics(mistakes));
+  return results as [Found<Result>, ...Found<Result>[]];
 }
 
 export function refuseUndeclared(name: string, declared: readonly string[]): void {

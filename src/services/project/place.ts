@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { checkEnvironmentName } from '../../base/environment-name';
+import { checkEnvironmentName } from '../../base/environments';
 import { UserError } from '../../base/errors';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';

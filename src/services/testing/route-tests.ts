@@ -1,11 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
+import { distinct, groupBy } from '../../base/collections';
 import { InvalidProject } from '../../base/diagnostic';
+import { type InEnvironments, mergeFound } from '../../base/environments';
 import { UserError } from '../../base/errors';
-import { canonicalJson } from '../../base/json';
+import { canonicalJson, stringifyJson } from '../../base/json';
 import { diskFiles } from '../../compiler/files/disk';
 import { type ProjectFiles, pathFrom, yamlFilesIn } from '../../compiler/files/files';
-import { readRouteTests } from '../../compiler/route-tests';
+import type { Scope } from '../../compiler/modules/expand';
+import { readRouteTests, type SkippedTest, type TestSource } from '../../compiler/route-tests';
 import { withFailedSteps } from '../../engine/failed-steps';
 import { judge, type UnmetExpectation } from '../../engine/simulation/expectations';
 import { runScenario, type ScenarioResult } from '../../engine/simulation/scenario';
@@ -13,11 +16,14 @@ import type { SimulatedGraph } from '../../engine/simulation/simulated-graph';
 import type { FailedStep } from '../../graph/records';
 import type { Host } from '../host';
 import { compileHere, errorsIn } from '../project/compile';
+import { inEachEnvironment } from '../project/environments';
 import { simulatedProject } from './simulated-project';
 
-export interface TestResult {
+export interface TestResult extends InEnvironments {
   name: string;
   file: string;
+  /** For a module's test, the instance that it ran for. */
+  instance?: string;
   ms: number;
   /** Empty if it passed. */
   failures: (UnmetExpectation & { line: number })[];
@@ -29,14 +35,45 @@ export interface TestRun {
   passed: number;
   failed: number;
   tests: TestResult[];
+  skipped: (SkippedTest & InEnvironments)[];
 }
 
-/** `named` are files or folders; without any, the project's `tests` folder. */
+/**
+ * `named` are files or folders; without any, the `tests` folders of the project and its modules. A test that comes out
+ * alike in several environments has one result.
+ */
 export async function runRouteTests(host: Host, named: readonly string[]): Promise<TestRun> {
+  const found = await inEachEnvironment(host, (each) => testEnvironment(each, named));
+  const tests = mergeFound(
+    found,
+    (run) => withOrdinals(run.tests),
+    ({ ms: _ms, ...outcome }) => stringifyJson(outcome),
+  ).map(({ ordinal: _ordinal, ...test }) => test);
+  const skipped = mergeFound(
+    found,
+    (run) => run.skipped,
+    (test) => stringifyJson(test),
+  );
+  const failed = tests.filter(({ failures }) => failures.length > 0).length;
+  return { passed: tests.length - failed, failed, tests, skipped };
+}
+
+/** Two tests of one file may have the same name, and are still two. */
+function withOrdinals(tests: readonly TestResult[]): (TestResult & { ordinal: number })[] {
+  const counts = new Map<string, number>();
+  return tests.map((test) => {
+    const key = JSON.stringify([test.file, test.instance, test.name]);
+    const ordinal = (counts.get(key) ?? 0) + 1;
+    counts.set(key, ordinal);
+    return { ...test, ordinal };
+  });
+}
+
+async function testEnvironment(host: Host, named: readonly string[]): Promise<Pick<TestRun, 'tests' | 'skipped'>> {
   const project = await compileHere(host);
   const files = diskFiles(project.place.dir, project.place.state.root);
-  const paths = named.length > 0 ? named.flatMap((each) => filesNamed(host, files, each)) : yamlFilesIn(files, 'tests');
-  const { tests, diagnostics } = readRouteTests(files, paths, project.graph);
+  const paths = named.length > 0 ? named.flatMap((each) => filesNamed(host, files, each)) : undefined;
+  const { tests, skipped, diagnostics } = readRouteTests(files, sourcesOf(files, project.scopes, paths), project);
   if (errorsIn({ diagnostics }) > 0) throw new InvalidProject(diagnostics);
 
   const results: TestResult[] = [];
@@ -57,13 +94,23 @@ export async function runRouteTests(host: Host, named: readonly string[]): Promi
         return unmet ? { ...unmet, line: test.lineOf(index) } : [];
       });
       const ms = Math.round(performance.now() - began);
-      results.push({ name: test.name, file: test.file, ms, failures, failedSteps: failedStepsIn(simulated, scenario) });
+      const { name, file, instance } = test;
+      results.push({ name, file, instance, ms, failures, failedSteps: failedStepsIn(simulated, scenario) });
     }
   } finally {
     await current?.simulated.close();
   }
-  const failed = results.filter(({ failures }) => failures.length > 0).length;
-  return { passed: results.length - failed, failed, tests: results };
+  return { tests: results, skipped };
+}
+
+/** A file in a module's `tests` folder is for each of its instances, and any other is for the project. */
+function sourcesOf(files: ProjectFiles, scopes: readonly Scope[], named: string[] | undefined): TestSource[] {
+  const byFolder = groupBy(scopes, ({ home }) => posix.join(home.root, 'tests'));
+  const folders = [...byFolder.keys()];
+  return distinct(named ?? folders.flatMap((folder) => yamlFilesIn(files, folder))).map((file) => {
+    const folder = folders.findLast((each) => file.startsWith(`${each}/`)) ?? 'tests';
+    return { file, scopes: byFolder.get(folder) as TestSource['scopes'] };
+  });
 }
 
 function failedStepsIn({ routing }: SimulatedGraph, { events, outcomeOf }: ScenarioResult): TestResult['failedSteps'] {

@@ -2,6 +2,7 @@ import { isoOrNull } from '../../base/clock';
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { SourceHealth } from '../../control/api';
+import { nameText } from '../../plan/renames';
 import type { StatusResult } from '../../services/health/status';
 import { eventRow } from '../events/events';
 import { type Block, grid, notice, section } from '../layout/blocks';
@@ -88,12 +89,12 @@ function headline({ now, daemon, stored, health }: StatusResult, style: Style): 
       : '"orgloop apply" starts it.';
     return notice('warning', [`${style.yellow('○')} The daemon is not running. ${next}`], 'status');
   }
-  const { project, serial, pid, startedAt, hookUrl, counts } = daemon;
+  const { serial, pid, startedAt, hookUrl, counts } = daemon;
   const { tone, colour, words } = LEVELS[health.level];
   const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
   const running = `is running revision ${serial}${words ? `, but ${words}` : ''}`;
   const lines = [
-    `${style[colour]('●')} ${style.bold(oneLine(project))} ${running} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
+    `${style[colour]('●')} ${style.bold(oneLine(nameText(daemon)))} ${running} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
     style.dim(`  ${nodes.join(', ')}`),
     style.dim(`  ${hookUrl ? `Listening on ${hookUrl}` : 'Waiting for an apply'}`),
   ];

@@ -1,5 +1,6 @@
 import { oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
+import { nameText } from '../../plan/renames';
 import type { TopFrame } from '../../services/health/top';
 import { eventRow } from '../events/events';
 import { section } from '../layout/blocks';
@@ -25,10 +26,10 @@ export function perSecond(rate: number): string {
 }
 
 export function topHeadline({ daemon, health }: TopFrame, style: Style): string {
-  const { project, serial, now, startedAt } = daemon;
+  const { serial, now, startedAt } = daemon;
   const { colour, words } = LEVELS[health.level];
   const trouble = words ? `  ${style[colour](words)}` : '';
-  return `${style.bold(oneLine(project))}  revision ${serial}  ${style.dim(`up ${describeDuration(now - startedAt)}`)}${trouble}`;
+  return `${style.bold(oneLine(nameText(daemon)))}  revision ${serial}  ${style.dim(`up ${describeDuration(now - startedAt)}`)}${trouble}`;
 }
 
 /** In each panel the failing come first, then the busiest. */

@@ -1,7 +1,9 @@
 // GitHub Actions' workflow commands, which show a message beside a line of a pull request.
+
 import { posix } from 'node:path';
 import type { Diagnostic } from '../../base/diagnostic';
 import { visible } from '../../base/text';
+import { onlyIn } from './environments';
 
 export interface Annotation {
   level: 'error' | 'warning' | 'notice';
@@ -22,7 +24,13 @@ export function annotationLine({ level, message, title, place }: Annotation, fol
   return `::${level}${properties.length > 0 ? ' ' : ''}${properties.join(',')}::${escaped(message, /[%\n]/g)}`;
 }
 
-export function annotationOf({ severity, code, summary, help, range, related = [] }: Diagnostic): Annotation {
+export function annotationOf(diagnostic: Diagnostic): Annotation {
+  const { severity, code, summary, help, range, related = [] } = diagnostic;
   const notes = related.map(({ note, range: { file, line } }) => `${note}: ${file}:${line}`);
-  return { level: severity, title: code, place: range, message: [summary, ...notes, help ?? []].flat().join('\n') };
+  return {
+    level: severity,
+    title: code,
+    place: range,
+    message: [summary + onlyIn(diagnostic), ...notes, help ?? []].flat().join('\n'),
+  };
 }

@@ -48,7 +48,7 @@ function lineText({ mark, depth, text }: PlanLine): string {
 
 function summaryOf(plan: Plan, hidden: number): Annotation {
   const titled = (title: string, lines: string[]): string[] => (lines.length > 0 ? [`${title}:`, ...lines] : []);
-  const outcome = `${verdict(plan)}. ${baselineText(plan.baseline)}`;
+  const outcome = `${verdict(plan)}. ${baselineText(plan)}`;
   const lines = [
     hidden > 0 ? `${outcome} ${hidden} more annotations did not fit.` : outcome,
     ...sameReach(plan),

@@ -1,9 +1,11 @@
 // The wording of the nodes that change. The instances of a module that change alike are one entry.
+
 import { obtain } from '../../base/collections';
 import { counted } from '../../base/text';
 import type { Address } from '../../graph/address';
 import { groupInstances, type InstanceGroup } from '../../plan/instances';
 import type { Action, Change, Field, Plan } from '../../plan/plan';
+import { onlyIn } from '../layout/environments';
 import { fieldLines } from './fields';
 import { MAX_NAMED_INSTANCES, mergeStatements, type Statement } from './instances';
 import { inert, listed, type Mark, type PlanLine } from './lines';
@@ -23,7 +25,7 @@ const MAX_NAMED_ROUTES = 8;
 
 export function changeEntries({ settings, changes }: Plan): ChangeEntry[] {
   const shapeOf = (change: Change): string =>
-    `${change.action} ${change.terse} ${shownFields(change).map(({ path }) => path)}`;
+    `${change.action} ${change.terse} ${change.environments} ${shownFields(change).map(({ path }) => path)}`;
   const entries = groupInstances(changes, ({ address }) => address, shapeOf).map((group): ChangeEntry => {
     const first = group.items[0] as Change;
     const lines = group.items.length === 1 ? nodeLines(first) : instanceLines(group);
@@ -41,7 +43,7 @@ function shownFields({ action, terse, fields }: Change): Field[] {
 
 function nodeLines(change: Change): PlanLine[] {
   return [
-    { mark: MARKS[change.action], depth: 0, text: inert(`${change.address}${summaryOf(change)}`) },
+    { mark: MARKS[change.action], depth: 0, text: inert(`${change.address}${summaryOf(change)}${onlyIn(change)}`) },
     ...shownFields(change).flatMap(fieldLines),
     ...Array.from(remarksOn(change).values(), remark),
   ];
@@ -68,7 +70,7 @@ function instanceLines({ pattern, items, instances }: InstanceGroup<Change>): Pl
   const summary = mergeStatements(summaries, items.length);
   const isShared = summary.length === 1;
   const count = counted(items.length, 'instance');
-  const headline = `${inert(pattern)}${isShared ? summary[0]?.text : ''}${first.terse ? `  (${count})` : ''}`;
+  const headline = `${inert(pattern)}${isShared ? summary[0]?.text : ''}${first.terse ? `  (${count})` : ''}${onlyIn(first)}`;
   return [
     { mark: MARKS[first.action], depth: 0, text: headline },
     remark(`In ${count}: ${listed(instances, MAX_NAMED_INSTANCES)}`),
@@ -88,7 +90,7 @@ function remarksOn({ action, routes, effects }: Change): Map<string, string> {
   if (routes.length > 0 && action !== 'add') {
     remarks.set('routes', `Used by ${counted(routes.length, 'route')}: ${listed(routes, MAX_NAMED_ROUTES)}`);
   }
-  for (const [nth, { code, message }] of effects.entries()) remarks.set(`${code} ${nth}`, message);
+  for (const [nth, effect] of effects.entries()) remarks.set(`${effect.code} ${nth}`, effect.message + onlyIn(effect));
   return remarks;
 }
 

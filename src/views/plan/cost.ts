@@ -1,8 +1,10 @@
 // The wording of what a change may cost, and of what it needs before it can be applied.
+
 import { groupBy } from '../../base/collections';
 import { counted } from '../../base/text';
 import { groupInstances } from '../../plan/instances';
 import type { Plan, WakeLimit } from '../../plan/plan';
+import { onlyIn } from '../layout/environments';
 import { table } from '../layout/table';
 import { inert, listed } from './lines';
 
@@ -15,15 +17,23 @@ const MAX_NAMED_NODES = 3;
 export function wakeLimitLines({ wakeLimits }: Plan, indent = ''): string[] {
   const byChange = groupBy(wakeLimits, ({ before, after }) => before !== after);
   const ordered = [...(byChange.get(true) ?? []), ...(byChange.get(false) ?? [])];
-  const rows = groupInstances(ordered, ({ actor }) => `actor.${actor}`, limitText).map(({ pattern, items }) => {
+  const rows = groupInstances(
+    ordered,
+    ({ actor }) => `actor.${actor}`,
+    (limit) => limitText(limit) + onlyIn(limit),
+  ).map(({ pattern, items }) => {
     const each = items.length > 1 ? ` (each of ${counted(items.length, 'instance')})` : '';
-    return [inert(pattern), limitText(items[0] as WakeLimit) + each];
+    const first = items[0] as WakeLimit;
+    return [inert(pattern), limitText(first) + each + onlyIn(first)];
   });
   return table(rows, indent);
 }
 
 export function newVariableLines({ newVariables }: Plan, indent = ''): string[] {
-  const rows = newVariables.map(({ name, used_by }) => [inert(name), inert(`for ${listed(used_by, MAX_NAMED_NODES)}`)]);
+  const rows = newVariables.map((each) => [
+    inert(each.name),
+    inert(`for ${listed(each.used_by, MAX_NAMED_NODES)}${onlyIn(each)}`),
+  ]);
   return table(rows, indent);
 }
 

@@ -1,11 +1,15 @@
 // The wording of one field that differs.
+
 import { stringifyJson } from '../../base/json';
 import { FILE_FIELDS, SENSITIVE } from '../../plan/fields';
 import type { Field } from '../../plan/plan';
+import { onlyIn } from '../layout/environments';
 import { inert, type Mark, type PlanLine } from './lines';
 
 export function fieldLines(field: Field): PlanLine[] {
-  const lines: PlanLine[] = [{ mark: markOf(field), depth: 1, text: inert(`${field.path}: ${valueText(field)}`) }];
+  const lines: PlanLine[] = [
+    { mark: markOf(field), depth: 1, text: inert(`${field.path}: ${valueText(field)}${onlyIn(field)}`) },
+  ];
   for (const line of field.diff ? field.diff.split('\n') : []) {
     const signed = /^[-+ ]/.test(line);
     lines.push({ mark: signed ? (line[0] as Mark) : ' ', depth: 2, text: inert(signed ? line.slice(1) : line) });

@@ -18,6 +18,9 @@ export function planJson(plan: Plan): object {
   return {
     format_version: 1,
     baseline,
+    daemon: plan.daemon,
+    environment: plan.patch.settings.environment,
+    environments: plan.environments,
     reach: reachJson(plan),
     ...Object.fromEntries([...lists].map(([kind, items]) => [`${kind}s`, items])),
     settings,
@@ -26,8 +29,8 @@ export function planJson(plan: Plan): object {
     new_variables: plan.newVariables,
     suggested_moves: suggestions,
     replay: plan.replay && replayJson(plan.replay),
-    warnings: plan.warnings.map(({ code, summary, help, address, range }) => {
-      return { code, message: summary, help, address, file: range?.file, line: range?.line };
+    warnings: plan.warnings.map(({ code, summary, help, address, range, environments }) => {
+      return { code, message: summary, help, address, file: range?.file, line: range?.line, environments };
     }),
     summary: move > 0 ? summary : counts,
   };

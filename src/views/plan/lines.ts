@@ -1,7 +1,10 @@
 // What a plan's text, Markdown and annotations share: the form of a line, and the sentences about the plan as a whole.
+
 import { counted, shorten, visible } from '../../base/text';
 import { moveEntry } from '../../plan/moves';
 import type { Action, Baseline, Plan, Summary } from '../../plan/plan';
+import { nameText } from '../../plan/renames';
+import { onlyIn } from '../layout/environments';
 
 export type Mark = '+' | '-' | '~' | '>' | ' ';
 
@@ -39,7 +42,27 @@ export function countsText(summary: Summary, words: Record<Action, string> = TO_
     .join(', ');
 }
 
-export function baselineText(baseline: Baseline): string {
+/** What the plan compares with, and whose that is. */
+export function baselineText(plan: Plan): string {
+  return [comparisonText(plan.baseline), ...subjectText(plan)].join(' ');
+}
+
+function subjectText({ daemon, environments, patch }: Plan): string[] {
+  if (environments) {
+    const counts = ({ summary }: (typeof environments)[number]): string =>
+      Object.values(summary).some(Boolean) ? countsText(summary) : 'no changes';
+    return environments.map((each) => `In ${each.name}: ${counts(each)}.`);
+  }
+  const { environment } = patch.settings;
+  const own =
+    environment === undefined || environment === daemon?.environment ? [] : [`This plan is for ${inert(environment)}.`];
+  if (!daemon) return own;
+  const isNamed = (daemon.project ?? daemon.environment) !== undefined;
+  const name = isNamed ? `${inert(shorten(nameText(daemon), 200))}, ` : '';
+  return [`Daemon: ${name}${daemon.url ? `at ${inert(daemon.url)}` : 'on this machine'}.`, ...own];
+}
+
+function comparisonText(baseline: Baseline): string {
   if (baseline.kind === 'nothing') return 'Nothing has been applied yet.';
   if (baseline.kind === 'ref') return `Compared with the git ref ${inert(shorten(baseline.ref, 200))}.`;
   if (baseline.kind === 'folder') return `Compared with the folder ${inert(shorten(baseline.path, 200))}.`;
@@ -57,8 +80,9 @@ export function suggestionLines({ suggestions }: Plan): string[] {
   return suggestions.map((move) => inert(`  - ${moveEntry(move)}`));
 }
 
-export function warningText({ summary, help, range }: Plan['warnings'][number]): string {
-  return inert(`${range ? `${range.file}:${range.line}: ` : ''}${summary}${help ? `. ${help}` : ''}`);
+export function warningText(warning: Plan['warnings'][number]): string {
+  const { summary, help, range } = warning;
+  return inert(`${range ? `${range.file}:${range.line}: ` : ''}${summary}${onlyIn(warning)}${help ? `. ${help}` : ''}`);
 }
 
 /** The counts in a few words. A plan that could not see everything does not claim that nothing changes. */

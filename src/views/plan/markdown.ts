@@ -39,7 +39,7 @@ export function planMarkdown(plan: Plan): string {
   const omissions = `**Left out to fit a comment:** ${space.omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`;
   return [
     `## OrgLoop plan: ${verdict(plan).toLowerCase()}`,
-    [...findings(plan), ...sameReach(plan), prose(baselineText(plan.baseline))].join(' '),
+    [...findings(plan), ...sameReach(plan), prose(baselineText(plan))].join(' '),
     ...ifAny(reach, `### ${REACH_TITLE}`, fenced('diff', reach)),
     ...ifAny(risks, '### Risks', risks.join('\n')),
     ...ifAny(acceptedRisks, '### Accepted risks', acceptedRisks.join('\n')),

@@ -1,4 +1,5 @@
 // The wording of who wakes differently. The instances of a module that change alike are one entry.
+
 import { distinct, groupBy } from '../../base/collections';
 import { stringifyJson } from '../../base/json';
 import { counted, shorten } from '../../base/text';
@@ -6,6 +7,7 @@ import { type Example, obstacleText, type ReachChange, type Shift, type Trait } 
 import { masked } from '../../plan/fields';
 import { groupInstances } from '../../plan/instances';
 import type { Plan } from '../../plan/plan';
+import { onlyIn } from '../layout/environments';
 import { inert, isEmpty, listed, type PlanLine } from './lines';
 
 export const REACH_TITLE = 'Who wakes differently';
@@ -34,8 +36,10 @@ export function reachEntries({ reach = [] }: Plan): ReachEntry[] {
     lines: [...shiftLines(change.gain, '+'), ...shiftLines(change.loss, '-')],
   }));
   const withoutInstance = (name: string): string => name.replace(/^[^.]+\..*\./, '*.');
-  const groups = groupBy(worded, ({ change: { actor, source, verdict }, lines }) =>
-    [withoutInstance(actor), withoutInstance(source), verdict, ...lines.map(({ text }) => text)].join('\n'),
+  const groups = groupBy(worded, ({ change: { actor, source, verdict, environments }, lines }) =>
+    [withoutInstance(actor), withoutInstance(source), verdict, environments, ...lines.map(({ text }) => text)].join(
+      '\n',
+    ),
   );
   return Array.from(groups.values(), (group) => {
     const changes = group.map(({ change }) => change);
@@ -49,7 +53,7 @@ export function reachEntries({ reach = [] }: Plan): ReachEntry[] {
         .join(', ');
     return {
       pair: `${inert(named('actor'))} ← ${inert(named('source'))}`,
-      verdict: inert(`${changes[0]?.verdict}, through ${listed(through, MAX_NAMED)}`),
+      verdict: inert(`${changes[0]?.verdict}, through ${listed(through, MAX_NAMED)}${onlyIn(changes[0] ?? {})}`),
       lines: group[0]?.lines ?? [],
     };
   });
@@ -71,6 +75,7 @@ export function reachJson({ reach }: Plan): object[] | undefined {
       actor,
       source,
       verdict,
+      environments: change.environments,
       routes: routesOf(change),
       gained: eventsOf(gain),
       lost: eventsOf(loss),

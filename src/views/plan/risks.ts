@@ -1,9 +1,11 @@
 // The wording of risks. The instances of a module that share an id are one entry.
+
 import { groupBy } from '../../base/collections';
 import { counted } from '../../base/text';
 import type { Risk } from '../../graph/risk';
 import { groupInstances } from '../../plan/instances';
 import type { Plan } from '../../plan/plan';
+import { onlyIn } from '../layout/environments';
 import { mergeStatements } from './instances';
 import { inert } from './lines';
 
@@ -17,10 +19,10 @@ export function riskEntries({ risks }: Plan): { open: RiskEntry[]; accepted: Ris
   const groups = groupInstances(
     risks,
     ({ address }) => address,
-    ({ id }) => id,
+    ({ id, environments }) => `${id} ${environments}`,
   );
   const entries = groups.flatMap(({ pattern, items, instances }): RiskEntry[] => {
-    const first = items[0] as Risk;
+    const first = items[0] as Plan['risks'][number];
     const { id, code, address } = first;
     const accepted = first.accepted && { reason: inert(first.accepted.reason) };
     const statements = items.map(({ message }, index) => ({
@@ -31,7 +33,7 @@ export function riskEntries({ risks }: Plan): { open: RiskEntry[]; accepted: Ris
     // Where the messages differ, each names its own instances.
     const count = items.length > 1 && messages.length === 1 ? ` (${counted(items.length, 'instance')})` : '';
     const subject = address ? `${inert(pattern)}${count}: ` : '';
-    return messages.map(({ text }) => ({ id, code, address, accepted, text: subject + text }));
+    return messages.map(({ text }) => ({ id, code, address, accepted, text: subject + text + onlyIn(first) }));
   });
   const byAcceptance = groupBy(entries, ({ accepted }) => accepted !== undefined);
   return { open: byAcceptance.get(false) ?? [], accepted: byAcceptance.get(true) ?? [] };

@@ -28,7 +28,7 @@ const TONES = { '+': 'success', '-': 'error', '~': 'warning', '>': 'info', ' ': 
 /** The summary comes last, where a terminal leaves it in view. */
 export function planBlocks(plan: Plan, style: Style): Block[] {
   return spaced([
-    [baselineText(plan.baseline)],
+    [baselineText(plan)],
     sameReach(plan),
     reachBlocks(plan, style),
     ...changeSections(plan, style),

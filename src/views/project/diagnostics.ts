@@ -1,6 +1,7 @@
 import type { Diagnostic, SourceRange } from '../../base/diagnostic';
 import { counted, oneLine, visible } from '../../base/text';
 import { type Block, card, notice, spaced } from '../layout/blocks';
+import { onlyIn } from '../layout/environments';
 import { widthOf } from '../layout/table';
 import type { Style } from '../layout/view';
 
@@ -25,10 +26,11 @@ export function invalidNotice(diagnostics: readonly Diagnostic[], style: Style):
   return notice('error', [style.red(`The project is not valid: ${tally(diagnostics)}.`)]);
 }
 
-function diagnosticLines({ severity, summary, range, related = [], help }: Diagnostic, style: Style): string[] {
+function diagnosticLines(diagnostic: Diagnostic, style: Style): string[] {
+  const { severity, summary, range, related = [], help } = diagnostic;
   const paint = severity === 'error' ? style.red : style.yellow;
   const lines = [
-    `${paint(style.bold(severity === 'error' ? 'Error:' : 'Warning:'))} ${style.bold(oneLine(summary, 500))}`,
+    `${paint(style.bold(severity === 'error' ? 'Error:' : 'Warning:'))} ${style.bold(oneLine(summary, 500))}${onlyIn(diagnostic)}`,
   ];
   if (range) lines.push(`  ${style.cyan(placeOf(range))}`, ...frameLines(range, paint, style));
   for (const { note, range: other } of related) {

@@ -5,6 +5,7 @@ import { type Address, KINDS, nameOf } from '../../graph/address';
 import type { Validation } from '../../services/project/validate';
 import { annotationLine, annotationOf } from '../layout/annotations';
 import { type Block, notice, remark, spaced } from '../layout/blocks';
+import { onlyIn } from '../layout/environments';
 import { plainText } from '../layout/plain';
 import type { Style, View } from '../layout/view';
 import { boundsOf, loopBlocks, ringOf } from './cycles';
@@ -15,7 +16,7 @@ const GRAPH_WARNINGS = new Set(['dead-source', 'unreachable-actor', 'orphan-tran
 export const validateView: View<Validation> = {
   report(validation, style) {
     const { diagnostics, cycles, unset } = validation;
-    const names = shorten(unset.map(({ name }) => name).join(', '), 300);
+    const names = shorten(unset.map((each) => each.name + onlyIn(each)).join(', '), 300);
     return spaced([
       diagnosticCards(diagnostics, style),
       loopBlocks(cycles, style),
@@ -23,23 +24,24 @@ export const validateView: View<Validation> = {
       [verdict(validation, style)],
     ]);
   },
-  json({ errors, diagnostics, files, counts, cycles, unset }) {
+  json({ errors, diagnostics, files, environments, counts, cycles, unset }) {
     const results = new Map(files.map((file) => [file, [] as string[]]));
-    for (const { severity, range, summary } of diagnostics) {
+    for (const { severity, range, summary, environments } of diagnostics) {
       if (severity !== 'error' || !range) continue;
-      const message = `${placeOf(range)}: ${summary}`;
+      const message = `${placeOf(range)}: ${summary}${onlyIn({ environments })}`;
       obtain(results, range.file, () => []).push(message);
     }
     return {
       valid: errors === 0,
       errors,
       warnings: diagnostics.length - errors,
+      environments,
       results: [...results].map(([file, found]) => {
         const description = found.length > 0 ? counted(found.length, 'error') : 'valid';
         return { file, valid: found.length === 0, description, errors: found };
       }),
       graphWarnings: graphWarnings(diagnostics),
-      envWarnings: unset.map(({ name, file }) => ({ name, source: file })),
+      envWarnings: unset.map(({ name, file, environments }) => ({ name, source: file, environments })),
       diagnostics,
       cycles,
       counts,
@@ -68,10 +70,10 @@ export function graphWarnings(diagnostics: readonly Diagnostic[]): { kind: strin
   );
 }
 
-function verdict({ errors, diagnostics, counts }: Validation, style: Style): Block {
+function verdict({ errors, diagnostics, counts, environments }: Validation, style: Style): Block {
   if (errors > 0) return invalidNotice(diagnostics, style);
   const contents = KINDS.flatMap((kind) => (counts[kind] > 0 ? counted(counts[kind], kind) : [])).join(', ');
   const warnings = diagnostics.length > 0 ? `, with ${tally(diagnostics)}` : '';
-  const valid = style.green(`The project is valid${warnings}:`);
+  const valid = style.green(`The project is valid${environments ? ` in ${environments.join(', ')}` : ''}${warnings}:`);
   return notice('success', [`${valid} ${contents || 'it declares nothing yet'}.`]);
 }

@@ -4,17 +4,21 @@ import { counted, oneLine, visible } from '../../base/text';
 import { formatDuration } from '../../base/units';
 import type { TestResult, TestRun } from '../../services/testing/route-tests';
 import { type Block, branch, notice, remark, section } from '../layout/blocks';
+import { onlyIn } from '../layout/environments';
 import type { View } from '../layout/view';
 import { inert } from '../plan/lines';
 import { worded } from '../reasons';
 import { describeResult } from './route-result';
 
+type Skipped = TestRun['skipped'][number];
 type Failure = TestResult['failures'][number];
 
 export const testRunView: View<TestRun> = {
-  report({ passed, failed, tests }, style) {
-    if (tests.length === 0) return [remark('info', 'There are no route tests. Write some in tests/*.yaml.')];
-    const testBranch = ({ name, file, failures, failedSteps }: TestResult): Block => {
+  report({ passed, failed, tests, skipped }, style) {
+    if (tests.length + skipped.length === 0)
+      return [remark('info', 'There are no route tests. Write some in tests/*.yaml.')];
+    const testBranch = (test: TestResult): Block => {
+      const { file, failures, failedSteps } = test;
       const reasons = failures.map((failure) => {
         const [first = '', ...details] = failureLines(file, failure);
         return branch(
@@ -23,7 +27,7 @@ export const testRunView: View<TestRun> = {
         );
       });
       const warnings = failedSteps.map((step) => branch(style.yellow(failedStepLine(step))));
-      return branch(inert(name), [...reasons, ...warnings], {
+      return branch(inert(titleOf(test)), [...reasons, ...warnings], {
         mark: failures.length > 0 ? style.red('✗') : style.green('✓'),
         indent: 4,
       });
@@ -34,11 +38,26 @@ export const testRunView: View<TestRun> = {
         section(inert(file), own.map(testBranch)),
         '',
       ]),
-      notice(failed > 0 ? 'error' : 'success', [`${counted(tests.length, 'test')}: ${tally}.`]),
+      ...skipped.map((test) => remark('info', inert(`Skipped ${titleOf(test)}: ${skipReason(test)}.`))),
+      notice(failed > 0 ? 'error' : 'success', [
+        `${counted(tests.length, 'test')}: ${tally}${skipped.length > 0 ? `; ${skipped.length} skipped` : ''}.`,
+      ]),
     ];
   },
-  json: (run) => ({ ...run, tests: run.tests.map(testJson) }),
+  json: ({ skipped, ...run }) => ({
+    ...run,
+    tests: run.tests.map(testJson),
+    skipped: skipped.map(({ notEnabled, ...test }) => ({ ...test, not_enabled: notEnabled })),
+  }),
 };
+
+function titleOf(test: TestResult | Skipped): string {
+  return `${test.instance === undefined ? '' : `${test.instance}: `}${test.name}${onlyIn(test)}`;
+}
+
+function skipReason({ notEnabled }: Skipped): string {
+  return `${notEnabled} is not enabled`;
+}
 
 function testJson({ failures, failedSteps, ...test }: TestResult): object {
   return {
@@ -87,14 +106,21 @@ function headline({ expected, found, missing }: Failure): string {
   return `${subject}: expected ${wanted}${holding(events ?? 0)}${when}${what}, got ${found.wakes}${holding(found.events)}`;
 }
 
-export function junitReport({ tests }: TestRun): string {
-  const totals = (own: readonly TestResult[]): string => {
+export function junitReport(run: TestRun): string {
+  const tests = [...run.tests, ...run.skipped];
+  const totals = (all: typeof tests): string => {
+    const own = all.filter((test) => 'ms' in test);
+    const skipped = all.length > own.length ? ` skipped="${all.length - own.length}"` : '';
     const failures = own.filter((test) => test.failures.length > 0);
     const ms = own.reduce((sum, test) => sum + test.ms, 0);
-    return `tests="${own.length}" failures="${failures.length}" errors="0" time="${ms / 1000}"`;
+    return `tests="${all.length}" failures="${failures.length}" errors="0"${skipped} time="${ms / 1000}"`;
   };
-  const testCase = ({ name, file, ms, failures, failedSteps }: TestResult): string => {
-    const opening = `    <testcase name="${xml(name)}" classname="${xml(file)}" file="${xml(file)}" time="${ms / 1000}"`;
+  const testCase = (test: TestResult | Skipped): string => {
+    const { file } = test;
+    const named = `    <testcase name="${xml(titleOf(test))}" classname="${xml(file)}" file="${xml(file)}"`;
+    if ('notEnabled' in test) return `${named}><skipped message="${xml(skipReason(test))}"/></testcase>`;
+    const { ms, failures, failedSteps } = test;
+    const opening = `${named} time="${ms / 1000}"`;
     const text = failures.flatMap((failure) => failureLines(file, failure).map(xml)).join('\n');
     const inner =
       failedSteps.length > 0
