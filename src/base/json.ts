@@ -60,6 +60,11 @@ export function parseJson(
   );
 }
 
+/** Refuses text whose JSON values are past a limit together, though each may be within it. */
+export function checkJsonLimits(text: string): void {
+  scan(text, LIMITS.jsonDepth, LIMITS.jsonValues);
+}
+
 /** For text that we wrote ourselves, where an envelope around a payload may pass the depth limit. */
 export function parseOwnJson<T>(text: string): T {
   return parseJson(text, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY) as T;

@@ -14,6 +14,9 @@ export const largeEventPool = new MemoryPool(4 * MB);
 /** The same for small bodies, so that they never wait behind large ones. */
 export const smallBodyPool = new MemoryPool(4 * MB);
 
+/** For compressed bodies while they expand. Until it is done, each may turn out as large as a body can be. */
+export const expansionPool = new MemoryPool(50 * MB);
+
 /** For large events that are with a script, which may take its time. */
 export const scriptPool = new MemoryPool(32 * MB);
 

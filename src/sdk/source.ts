@@ -48,8 +48,10 @@ export interface HookRequest {
   path: string[];
   query: URLSearchParams;
   headers: IncomingHttpHeaders;
-  /** Exactly as sent. */
+  /** As sent, and expanded if it was compressed. `headers` then has no `content-encoding`. */
   body: Buffer;
+  /** The bytes that were sent, if they were compressed. */
+  compressed?: Buffer;
   /** It comes from `orgloop hook`, which proved that it can read the daemon's own files. */
   local?: boolean;
 }

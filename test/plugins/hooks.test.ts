@@ -9,6 +9,10 @@ import { createProject } from '../support/project';
 
 const FORM = 'application/x-www-form-urlencoded';
 
+const NDJSON = 'application/x-ndjson';
+const field = (name, value, type = '') => `${type}Content-Disposition: form-data; name=${name}\r\n\r\n${value}\r\n`;
+const multipart = (parts) => Buffer.from(`${parts.map((part) => `--x\r\n${part}`).join('')}--x--\r\n`, 'latin1');
+
 async function receive(body, headers, path = ['relay']) {
   const { plugin } = await createPlugin(hooks);
   return plugin.receive({ path, query: new URLSearchParams(), headers, body: Buffer.from(body) });
@@ -25,6 +29,24 @@ test.each([
   [FORM, 'the build passed', { text: 'the build passed' }],
   ['text/plain', '[warn] disk is full', { text: '[warn] disk is full' }],
   ['text/plain; charset=iso-8859-1', Buffer.from('Zoë', 'latin1'), { text: 'Zoë' }],
+  [`${FORM}; charset=ISO-8859-1`, 'who=Zo%EB&%E9t%E9=100%&a+b=%2B', { who: 'Zoë', été: '100%', 'a b': '+' }],
+  [`${FORM};charset="Shift_JIS"`, 'a=%93%FA%96%7B', { a: '日本' }],
+  ['text/plain; charset=windows-1252', Buffer.from([0x80, 0x93, 0x94]), { text: '€“”' }],
+  ['text/plain; charset=euc-kr', Buffer.from([0x8c, 0x63]), { text: '똠' }],
+  ['text/plain; charset=iso-8859-16', Buffer.from([0xba]), { text: 'ș' }],
+  ['application/json; charset=utf-16', Buffer.from('\ufeff{"a":"ë"}', 'utf16le').swap16(), { a: 'ë' }],
+  ['application/json; charset=utf-16', Buffer.from('\ufeff{"a":"ë"}', 'utf16le'), { a: 'ë' }],
+  // As .NET writes it: a quoted boundary, names without quotes, and a charset for each part.
+  [
+    'multipart/form-data; boundary="x"',
+    multipart([
+      field('note', 'Zo\xc3\xab', 'Content-Type: text/plain; charset=utf-8\r\n'),
+      field('price', '\x805', 'Content-Type: text/plain; charset=windows-1252\r\n'),
+      field(`f; filename="=?utf-8?B?w6k=?="; filename*=utf-8''%C3%A9`, '\xff\xfe'),
+      field('blank', ''),
+    ]),
+    { note: 'Zoë', price: '€5', f: { filename: 'é', content_type: 'text/plain', size: 2 }, blank: '' },
+  ],
   [undefined, '', {}],
   [
     'multipart/form-data; boundary=x',
@@ -42,7 +64,19 @@ test.each([
   [{ 'content-type': 'application/json' }, '{"a":', 'not valid JSON'],
   [{ 'content-type': 'application/json' }, Buffer.from([34, 255, 34]), 'not UTF-8'],
   [{ 'content-type': FORM }, '{"a":', 'not valid JSON'],
-  [{ 'content-encoding': 'gzip' }, 'x', 'uncompressed'],
+  [{ 'content-type': FORM }, 'who=Zo%EB', 'not UTF-8 text: name its charset'],
+  [{ 'content-type': 'text/plain; charset=klingon' }, 'x', 'No charset is named "klingon"'],
+  [{ 'content-type': 'text/plain; charset=shift_jis' }, Buffer.from([0x82]), 'not shift_jis text'],
+  [{ 'content-type': 'multipart/form-data; boundary=x' }, `--x\r\n${field('a', '1')}`, 'not a valid multipart form'],
+  [
+    { 'content-type': 'multipart/form-data; boundary=x' },
+    multipart(Array(10_001).fill(field('a', '1'))),
+    '10000 fields',
+  ],
+  [{ 'content-type': NDJSON }, '{"a": 1}\n\n{"a":\n', 'Line 3 is not valid JSON'],
+  [{ 'content-type': NDJSON }, '1\n'.repeat(10_001), 'at most 10000 events'],
+  [{ 'content-type': NDJSON }, `[${'0,'.repeat(600_000)}0]\n`.repeat(2), 'limit of 1000000 values'],
+  [{ 'content-type': 'application/json' }, '{"a": 1}\n{"a": 2}\n', 'send it as application/x-ndjson'],
   [{}, '['.repeat(200), 'deeper than the limit'],
   [{ 'content-type': FORM }, 'a=1&'.repeat(10_001), 'at most 10000 fields'],
   [{ 'content-type': 'application/cloudevents+json' }, '{"specversion": "1.0"}', 'needs the attribute "id"'],

@@ -20,6 +20,43 @@ const standard = (prefix) => (body) => ({
 
 const SENDERS = {
   default: { headers: async (body) => ({ 'x-signature': await sign(secret, body), 'idempotency-key': 'id-1' }) },
+  bearer: { headers: () => ({ authorization: `bearer ${secret}`, 'idempotency-key': 'id-1' }) },
+  bitbucket: {
+    fields: { actor: { account_id: '557058:1', display_name: 'Ann' } },
+    headers: (body) => ({
+      'x-hub-signature': `sha256=${hex(body)}`,
+      'x-event-key': 'pullrequest:created',
+      'x-request-uuid': 'id-1',
+    }),
+    says: { kind: 'pullrequest.created', author: '557058:1' },
+  },
+  grafana: {
+    fields: { status: 'firing' },
+    headers: (body) => ({
+      'x-grafana-alerting-signature': hex(`${seconds}:${body}`),
+      'x-grafana-alerting-timestamp': String(seconds),
+    }),
+    says: { kind: 'firing' },
+    window: 300,
+  },
+  jira: {
+    fields: { webhookEvent: 'jira:issue_created', user: { accountId: '5b10', displayName: 'Ann' } },
+    headers: (body) => ({ 'x-hub-signature': `sha256=${hex(body)}`, 'x-atlassian-webhook-identifier': 'id-1' }),
+    says: { kind: 'issue_created', author: '5b10' },
+  },
+  pagerduty: {
+    fields: { event: { id: 'id-1', event_type: 'incident.triggered', agent: { id: 'PLH1HKV' } } },
+    headers: (body) => ({ 'x-pagerduty-signature': `v1=${hex('old')},v1=${hex(body)}` }),
+    says: { kind: 'incident.triggered', author: 'PLH1HKV' },
+  },
+  shopify: {
+    headers: (body) => ({
+      'x-shopify-hmac-sha256': createHmac('sha256', secret).update(body).digest('base64'),
+      'x-shopify-topic': 'orders/create',
+      'x-shopify-webhook-id': 'id-1',
+    }),
+    says: { kind: 'orders.create' },
+  },
   github: {
     fields: { action: 'opened', sender: { login: 'ann' } },
     headers: async (body) => ({
@@ -79,11 +116,13 @@ describe.each(Object.entries(SENDERS))('%s', (preset, { fields, headers, says, w
   test('a signed request gives its kind and id; a changed, unsigned or old one gets 401', async () => {
     const signed = request(body, await headers(body));
     const opened = senderAt(NOW, preset).open(signed);
-    expect(opened).toMatchObject({ verified: true, payload: JSON.parse(body), deliveryId: 'id-1', ...says });
+    const id = preset === 'grafana' ? {} : { deliveryId: 'id-1' };
+    expect(opened).toMatchObject({ verified: true, payload: JSON.parse(body), ...id, ...says });
+    expect(senderAt(NOW, preset, ['whsec_b3RoZXI=', '', secret]).verify(signed)).toBe(true);
 
     expect(() => senderAt(NOW, preset, 'whsec_b3RoZXI=').open(signed)).toThrow(unauthorised);
     expect(() => senderAt(NOW, preset).open(request('not even JSON'))).toThrow(unauthorised);
-    if (preset !== 'gitlab') {
+    if (preset !== 'gitlab' && preset !== 'bearer') {
       expect(() => senderAt(NOW, preset).open(request(`${body} `, signed.headers))).toThrow(unauthorised);
     }
     expect(senderAt(NOW + (window ?? 86_400) * 1000, preset).verify(signed)).toBe(true);
@@ -121,5 +160,39 @@ test("the services' published examples verify", () => {
 });
 
 test('a secret that leaves an empty key is refused', () => {
-  expect(() => senderAt(NOW, 'standard', 'whsec_')).toThrow('The signing secret is empty');
+  expect(() => senderAt(NOW, 'standard', [secret, 'whsec_'])).toThrow('The signing secret is empty');
+  expect(() => senderAt(NOW, 'default', ['', ''])).toThrow('The signing secret is empty');
+  expect(() => senderAt(NOW, 'basic', 'ann:')).toThrow('a user, a colon and a password');
+
+  const signedWithNothing = request('{}', {
+    'x-signature': `sha256=${createHmac('sha256', '').update('{}').digest('hex')}`,
+  });
+  expect(() => senderAt(NOW, 'default', [secret, '']).verify(signedWithNothing)).toThrow('does not match');
+});
+
+// The digests are those of RFC 2202 and RFC 4231, test case 2.
+test.each([
+  [
+    { signature: { header: 'X-A', algorithm: 'sha1', prefix: 'sha1=' } },
+    'x-a',
+    'sha1=EFFCDF6AE5EB2FA2D27416D5F184DF9C259A7C79',
+  ],
+  [
+    { signature: { header: 'X-A', prefix: 'HMAC ', encoding: 'base64' } },
+    'x-a',
+    'HMAC W9zBRr9gdU5qBCQmCJV1x1oAPwidJzmDnexYuWTsOEM=',
+  ],
+  [{ signature: { header: 'X-A', algorithm: 'none' } }, 'x-a', 'Jefe'],
+  [
+    { preset: 'grafana' },
+    'x-grafana-alerting-signature',
+    '5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843',
+  ],
+  [{ preset: 'basic', secret: 'Aladdin:open sesame' }, 'authorization', 'Basic QWxhZGRpbjpvcGVuIHNlc2FtZQ=='],
+])('%j takes its one right header', (signing, header, value) => {
+  const sender = new Sender({ secret: 'Jefe', ...signing }, new ManualClock());
+  const verify = (given) => () => sender.verify(request('what do ya want for nothing?', { [header]: given }));
+  expect(verify(value)()).toBe(true);
+  for (const wrong of [value.slice(0, -1), value.slice(1), `${value}0`, ','])
+    expect(verify(wrong)).toThrow('does not match');
 });

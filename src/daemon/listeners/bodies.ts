@@ -1,10 +1,12 @@
 // Reads requests' bodies, so that neither large nor slow ones can exhaust memory or keep small ones out.
 import type { IncomingMessage } from 'node:http';
+import { promisify } from 'node:util';
+import { codeOf } from '../../base/errors';
 import { noteGarbage } from '../../base/heap';
 import { formatSize } from '../../base/units';
 import { HookRefusal } from '../../sdk/source';
 import { forgetPayload } from '../../store/large-events';
-import { largeEventPool, MOST_BYTES, SMALL_BYTES, smallBodyPool } from '../memory';
+import { expansionPool, largeEventPool, MOST_BYTES, SMALL_BYTES, smallBodyPool } from '../memory';
 
 type End = (refusal?: HookRefusal) => void;
 
@@ -48,6 +50,43 @@ export function readBody(request: IncomingMessage, limit: number): Promise<Buffe
   });
 }
 
+const DECOMPRESSORS = new Map<string, 'unzip' | 'brotliDecompress'>([
+  ['gzip', 'unzip'],
+  ['x-gzip', 'unzip'],
+  ['deflate', 'unzip'],
+  ['br', 'brotliDecompress'],
+]);
+
+/** Some senders put their charset in `Content-Encoding`. */
+export function isCompressed(encoding: string | undefined): encoding is string {
+  return encoding !== undefined && !/^(?:identity|utf-?8|)$/i.test(encoding);
+}
+
+/** Gives up as soon as it has made more than `limit` bytes. */
+export async function expandBody(sent: Buffer, encoding: string, limit: number): Promise<Buffer> {
+  const method = DECOMPRESSORS.get(encoding.toLowerCase());
+  if (!method) throw new HookRefusal(415, 'Send the body uncompressed, or compressed with gzip, deflate or br');
+  const zlib = await import('node:zlib');
+  const decompress = promisify<Buffer, { maxOutputLength: number }, Buffer>(zlib[method]);
+  bytesHeld += sent.length;
+  const body = await expansionPool
+    .during(limit, () => decompress(sent, { maxOutputLength: limit }))
+    .catch((error: unknown) => {
+      if (codeOf(error) !== 'ERR_BUFFER_TOO_LARGE') throw new HookRefusal(400, `The body is not valid ${encoding}`);
+      noteGarbage(limit);
+      throw new HookRefusal(413, `Expanded, the body is larger than the limit of ${formatSize(limit)}`);
+    })
+    .finally(() => {
+      bytesHeld -= sent.length;
+    });
+  // Bodies expand faster than they are stored, so those that wait must fit beside the ones that came uncompressed.
+  bytesHeld += body.length;
+  const fits = makeRoom(body.length);
+  bytesHeld -= body.length;
+  if (!fits) throw tooManyRequests();
+  return body;
+}
+
 const EMPTY = Buffer.alloc(0);
 
 /** Kept apart, chunks of a byte each would take a hundred times their size. A claimed length alone reserves nothing. */
@@ -72,9 +111,8 @@ function makeRoom(size: number): boolean {
   return false;
 }
 
-/** Runs `handle`, which parses and stores `body`, once there is memory for that. */
-export async function withMemoryFor<T>(body: Buffer, handle: () => Promise<T>): Promise<T> {
-  const size = body.length;
+/** Runs `handle`, which parses and stores a body of `size` bytes, once there is memory for that. */
+export async function withMemoryFor<T>(size: number, handle: () => Promise<T>): Promise<T> {
   const pool = size < SMALL_BYTES ? smallBodyPool : largeEventPool;
   bytesHeld += size;
   if (!pool.tryTake(size)) await pool.take(size);

@@ -107,7 +107,7 @@ export class ControlListener {
     requireRole(caller, method);
     const body = await readBody(request, BODY.bytes);
     const run = (): Promise<unknown> => this.#run(method, body, caller);
-    return method === 'emit' ? withMemoryFor(body, run) : run();
+    return method === 'emit' ? withMemoryFor(body.length, run) : run();
   }
 
   #run(method: Method, body: Buffer, caller: Caller): Promise<unknown> {

@@ -10,11 +10,13 @@ import { accept, NotStored, unfitness } from '../intake';
 import type { Runtime } from '../runtime';
 import type { LiveSource, Topology } from '../topology';
 import type { Access } from './access';
-import { readBody, withMemoryFor } from './bodies';
+import { expandBody, isCompressed, readBody, withMemoryFor } from './bodies';
 import { close, listen, SERVER_TIMEOUTS, send, sendJson } from './http';
 
 /** Answers a request under `/api/`. */
 export type ApiHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+type Sent = Pick<HookRequest, 'headers' | 'body' | 'compressed'>;
 
 const CAUSE_HEADER = CAUSE.header.toLowerCase();
 const NO_QUERY = new URLSearchParams();
@@ -66,11 +68,7 @@ export class HookListener {
   }
 
   /** Takes a request for `/webhook/…` or `/hooks/…`, however it came, and gives the body of its 200. */
-  async receive(
-    target: string,
-    { headers, body }: Pick<HookRequest, 'headers' | 'body'>,
-    local: boolean,
-  ): Promise<unknown> {
+  async receive(target: string, { headers, body, compressed }: Sent, local: boolean): Promise<unknown> {
     const runtime = this.#runtime;
     // Its sources and secrets may be out of date, and a sender does not try again after a 404 or 401.
     if (runtime.activity.problem) throw new HookRefusal(503, 'This node cannot run the latest revision');
@@ -79,8 +77,10 @@ export class HookListener {
     this.#storing++;
     runtime.usage.acquire(source.instance);
     try {
-      const received = source.instance.receive?.({ path, query, headers, body, local });
+      const received = source.instance.receive?.({ path, query, headers, body, compressed, local });
       const { events = [], verified = false, reply } = (received instanceof Promise ? await received : received) ?? {};
+      // Any page that a user opens can post to this machine, but none can sign.
+      if (headers.origin !== undefined && !verified) throw fromWebPage();
       const cause = headers[CAUSE_HEADER];
       if (typeof cause === 'string') for (const event of events) event.cause ??= cause;
       const ids = await accept(runtime, source, events, { verified: verified || undefined, local: local || undefined });
@@ -98,8 +98,7 @@ export class HookListener {
     const { url = '/', method, headers } = request;
     let isReceived = false;
     try {
-      if (headers.origin !== undefined)
-        throw new HookRefusal(403, 'Requests from web pages are refused: this one has an Origin header');
+      if (headers.origin !== undefined && !this.#mayBeSigned(request)) throw fromWebPage();
       if (url.startsWith('/api/')) return await this.#serveApi(request, response);
       if (url.startsWith('/healthz')) {
         const error = this.#stopping ? 'stopping' : await unfitness(this.#runtime);
@@ -107,14 +106,21 @@ export class HookListener {
       }
       if (method !== 'POST') {
         locate(this.#runtime.topology as Topology, url);
-        response.setHeader('allow', 'POST');
+        // Some senders register a webhook only once its address has answered this.
+        if (method === 'HEAD') return send(response, 200, 'application/json', '');
+        response.setHeader('allow', 'POST, HEAD');
         throw new HookRefusal(405, 'Use POST');
       }
-      const body = await readBody(request, LIMITS.bodyBytes);
+      let sent: Sent = { headers, body: await readBody(request, LIMITS.bodyBytes) };
+      const encoding = headers['content-encoding'];
+      if (isCompressed(encoding)) {
+        // No work is spent on a body that no source would take.
+        locate(this.#runtime.topology as Topology, url);
+        sent = await expanded(sent, encoding);
+      }
       isReceived = true;
-      const reply = await withMemoryFor(body, () =>
-        this.receive(url, { headers, body }, this.#access.isOwnHook(request)),
-      );
+      const size = sent.body.length + (sent.compressed?.length ?? 0);
+      const reply = await withMemoryFor(size, () => this.receive(url, sent, this.#access.isOwnHook(request)));
       if (typeof reply === 'string') send(response, 200, 'text/plain; charset=utf-8', reply);
       else sendJson(response, 200, reply);
     } catch (error) {
@@ -123,6 +129,13 @@ export class HookListener {
       if (status === 503) response.setHeader('retry-after', '5');
       sendJson(response, status, { error: status === 500 ? 'The source failed; see the log' : this.#describe(error) });
     }
+  }
+
+  /** Whether a request is for a source that checks signatures, as a hooks source may for some of its namespaces. */
+  #mayBeSigned({ url = '/' }: IncomingMessage): boolean {
+    if (!/^\/(?:webhook|hooks)\//.test(url)) return false;
+    const { intake } = locate(this.#runtime.topology as Topology, url).source;
+    return intake.push === 'signed' || intake.namespaces !== undefined;
   }
 
   #describe(error: unknown): string {
@@ -154,6 +167,16 @@ export class HookListener {
     health.lastRefusal = { at: clock.now(), status, error: described, reason: `${status} ${described}` };
     if (status === 500) journal.trouble('system.error', `source.${name}`, error, { source: name });
   }
+}
+
+function fromWebPage(): HookRefusal {
+  return new HookRefusal(403, 'Requests from web pages are refused: this one has an Origin header, and is not signed');
+}
+
+async function expanded({ headers, body }: Sent, encoding: string): Promise<Sent> {
+  const { 'content-encoding': _encoding, ...others } = headers;
+  const full = await expandBody(body, encoding, LIMITS.bodyBytes);
+  return { headers: { ...others, 'content-length': String(full.length) }, body: full, compressed: body };
 }
 
 export function statusOf(error: unknown): number {

@@ -1,8 +1,8 @@
 import { type HooksConfig, schema } from '../../generated/source-hooks';
-import { SIGNING_SECRET } from '../../sdk/hooks/push';
+import { checkSigning, SIGNING_SECRET } from '../../sdk/hooks/push';
 import type { Problem } from '../../sdk/schema';
 import { defineSource } from '../../sdk/source';
-import { NAMESPACE, NAMESPACE_RULE } from './namespace';
+import { NAMESPACE, NAMESPACE_RULE, withPresets } from './namespace';
 import { risks } from './risks';
 
 export const hooks = defineSource<HooksConfig>({
@@ -10,16 +10,22 @@ export const hooks = defineSource<HooksConfig>({
   schema,
   types: ['resource.changed'],
   variables: { secret: SIGNING_SECRET, namespaces: SIGNING_SECRET },
-  check({ namespaces = {}, open }) {
+  check({ namespaces = {}, open, secret }) {
     const names = Object.keys(namespaces);
     const problems: Problem[] = names
       .filter((name) => !NAMESPACE.test(name))
       .map((name) => ({ path: ['namespaces', name], onKey: true, message: NAMESPACE_RULE }));
+    for (const [name, own] of Object.entries(namespaces)) {
+      for (const problem of checkSigning({ secret, ...own })) {
+        problems.push({ ...problem, path: ['namespaces', name, ...problem.path] });
+      }
+    }
     if (open === false && names.length === 0) {
       problems.push({ path: ['open'], message: 'With no "namespaces", this source would take nothing' });
     }
     return problems;
   },
+  complete: withPresets,
   risks,
   intake({ namespaces = {}, open, secret }) {
     const hasGap = open !== false || Object.values(namespaces).some((each) => each?.secret === undefined);

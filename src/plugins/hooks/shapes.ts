@@ -1,6 +1,6 @@
 import type { HooksConfig } from '../../generated/source-hooks';
+import { isGeneric } from '../../sdk/hooks/presets';
 import { pushIntake } from '../../sdk/hooks/push';
-import { isPresetName } from '../../sdk/hooks/sender';
 import {
   ANY_BODY,
   ANY_MAP,
@@ -13,15 +13,14 @@ import {
   TEXT,
 } from '../../sdk/meaning/shape';
 import { isFoundBy } from '../../sdk/meaning/value-tests';
-import { NAMESPACE } from './namespace';
-
-type Rules = NonNullable<HooksConfig['namespaces']>[string];
+import { NAMESPACE, type NamespaceRules, presetOf } from './namespace';
 
 /** Each namespace has its own secret, and so its own shape. */
 export function shapesOf(config: HooksConfig, taken: readonly string[]): EventShape[] {
-  function shapeOf(namespace: Field, rules?: Rules, name = ''): Omit<EventShape, 'kinds'> {
+  function shapeOf(namespace: Field, rules?: NamespaceRules, name = ''): Omit<EventShape, 'kinds'> {
     const { secret = config.secret, event_type_field = config.event_type_field } = rules ?? {};
-    const preset = rules?.preset ?? (isPresetName(name) ? name : 'default');
+    // Generic presets differ only in their signatures, and make the same events.
+    const preset = isGeneric(presetOf(name, rules)) ? 'default' : presetOf(name, rules);
     const sender: Fields = preset === 'default' ? { cloudevent: optional(ANY_MAP) } : { author: optional(TEXT) };
     return {
       provenance: { platform: oneOf('hooks'), namespace, ...sender },

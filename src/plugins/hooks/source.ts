@@ -4,15 +4,16 @@ import { shorten } from '../../base/text';
 import type { HooksConfig } from '../../generated/source-hooks';
 import type { Emission } from '../../graph/event';
 import { readAnyBody } from '../../sdk/hooks/body';
-import { isPresetName, type PresetName, Sender, textAt } from '../../sdk/hooks/sender';
+import { isGeneric } from '../../sdk/hooks/presets';
+import { replyWithIds, Sender, textAt } from '../../sdk/hooks/sender';
 import type { PluginContext } from '../../sdk/plugin';
 import { HookRefusal, type Source } from '../../sdk/source';
 import { cloudEventsIn } from './cloudevents';
-import { NAMESPACE, NAMESPACE_RULE } from './namespace';
+import { NAMESPACE, NAMESPACE_RULE, type NamespaceRules, presetOf } from './namespace';
 
 interface Rules {
   sender: Sender;
-  /** A preset knows its sender's bodies; anyone else may send any kind. */
+  /** A service's preset knows its sender's bodies; anyone else may send any kind. */
   takesAnyBody: boolean;
   kindField: Path;
 }
@@ -20,18 +21,17 @@ interface Rules {
 const LONGEST_KIND = 200;
 
 export function createSource(config: HooksConfig, { clock }: PluginContext): Source {
-  const rulesOf = (preset: PresetName, secret = config.secret, kindField = config.event_type_field): Rules => ({
-    sender: new Sender({ preset, secret }, clock),
-    takesAnyBody: preset === 'default',
-    kindField: splitPath(kindField),
-  });
-  const unlisted = config.open ? rulesOf('default') : undefined;
-  const listed = new Map(
-    Object.entries(config.namespaces ?? {}).map(([name, own]) => [
-      name,
-      rulesOf(own?.preset ?? (isPresetName(name) ? name : 'default'), own?.secret, own?.event_type_field),
-    ]),
-  );
+  function rulesOf(name: string, own?: NamespaceRules): Rules {
+    const { secret = config.secret, event_type_field = config.event_type_field, signature } = own ?? {};
+    const preset = presetOf(name, own);
+    return {
+      sender: new Sender({ preset, secret, signature }, clock),
+      takesAnyBody: isGeneric(preset),
+      kindField: splitPath(event_type_field),
+    };
+  }
+  const unlisted = config.open ? rulesOf('') : undefined;
+  const listed = new Map(Object.entries(config.namespaces ?? {}).map(([name, own]) => [name, rulesOf(name, own)]));
 
   return {
     async receive(request) {
@@ -44,10 +44,6 @@ export function createSource(config: HooksConfig, { clock }: PluginContext): Sou
 
       const { sender, takesAnyBody, kindField } = rules;
       const verified = sender.verify(request);
-      const body = takesAnyBody ? await readAnyBody(request) : sender.read(request);
-      const { kind, deliveryId, author, handshake } = sender.describe(request, body);
-      if (handshake) return { events: [], verified, reply: () => handshake };
-
       const emission = (
         payload: unknown,
         ownKind: string | undefined,
@@ -64,7 +60,19 @@ export function createSource(config: HooksConfig, { clock }: PluginContext): Sou
         // Each namespace has senders of its own, and an unsigned one must not use up the ids of a signed one.
         deliveryId: id && `${namespace} ${digest(id)}`,
       });
-      // Not under a preset, where unsigned `ce-` headers could give a replayed request a new id and kind.
+
+      const lines = sender.readLines(request);
+      if (lines) {
+        const events = lines.map((line) =>
+          emission(line.payload, textAt(line.payload, kindField), line.deliveryId, {}),
+        );
+        return { events, verified, reply: replyWithIds };
+      }
+      const body = takesAnyBody ? await readAnyBody(request) : sender.read(request);
+      const { kind, deliveryId, author, handshake } = sender.describe(request, body);
+      if (handshake) return { events: [], verified, reply: () => handshake };
+
+      // Not under a service's preset, where unsigned `ce-` headers could give a replayed request a new id and kind.
       const cloudEvents = takesAnyBody && cloudEventsIn(request, body);
       if (!cloudEvents) {
         const event = emission(body, kind ?? textAt(body, kindField), deliveryId, author ? { author } : {});
@@ -75,7 +83,7 @@ export function createSource(config: HooksConfig, { clock }: PluginContext): Sou
           emission(data, attributes.type, `${attributes.source}\n${attributes.id}`, { cloudevent: attributes }),
         ),
         verified,
-        reply: (ids) => ({ ok: true, event_id: ids[0], event_ids: ids }),
+        reply: replyWithIds,
       };
     },
   };

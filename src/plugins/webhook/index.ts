@@ -1,7 +1,7 @@
 import { schema as actorSchema, type WebhookActorConfig } from '../../generated/actor-webhook';
 import { schema as sourceSchema, type WebhookSourceConfig } from '../../generated/source-webhook';
 import { defineActor } from '../../sdk/actor';
-import { checkPushKeys, pushIntake, SIGNING_SECRET } from '../../sdk/hooks/push';
+import { checkPushKeys, checkSigning, pushIntake, SIGNING_SECRET } from '../../sdk/hooks/push';
 import { defineSource } from '../../sdk/source';
 import { checkActor, checkBatch } from './check';
 
@@ -10,7 +10,7 @@ const names = { name: 'webhook', aliases: ['@orgloop/connector-webhook'] };
 export const webhookSource = defineSource<WebhookSourceConfig>({
   ...names,
   schema: sourceSchema,
-  check: checkPushKeys,
+  check: (config) => [...checkPushKeys(config), ...checkSigning(config)],
   intake: pushIntake,
   variables: { secret: SIGNING_SECRET },
   samples: async () => [

@@ -1,23 +1,33 @@
 import { splitPath } from '../../base/dot-path';
 import type { WebhookSourceConfig } from '../../generated/source-webhook';
-import type { Provenance } from '../../graph/event';
-import { Sender, textAt } from '../../sdk/hooks/sender';
+import type { Emission, Provenance } from '../../graph/event';
+import type { Particulars } from '../../sdk/hooks/presets';
+import { replyWithIds, Sender, textAt } from '../../sdk/hooks/sender';
 import type { PluginContext } from '../../sdk/plugin';
 import type { Source } from '../../sdk/source';
 
 export function createSource(config: WebhookSourceConfig, { clock }: PluginContext): Source {
   const sender = new Sender(config, clock);
   const kindField = splitPath(config.event_type_field);
+
+  function emissionOf(payload: unknown, { kind, deliveryId, author }: Particulars): Emission {
+    const provenance: Provenance = {
+      platform: 'webhook',
+      platform_event: kind ?? textAt(payload, kindField) ?? 'unknown',
+    };
+    if (author) provenance.author = author;
+    return { provenance, payload, deliveryId };
+  }
+
   return {
     receive(request) {
-      const { payload, verified, kind, deliveryId, author, handshake } = sender.open(request);
-      if (handshake) return { events: [], verified, reply: () => handshake };
-      const provenance: Provenance = {
-        platform: 'webhook',
-        platform_event: kind ?? textAt(payload, kindField) ?? 'unknown',
-      };
-      if (author) provenance.author = author;
-      return { events: [{ provenance, payload, deliveryId }], verified };
+      const verified = sender.verify(request);
+      const lines = sender.readLines(request);
+      if (lines) return { events: lines.map((line) => emissionOf(line.payload, line)), verified, reply: replyWithIds };
+      const payload = sender.read(request);
+      const particulars = sender.describe(request, payload);
+      if (particulars.handshake) return { events: [], verified, reply: () => particulars.handshake };
+      return { events: [emissionOf(payload, particulars)], verified };
     },
   };
 }

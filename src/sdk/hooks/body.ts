@@ -1,12 +1,13 @@
 // Turns a request's bytes into a payload.
-import { obtain } from '../../base/collections';
 import { messageOf, UserError } from '../../base/errors';
-import { type JsonObject, parseJson } from '../../base/json';
+import { checkJsonLimits, parseJson } from '../../base/json';
 import { HookRefusal, type HookRequest } from '../source';
+import { charsetIn, decodeText } from './charset';
+import { readForm, readMultipart } from './form';
 
 const FORM = 'application/x-www-form-urlencoded';
-const MOST_FORM_FIELDS = 10_000;
-const UTF8 = new TextDecoder('utf-8', { fatal: true });
+const LINES = /^application\/(?:x-)?(?:ndjson|jsonl(?:ines)?)\s*(?:;|$)/i;
+const MOST_LINES = 10_000;
 
 /** The first of these headers that has a value. */
 export function headerOf({ headers }: HookRequest, ...names: string[]): string | undefined {
@@ -31,7 +32,7 @@ export function readJson(request: HookRequest): unknown {
 export function readJsonOrForm(request: HookRequest): unknown {
   const text = readText(request);
   if (mediaTypeOf(request) !== FORM || startsLikeJson(text)) return jsonFrom(text);
-  const fields = formFrom(text);
+  const fields = readForm(request);
   return typeof fields.payload === 'string' ? jsonFrom(fields.payload) : fields;
 }
 
@@ -52,62 +53,46 @@ export async function readAnyBody(request: HookRequest): Promise<unknown> {
       return { text };
     }
   }
-  return type === FORM && /^[^\s=]+=/.test(text) ? formFrom(text) : { text };
+  return type === FORM && /^[^\s=]+=/.test(text) ? readForm(request) : { text };
+}
+
+/** Whether the content type says that each line of the body is a JSON value. */
+export function isLines({ headers }: HookRequest): boolean {
+  return LINES.test(headers['content-type'] ?? '');
+}
+
+/** The value on each line that is not blank. One bad line refuses all, so that the sender can send them again. */
+export function readLines(request: HookRequest): unknown[] {
+  const text = readText(request);
+  checkJsonLimits(text);
+  const values: unknown[] = [];
+  for (const { 0: line, index } of text.matchAll(/[^ \t\r\n][^\n]*/g)) {
+    if (values.length === MOST_LINES) throw new HookRefusal(413, `A body may hold at most ${MOST_LINES} events`);
+    values.push(jsonFrom(line, () => `Line ${lineAt(text, index)}`));
+  }
+  return values;
+}
+
+function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at !== -1 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+  return line;
 }
 
 function readText({ headers, body }: HookRequest): string {
-  const encoding = headers['content-encoding'];
-  if (encoding && !/^(identity|utf-?8)$/i.test(encoding)) throw new HookRefusal(415, 'Send the body uncompressed');
-  const charset = /;\s*charset="?(?!utf-?8)([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
-  try {
-    return (charset ? new TextDecoder(charset, { fatal: true }) : UTF8).decode(body);
-  } catch {
-    throw new UserError('bad-body', `The body is not ${charset ?? 'UTF-8'} text`);
-  }
+  return decodeText(body, charsetIn(headers['content-type']));
 }
 
 function startsLikeJson(text: string): boolean {
   return /^\s*[{[]/.test(text);
 }
 
-function jsonFrom(text: string): unknown {
+function jsonFrom(text: string, subject = () => 'The body'): unknown {
   try {
     return parseJson(text);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new UserError('bad-json', `The body is not valid JSON: ${messageOf(error)}`);
+    const advice = /^\{.*\}\r?\n\{/.test(text) ? 'for one event a line, send it as application/x-ndjson' : undefined;
+    throw new UserError('bad-json', `${subject()} is not valid JSON: ${advice ?? messageOf(error)}`);
   }
-}
-
-function formFrom(text: string): JsonObject {
-  limitFields(text, '&');
-  return gather(new URLSearchParams(text));
-}
-
-/** Of an uploaded file, only its name, type and size are kept. */
-async function readMultipart({ headers, body }: HookRequest): Promise<JsonObject> {
-  limitFields(body, '\r\n--');
-  const message = new Response(body, { headers: { 'content-type': headers['content-type'] ?? '' } });
-  const form = await message.formData().catch(() => {
-    throw new UserError('bad-body', 'The body is not a valid multipart form');
-  });
-  return gather(
-    Array.from(form, ([name, value]): [string, unknown] => [
-      name,
-      typeof value === 'string' ? value : { filename: value.name, content_type: value.type, size: value.size },
-    ]),
-  );
-}
-
-function limitFields(body: string | Buffer, separator: string): void {
-  for (let at = body.indexOf(separator), count = 1; at !== -1; at = body.indexOf(separator, at + 1)) {
-    if (++count > MOST_FORM_FIELDS) throw new HookRefusal(413, `A form may have at most ${MOST_FORM_FIELDS} fields`);
-  }
-}
-
-/** A name that repeats gets a list. */
-function gather(fields: Iterable<[string, unknown]>): JsonObject {
-  const byName = new Map<string, unknown[]>();
-  for (const [name, value] of fields) obtain(byName, name, () => []).push(value);
-  return Object.fromEntries(Array.from(byName, ([name, values]) => [name, values.length > 1 ? values : values[0]]));
 }

@@ -13,8 +13,22 @@ export const SIGNING_SECRET: VariableHelp = {
   description: 'The secret that the sender signs its requests with. To make one: openssl rand -hex 32',
 };
 
-export function pushIntake({ secret }: { secret?: string }): Intake {
+export function pushIntake({ secret }: { secret?: unknown }): Intake {
   return { push: secret === undefined ? 'unsigned' : 'signed' };
+}
+
+interface SigningKeys {
+  preset?: string;
+  secret?: unknown;
+  signature?: unknown;
+}
+
+/** Without a secret nothing is checked, though these keys would make it look so. */
+export function checkSigning({ preset, secret, signature }: SigningKeys): Problem[] {
+  const key = signature ? 'signature' : preset === 'bearer' || preset === 'basic' ? 'preset' : undefined;
+  if (secret !== undefined || key === undefined) return [];
+  const message = `Without "secret" this checks nothing, and every request would get in`;
+  return [{ path: [key], onKey: true, code: 'missing-secret', message, help: 'Add "secret" beside it.' }];
 }
 
 /** Warns of the keys that OrgLoop 0.7.9's push sources took. */

@@ -2,7 +2,8 @@
 import { isObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
 import { HookRefusal, type HookRequest, type HookResult } from '../source';
-import type { Particulars, Sender } from './sender';
+import type { Particulars } from './presets';
+import type { Sender } from './sender';
 
 /** `interpret` gives the events, or the reason for none, which the sender's own log of deliveries then shows. */
 export async function receiveFrom<Body>(

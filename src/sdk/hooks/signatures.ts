@@ -1,58 +1,76 @@
-// How each sender signs its requests. Every check is over the raw bytes, and takes constant time.
+// How each sender signs its requests. Every check is over the body's bytes, before they are parsed, and takes constant time.
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import { readPath } from '../../base/dot-path';
 import { HookRefusal, type HookRequest } from '../source';
 import { headerOf, readJson } from './body';
 
-/** Throws a 401 unless the request was signed with `secret` and, where the scheme can tell, recently. */
-export type Scheme = (request: HookRequest, secret: string, now: number) => void;
+/** How a sender signs a body. The presets are written in these terms, and so is a source's `signature`. */
+export interface Signature {
+  /** Of several, the first that the request has. */
+  header: string | string[];
+  prefix?: string;
+  /** Default: hex for a digest, and a secret as it is. */
+  encoding?: 'hex' | 'base64' | 'base64url';
+  /** The hash of the HMAC, by default SHA-256. With `none`, the header holds the secret itself. */
+  algorithm?: 'sha1' | 'sha256' | 'sha384' | 'sha512' | 'none';
+}
+
+/** Throws a 401 unless the request was signed with one of `secrets` and, where the scheme can tell, recently. */
+export type Scheme = (request: HookRequest, secrets: readonly string[], now: number) => void;
 
 const FIVE_MINUTES = 300_000;
 
-export const plainScheme: Scheme = (request, secret) => {
-  const given = required(request, 'X-Hub-Signature-256', 'X-Signature');
-  expectAmong([given], signBody(secret, request.body));
+/** `lead` is what the sender puts before the body when it signs. */
+export function schemeOf({ header, prefix = '', encoding, algorithm = 'sha256' }: Signature, lead = ''): Scheme {
+  const names = [header].flat();
+  const digestEncoding = encoding ?? 'hex';
+  const isHex = encoding === 'hex' || (encoding === undefined && algorithm !== 'none');
+  const withoutPrefix = (value: string): string[] =>
+    value.slice(0, prefix.length).toLowerCase() === prefix.toLowerCase() ? [value.slice(prefix.length).trim()] : [];
+  return (request, secrets) => {
+    // Node reads a header as one character per byte.
+    const value = Buffer.from(required(request, ...names), 'latin1').toString();
+    // While a sender rotates its secret, it may list a signature for each.
+    const listed = algorithm === 'none' || !value.includes(',') ? [value] : [value, ...value.split(/\s*,\s*/)];
+    const given = listed.flatMap(withoutPrefix).map((each) => (isHex ? each.toLowerCase() : each));
+    expectSigned(request, secrets, given, (secret, body) =>
+      algorithm === 'none'
+        ? Buffer.from(secret).toString(encoding)
+        : createHmac(algorithm, secret).update(lead).update(body).digest(digestEncoding),
+    );
+  };
+}
+
+/** Grafana signs the time only if its contact point names a header for it, and has no name of its own for that. */
+export const grafanaScheme: Scheme = (request, secrets, now) => {
+  const seconds = headerOf(request, 'X-Grafana-Alerting-Timestamp', 'X-Grafana-Alerting-Signature-Timestamp');
+  schemeOf({ header: 'X-Grafana-Alerting-Signature' }, seconds && `${seconds}:`)(request, secrets, now);
+  if (seconds) expectRecent(Number(seconds) * 1000, now, FIVE_MINUTES);
 };
 
-export const githubScheme: Scheme = (request, secret) => {
-  expectAmong([required(request, 'X-Hub-Signature-256')], signBody(secret, request.body));
-};
-
-export const gitlabScheme: Scheme = (request, secret) => {
-  // Node reads a header as one character per byte.
-  expectAmong([Buffer.from(required(request, 'X-Gitlab-Token'), 'latin1').toString()], secret);
-};
-
-export const linearScheme: Scheme = (request, secret, now) => {
-  expectAmong([required(request, 'Linear-Signature')], hmac(secret, 'hex', request.body));
+export const linearScheme: Scheme = (request, secrets, now) => {
+  schemeOf({ header: 'Linear-Signature' })(request, secrets, now);
   expectRecent(Number(readPath(readJson(request), ['webhookTimestamp'])), now, 60_000);
 };
 
-/** Sentry's timestamp is not signed, so it proves nothing. A replay is caught by the body's digest instead. */
-export const sentryScheme: Scheme = (request, secret) => {
-  expectAmong([required(request, 'Sentry-Hook-Signature')], hmac(secret, 'hex', request.body));
-};
-
-export const slackScheme: Scheme = (request, secret, now) => {
-  const given = required(request, 'X-Slack-Signature');
+export const slackScheme: Scheme = (request, secrets, now) => {
   const seconds = required(request, 'X-Slack-Request-Timestamp');
-  expectAmong([given], `v0=${hmac(secret, 'hex', request.body, `v0:${seconds}:`)}`);
+  schemeOf({ header: 'X-Slack-Signature', prefix: 'v0=' }, `v0:${seconds}:`)(request, secrets, now);
   expectRecent(Number(seconds) * 1000, now, FIVE_MINUTES);
 };
 
-export const stripeScheme: Scheme = (request, secret, now) => {
-  const fields = required(request, 'Stripe-Signature').split(/\s*,\s*/);
-  const seconds = fields.find((field) => field.startsWith('t='))?.slice(2);
-  expectAmong(fields, `v1=${hmac(secret, 'hex', request.body, `${seconds}.`)}`);
+export const stripeScheme: Scheme = (request, secrets, now) => {
+  const seconds = /(?:^|,)\s*t=(\d+)/.exec(required(request, 'Stripe-Signature'))?.[1];
+  schemeOf({ header: 'Stripe-Signature', prefix: 'v1=' }, `${seconds}.`)(request, secrets, now);
   expectRecent(Number(seconds) * 1000, now, FIVE_MINUTES);
 };
 
-export const standardScheme: Scheme = (request, secret, now) => {
+export const standardScheme: Scheme = (request, secrets, now) => {
   const header = (name: string): string => required(request, `webhook-${name}`, `svix-${name}`);
-  const given = header('signature');
+  const given = header('signature').split(' ');
   const id = header('id');
   const seconds = header('timestamp');
-  expectAmong(given.split(' '), signStandard(secret, id, seconds, request.body));
+  expectSigned(request, secrets, given, (secret, body) => signStandard(secret, id, seconds, body));
   expectRecent(Number(seconds) * 1000, now, FIVE_MINUTES);
 };
 
@@ -80,10 +98,21 @@ function required(request: HookRequest, ...names: string[]): string {
   return value;
 }
 
-function expectAmong(given: string[], expected: string): void {
+/** Some senders sign a body and then compress it, and others sign what they send. Either takes the secret. */
+function expectSigned(
+  { body, compressed }: HookRequest,
+  secrets: readonly string[],
+  given: string[],
+  sign: (secret: string, body: Buffer) => string,
+): void {
   // Digests have one length, so not even that of a token shows in the timing.
-  const wanted = hash('sha256', expected, 'buffer');
-  if (given.some((each) => timingSafeEqual(hash('sha256', each, 'buffer'), wanted))) return;
+  const digests = given.map((each) => hash('sha256', each, 'buffer'));
+  for (const signed of compressed ? [body, compressed] : [body]) {
+    for (const secret of secrets) {
+      const wanted = hash('sha256', sign(secret, signed), 'buffer');
+      if (digests.some((each) => timingSafeEqual(each, wanted))) return;
+    }
+  }
   throw new HookRefusal(401, 'The signature does not match');
 }
 

@@ -2,7 +2,7 @@
 import type { Clock } from '../../base/clock';
 import type { JsonObject } from '../../base/json';
 import type { Actor, ActorDefinition } from '../actor';
-import { type PresetName, Sender } from '../hooks/sender';
+import { Sender, type Signing } from '../hooks/sender';
 import type { Logger } from '../logger';
 import type { Factory } from '../plugin';
 import type { JsonSchema } from '../schema';
@@ -60,10 +60,6 @@ export function defineLogger<Config>(plugin: Omit<LoggerPlugin<Config>, 'role'>)
 }
 
 /** Gives a `HookResult`'s `verified`: false with no secret, true for a right signature. Otherwise it throws a 401. */
-export function verifySignature(
-  request: HookRequest,
-  signing: { preset?: PresetName; secret?: string },
-  clock: Clock,
-): boolean {
+export function verifySignature(request: HookRequest, signing: Signing, clock: Clock): boolean {
   return new Sender(signing, clock).verify(request);
 }

@@ -87,7 +87,7 @@ function withTurn(report: JsonObject): JsonObject {
 async function signatureFor(body: string, source: string, place: Place, host: Host): Promise<object | undefined> {
   try {
     const state = place.state.readState();
-    const secret = state && findNode(state.graph, 'source', source)?.config.secret;
+    const [secret] = [state && findNode(state.graph, 'source', source)?.config.secret].flat();
     if (typeof secret !== 'string') return undefined;
     const { Variables } = await import('../../control/environment');
     const { signBody } = await import('../../sdk/hooks/signatures');

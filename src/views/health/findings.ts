@@ -16,9 +16,10 @@ export interface FindingWords {
 
 const REFUSAL_FIXES: Record<number, string> = {
   401: 'Give the sender the same secret as the source\'s. If you change the one in .env, run "orgloop env reload".',
-  403: 'Send from a server, with no Origin header.',
+  403: 'Give the source a secret and sign the requests, or send them with no Origin header.',
   405: 'Have the sender use POST.',
   413: 'Have the sender send less at once.',
+  415: 'Have the sender use UTF-8, and gzip or no compression.',
   500: "See the daemon's log.",
   503: 'The sender must send it again. If the daemon is failing, mend that first.',
 };
