@@ -13,26 +13,26 @@ export function conditionsIn(when: RouteSpec['when']): Condition[] {
 }
 
 export function meets(conditions: readonly Condition[], view: View, variables: Variables): Formula {
-  return all(
-    conditions.map((condition) => {
-      const { path, wanted, values } = condition;
-      const passes = (tests: ValueTest[]): Formula => any(tests.map((test) => view.test(path, test)));
-      if (!hasVariable(wanted)) return passes([...valueTests(values), ...condition.globs.map(globTest)]);
-      // Each value stands alone, so that a variable among them leaves the others exact.
-      return any(
-        wanted.map((written) => {
-          const [alone] = conditionsIn({ source: [], filter: { value: written } });
-          return variables.test(view, path, { exactly: written }, passes(valueTests((alone as Condition).values)));
-        }),
-      );
-    }),
-  );
+  const holdsFor = ({ rule, path, wanted, values, globs }: Condition): Formula => {
+    const tests = [...valueTests(values), ...globs.map(globTest)];
+    return variables.test(view, path, [rule[1], wanted], any(tests.map((test) => view.test(path, test))));
+  };
+  return all(conditions.map((condition) => any(alternativesOf(condition).map(holdsFor))));
 }
 
 export function takesTools(conditions: readonly Condition[], variables: Variables): Formula {
-  if (namesTools(conditions.filter(({ wanted }) => !hasVariable(wanted)))) return true;
-  const kinds = conditions.filter(isAboutKind).flatMap(({ wanted }) => wanted.filter(hasVariable));
-  return any(kinds.map((kind) => variables.statement({ namesTools: kind }, String(standIn(kind)).startsWith('tool'))));
+  const alternatives = conditions.filter(isAboutKind).flatMap(alternativesOf);
+  return any(alternatives.map((each) => variables.statement({ namesTools: each.wanted }, namesTools([each]))));
+}
+
+/** Each value of a list that has a variable stands alone, which leaves the others exact. */
+function alternativesOf(condition: Condition): Condition[] {
+  const { rule, path, wanted } = condition;
+  if (!hasVariable(wanted)) return [condition];
+  return wanted.flatMap((written) => {
+    const alone = rule[1] === 'kinds' ? { kinds: [String(written)] } : { filter: { value: written } };
+    return conditionsIn({ source: [], ...alone }).map((each) => ({ ...each, rule, path }));
+  });
 }
 
 function valueTests(values: ReadonlySet<unknown>): ValueTest[] {
@@ -54,6 +54,7 @@ function globTest(glob: Glob): ValueTest {
     pattern: {
       expression: () => ({ source: source(), flags: '' }),
       guesses: [pattern.startsWith('!') ? 'other' : guess],
+      start: /^[\w.:*-]+$/.test(pattern) ? glob.prefix : undefined,
     },
   };
 }

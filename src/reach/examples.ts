@@ -33,9 +33,9 @@ export function traitsOf(
   shared: ReadonlySet<string>,
   isExplained: boolean,
 ): { traits: Trait[]; alike: Formula } {
-  const part = ['provenance', shape.declared.kindPart?.field].join();
-  const fields = fieldsIn(solution).filter(({ path }) => path.join() !== part);
-  const isKind = ({ path }: FieldFacts): boolean => path.join() === KIND.join();
+  const part = `provenance.${shape.declared.kindPart?.field}`;
+  const fields = fieldsIn(solution).filter(({ path }) => joinPath(path) !== part);
+  const isKind = ({ path }: FieldFacts): boolean => joinPath(path) === joinPath(KIND);
   const differing = fields.filter(({ facts }) => facts.some(({ atom }) => !shared.has(atom.key)));
   // Both sides may have the same tests, joined in another way.
   const ofSource = new Set(atomsOf(shape.rule).map(({ key }) => key));

@@ -1,6 +1,6 @@
 // What `validate` warns of, given what sources emit and what transforms do.
 import { groupBy, obtain } from '../base/collections';
-import { type Path, splitPath } from '../base/dot-path';
+import { joinPath, type Path, splitPath } from '../base/dot-path';
 import { stringifyJson } from '../base/json';
 import { isAboutKind, KIND } from '../engine/conditions';
 import { findNode, type Graph, nodesOf } from '../graph/graph';
@@ -191,7 +191,7 @@ class Linter {
   }
 }
 
-const KIND_FIELD = KIND.join('.');
+const KIND_FIELD = joinPath(KIND);
 
 function sortOf({ events, kinds, filter, include_own }: RouteSpec['when'], isFree: (field: string) => boolean): string {
   const areKindsFree = isFree(KIND_FIELD) && filter?.[KIND_FIELD] === undefined;

@@ -91,7 +91,11 @@ export class Inquiry {
     const transforms = (list: Opaque[]): string[] => [
       ...new Set(list.flatMap(({ obstacle }) => (obstacle.code === 'step' ? obstacle.transform : []))),
     ];
-    const cautious = reader((literal, opaque) => assumed.has(opaque.identity) && standInOf(literal, opaque));
+    let isExact = true;
+    const cautious = reader((literal, opaque) => {
+      isExact = false;
+      return assumed.has(opaque.identity) && standInOf(literal, opaque);
+    });
     // Whether a step that can be run passes the event is left to the engine.
     const hopeful = reader((literal, opaque) => {
       if (opaque.runs) return literal.atom.field ? standInOf(literal, opaque) : true;
@@ -102,6 +106,7 @@ export class Inquiry {
     const first = this.#search(question, cautious);
     const isDecided = first !== undefined && first.undecided === undefined;
     if (isDecided && (await this.#confirms(question, first))) return { solution: first, confirmed: true, assumes };
+    if (isExact) return undefined;
     const passing = first && (await this.#byGuessing(question, first, cautious));
     // A guess that only gets the event past an unchanged step is no part of what differs.
     if (passing) return { solution: without(passing.solution, passing.guess), confirmed: true, assumes };

@@ -73,6 +73,8 @@ export class ShiftFinder {
       try {
         const differsInStepsAlone = twin && isSameContext && hasSameConditions(route, twin);
         if (differsInStepsAlone && !this.#stepsPassMore(direction, route, twin)) continue;
+        if (twin && !differsInStepsAlone && !direction.isSourceChanged && this.#isCovered(direction, route, twin))
+          continue;
         const isSettled = shift.examples.length > 0 && shift.routes.length >= ROUTES_CHECKED_IN_FULL;
         differs = (differsInStepsAlone && isSettled) || (await this.#examine(direction, route, twin, shift));
       } catch (error) {
@@ -95,6 +97,10 @@ export class ShiftFinder {
     return !isSourceChanged && identities(ours) === identities(theirs);
   }
 
+  #isCovered({ ours, theirs }: Direction, route: RouteSpec, twin: RouteSpec): boolean {
+    return this.#inquiry.isImpossible(all([ours.set.wiring.delivers(route), not(theirs.set.wiring.delivers(twin))]));
+  }
+
   /** Thousands of routes may share both lists of steps, so this is asked once for all events. */
   #stepsPassMore({ ours, theirs }: Direction, route: RouteSpec, twin: RouteSpec): boolean {
     const chain = ours.set.wiring.steps.chainOf(route);
@@ -114,11 +120,6 @@ export class ShiftFinder {
   ): Promise<boolean> {
     const { ours, theirs, isSourceChanged, isGain } = direction;
     const { wiring } = ours.set;
-    const isCoveredByTwin =
-      twin &&
-      !isSourceChanged &&
-      this.#inquiry.isImpossible(all([wiring.delivers(route), not(theirs.set.wiring.delivers(twin))]));
-    if (isCoveredByTwin) return false;
     const theirShapes = isSourceChanged ? await theirs.set.wiring.shapesOf(theirs.source) : undefined;
     const wantsExamples = shift.examples.length === 0 || shift.routes.length < ROUTES_WITH_EXAMPLES;
     const mayAssume = this.#assumptionsFor(direction, twin);

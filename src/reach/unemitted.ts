@@ -1,5 +1,5 @@
 // Finds the fields and values that a test names and that no event has.
-import type { Path } from '../base/dot-path';
+import { joinPath, type Path } from '../base/dot-path';
 import type { Field } from '../sdk/meaning/shape';
 import type { Shape } from './shapes';
 import { allows, fieldsAt } from './solver/fields';
@@ -11,7 +11,7 @@ export type Unemitted =
 
 /** Each value is given with all the spellings that the test takes for it. */
 export function unemittedIn(shapes: readonly Shape[], path: Path, values: readonly unknown[][]): Unemitted[] {
-  const field = path.join('.');
+  const field = joinPath(path);
   const fields = shapes.flatMap(({ events }) => fieldsAt(events, path));
   if (fields.length === 0)
     return [{ code: 'field', field, known: [...new Set(shapes.flatMap(({ events }) => pathsIn(events)))] }];

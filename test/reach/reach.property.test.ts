@@ -27,7 +27,7 @@ const REGEXES = [
   '/^y/m',
 ];
 const TEXT_FIELDS = ['payload.a', 'payload.b', 'payload.m.c', 'provenance.author', 'provenance.platform_event'];
-const OTHER_FIELDS = ['payload.m', 'payload.l.0', 'payload.l.length', 'provenance.verified'];
+const OTHER_FIELDS = ['payload.m', 'payload.l[0]', 'payload.l.length', 'provenance.verified'];
 const WRITTEN_FIELDS = ['metadata.t', 'metadata.u', 'payload.a', 'payload.m.c', 'provenance.author'];
 
 /** An `opaque` project may also have jq, variables, and patterns that read the JSON of a map with other tests in it. */
@@ -76,7 +76,7 @@ function projects(opaque) {
   );
   const route = record({
     actor: oneOf('one', 'one', 'two'),
-    kinds: maybe(some(oneOf(...GLOBS))),
+    kinds: maybe(some(oneOf(...GLOBS, ...(opaque ? ['${K}'] : [])))),
     filter: maybe(mapOf(oneOf(...TEXT_FIELDS, ...OTHER_FIELDS), oneof(scalar, some(scalar)))),
     include_own: rarely(fc.constant(true)),
     steps: fc.array(steps, { maxLength: 3 }),
@@ -177,7 +177,7 @@ async function reached(graph, requests, variables) {
 
 async function check([old, now], opaque, seen) {
   const { reach, before, after } = await reachBetween(filesOf(old), filesOf(now));
-  const variables = { V: 'x', W: '1' };
+  const variables = { V: 'x', W: '1', K: 'a*' };
   const was = await reached(before, EVENTS, variables);
   const is = await reached(after, EVENTS, variables);
   for (const actor of ['one', 'two']) {
@@ -194,7 +194,7 @@ async function check([old, now], opaque, seen) {
         event ? { ...event, isSigned: event.provenance.verified } : [],
       );
       if (examples.length === 0) continue;
-      const standIns = { V: '${V}', W: '${W}' };
+      const standIns = { V: '${V}', W: '${W}', K: '${K}' };
       expect((await reached(ours, examples, standIns)).every((actors) => actors.has(actor))).toBe(true);
       expect((await reached(theirs, examples, standIns)).some((actors) => actors.has(actor))).toBe(false);
     }

@@ -51,6 +51,7 @@ class Automaton {
     ['any ', NOTHING],
     ['all ', ANYTHING],
   ]);
+  readonly #derived = new Map<string, Term>();
   readonly #sets: CharSet[] = [this.#every, this.#every.without({ min: 0, max: 0xffff })];
   /** For each lookbehind, the term for the texts that end in it. An inner one comes before the one that holds it. */
   readonly #behinds: Term[] = [];
@@ -105,6 +106,14 @@ class Automaton {
   /** What may follow `character`. At the end of the text, where there is none, that is anything or nothing. */
   #after(term: Term, character: number | undefined, behinds: boolean[], loops: Term[] = []): Term {
     this.#work.spend(0.1);
+    // Inside a loop that has read nothing yet, the answer depends on that loop.
+    if (loops.length > 0) return this.#derive(term, character, behinds, loops);
+    return obtain(this.#derived, `${term} ${character} ${behinds}`, () =>
+      this.#derive(term, character, behinds, loops),
+    );
+  }
+
+  #derive(term: Term, character: number | undefined, behinds: boolean[], loops: Term[]): Term {
     const form = this.#forms[term] as Form;
     const after = (part: Term): Term => this.#after(part, character, behinds, loops);
     switch (form.is) {

@@ -1,4 +1,5 @@
 // The texts and numbers that are worth trying against the tests on one field. If none of them fits, none at all does.
+import { obtain } from '../../base/collections';
 import { parseJson } from '../../base/json';
 import { escapeRegex, type ValueTest } from '../../sdk/meaning/value-tests';
 import type { Work } from '../work';
@@ -16,6 +17,9 @@ export const UNDECIDED = Symbol('undecided');
 export const WHOLE_NUMBER = '^(?:0|-?[1-9]\\d*)$';
 export const ANY_NUMBER = '^(?:0|-?[1-9]\\d*|-?(?:0|[1-9]\\d*)\\.\\d*[1-9])$';
 const MOST_TEXTS = 32;
+
+/** The instances of a module ask the same questions. */
+const answers = new Map<string, ReturnType<typeof findText>>();
 
 /** Each scalar that reads like the value. */
 export function spellingsOf(value: unknown): unknown[] {
@@ -54,6 +58,8 @@ export function* matchingTexts(
   work: Work,
   form?: string,
 ): Generator<string | typeof UNDECIDED> {
+  const starts = demands.flatMap(({ test, holds }) => (holds ? (test.pattern?.start ?? []) : []));
+  if (starts.some((start) => starts.some((other) => !start.startsWith(other) && !other.startsWith(start)))) return;
   const expressions: Expression[] = form ? [{ source: form, flags: '', found: true }] : [];
   let isComplete = true;
   for (const { test, holds } of demands) {
@@ -62,7 +68,7 @@ export function* matchingTexts(
     else if (test.pattern) isComplete = false;
   }
   for (let count = 0; count < MOST_TEXTS; count++) {
-    const found = findText(expressions, work);
+    const found = obtain(answers, JSON.stringify(expressions), () => findText(expressions, work));
     if (found === 'none') return;
     if (found === 'undecided') break;
     yield found.text;

@@ -20,6 +20,8 @@ export interface TextPattern {
   expression(): { source: string; flags: string } | undefined;
   /** Texts that it may well hold for. Finding one among them spares reading the expression. */
   guesses: readonly string[];
+  /** What every such text starts with. Patterns that disagree on that exclude each other. */
+  start?: string;
   /** It also reads the text of numbers, booleans, lists and maps. */
   anyType?: boolean;
 }
@@ -41,15 +43,15 @@ export function escapeRegex(text: string): string {
 export function isLike(wanted: string): ValueTest {
   if (!wanted.includes('*')) return isOneOf([wanted]);
   const regex = new RegExp(`^${wanted.split('*').map(escapeRegex).join('[^]*')}$`);
-  return isFoundBy(regex, wanted.replaceAll('*', 'other'));
+  return isFoundBy(regex, wanted.replaceAll('*', 'other'), wanted.split('*')[0]);
 }
 
 /** Holds for the texts in which the expression is found, of which `example` is one. */
-export function isFoundBy(regex: RegExp, example: string): ValueTest {
+export function isFoundBy(regex: RegExp, example: string, start?: string): ValueTest {
   return {
     key: `found by ${regex}`,
     holds: (value) => typeof value === 'string' && regex.test(value),
-    pattern: { expression: () => regex, guesses: [example] },
+    pattern: { expression: () => regex, guesses: [example], start },
   };
 }
 
