@@ -1,5 +1,5 @@
 import { readPath, splitPath } from '../base/dot-path';
-import { comparable, holds } from '../engine/conditions';
+import { comparable, holds, plainPartsOf } from '../engine/conditions';
 import { RouteIndex } from '../engine/route-index';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec } from '../graph/specs';
@@ -44,12 +44,14 @@ export class RouteSet {
   }
 }
 
-/** Rules out most of thousands of routes without compiling them. */
+/** Rules out most of thousands of routes without compiling them, by what the engine's index goes by too. */
 function lacksText(event: OrgEvent, { when }: RouteSpec): boolean {
   for (const field in when.filter) {
-    const wanted = when.filter[field];
-    if (typeof wanted !== 'string' || wanted.includes('${')) continue;
-    if (comparable(readPath(event, splitPath(field))) !== wanted) return true;
+    const written = when.filter[field];
+    const wanted = Array.isArray(written) ? written : [written];
+    const isPlain = wanted.every((each) => typeof each === 'string' && !each.includes('${'));
+    if (isPlain && !wanted.includes(comparable(readPath(event, splitPath(field))) as string)) return true;
   }
-  return false;
+  const kind = event.provenance.platform_event ?? '';
+  return when.kinds?.every((wanted) => !kind.startsWith(plainPartsOf(wanted)[0] ?? '')) ?? false;
 }
