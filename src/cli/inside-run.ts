@@ -5,6 +5,7 @@ import type { Host } from '../services/host';
 
 /** These look at a daemon, or give it an event. */
 const ABOUT_THE_DAEMON = new Set([
+  'audit',
   'doctor',
   'emit',
   'events',
@@ -31,7 +32,6 @@ const ABOUT_THE_FOLDER = new Set([
   'add route',
   'add source',
   'add transform',
-  'audit',
   'completion',
   'env',
   'environments',

@@ -47,6 +47,7 @@ export abstract class PlanningCommand extends BaseCommand {
       const asks = !approved && !isEmpty(plan);
       if (asks || !(this.globals.json || this.globals.quiet)) await this.print(plan, planView);
       if (asks && !(await this.agrees('Apply these changes?'))) throw new UserError('declined', 'Nothing was applied');
+      return { confirmed: asks };
     };
   }
 
@@ -54,14 +55,15 @@ export abstract class PlanningCommand extends BaseCommand {
   protected async showApply(approved: boolean, apply: (review: Review) => Promise<Applied>): Promise<void> {
     let tracking: Promise<void> | undefined;
     const applying: Promise<Applied> = apply(async (plan) => {
-      await this.review(approved)(plan);
-      if (!this.interactive || isEmpty(plan)) return;
+      const answer = await this.review(approved)(plan);
+      if (!this.interactive || isEmpty(plan)) return answer;
       const { track } = await loadScreens();
       this.blankLine();
       process.once('exit', warnOfInterruption);
       const follow: Tracked<void> = (report) =>
         followApply(this.host, applying, (progress) => report(applyTasks(plan, progress), STAGE_NOTES[progress.stage]));
       tracking = track('Applying', follow, true).finally(() => process.off('exit', warnOfInterruption));
+      return answer;
     });
     await this.show(await applying.finally(() => tracking), appliedView);
   }

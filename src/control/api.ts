@@ -9,6 +9,7 @@ import type { FailureCause, ReasonCode } from '../graph/reason';
 import type { FailedStep, NodeRecord } from '../graph/records';
 import type { RunRecord } from '../graph/run';
 import type { TokenRecord, TokenRole } from '../graph/token';
+import type { PlanNotes } from '../plan/plan';
 import type { QueueSelector, Records } from '../store/queries';
 
 /** By variable name, a keyed hash of its value, which shows that it changed and nothing else. Unset ones are absent. */
@@ -55,6 +56,12 @@ export interface ApplyRequest {
   rename?: boolean;
   commit?: string;
   pullRequest?: string;
+  /** Kept for `show SERIAL`. */
+  notes?: PlanNotes;
+  /** What it undoes is held from now on. */
+  isRollback?: boolean;
+  /** Its plan showed what it brings back of earlier rollbacks, and that was accepted. */
+  liftsHolds?: boolean;
   summary: string;
 }
 
@@ -285,6 +292,8 @@ export const METHOD_ROLES = {
   runTotals: 'read',
   history: 'read',
   audit: 'read',
+  revision: 'read',
+  rollbackHolds: 'read',
   graphAt: 'read',
   movesBackTo: 'read',
   status: 'read',

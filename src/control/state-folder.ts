@@ -94,7 +94,20 @@ export class StateFolder {
 
   /** A copy of the audit trail, from which a restore takes what a damaged or lost database can no longer tell. */
   appendAuditEntry(entry: AuditEntry): Promise<void> {
-    return appendFile(this.path('audit.jsonl'), `${stringifyJson(entry)}\n`, { mode: 0o600 });
+    // The line break comes first, so that an entry never continues a line that was cut short.
+    return appendFile(this.path('audit.jsonl'), `\n${stringifyJson(entry)}`, { mode: 0o600 });
+  }
+
+  /** A line that a crash or a full disk has cut short is passed over. */
+  readAuditEntries(): AuditEntry[] {
+    const lines = (readTextIfPresent(this.path('audit.jsonl'), largestFileBytes()) ?? '').split('\n');
+    return lines.flatMap((line) => {
+      try {
+        return JSON.parse(line) as AuditEntry;
+      } catch {
+        return [];
+      }
+    });
   }
 
   readDaemon(): DaemonRecord | undefined {

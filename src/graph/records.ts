@@ -191,6 +191,10 @@ export interface RevisionRecord {
   /** The git commit that it was applied from, with `-dirty` if files had changed since. */
   commit?: string;
   summary: string;
+  /** What `--message` gave. */
+  message?: string;
+  /** The URL of the one that a pipeline applied. */
+  pullRequest?: string;
 }
 
 /** One of the daemons that share a store. */

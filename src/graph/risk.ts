@@ -22,6 +22,7 @@ export const RISK_CODES = [
   'pause-lost',
   'policy-changed',
   'other-daemon',
+  'rolled-back',
   'not-compared',
 ] as const;
 

@@ -3,6 +3,7 @@ import { UserError } from '../base/errors';
 import { fileOf, type Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
 import type { Acceptance, RiskNote } from '../graph/risk';
+import type { RollbackHold } from '../graph/rollback-hold';
 import type { NodeSpec } from '../graph/specs';
 import { defaultOf } from './defaults';
 import { type GraphDiff, type NodeDiff, patchOf } from './diff';
@@ -27,6 +28,7 @@ export interface PlanContext {
   facts: PluginFacts;
   /** Absent when there is no store to ask. */
   work?: StoredWork;
+  holds?: RollbackHold[];
   variables: Plan['variables'];
   warnings: Diagnostic[];
   /** Absent on a first apply. */
@@ -44,7 +46,7 @@ const MAX_DETAILED_INSTANCES = 1000;
 
 /** Explains a diff. Throws if it would remove a node that has `prevent_destroy`. */
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
-  const { baseline, facts, work, variables, warnings, reach } = context;
+  const { baseline, facts, work, holds, variables, warnings, reach } = context;
   const { applied, desired } = diff;
   const suggestions = likelyMoves(diff);
   refuseProtectedRemovals(diff, suggestions);
@@ -83,7 +85,8 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
       terse,
     };
   });
-  const isFirst = !('serial' in baseline) && Object.keys(applied.nodes).length === 0;
+  const followsRevision = baseline.kind === 'history' ? baseline.revision.serial > 1 : 'serial' in baseline;
+  const isFirst = !followsRevision && Object.keys(applied.nodes).length === 0;
   const settings = isFirst
     ? comparer.compare({}, { variables: desired.settings.variables })
     : comparer.compare(applied.settings, desired.settings);
@@ -93,7 +96,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   const risks = [
     ...(context.rename ? [renameRisk(context.rename)] : []),
     ...(context.risks ?? []),
-    ...findRisks({ diff, changes, facts, isFirst, reach, variables }),
+    ...findRisks({ diff, changes, facts, isFirst, reach, variables, holds }),
   ];
 
   return {

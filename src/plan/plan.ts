@@ -5,7 +5,7 @@ import type { InEnvironments } from '../base/environments';
 import type { Address } from '../graph/address';
 import type { GraphPatch, Move } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
-import type { QueueState } from '../graph/records';
+import type { QueueState, RevisionRecord } from '../graph/records';
 import type { Replay } from '../graph/replay';
 import type { Risk } from '../graph/risk';
 import type { Scalar } from '../graph/specs';
@@ -86,6 +86,8 @@ export type Baseline =
   | { kind: 'file'; path: string; lineage: string; serial: number }
   | { kind: 'ref'; ref: string }
   | { kind: 'folder'; path: string }
+  /** The plan is the one that made this revision, and compares with the one before it. */
+  | { kind: 'history'; revision: RevisionRecord }
   | { kind: 'nothing' };
 
 /** Whose a daemon is. */
@@ -139,4 +141,12 @@ export interface Plan {
   replay?: Replay;
   /** The git commit that it was made from. */
   commit?: string;
+}
+
+/** What a plan says that the two graphs do not show. The daemon keeps it with the revision. */
+export interface PlanNotes {
+  risks: Risk[];
+  effects: Record<Address, Effect[]>;
+  /** The variables that got another value. */
+  revalued: string[];
 }

@@ -4,6 +4,9 @@ import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { systemClock } from '../base/clock';
 import { messageOf, UserError } from '../base/errors';
+import type { AuditEntry } from '../graph/audit';
+import { saveEntry } from './audit';
+import { carryOver, keepEntries } from './carry-over';
 import type { Reader } from './database';
 import type { StoreLocation } from './location';
 import { PostgresDatabase } from './postgres/database';
@@ -21,6 +24,7 @@ export interface Contents {
   unfinished: number;
   /** Secrets written in the YAML, which only the state folder's `literals.key` opens. */
   literals: number;
+  tokens: number;
 }
 
 export async function writeBackup({ path, url }: StoreLocation, file: string): Promise<Contents> {
@@ -39,11 +43,13 @@ export async function writeBackup({ path, url }: StoreLocation, file: string): P
 /**
  * Checks a backup, asks `approve`, and then replaces what PostgreSQL holds, or leaves it as a `StagedBackup`.
  * It gets a new lineage: its serials will be used again, and plans saved for the history that it undoes must be stale.
+ * `approve` gives the restore's own audit entry, and `earlier` are entries that the backup may lack.
  */
 export function restoreBackup(
   { path, url }: StoreLocation,
   file: string,
-  approve: (contents: Contents) => Promise<void>,
+  earlier: () => AuditEntry[],
+  approve: (contents: Contents) => Promise<AuditEntry>,
 ): Promise<{ contents: Contents; staged?: StagedBackup }> {
   const unusable = (why: string): UserError =>
     new UserError('bad-backup', `${file} is not a usable backup: ${why}`, 'Nothing was changed.');
@@ -55,10 +61,15 @@ export function restoreBackup(
     const contents = await withSqlite(draft, async (copy) => {
       const found = await contentsOf(copy);
       if (found.serial === 0) throw unusable('it holds no revision');
-      await approve(found);
-      await copy.transaction((sql) => sql.run("UPDATE meta SET value = ? WHERE name = 'lineage'", randomUUID()));
+      const entry = await approve(found);
+      await copy.transaction(async (sql) => {
+        await sql.run("UPDATE meta SET value = ? WHERE name = 'lineage'", randomUUID());
+        await keepEntries(sql, earlier());
+        await saveEntry(sql, entry, false);
+      });
       await finish(copy);
-      if (url !== undefined) await withPostgres(url, (database) => copyToPostgres(copy, database, refuseLiveNodes));
+      const check = (sql: Reader): Promise<void> => refuseLiveNodes(sql).then(() => carryOver(sql, copy));
+      if (url !== undefined) await withPostgres(url, (database) => copyToPostgres(copy, database, check));
       return found;
     }).catch((error: unknown) => {
       throw error instanceof UnusableFile ? unusable(error.problem) : error;
@@ -70,7 +81,7 @@ export function restoreBackup(
 }
 
 /** Call it with the state folder's lock held. The file stays, marked so that no daemon delivers its queue again. */
-export function moveToPostgres(path: string, url: string): Promise<Contents & { to: string }> {
+export function moveToPostgres(path: string, url: string, entry: AuditEntry): Promise<Contents & { to: string }> {
   return withSqlite(path, (from) =>
     withPostgres(url, async (to) => {
       const isEmpty = async (sql: Reader): Promise<boolean> =>
@@ -88,9 +99,10 @@ export function moveToPostgres(path: string, url: string): Promise<Contents & { 
         );
       };
       // The mark comes first: a crash between the two must not leave two stores that would deliver the queue.
-      await copyToPostgres(from, to, check, () =>
-        from.transaction((sql) => sql.run("INSERT OR REPLACE INTO meta VALUES ('moved_to', ?)", to.name)),
-      );
+      await copyToPostgres(from, to, check, async (sql) => {
+        await saveEntry(sql, { ...entry, details: { to: to.name } }, false);
+        await from.transaction((sql) => sql.run("INSERT OR REPLACE INTO meta VALUES ('moved_to', ?)", to.name));
+      });
       return { ...(await contentsOf(from)), to: to.name };
     }),
   );
@@ -120,7 +132,8 @@ async function contentsOf(sql: Reader): Promise<Contents> {
     ...['pending', 'held', 'waiting'].map((state) => `outcomes WHERE state = '${state}'`),
   ];
   const [row] = await sql.all<Contents>(`SELECT coalesce((SELECT max(serial) FROM revisions), 0) AS serial,
-    ${count('events')} AS events, ${open.map(count).join(' + ')} AS unfinished, ${count('literals')} AS literals`);
+    ${count('events')} AS events, ${open.map(count).join(' + ')} AS unfinished, ${count('literals')} AS literals,
+    ${count('tokens')} AS tokens`);
   return { ...(row as Contents) };
 }
 

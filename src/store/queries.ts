@@ -1,8 +1,10 @@
 // What can be asked of the store. These are types only, so the control API can offer the same queries.
+
 import type { Address } from '../graph/address';
 import type { AuditEntry } from '../graph/audit';
 import type { Graph, Move } from '../graph/graph';
 import type { Backlog, EventRecord, QueueItem, QueueState, RevisionRecord } from '../graph/records';
+import type { RollbackHold } from '../graph/rollback-hold';
 import type { RunRecord, RunTotals, TranscriptRecord } from '../graph/run';
 
 export interface EventQuery {
@@ -62,6 +64,16 @@ export interface TranscriptQuery {
   limit: number;
 }
 
+/** A revision, with all that is needed to show its plan again. */
+export interface PastRevision {
+  record: RevisionRecord;
+  before: Graph;
+  after: Graph;
+  moves: Move[];
+  /** What its apply was given as `notes`. Format 1 kept none. */
+  notes?: unknown;
+}
+
 /** Questions that the store answers by itself, so that they also work while the daemon is stopped. */
 export interface Records {
   events(query: EventQuery): Promise<EventRecord[]>;
@@ -77,6 +89,9 @@ export interface Records {
   history(query: { limit: number }): Promise<RevisionRecord[]>;
   /** Newest first. */
   audit(query: AuditQuery): Promise<AuditEntry[]>;
+  revision(query: { serial: number }): Promise<PastRevision | undefined>;
+  /** The holds on these nodes and on the settings. */
+  rollbackHolds(query: { addresses: Address[] }): Promise<RollbackHold[]>;
   graphAt(query: { serial: number }): Promise<Graph | undefined>;
   /** What would give the nodes that were moved since that revision the names that they had in it. */
   movesBackTo(query: { serial: number }): Promise<Move[]>;

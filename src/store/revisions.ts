@@ -3,12 +3,15 @@ import { UserError } from '../base/errors';
 import { parseOwnJson, stringifyJson } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
 import type { ApplyAction } from '../graph/apply-action';
-import { fileOf, type Graph, type GraphPatch, type Move } from '../graph/graph';
+import type { Graph, GraphPatch, Move } from '../graph/graph';
 import type { RevisionRecord } from '../graph/records';
 import { emptyRevision, type Revision, type Uid, uidOf } from '../graph/revision';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import { carryOut } from './apply-actions';
 import { bulk, type Database, type Reader, type Writer } from './database';
+import type { PastRevision } from './queries';
+import { readFiles, readRecords } from './revision-rows';
+import { changeHolds, type HoldKey } from './rollback-holds';
 
 export interface StoredRevision extends Revision {
   /** The fingerprints of the values that it was applied, or last started, with. */
@@ -21,13 +24,19 @@ export interface Transition {
   to: StoredRevision;
   patch: GraphPatch;
   record: Omit<RevisionRecord, 'serial'>;
+  notes?: unknown;
+  holds?: { added: HoldKey[]; lifted: HoldKey[] };
   /** By name. */
   sealedLiterals: Record<string, string>;
   actions: ApplyAction[];
 }
 
 const META = bulk('keep', 'meta', 'name, value');
-const REVISIONS = bulk('insert', 'revisions', 'serial, at, who, git_commit, summary, settings, variables');
+const REVISIONS = bulk(
+  'insert',
+  'revisions',
+  'serial, at, who, git_commit, summary, message, pull_request, notes, settings, variables',
+);
 const IDENTITIES = bulk('replace', 'identities', 'uid, address');
 const NODES = bulk('insert', 'nodes', 'uid, since_serial, spec');
 const FILES = bulk('keep', 'files', 'digest, content');
@@ -78,11 +87,8 @@ export class Revisions {
   }
 
   async movesBackTo(serial: number): Promise<Move[]> {
-    const present = new Map((await this.#identities()).map(({ uid, address }) => [uid, address]));
-    return [...((await this.#at(serial, ''))?.uids ?? [])].flatMap(([to, uid]) => {
-      const from = present.get(uid) ?? to;
-      return from === to ? [] : [{ from, to }];
-    });
+    const present = (await this.#identities()).map(({ uid, address }) => [address, uid] as const);
+    return movesBetween(present, (await this.#at(serial, ''))?.uids ?? []);
   }
 
   #identities(): Promise<{ uid: Uid; address: Address }[]> {
@@ -128,12 +134,26 @@ export class Revisions {
     return { spec, files: await readFiles(this.#database, [spec]) };
   }
 
-  async history(limit: number): Promise<RevisionRecord[]> {
-    const rows = await this.#database.all<Omit<RevisionRecord, 'commit'> & { git_commit: string | null }>(
-      'SELECT serial, at, who, git_commit, summary FROM revisions ORDER BY serial DESC LIMIT ?',
-      limit,
+  history(limit: number): Promise<RevisionRecord[]> {
+    return readRecords(this.#database, limit);
+  }
+
+  async past(serial: number): Promise<PastRevision | undefined> {
+    const after = await this.#at(serial, '');
+    if (!after) return undefined;
+    const before = (await this.#at(serial - 1, '')) ?? emptyRevision();
+    const [record] = await readRecords(this.#database, 1, serial);
+    const [row] = await this.#database.all<{ notes: string | null }>(
+      'SELECT notes FROM revisions WHERE serial = ?',
+      serial,
     );
-    return rows.map(({ git_commit, ...row }) => ({ ...row, commit: git_commit ?? undefined }));
+    return {
+      record: record as RevisionRecord,
+      before: before.graph,
+      after: after.graph,
+      moves: movesBetween(before.uids, after.uids),
+      notes: row?.notes ? parseOwnJson(row.notes) : undefined,
+    };
   }
 
   /** The secrets written in the YAML of every revision, since a rollback needs those of an earlier one. */
@@ -141,6 +161,16 @@ export class Revisions {
     const rows = await this.#database.all<{ name: string; sealed: string }>('SELECT name, sealed FROM literals');
     return Object.fromEntries(rows.map(({ name, sealed }) => [name, sealed]));
   }
+}
+
+type Identities = Iterable<readonly [Address, Uid]>;
+
+function movesBetween(earlier: Identities, later: Identities): Move[] {
+  const names = new Map(Array.from(earlier, ([address, uid]) => [uid, address]));
+  return [...later].flatMap(([to, uid]) => {
+    const from = names.get(uid) ?? to;
+    return from === to ? [] : [{ from, to }];
+  });
 }
 
 async function latestSerial(sql: Reader): Promise<number> {
@@ -157,11 +187,12 @@ export function stalePlan(why: string): UserError {
 
 /** Call it as a turn's commit. */
 export async function writeTransition(sql: Writer, transition: Transition): Promise<void> {
-  const { from, to, patch, record, sealedLiterals } = transition;
+  const { from, to, patch, record, notes, holds, sealedLiterals } = transition;
   const latest = await latestSerial(sql);
   if (latest !== from.serial) throw stalePlan(`revision ${latest} has been applied since`);
 
-  const described = [record.at, record.who, record.commit ?? null, record.summary];
+  const { at, who, commit = null, summary, message = null, pullRequest = null } = record;
+  const described = [at, who, commit, summary, message, pullRequest, notes === undefined ? null : stringifyJson(notes)];
   await sql.bulk(REVISIONS, [[to.serial, ...described, stringifyJson(patch.settings), JSON.stringify(to.variables)]]);
   const renamed = [...to.uids].filter(([address, uid]) => from.uids.get(address) !== uid);
   await sql.bulk(
@@ -182,6 +213,7 @@ export async function writeTransition(sql: Writer, transition: Transition): Prom
     Object.entries(patch.files).map(([digest, content]) => [digest, JSON.stringify(content)]),
   );
   await sql.bulk(LITERALS, Object.entries(sealedLiterals));
+  if (holds) await changeHolds(sql, holds.added, holds.lifted);
 
   await carryOut(sql, transition.actions, from, to);
   sql.announce({ topic: 'revision' });
@@ -198,13 +230,4 @@ export async function writeValues(sql: Writer, revision: StoredRevision, actions
 export async function followNewValues(sql: Writer, revision: Revision, actions: ApplyAction[]): Promise<void> {
   await carryOut(sql, actions, revision, revision);
   sql.announce({ topic: 'routing' });
-}
-
-async function readFiles(sql: Reader, specs: readonly NodeSpec[]): Promise<Record<string, string>> {
-  const digests = [...new Set(specs.flatMap((spec) => fileOf(spec)?.digest ?? []))];
-  const rows = await sql.all<{ digest: string; content: string }>(
-    'SELECT digest, content FROM files WHERE digest IN ?',
-    digests,
-  );
-  return Object.fromEntries(rows.map(({ digest, content }) => [digest, JSON.parse(content) as string]));
 }

@@ -11,6 +11,7 @@ import type { StoreLocation } from './location';
 import { Operator } from './operator';
 import type { Records } from './queries';
 import { Revisions } from './revisions';
+import { readHolds } from './rollback-holds';
 import { Runs } from './runs';
 import { refuseIfDamaged } from './sqlite/files';
 import { StagedBackup } from './staged-backup';
@@ -56,6 +57,8 @@ export class Store {
       runTotals: (query) => this.runs.totals(query),
       history: ({ limit }) => this.revisions.history(limit),
       audit: (query) => this.audit.list(query),
+      revision: ({ serial }) => this.revisions.past(serial),
+      rollbackHolds: ({ addresses }) => readHolds(database, addresses),
       graphAt: ({ serial }) => this.revisions.graphAt(serial),
       movesBackTo: ({ serial }) => this.revisions.movesBackTo(serial),
     };
@@ -80,7 +83,7 @@ export class Store {
  */
 export async function openStoreToServe(location: StoreLocation, clock: Clock, wasUsed: boolean): Promise<Store> {
   if (location.url === undefined) {
-    new StagedBackup(location.path).putInPlace();
+    await new StagedBackup(location.path).putInPlace();
     refuseIfDamaged(location.path, wasUsed);
   }
   return openStore(location, clock);

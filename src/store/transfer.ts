@@ -1,7 +1,7 @@
 // Copies a whole store from one kind of database to the other.
 import { withinBytes } from '../base/collections';
 import { LIMITS } from '../base/limits';
-import { type Bulk, bulk, type Reader, type Value } from './database';
+import { type Bulk, bulk, type Reader, type Value, type Writer } from './database';
 import type { PostgresDatabase } from './postgres/database';
 import type { SqliteDatabase } from './sqlite/database';
 
@@ -23,7 +23,7 @@ export async function copyToPostgres(
   from: SqliteDatabase,
   to: PostgresDatabase,
   check: (sql: Reader) => Promise<void>,
-  beforeCommit?: () => Promise<unknown>,
+  beforeCommit?: (sql: Writer) => Promise<unknown>,
 ): Promise<void> {
   const tables = await tablesOf(from);
   await to.transaction(async (sql) => {
@@ -42,7 +42,7 @@ export async function copyToPostgres(
     for (const { name, latest } of await from.all<{ name: string; latest: number }>('SELECT * FROM sequences'))
       await sql.all(`SELECT setval('${name}_numbers', greatest(last_value, ?)) FROM ${name}_numbers`, latest);
     await sql.run(`ANALYZE ${names}`);
-    await beforeCommit?.();
+    await beforeCommit?.(sql);
   });
 }
 

@@ -101,8 +101,9 @@ test('history says who applied what, and a rollback restores the prompt and undo
   expect((await project.ok('rollback', '--auto-approve')).stdout).toContain('+ First prompt');
   expect((await wake(project, actor)).json.launch_prompt).toBe('First prompt');
 
-  await project.apply({ 'orgloop.yaml': yaml('new', { moved: [{ from: 'route.old', to: 'route.new' }] }) });
-  expect((await project.json('rollback', '2', '--auto-approve')).summary).toEqual({
+  const renamed = yaml('new', { moved: [{ from: 'route.old', to: 'route.new' }] });
+  await project.apply({ 'orgloop.yaml': renamed, 'sop.md': 'First prompt' });
+  expect((await project.json('rollback', '3', '--auto-approve')).summary).toEqual({
     add: 0,
     change: 0,
     move: 1,
@@ -110,7 +111,7 @@ test('history says who applied what, and a rollback restores the prompt and undo
   });
   await project.ok('stop');
   expect((await project.json('history')).revisions).toMatchObject([
-    { serial: 5, summary: 'Rollback to 2: moved route.old' },
+    { serial: 5, summary: 'Rollback to 3: moved route.old' },
     { serial: 4, summary: 'moved route.new' },
     { serial: 3, summary: 'Rollback to 1: changed route.old' },
     { serial: 2, commit: `${commit}-dirty` },

@@ -29,7 +29,9 @@ export default class StateRestoreCommand extends BaseCommand {
           'Pass --auto-approve.',
         );
       await this.report([
-        notice('warning', [`The backup holds ${describeContents(contents)}. All that has happened since is undone.`]),
+        notice('warning', [
+          `The backup holds ${describeContents(contents)}. All that has happened since is undone, but tokens and the audit trail stay as they are.`,
+        ]),
       ]);
       if (!(await this.agrees('Restore it?'))) throw new UserError('declined', 'Nothing was restored');
     });

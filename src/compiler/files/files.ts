@@ -40,6 +40,28 @@ export interface Home {
   installed?: string;
 }
 
+/** The files that were found and the folders that were listed. */
+export interface Sources {
+  files: Set<string>;
+  folders: Set<string>;
+}
+
+/** The same files, with a note in `sources` of each that is used. */
+export function notingSources(files: ProjectFiles, sources: Sources): ProjectFiles {
+  return {
+    ...files,
+    stat(path) {
+      const found = files.stat(path);
+      if (found && !found.folder) sources.files.add(found.path).add(found.real);
+      return found;
+    },
+    list(folder) {
+      sources.folders.add(folder);
+      return files.list(folder);
+    },
+  };
+}
+
 export function isYaml(path: string): boolean {
   return /\.ya?ml$/i.test(path);
 }

@@ -29,6 +29,7 @@ import type { Topology } from '../topology';
 import type { UseValues } from '../variables/refresher';
 import { readValues } from '../variables/values';
 import { prepareTopology } from './prepare-topology';
+import { holdsAfter } from './rollback-holds';
 
 /** An apply that is not committed yet, as other daemons hear of it. */
 export interface Proposal extends Pick<ApplyRequest, 'patch' | 'variables'> {
@@ -132,7 +133,7 @@ export class Reconciler {
       const { topology: running, usage, clock } = this.#runtime;
       const from = this.#applied;
       this.#refuseIfStale(request.base);
-      const { commit, summary } = request;
+      const { commit, summary, pullRequest, notes } = request;
       const who = signatureOf(author);
       const known = await this.#knownLiterals();
       const literals = { ...request.literals, ...known };
@@ -149,16 +150,17 @@ export class Reconciler {
       try {
         const unplanned = unplannedValues(from, topology, request.variables);
         if (unplanned.length > 0) throw stalePlan(`the value of ${unplanned.join(', ')} has changed since it was made`);
-        const record = { at: clock.now(), who, commit, summary };
+        const record = { at: clock.now(), who, commit, summary, pullRequest, message: author.message };
         const used = new Set(literalsIn([patch.put, patch.settings]).map(({ name }) => name));
         const added = Object.entries(request.literals).filter(([name]) => used.has(name) && !(name in known));
         const sealedLiterals = await this.#cipher.seal(Object.fromEntries(added));
         const to = { ...revision, variables: topology.variables };
         if (isChange) {
+          const edits = editsOf(from.graph, revision.graph, patch, Object.keys(request.variables));
+          const holds = await holdsAfter(this.#runtime.store.records, request, { from, to, edits });
           await this.#parts.checkProposal({ serial: from.serial, patch, variables: request.variables, sealedLiterals });
           if (!running) await this.#parts.routeLeftovers(() => this.#prepareApplied());
-          const actions = applyActions(editsOf(from.graph, revision.graph, patch, Object.keys(request.variables)));
-          transition = { from, to, patch, record, sealedLiterals, actions };
+          transition = { from, to, patch, record, notes, holds, sealedLiterals, actions: applyActions(edits) };
         }
       } catch (error) {
         usage.retire(topology.builder.instancesNotIn(running?.builder));

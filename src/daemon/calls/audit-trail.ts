@@ -35,7 +35,10 @@ export class AuditTrail {
   /** Tells the loggers of the changes that were made while none ran, such as a restore. */
   async logEarlier(): Promise<void> {
     const entries = await this.#runtime.store.audit.takeUnlogged().catch(this.#report);
-    for (const entry of entries ?? []) this.#log(entry);
+    for (const entry of entries ?? []) {
+      this.#log(entry);
+      await this.#runtime.folder.appendAuditEntry(entry).catch(this.#report);
+    }
   }
 
   #log(entry: AuditEntry): void {

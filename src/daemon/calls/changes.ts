@@ -41,7 +41,7 @@ function queueChange(action: string): ChangeOf<QueueSelector, { count: number }>
 
 export const CHANGES: { [M in ChangingMethod]: Change<M> } = {
   apply: {
-    action: 'apply',
+    action: ({ isRollback }) => (isRollback ? 'rollback' : 'apply'),
     within: (scope, request) => scope.allowApply(request),
     asked: ({ base, summary, commit, pullRequest }) => ({
       serial: base.serial + 1,

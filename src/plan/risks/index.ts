@@ -1,4 +1,5 @@
 // To add a risk, give it a code in graph/risk.ts and a rule in this list, or state it in its plugin's `risks`.
+
 import { digest } from '../../base/digest';
 import { canonicalJson } from '../../base/json';
 import type { Acceptance, Risk, RiskNote } from '../../graph/risk';
@@ -10,6 +11,7 @@ import { newCycles } from './cycles';
 import { weakenedTransforms } from './guards';
 import { pluginRisks } from './plugins';
 import { policyRisks } from './policies';
+import { rolledBack } from './rolled-back';
 import { routeRisks } from './routes';
 import type { RiskContext, RiskRule } from './rule';
 import { secretHosts } from './secret-hosts';
@@ -19,6 +21,7 @@ import { widened } from './widened';
 import { lostWork } from './work';
 
 const RULES: RiskRule[] = [
+  rolledBack,
   lostWork,
   unsignedSources,
   secretHosts,

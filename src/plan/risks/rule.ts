@@ -1,5 +1,6 @@
 import type { ReachChange } from '../../graph/reach';
 import type { RiskNote } from '../../graph/risk';
+import type { RollbackHold } from '../../graph/rollback-hold';
 import type { GraphDiff } from '../diff';
 import type { PluginFacts } from '../facts';
 import type { Change } from '../plan';
@@ -13,6 +14,8 @@ export interface RiskContext {
   isFirst: boolean;
   /** Absent on a first apply. */
   reach?: readonly ReachChange[];
+  /** Absent when there is no store to ask. */
+  holds?: readonly RollbackHold[];
   /** The new fingerprint of each variable whose value has changed. */
   variables: Readonly<Record<string, string>>;
 }

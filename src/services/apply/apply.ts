@@ -1,18 +1,19 @@
 import { UserError } from '../../base/errors';
 import type { ApplyResult, ControlApi } from '../../control/api';
-import type { Plan } from '../../plan/plan';
+import type { Plan, PlanNotes } from '../../plan/plan';
+import { unacceptedRollbacks } from '../../plan/risks/rolled-back';
 import { requireDaemon } from '../daemon/connect';
 import { withDaemon } from '../daemon/launch';
 import type { Host } from '../host';
 import { type Proposal, planAgainst, readSavedPlan } from '../plan/plan';
-import { compileToApply } from '../project/compile';
-import { findPlace } from '../project/place';
+import { compileToApply, type LocalCompilation } from '../project/compile';
 import { literalsForSavedPlan } from '../variables/literals';
-import { commitOf, pullRequestOf } from './authorship';
+import { pullRequestOf } from './authorship';
+import { commitOf } from './commit';
 import { hostForSavedPlan, refuseUnaskedRename } from './destination';
 
-/** Shows a plan, and throws if it is not to be applied. */
-export type Review = (plan: Plan) => Promise<void>;
+/** Shows a plan, and throws if it is not to be applied. `confirmed` says that a person was asked, and said yes. */
+export type Review = (plan: Plan) => Promise<{ confirmed: boolean }>;
 
 export interface Applied extends ApplyResult {
   plan: Plan;
@@ -30,9 +31,8 @@ interface Submission {
   commit?: string;
   /** For the history, in front of the counts. */
   occasion?: string;
+  isRollback?: boolean;
 }
-
-type Compiled = Proposal & Pick<Submission, 'literals'>;
 
 /** `mayApply` runs once the project has compiled and before any daemon is started. */
 export async function applyProject(host: Host, review: Review, mayApply: () => void): Promise<Applied> {
@@ -41,11 +41,17 @@ export async function applyProject(host: Host, review: Review, mayApply: () => v
   return withDaemon(host, (api, started) => applyCompiled(host, compilation, { api, started }, review));
 }
 
-export async function applyCompiled(host: Host, compiled: Compiled, target: Target, review?: Review): Promise<Applied> {
-  const commit = commitOf(findPlace(host).dir);
+export async function applyCompiled(
+  host: Host,
+  compiled: LocalCompilation,
+  target: Target,
+  review?: Review,
+): Promise<Applied> {
+  const commit = commitOf(compiled);
   const plan = await planOn(host, compiled, target);
   refuseUnaskedRename(host, plan);
-  await review?.(plan);
+  const answer = await review?.(plan);
+  if (!answer?.confirmed) refuseIfRolledBack(plan);
   return submit(host, plan, target, { literals: compiled.literals, commit: await commit });
 }
 
@@ -63,6 +69,7 @@ export async function applySavedPlan(given: Host, file: string, review: Review):
   const host = hostForSavedPlan(given, plan, file);
   refuseUnaskedRename(host, plan);
   await review(plan);
+  refuseIfRolledBack(plan);
   const literals = await literalsForSavedPlan(host, plan);
   return withDaemon(host, (api, started) => submit(host, plan, { api, started }, { literals, commit: plan.commit }));
 }
@@ -88,7 +95,7 @@ export async function planOn(host: Host, proposal: Proposal, { api, started }: T
 
 export async function submit(host: Host, plan: Plan, target: Target, submission: Submission): Promise<Applied> {
   const { baseline, patch, variables } = plan;
-  const { literals, commit, occasion } = submission;
+  const { literals, commit, occasion, isRollback } = submission;
   const result = await target.api.apply({
     base: 'serial' in baseline ? { lineage: baseline.lineage, serial: baseline.serial } : { serial: 0 },
     patch,
@@ -97,9 +104,28 @@ export async function submit(host: Host, plan: Plan, target: Target, submission:
     rename: host.mayRename,
     commit,
     pullRequest: pullRequestOf(host),
+    notes: notesOf(plan),
+    isRollback,
+    liftsHolds: plan.risks.some(({ code }) => code === 'rolled-back'),
     summary: occasion ? `${occasion}: ${summarise(plan)}` : summarise(plan),
   });
   return { ...result, plan, started: target.started };
+}
+
+function refuseIfRolledBack({ risks }: Plan): void {
+  const open = unacceptedRollbacks(risks);
+  if (open.length === 0) return;
+  const entries = open.map(({ id }) => `{ risk: ${id}, reason: WHY }`).join(', ');
+  throw new UserError(
+    'rolled-back',
+    `Nothing was applied. ${open.map(({ message }) => message).join('. ')}`,
+    `Revert that change in the project. If it is wanted again, add this to orgloop.yaml: accept: [${entries}]`,
+  );
+}
+
+function notesOf({ risks, changes, variables }: Plan): PlanNotes {
+  const effects = changes.flatMap(({ address, effects }) => (effects.length > 0 ? [[address, effects] as const] : []));
+  return { risks, effects: Object.fromEntries(effects), revalued: Object.keys(variables) };
 }
 
 function summarise({ changes, settings, summary }: Plan): string {

@@ -1,4 +1,4 @@
-// Who applies, and from which commit: what the history records of a revision.
+// Who makes a change, and for which pull request: what the history and the audit trail record of it.
 
 import { hostname } from 'node:os';
 import { readTextIfPresent } from '../../base/files';
@@ -34,13 +34,4 @@ export function pullRequestOf({ env }: Host): string | undefined {
   const number = event.pull_request?.number ?? merged ?? squashed;
   const server = env.GITHUB_SERVER_URL ?? 'https://github.com';
   return number === undefined ? undefined : `${server}/${env.GITHUB_REPOSITORY}/pull/${number}`;
-}
-
-/** With `-dirty` if files under `dir` differ from it. Undefined without git, a repository or a first commit. */
-export async function commitOf(dir: string): Promise<string | undefined> {
-  const { runGit } = await import('../../sdk/process/git');
-  const args = ['--no-optional-locks', 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--', '.'];
-  const { stdout: status } = await runGit(args, { cwd: dir, timeoutMs: 10_000 });
-  const commit = /^# branch\.oid ([0-9a-f]{12})/m.exec(status)?.[1];
-  return commit && (/^[^#\n]/m.test(status) ? `${commit}-dirty` : commit);
 }

@@ -31,7 +31,7 @@ export async function rollBack(host: Host, wanted: number | undefined, review: R
     const moved = [...declared, ...likelyMoves(diffGraphs(state.graph, graph, declared))];
     const plan = await planOn(host, { graph, moved }, { api, started });
     await review(plan);
-    return submit(host, plan, { api, started }, { literals: {}, occasion: `Rollback to ${serial}` });
+    return submit(host, plan, { api, started }, { literals: {}, occasion: `Rollback to ${serial}`, isRollback: true });
   });
 }
 

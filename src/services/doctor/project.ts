@@ -2,6 +2,7 @@
 
 import { counted, oneLine } from '../../base/text';
 import { isEnvFile } from '../../control/environment';
+import { unacceptedRollbacks } from '../../plan/risks/rolled-back';
 import { planAgainst } from '../plan/plan';
 import { describeVariablesOf } from '../variables/env';
 import { type Check, checksOf, type Observations } from './check';
@@ -74,6 +75,11 @@ export async function checkDrift({ host, valid, applied, daemon }: Observations)
   const plan = await planAgainst(host, valid, applied, daemon?.api);
   const names = [...(plan.settings.length > 0 ? ['settings'] : []), ...plan.changes.map(({ address }) => address)];
   if (names.length === 0) return [check('ok', `The YAML is what revision ${applied.serial} has`)];
+  const [rolledBack] = unacceptedRollbacks(plan.risks);
+  if (rolledBack) {
+    const fix = `Revert that change in the YAML. If it is wanted again, list ${rolledBack.id} under "accept".`;
+    return [check('warning', `The YAML has a change that was rolled back. ${oneLine(rolledBack.message, 1000)}`, fix)];
+  }
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
   return [
     check('warning', `Not applied yet: changes to ${names.slice(0, NAMES_SHOWN).join(', ')}${more}`, 'orgloop apply'),

@@ -13,6 +13,8 @@ import { readStateFile } from '../../control/state-folder';
 import { emptyGraph, type Graph, type Move } from '../../graph/graph';
 import type { Literals } from '../../graph/literals';
 import type { Acceptance, RiskNote } from '../../graph/risk';
+import type { RollbackHold } from '../../graph/rollback-hold';
+import { heldAddresses } from '../../plan/brought-back';
 import { diffGraphs, type GraphDiff, patchOf } from '../../plan/diff';
 import type { StoredWork } from '../../plan/effects/work';
 import { makePlan } from '../../plan/make-plan';
@@ -21,7 +23,7 @@ import type { Baseline, Plan } from '../../plan/plan';
 import { nameOfDaemon, renameBy } from '../../plan/renames';
 import { looksLikePlan, restorePlan, savePlan } from '../../plan/saved';
 import type { Records } from '../../store/queries';
-import { commitOf } from '../apply/authorship';
+import { commitOf } from '../apply/commit';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
 import { compileToApply } from '../project/compile';
@@ -113,7 +115,7 @@ async function planEnvironment(host: Host, options: PlanOptions): Promise<Plan> 
     }
   }
   if (out !== undefined) {
-    plan.commit = await commitOf(compilation.place.dir);
+    plan.commit = await commitOf(compilation);
     plan.literals = fingerprintLiterals(host, plan, compilation.literals);
   }
   return plan;
@@ -141,6 +143,7 @@ export async function planAgainst(
       : { kind: 'nothing' },
     facts: pluginFacts(host.plugins),
     work: touchesWork ? await askAboutWork(host, api, diff) : undefined,
+    holds: state?.serial ? await askAboutHolds(host, api, diff) : undefined,
     variables: changed,
     reach: await reachOf(host, diff),
     risks: [...(proposal.risks ?? []), ...risks],
@@ -200,4 +203,10 @@ async function askAboutWork(host: Host, api: ControlApi | undefined, diff: Graph
   const ask = (records: Records): Promise<StoredWork> => storedWork(records, diff, host.clock.now());
   if (api) return ask(api);
   return hasStore(host) ? withRecords(host, ask) : undefined;
+}
+
+async function askAboutHolds(host: Host, api: ControlApi | undefined, diff: GraphDiff): Promise<RollbackHold[]> {
+  const query = { addresses: heldAddresses(diff.nodes) };
+  if (api) return api.rollbackHolds(query);
+  return hasStore(host) ? withRecords(host, (records) => records.rollbackHolds(query)) : [];
 }

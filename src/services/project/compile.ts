@@ -4,7 +4,7 @@ import { readTextIfPresent } from '../../base/files';
 import { LIMITS } from '../../base/limits';
 import { type Compilation, compileProject } from '../../compiler/compile';
 import { diskFiles } from '../../compiler/files/disk';
-import type { ProjectFiles } from '../../compiler/files/files';
+import { notingSources, type ProjectFiles, type Sources } from '../../compiler/files/files';
 import type { CacheStore } from '../../compiler/route-cache';
 import type { Host } from '../host';
 import { cacheIn } from './compile-cache';
@@ -17,12 +17,14 @@ export interface LocalCompilation extends Compilation {
   place: Required<Place>;
   /** The path from the project to the root of its git repository; `.` if it is that root or in none. */
   repository: string;
+  sources: Sources;
 }
 
 /** The project on disk with whatever is wrong in it, for commands that report that themselves. */
 export async function examineHere(host: Host): Promise<LocalCompilation> {
   const place = findProject(host);
-  const files = diskFiles(place.dir, place.state.root);
+  const sources: Sources = { files: new Set(), folders: new Set() };
+  const files = notingSources(diskFiles(place.dir, place.state.root), sources);
   // A daemon that has been found says which environment is meant.
   const environment = host.stateDir === undefined ? host.environment : place.environment;
   const compilation = await compile({ ...host, environment }, files, place.manifest, cacheIn(place, host.version));
@@ -31,7 +33,7 @@ export async function examineHere(host: Host): Promise<LocalCompilation> {
   const isUnread = declared.length === 0 && errorsIn(compilation) > 0;
   if (environment !== undefined && !isUnread) refuseUndeclared(environment, declared);
   if (environment === undefined && declared.length > 0 && errorsIn(compilation) === 0) throw noEnvironment(declared);
-  return { ...compilation, place, repository: files.boundary };
+  return { ...compilation, place, repository: files.boundary, sources };
 }
 
 /** The project on disk. Throws `InvalidProject` if it has errors. */

@@ -1,4 +1,5 @@
 // Backs up, restores and moves the store. These work on its files and database, so they run on the daemon's machine.
+
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { sleep } from '../../base/clock';
@@ -6,11 +7,13 @@ import { UserError } from '../../base/errors';
 import type { AppliedState, ControlApi } from '../../control/api';
 import { controlClient } from '../../control/client';
 import type { StateFolder } from '../../control/state-folder';
+import { type AuditEntry, newAuditEntry } from '../../graph/audit';
 import { type Contents, moveToPostgres, restoreBackup, writeBackup } from '../../store/backups';
 import { kindAt } from '../../store/location';
 import { lockFile } from '../../store/lock-file';
 import { StagedBackup } from '../../store/staged-backup';
 import { openStore } from '../../store/store';
+import { claimsOf } from '../apply/authorship';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
 import { isRunning } from '../daemon/stop';
 import type { Host } from '../host';
@@ -29,6 +32,8 @@ export interface Restored extends Contents {
   replaced?: string;
   /** The backup has secrets that were written in the YAML, and this state folder has no key to them. */
   lacksKey: boolean;
+  /** The backup has tokens, and nothing on this machine tells whether any has been revoked since. */
+  uncheckedTokens: boolean;
 }
 
 export interface Migrated extends Contents {
@@ -62,10 +67,16 @@ export async function restoreState(
   if (!existsSync(file))
     throw new UserError('bad-backup', `${name} does not exist`, 'Make one with "orgloop state backup FILE".');
   state.create();
-  const { contents, staged } = await restoreBackup(location, file, approve);
+  const knowsNothing = !hasStore(host) && state.readAuditEntries().length === 0;
+  const earlier = (): AuditEntry[] => state.readAuditEntries();
+  const { contents, staged } = await restoreBackup(location, file, earlier, async (found) => {
+    await approve(found);
+    return newAuditEntry(host.clock.now(), 'restore', claimsOf(host), { file, serial: found.serial });
+  });
   const result = {
     ...contents,
     resumed: false,
+    uncheckedTokens: knowsNothing && contents.tokens > 0,
     lacksKey: contents.literals > 0 && !existsSync(state.path('literals.key')),
   };
   if (!staged) return copyState(host).then(() => result);
@@ -76,7 +87,7 @@ export async function restoreState(
     if (daemon) await restart(host, daemon, state);
     else
       await whileStopped(state, async () => {
-        staged.putInPlace();
+        await staged.putInPlace();
         await copyState(host);
       });
     return { ...result, replaced, resumed: daemon !== undefined };
@@ -92,7 +103,8 @@ export async function migrateState(host: Host, to: string | undefined): Promise<
   refuseRemote(host);
   if (url === undefined) throw new UserError('usage', 'Name the database with --to, or set ORGLOOP_STORE');
   if (!existsSync(path)) throw new UserError('nothing-applied', `There is no SQLite database at ${path} to move`);
-  return whileStopped(state, () => moveToPostgres(path, to ?? url));
+  const entry = newAuditEntry(host.clock.now(), 'migrate', claimsOf(host), {});
+  return whileStopped(state, () => moveToPostgres(path, to ?? url, entry));
 }
 
 function refuseRemote(host: Host): void {

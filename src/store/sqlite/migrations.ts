@@ -134,5 +134,12 @@ CREATE INDEX audit_unlogged ON audit (id) WHERE logged = 0;
 ALTER TABLE tokens ADD COLUMN scope TEXT;
 ALTER TABLE tokens ADD COLUMN expires_at INTEGER;
 ALTER TABLE tokens ADD COLUMN last_used_at INTEGER;
+
+-- notes is what a revision's plan said that its graph and the one before it do not show.
+ALTER TABLE revisions ADD COLUMN message TEXT;
+ALTER TABLE revisions ADD COLUMN pull_request TEXT;
+ALTER TABLE revisions ADD COLUMN notes TEXT;
+-- The nodes that the rollback with this serial changed, until an apply brings that change back. -1 is the settings.
+CREATE TABLE rollback_holds (serial INTEGER NOT NULL, uid INTEGER NOT NULL, PRIMARY KEY (serial, uid)) WITHOUT ROWID;
 `,
 ];

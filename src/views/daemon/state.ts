@@ -33,6 +33,10 @@ export const restoredView: View<Restored> = {
       `Restored ${describeContents(result)}.`,
       result.resumed ? 'The daemon is running it.' : '"orgloop start --resume" runs it.',
       result.replaced && style.dim(`The database that it replaced is kept as ${unbroken(result.replaced, style)}`),
+      result.uncheckedTokens &&
+        style.yellow(
+          'Its tokens work again, since nothing here tells which were revoked after it was made. See "orgloop token list".',
+        ),
       result.lacksKey &&
         style.yellow(
           'It has secrets that were written in the YAML. Put literals.key back in the state folder, or apply from a checkout.',

@@ -1,10 +1,12 @@
 // What a plan's text, Markdown and annotations share: the form of a line, and the sentences about the plan as a whole.
 
 import { counted, shorten, visible } from '../../base/text';
+import type { RevisionRecord } from '../../graph/records';
 import { moveEntry } from '../../plan/moves';
 import type { Action, Baseline, Plan, Summary } from '../../plan/plan';
 import { nameText } from '../../plan/renames';
 import { onlyIn } from '../layout/environments';
+import { utcTime } from '../layout/time';
 
 export type Mark = '+' | '-' | '~' | '>' | ' ';
 
@@ -64,6 +66,7 @@ function subjectText({ daemon, environments, patch }: Plan): string[] {
 
 function comparisonText(baseline: Baseline): string {
   if (baseline.kind === 'nothing') return 'Nothing has been applied yet.';
+  if (baseline.kind === 'history') return revisionText(baseline.revision);
   if (baseline.kind === 'ref') return `Compared with the git ref ${inert(shorten(baseline.ref, 200))}.`;
   if (baseline.kind === 'folder') return `Compared with the folder ${inert(shorten(baseline.path, 200))}.`;
   const revision = `revision ${baseline.serial}`;
@@ -93,4 +96,15 @@ export function verdict(plan: Plan): string {
 
 export function isEmpty({ changes, settings }: Plan): boolean {
   return changes.length + settings.length === 0;
+}
+
+function revisionText({ serial, at, who, commit, pullRequest, message }: RevisionRecord): string {
+  const origin = [
+    commit && ` from ${commit}`,
+    pullRequest && ` for ${pullRequest}`,
+    message && `, saying "${message}"`,
+  ];
+  return inert(
+    `The plan of revision ${serial}, which ${who} applied at ${utcTime(at)} UTC${origin.filter(Boolean).join('')}.`,
+  );
 }
