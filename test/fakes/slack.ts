@@ -1,3 +1,4 @@
+import { createHmac, randomUUID } from 'node:crypto';
 import { startServer } from '../support/http';
 
 /** The arguments of `chat.postMessage` that make sense for a text, with their types. */
@@ -24,6 +25,8 @@ export async function startSlack() {
     /** So many further requests get a 429. */
     limited: 0,
     traffic: [],
+    /** Is given the event for each message that the app posts, as its Request URL would be. */
+    onEvent: undefined,
   };
 
   function post(fields) {
@@ -37,6 +40,7 @@ export async function startSlack() {
     const text = fields.text.slice(0, 40_000);
     const ts = `1900000000.${String(slack.messages.length + 1).padStart(6, '0')}`;
     slack.messages.push({ ...fields, text, ts, pings: text.match(/<[!@#][^>]*>/g) ?? [] });
+    slack.onEvent?.(messageEvent({ channel: fields.channel, text, ts, user: 'UBOT', bot_id: 'BOWN', app_id: 'AOWN' }));
   }
 
   const server = await startServer((request) => {
@@ -67,4 +71,21 @@ export async function startSlack() {
     api: `${server.url}/api`,
     webhook: (channel) => `${server.url}/services/T0/B0/${channel}`,
   });
+}
+
+/** A message, as the Events API tells the app `AOWN` of it. */
+export function messageEvent(fields) {
+  return {
+    type: 'event_callback',
+    api_app_id: 'AOWN',
+    event_id: randomUUID(),
+    authorizations: [{ user_id: 'UBOT', is_bot: true }],
+    event: { type: 'message', channel: 'alerts', ts: '1900000000.000000', ...fields },
+  };
+}
+
+export function signedHeaders(text, secret, type = 'application/json') {
+  const seconds = Math.floor(Date.now() / 1000);
+  const signature = createHmac('sha256', secret).update(`v0:${seconds}:${text}`).digest('hex');
+  return { 'content-type': type, 'x-slack-request-timestamp': `${seconds}`, 'x-slack-signature': `v0=${signature}` };
 }

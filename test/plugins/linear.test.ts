@@ -144,7 +144,12 @@ test('without a key, webhooks give what they can, and stale or resent ones chang
     { provenance: { platform_event: 'cycle.update', author: 'github', author_type: 'bot' }, payload: cycle.body },
   ]);
   expect(linear.requests).toEqual([]);
-  await expect(source.receive(signedDelivery(cycle, secret, clock.now() - 2 * MINUTE))).rejects.toMatchObject({
+  // The last retry comes after seven hours. Whatever its time and its unsigned id, it is known by its body.
+  const retried = { body: { ...cycle.body, data: { id: '2' } } };
+  for (const minutes of [421, 421, 0])
+    await source.receive(signedDelivery(retried, secret, clock.now() - minutes * MINUTE));
+  expect(source.taken.slice(3)).toMatchObject([{ payload: { data: { id: '2' } } }]);
+  await expect(source.receive(signedDelivery(cycle, secret, clock.now() - 481 * MINUTE))).rejects.toMatchObject({
     status: 401,
   });
   await expect(source.receive(signedDelivery({ body: {} }, secret, clock.now()))).rejects.toMatchObject({

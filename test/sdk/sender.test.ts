@@ -74,8 +74,8 @@ const SENDERS = {
   linear: {
     fields: { type: 'Issue', action: 'create', webhookTimestamp: NOW },
     headers: (body) => ({ 'linear-signature': hex(body), 'linear-delivery': 'id-1' }),
-    says: { kind: 'issue.create' },
-    window: 60,
+    says: { kind: 'issue.create', deliveryId: expect.stringMatching(/^[0-9a-f]{32}$/) },
+    window: 8 * 3600,
   },
   sentry: {
     fields: { action: 'created' },

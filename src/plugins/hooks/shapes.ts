@@ -7,6 +7,7 @@ import {
   type EventShape,
   type Field,
   type Fields,
+  MAYBE_BOT,
   oneOf,
   optional,
   requestsOf,
@@ -23,7 +24,7 @@ export function shapesOf(config: HooksConfig, taken: readonly string[]): EventSh
     const preset = isGeneric(presetOf(name, rules)) ? 'default' : presetOf(name, rules);
     const sender: Fields = preset === 'default' ? { cloudevent: optional(ANY_MAP) } : { author: optional(TEXT) };
     return {
-      provenance: { platform: oneOf('hooks'), namespace, ...sender },
+      provenance: { platform: oneOf('hooks'), namespace, ...sender, ...(preset === 'slack' && MAYBE_BOT) },
       payload: ANY_BODY,
       selection: { preset, event_type_field },
       arrivals: requestsOf(pushIntake({ secret }).push),

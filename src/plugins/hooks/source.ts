@@ -5,7 +5,7 @@ import type { HooksConfig } from '../../generated/source-hooks';
 import type { Emission } from '../../graph/event';
 import { readAnyBody } from '../../sdk/hooks/body';
 import { isGeneric } from '../../sdk/hooks/presets';
-import { replyWithIds, Sender, textAt } from '../../sdk/hooks/sender';
+import { replyWithIds, resultOf, Sender, textAt } from '../../sdk/hooks/sender';
 import type { PluginContext } from '../../sdk/plugin';
 import { HookRefusal, type Source } from '../../sdk/source';
 import { cloudEventsIn } from './cloudevents';
@@ -69,14 +69,12 @@ export function createSource(config: HooksConfig, { clock }: PluginContext): Sou
         return { events, verified, reply: replyWithIds };
       }
       const body = takesAnyBody ? await readAnyBody(request) : sender.read(request);
-      const { kind, deliveryId, author, handshake } = sender.describe(request, body);
-      if (handshake) return { events: [], verified, reply: () => handshake };
-
       // Not under a service's preset, where unsigned `ce-` headers could give a replayed request a new id and kind.
       const cloudEvents = takesAnyBody && cloudEventsIn(request, body);
       if (!cloudEvents) {
-        const event = emission(body, kind ?? textAt(body, kindField), deliveryId, author ? { author } : {});
-        return { events: [event], verified };
+        const particulars = sender.describe(request, body);
+        const event = emission(body, particulars.kind ?? textAt(body, kindField), particulars.deliveryId, {});
+        return resultOf(particulars, event, verified);
       }
       return {
         events: cloudEvents.map(({ attributes, data }) =>

@@ -1,8 +1,8 @@
 import { splitPath } from '../../base/dot-path';
 import type { WebhookSourceConfig } from '../../generated/source-webhook';
 import type { Emission, Provenance } from '../../graph/event';
-import type { Particulars } from '../../sdk/hooks/presets';
-import { replyWithIds, Sender, textAt } from '../../sdk/hooks/sender';
+import type { Particulars } from '../../sdk/hooks/particulars';
+import { replyWithIds, resultOf, Sender, textAt } from '../../sdk/hooks/sender';
 import type { PluginContext } from '../../sdk/plugin';
 import type { Source } from '../../sdk/source';
 
@@ -10,12 +10,11 @@ export function createSource(config: WebhookSourceConfig, { clock }: PluginConte
   const sender = new Sender(config, clock);
   const kindField = splitPath(config.event_type_field);
 
-  function emissionOf(payload: unknown, { kind, deliveryId, author }: Particulars): Emission {
+  function emissionOf(payload: unknown, { kind, deliveryId }: Particulars): Emission {
     const provenance: Provenance = {
       platform: 'webhook',
       platform_event: kind ?? textAt(payload, kindField) ?? 'unknown',
     };
-    if (author) provenance.author = author;
     return { provenance, payload, deliveryId };
   }
 
@@ -26,8 +25,7 @@ export function createSource(config: WebhookSourceConfig, { clock }: PluginConte
       if (lines) return { events: lines.map((line) => emissionOf(line.payload, line)), verified, reply: replyWithIds };
       const payload = sender.read(request);
       const particulars = sender.describe(request, payload);
-      if (particulars.handshake) return { events: [], verified, reply: () => particulars.handshake };
-      return { events: [emissionOf(payload, particulars)], verified };
+      return resultOf(particulars, emissionOf(payload, particulars), verified);
     },
   };
 }

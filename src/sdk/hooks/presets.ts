@@ -2,6 +2,7 @@
 import { digest } from '../../base/digest';
 import type { HookRequest } from '../source';
 import { headerOf, readJsonOrForm } from './body';
+import type { Field, Particulars } from './particulars';
 import {
   grafanaScheme,
   linearScheme,
@@ -11,16 +12,7 @@ import {
   standardScheme,
   stripeScheme,
 } from './signatures';
-
-/** What a request says about itself. */
-export interface Particulars {
-  /** The sender's name for this kind of event, such as `issue.created`. */
-  kind?: string;
-  deliveryId?: string;
-  author?: string;
-  /** The sender is only testing the address. This is the reply that it wants, and there is no event. */
-  handshake?: unknown;
-}
+import { describeSlack } from './slack';
 
 export interface Preset {
   /** A function only where the sender signs more than the body. */
@@ -28,7 +20,7 @@ export interface Preset {
   /** It stands for no one service, so nothing is known of its bodies. */
   isGeneric?: true;
   read?(request: HookRequest): unknown;
-  describe(request: HookRequest, field: (path: string) => string | undefined): Particulars;
+  describe(request: HookRequest, field: Field): Particulars;
 }
 
 const OK = { ok: true };
@@ -99,7 +91,8 @@ export const PRESETS = {
     signature: linearScheme,
     describe: (request, field) => ({
       kind: dotted(field('type')?.toLowerCase(), field('action')),
-      deliveryId: headerOf(request, 'linear-delivery') ?? digest(request.body),
+      // Linear-Delivery is not signed, and a retry may bear a new time.
+      deliveryId: digest(request.body.toString().replace(/"webhookTimestamp":\s*\d+/, '')),
       author: field('actor.name'),
     }),
   },
@@ -132,12 +125,7 @@ export const PRESETS = {
   slack: {
     signature: slackScheme,
     read: readJsonOrForm,
-    describe: (_request, field) => ({
-      kind: field('event.type') ?? field('type') ?? (field('command') && dotted('command', field('command')?.slice(1))),
-      deliveryId: field('event_id') ?? field('trigger_id'),
-      author: field('event.user') ?? field('user.id') ?? field('user_id'),
-      handshake: field('type') === 'url_verification' ? { challenge: field('challenge') } : undefined,
-    }),
+    describe: (_request, field) => describeSlack(field),
   },
   stripe: {
     signature: stripeScheme,

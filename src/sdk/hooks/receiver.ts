@@ -2,7 +2,7 @@
 import { isObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
 import { HookRefusal, type HookRequest, type HookResult } from '../source';
-import type { Particulars } from './presets';
+import type { Particulars } from './particulars';
 import type { Sender } from './sender';
 
 /** `interpret` gives the events, or the reason for none, which the sender's own log of deliveries then shows. */

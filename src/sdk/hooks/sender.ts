@@ -1,9 +1,11 @@
 import type { Clock } from '../../base/clock';
 import { readPath, splitPath } from '../../base/dot-path';
 import { UserError } from '../../base/errors';
-import type { HookRequest } from '../source';
+import type { Emission } from '../../graph/event';
+import type { HookRequest, HookResult } from '../source';
 import { isLines, readJson, readLines } from './body';
-import { type Particulars, PRESETS, type Preset, type PresetName } from './presets';
+import type { Particulars } from './particulars';
+import { PRESETS, type Preset, type PresetName } from './presets';
 import { type Scheme, type Signature, schemeOf, standardKey, standardScheme } from './signatures';
 
 export interface OpenedHook extends Particulars {
@@ -74,6 +76,16 @@ export class Sender {
   describe(request: HookRequest, payload: unknown): Particulars {
     return this.#preset.describe(request, (path) => textAt(payload, splitPath(path)));
   }
+}
+
+/** The result of a request that stands for one event, unless its particulars say otherwise. */
+export function resultOf(particulars: Particulars, event: Emission, verified: boolean): HookResult {
+  const { handshake, ignored, author, isBot, wantsEmptyReply } = particulars;
+  if (handshake) return { events: [], verified, reply: () => handshake };
+  if (ignored) return { events: [], verified, reply: () => ({ ok: true, filtered: true, reason: ignored }) };
+  if (author) event.provenance.author = author;
+  if (isBot) event.provenance.author_type = 'bot';
+  return { events: [event], verified, reply: wantsEmptyReply ? () => '' : undefined };
 }
 
 /** The reply to a request that may hold several events. */

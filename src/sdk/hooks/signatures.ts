@@ -19,6 +19,8 @@ export interface Signature {
 export type Scheme = (request: HookRequest, secrets: readonly string[], now: number) => void;
 
 const FIVE_MINUTES = 300_000;
+/** Linear tries again after a minute, an hour and six hours, and may keep the first try's time. */
+const LINEAR_RETRIES_MS = 8 * 3_600_000;
 
 /** `lead` is what the sender puts before the body when it signs. */
 export function schemeOf({ header, prefix = '', encoding, algorithm = 'sha256' }: Signature, lead = ''): Scheme {
@@ -50,7 +52,7 @@ export const grafanaScheme: Scheme = (request, secrets, now) => {
 
 export const linearScheme: Scheme = (request, secrets, now) => {
   schemeOf({ header: 'Linear-Signature' })(request, secrets, now);
-  expectRecent(Number(readPath(readJson(request), ['webhookTimestamp'])), now, 60_000);
+  expectRecent(Number(readPath(readJson(request), ['webhookTimestamp'])), now, LINEAR_RETRIES_MS);
 };
 
 export const slackScheme: Scheme = (request, secrets, now) => {

@@ -93,3 +93,5 @@ export function openMapOf(fields: Fields): Field {
 }
 
 export const AUTHOR_TYPE = oneOf('external', 'team_member', 'bot', 'unknown');
+/** Of a sender that tells bots from the rest, and no more. */
+export const MAYBE_BOT: Fields = { author_type: optional(oneOf('bot')) };
