@@ -12,7 +12,7 @@ import { wrap } from '../views/layout/wrap';
 const SECTIONS: Record<string, string[]> = {
   WRITE: ['init', 'add', 'validate', 'test', 'routes', 'inspect', 'env', 'environments'],
   CHANGE: ['plan', 'apply', 'show', 'history', 'rollback'],
-  RUN: ['start', 'stop', 'emit', 'run', 'pause', 'resume', 'queue', 'inbox'],
+  RUN: ['start', 'stop', 'emit', 'run', 'runs', 'pause', 'resume', 'queue', 'inbox'],
   TROUBLESHOOT: ['status', 'doctor', 'why', 'top', 'logs', 'events'],
 };
 
@@ -21,6 +21,7 @@ const TOPICS: Record<string, string> = {
   events: 'List, show, resend and export stored events',
   hook: 'Report what coding agents do',
   inbox: "Count and drain the events in agents' inboxes",
+  runs: 'List, show and cancel the runs of agents',
   queue: 'List, retry, release and discard unfinished work',
   service: 'Start, stop and look at the installed service',
   state: 'Back up, restore and move the database',

@@ -22,10 +22,6 @@ export const countFlag = Flags.custom<number>({
 /** For every command that changes the daemon. `cli` takes its value off the line, and it reaches the daemon through the host. */
 export const messageFlag = Flags.string({ char: 'm', summary: 'Say why, for the audit trail', helpValue: '<text>' });
 
-export const forceFlag = Flags.boolean({
-  summary: 'Kill it at once; unfinished deliveries are sent again at the next start',
-});
-
 /** Picks work out of the queues. */
 export const selection = {
   args: { ids: Args.string({ description: 'Wake or event ids', multiple: true }) },

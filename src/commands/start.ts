@@ -3,10 +3,10 @@ import { keepHeapSmall } from '../base/heap';
 import { visible } from '../base/text';
 import { type StartOptions, serveLaunched, startProject } from '../services/daemon/start';
 import { foregroundView, startedView } from '../views/apply/apply';
-import { BaseCommand } from './base';
 import { messageFlag } from './flags';
+import { StoppingCommand } from './stopping';
 
-export default class StartCommand extends BaseCommand {
+export default class StartCommand extends StoppingCommand {
   static override summary = 'Apply the project and run the daemon in the foreground';
   static override description = 'If a daemon is running already, applies the project to it and returns.';
   static override examples = ['orgloop start', 'orgloop start --resume', 'orgloop start --daemon --supervised'];
@@ -31,6 +31,7 @@ export default class StartCommand extends BaseCommand {
       background: flags.daemon,
       force: flags.force,
       tell,
+      onStopProgress: this.showProgress,
     };
     const { stopped } = flags.launched ? { stopped: serveLaunched(this.host, options) } : await this.#start(options);
     if (!stopped) return;

@@ -2,14 +2,16 @@ import * as Flags from '@oclif/core/flags';
 import { withRunningProject } from '../services/daemon/elsewhere';
 import { stopDaemon } from '../services/daemon/stop';
 import { stopView } from '../views/daemon/stop';
-import { BaseCommand } from './base';
-import { forceFlag, messageFlag } from './flags';
+import { messageFlag } from './flags';
+import { StoppingCommand, stopFlags } from './stopping';
 
-export default class StopCommand extends BaseCommand {
-  static override summary = 'Stop the daemon, once what is in flight has finished';
-  static override examples = ['orgloop stop'];
+export default class StopCommand extends StoppingCommand {
+  static override summary = 'Stop the daemon, once its runs have ended';
+  static override description =
+    'Meanwhile it starts no wake, and goes on storing events. A second Ctrl-C does what --now does.';
+  static override examples = ['orgloop stop', 'orgloop stop --now'];
   static override flags = {
-    force: forceFlag,
+    ...stopFlags,
     all: Flags.boolean({ summary: 'The same: a daemon runs one project', default: false }),
     message: messageFlag,
   };
@@ -18,7 +20,7 @@ export default class StopCommand extends BaseCommand {
     const { flags } = await this.parse(StopCommand);
     await this.show(
       {
-        ...(await stopDaemon(flags.all ? await withRunningProject(this.host) : this.host, flags.force)),
+        ...(await stopDaemon(flags.all ? await withRunningProject(this.host) : this.host, this.stopOptions(flags))),
         all: flags.all,
       },
       stopView,

@@ -149,6 +149,8 @@ export interface NodeStatus extends NodeRecord {
   problem?: string;
   faults?: Fault[];
   variables?: SourcedVariable[];
+  /** It has been told to stop, and waits for the runs with these ids. */
+  stopping?: { runs: string[] };
 }
 
 /** How far the daemon has come with the plugins of a revision that is not live yet. */
@@ -241,7 +243,8 @@ export interface ControlApi extends Records {
   sameLiterals(query: { candidates: { name: string; value: string }[] }): Promise<boolean[]>;
   /** Refused whole, with code `stale-plan` or `apply-refused`, or live when it returns. */
   apply(request: ApplyRequest): Promise<ApplyResult>;
-  stop(): Promise<void>;
+  /** Returns at once. The daemon starts no more wakes, and stops when its runs have ended; `now` ends them. */
+  stop(request?: { now?: boolean }): Promise<void>;
   emit(request: { source: string; events: Emission[] }): Promise<{ ids: string[] }>;
   /** Log entries after the position `after`, waiting a while for some. With no `after`, only the current position. */
   tail(query: { after?: number }): Promise<{ entries: LogEntry[]; position: number; missed: number }>;

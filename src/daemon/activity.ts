@@ -3,6 +3,7 @@ import type { ActorHealth, Misdirected, Preparation, RouteActivity, SourceHealth
 import type { Route } from '../engine/routing';
 import type { FailedStep } from '../graph/records';
 import type { Uid } from '../graph/revision';
+import type { EndedRun } from '../graph/run';
 
 type SourceActivity = Omit<SourceHealth, 'name' | 'plugin' | 'polled' | 'paths' | 'pollInterval' | 'status'>;
 type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError' | 'lastErrorCode' | 'lastCause'>;
@@ -16,6 +17,7 @@ export class Activity {
   readonly #actors = new Map<Uid, ActorActivity>();
   /** Set by whoever measures attempts, as the metrics do. */
   onAttempt: ((route: string, actor: string, ms: number) => void) | undefined;
+  onRun: ((actor: string, run: EndedRun) => void) | undefined;
   /** Why the store could not be written the last time that it was tried, if it could not. */
   storeError: string | undefined;
   /** Why it cannot run the revision that another daemon has applied, if it cannot. It does no work meanwhile. */

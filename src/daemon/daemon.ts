@@ -71,8 +71,8 @@ export interface DaemonOptions {
 
 export interface Daemon {
   api: ControlApi;
-  /** Begins to stop it, with no entry in the audit trail. */
-  stop(): void;
+  /** Begins to stop it, with no entry in the audit trail. It waits for its runs, unless `now` ends them. */
+  stop(request: { now: boolean }): void;
   /** Settles once it has stopped and let go of its state folder. */
   stopped: Promise<void>;
 }
@@ -95,14 +95,14 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     const disarm = options.ownsProcess ? exitOnCrash(runtime) : undefined;
     assembled.stopped.then(disarm, () => {});
     await assembled.start();
-    const unwatch = watchStateFolder(runtime, assembled.stop);
+    const unwatch = watchStateFolder(runtime, () => assembled.stop({ now: true }));
     assembled.stopped.then(unwatch, unwatch);
     // A home that cannot be written, as in a container, only means that commands must name the project.
     const unlist = await listDaemon(options.env, options).catch(() => undefined);
     void assembled.stopped.finally(unlist).catch(() => {});
     return daemon;
   } catch (error) {
-    daemon?.stop();
+    daemon?.stop({ now: true });
     await (daemon ? daemon.stopped : runtime?.store.database.close());
     if (!daemon) unlock();
     throw error;
@@ -199,12 +199,18 @@ function assemble(
     const { serial } = runtime.topology?.revision ?? reconciler.state;
     return { id: `${host}-${pid}`, host, pid, version: runtime.version, serial, startedAt, hookUrl: hooks.url };
   };
-  const ownStatus = (): DaemonStatus => statusOf(runtime, dispatcher, { ...record(), variables: refresher.status });
+  const ownStatus = (): DaemonStatus =>
+    statusOf(runtime, dispatcher, {
+      ...record(),
+      variables: refresher.status,
+      stopping: isLeaving ? { runs: dispatcher.runIds() } : undefined,
+    });
   const cluster: Cluster = new Cluster(runtime, {
     reconciler,
     dispatcher,
     record,
     ownStatus,
+    isLeaving: () => isLeaving,
     isStopping: () => stopping,
   });
 
@@ -219,11 +225,15 @@ function assemble(
     else for (const part of [router, dispatcher, pollers, maintenance, lostRuns]) part.trigger();
   }
 
+  /** It has been told to stop. While it waits for its runs, it still takes events and routes them. */
+  let isLeaving = false;
+  /** Its runs have ended, and its parts are being stopped. */
   let stopping = false;
   let requestStop = (): void => {};
   const stopped = new Promise<void>((resolve) => {
     requestStop = resolve;
   }).then(async () => {
+    stopping = true;
     await refresher.stop();
     await reconciler.idle();
     await Promise.all([
@@ -247,10 +257,10 @@ function assemble(
     if (folder.readDaemon()?.token === access.own.token) folder.removeDaemon();
   });
 
-  function stop(): void {
-    stopping = true;
+  function stop({ now }: { now: boolean }): void {
+    isLeaving = true;
     store.database.peers?.trigger();
-    requestStop();
+    void dispatcher.finishRuns(now).then(requestStop);
   }
 
   const handlers: Handlers = {
@@ -269,11 +279,12 @@ function assemble(
     sameLiterals: ({ candidates }) => reconciler.sameLiterals(candidates),
     tail: (query) => cluster.log.tail(query),
     async apply(request, caller) {
+      if (isLeaving) throw new UserError('unavailable', 'The daemon is stopping', '"orgloop stop" waits for that.');
       const changed = await reconciler.apply(request, caller);
       if (changed) await cluster.spread();
       return { lineage: identity.lineage, serial: request.base.serial + Number(changed), changed, hookUrl: hooks.url };
     },
-    stop: async () => stop(),
+    stop: async (request) => stop({ now: request?.now === true }),
   };
   const calls = new Calls(runtime, handlers, auditTrail);
   const api = calls.apiFor({ who: 'unknown', ...options.claims, role: 'apply' });

@@ -21,6 +21,8 @@ export type Wait =
   | { code: 'running' }
   /** Its batch, digest or inbox is not due. Without `until`, only `orgloop run` or a drain takes it. */
   | { code: 'not_due'; route: string; until?: number }
+  /** The daemon waits for its runs to end, and starts no more. */
+  | { code: 'daemon_stopping' }
   | { code: 'daemon_stopped' };
 
 export function untilOf(wait: Wait): number | undefined {

@@ -80,6 +80,8 @@ export type RunEnding =
   /** Its daemon died, so its figures and its end are the last that were stored. */
   | { code: 'lost' };
 
+export type EndedRun = Omit<RunReport, 'outcome'> & { outcome: RunEnding; reason?: Reason };
+
 /** A run as it is stored, without secrets. Each attempt of a wake that starts one has its own. */
 export interface RunRecord extends Omit<RunReport, 'outcome'> {
   id: string;
@@ -112,3 +114,6 @@ export interface RunTotals {
   runs: number;
   costUsd: number;
 }
+
+/** More runs than are ever under way at once, as the limit of a query for them all. */
+export const MOST_RUNNING = 10_000;

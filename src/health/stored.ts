@@ -2,6 +2,7 @@
 import { codeOf } from '../base/errors';
 import type { DaemonStatus } from '../control/api';
 import type { Backlog, EventRecord, QueueItem } from '../graph/records';
+import { MOST_RUNNING, type RunRecord, type RunTotals } from '../graph/run';
 import type { Records } from '../store/queries';
 
 export interface StoredStatus {
@@ -11,19 +12,33 @@ export interface StoredStatus {
   stuck: QueueItem[];
   /** Newest first. */
   recent: EventRecord[];
+  /** The runs that are under way, newest first. */
+  runs: RunRecord[];
+  /** Each actor's runs of the last 24 hours. */
+  lastDay: RunTotals[];
 }
 
 /** Of each state, and again of the routes that those leave out. */
 const MOST_STUCK = 50;
+const DAY_MS = 86_400_000;
 
-export async function readStoredStatus(records: Records, recentEvents = 5): Promise<StoredStatus> {
-  const [backlog, recent, [latest]] = await Promise.all([
+export async function readStoredStatus(records: Records, now: number, recentEvents = 5): Promise<StoredStatus> {
+  const [backlog, recent, [latest], runs] = await Promise.all([
     records.backlog(),
     records.events({ limit: recentEvents, brief: true }),
     records.history({ limit: 1 }),
+    readRunStatus(records, now),
   ]);
   const stuck = await Promise.all([oldestIn('held', records, backlog), oldestIn('dead', records, backlog)]);
-  return { serial: latest?.serial ?? 0, backlog, stuck: stuck.flat(), recent };
+  return { serial: latest?.serial ?? 0, backlog, stuck: stuck.flat(), recent, ...runs };
+}
+
+export async function readRunStatus(records: Records, now: number): Promise<Pick<StoredStatus, 'runs' | 'lastDay'>> {
+  const [runs, lastDay] = await Promise.all([
+    records.runs({ running: true, limit: MOST_RUNNING }),
+    records.runTotals({ since: now - DAY_MS }),
+  ]);
+  return { runs, lastDay };
 }
 
 /** A daemon whose database is away still has something to say, so the failure goes into its status. */
@@ -33,7 +48,7 @@ export async function readThroughDaemon(
   recentEvents?: number,
 ): Promise<StoredStatus | undefined> {
   try {
-    return await readStoredStatus(api, recentEvents);
+    return await readStoredStatus(api, daemon.now, recentEvents);
   } catch (error) {
     if (codeOf(error)?.startsWith('daemon-')) throw error;
     daemon.storeError ??= (error as Error).message;

@@ -9,7 +9,7 @@ import type { Environment } from '../sdk/plugin';
 export interface LocalDaemon {
   api: ControlApi;
   /** For a signal or a failed start. Unlike `api.stop`, it is nobody's call, and is not audited. */
-  stop(): void;
+  stop(request: { now: boolean }): void;
   /** Settles once it has stopped. */
   stopped: Promise<void>;
 }

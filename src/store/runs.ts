@@ -1,12 +1,13 @@
 // The runs of agents and programs, with their transcripts.
 import type { Uid } from '../graph/revision';
 import type { RunEnding, RunRecord, RunTotals, TranscriptRecord } from '../graph/run';
+import { estimateCost } from '../graph/run-cost';
 import { bulk, type Database, type Value, Where } from './database';
 import { namesOf } from './history';
 import type { RunQuery, TranscriptQuery } from './queries';
 
 /** A run as its daemon knows it now. */
-export interface RunState extends Omit<RunRecord, 'route' | 'actor' | 'endedAt'> {
+export interface RunState extends Omit<RunRecord, 'route' | 'actor' | 'endedAt' | 'costEstimated'> {
   route: Uid;
   actor: Uid;
   /** When it ended, or else now. */
@@ -30,6 +31,7 @@ interface RunRow {
   last_at: number;
   outcome: string | null;
   cost: number | null;
+  estimated: 0 | 1;
   figures: string;
   details: string | null;
 }
@@ -37,10 +39,12 @@ interface RunRow {
 const RUNS = bulk(
   'replace',
   'runs',
-  'id, wake, route, actor, host, started_at, last_at, outcome, cost, figures, details',
+  'id, wake, route, actor, host, started_at, last_at, outcome, cost, estimated, figures, details',
 );
 const TRANSCRIPTS = bulk('keep', 'transcripts', 'run, place, at, entry', 2);
 const COST_UNITS_PER_USD = 1e6;
+/** How many of an actor's runs are searched for one whose price can stand in for a lost run's. */
+const EARLIER_RUNS = 200;
 
 export class Runs {
   readonly #database: Database;
@@ -67,10 +71,16 @@ export class Runs {
   }
 
   /** Ends those of these runs that have not ended by now. */
-  async markLost(ids: readonly string[]): Promise<void> {
+  async markLost(runs: readonly RunRecord[]): Promise<void> {
     const lost = JSON.stringify({ code: 'lost' } satisfies RunEnding);
-    const text = 'UPDATE runs SET outcome = ? WHERE id IN ? AND outcome IS NULL';
-    await this.#database.transaction((sql) => sql.run(text, lost, ids));
+    const text =
+      'UPDATE runs SET outcome = ?, cost = coalesce(cost, ?), estimated = ? WHERE id = ? AND outcome IS NULL';
+    for (const run of runs) {
+      const needsEstimate = run.costUsd === undefined;
+      const earlier = needsEstimate ? await this.find({ actor: run.actor, limit: EARLIER_RUNS }) : [];
+      const estimate = costColumn(estimateCost(run, earlier));
+      await this.#database.transaction((sql) => sql.run(text, lost, estimate, Number(estimate !== null), run.id));
+    }
   }
 
   async find({ id, wakes, actor, route, since, running, limit }: RunQuery): Promise<RunRecord[]> {
@@ -120,6 +130,10 @@ export class Runs {
   }
 }
 
+function costColumn(usd: number | undefined): number | null {
+  return usd === undefined ? null : Math.round(usd * COST_UNITS_PER_USD);
+}
+
 function rowOf(run: RunState): Value[] {
   const { id, wake, route, actor, host, startedAt, lastAt, outcome, costUsd, ...rest } = run;
   const { key, reason, denials, commits, workspace, ...figures } = rest;
@@ -132,7 +146,8 @@ function rowOf(run: RunState): Value[] {
     startedAt,
     lastAt,
     outcome ? JSON.stringify(outcome) : null,
-    costUsd === undefined ? null : Math.round(costUsd * COST_UNITS_PER_USD),
+    costColumn(costUsd),
+    0,
     JSON.stringify(figures),
     JSON.stringify({ key, reason, denials, commits, workspace }),
   ];
@@ -147,6 +162,7 @@ function recordOf(row: RunRow): Omit<RunRecord, 'route' | 'actor'> {
     endedAt: row.outcome === null ? undefined : row.last_at,
     outcome: row.outcome === null ? undefined : JSON.parse(row.outcome),
     costUsd: row.cost === null ? undefined : row.cost / COST_UNITS_PER_USD,
+    costEstimated: row.estimated === 1 || undefined,
     ...JSON.parse(row.figures),
     ...JSON.parse(row.details ?? '{}'),
   };

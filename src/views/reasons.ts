@@ -31,6 +31,8 @@ export function describeReason(reason: Reason): string {
       return reason.until === undefined
         ? `no wake is due, so it stays until "orgloop run ${reason.route}" or an inbox drain takes it`
         : 'its batch, digest or inbox is not due';
+    case 'daemon_stopping':
+      return 'the daemon is stopping';
     case 'daemon_stopped':
       return 'the daemon is not running';
 

@@ -24,7 +24,7 @@ export async function createClockedProject(files, variables = {}, clock = new Ma
   let daemon = await start(false);
   const stop = async () => {
     let done = false;
-    daemon.stop();
+    daemon.stop({ now: true });
     const stopped = daemon.stopped.finally(() => {
       done = true;
     });

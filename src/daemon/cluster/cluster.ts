@@ -39,6 +39,8 @@ interface Parts {
   dispatcher: Dispatcher;
   record(): NodeRecord;
   ownStatus(): DaemonStatus;
+  /** It has been told to stop, so the others should take its tasks. */
+  isLeaving(): boolean;
   isStopping(): boolean;
 }
 
@@ -56,11 +58,11 @@ export class Cluster {
 
   async join(): Promise<void> {
     const { store, folder, settings, activity, journal, secrets } = this.#runtime;
-    const { dispatcher, record, isStopping } = this.#parts;
+    const { dispatcher, record, isLeaving } = this.#parts;
     await store.database.peers?.join({
       location: digest(`${hostname()} ${folder.dir} ${settings.hooks.port}`),
       describe: record,
-      isAble: () => !isStopping() && activity.problem === undefined,
+      isAble: () => !isLeaving() && activity.problem === undefined,
       isBusy: (task) => dispatcher.isBusyWith(task),
       onLost: (tasks) => dispatcher.abandon('another node took over', tasks),
       onRenewed: (ms) => this.#endAttemptsIn(ms * USABLE_SHARE_OF_LEASE),

@@ -22,10 +22,12 @@ export interface Shared {
   gate: Gate;
   briefs: Briefs;
   otherNodes: OtherNodes;
-  /** By the wake's seq. `recorded` resolves once the result is on disk. */
-  deliveries: TransientMap<number, { delivery: WakeDelivery; recorded: Promise<void> }>;
+  /** By the wake's seq. `ended` resolves with the attempt, and `recorded` once its result is on disk. */
+  deliveries: TransientMap<number, { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }>;
   /** The size of the events that are being sent, to all actors together. */
   bytes: number;
+  /** False once the daemon has been told to stop. */
+  startsWakes: boolean;
   stopping: AbortSignal;
   /** Has every actor look at all its queues again. */
   rescanAll(): void;
@@ -97,11 +99,15 @@ export class ActorQueue {
     return this.#shared.runtime.store.database.holds(deliveryTask(this.#actor.uid));
   }
 
+  get #maySend(): boolean {
+    return this.#shared.startsWakes && this.isServed;
+  }
+
   /** Returns when to look again. */
   async #dispatch(): Promise<number | undefined> {
     const { runtime, otherNodes } = this.#shared;
     // Gaining the lease and hearing from the other nodes each bring a rescan.
-    if (!this.isServed || otherNodes.isAwaited) return undefined;
+    if (!this.#maySend || otherNodes.isAwaited) return undefined;
     if (this.#rescan) {
       this.#rescan = false;
       this.#blocked.clear();
@@ -230,7 +236,7 @@ export class ActorQueue {
     let unsent = wakes;
     try {
       const events = await (bytes > BULKY_BYTES ? largeEventPool.during(bytes, read, { urgent: true }) : read());
-      if (!this.isServed) return;
+      if (!this.#maySend) return;
       unsent = [];
       for (const [index, wake] of wakes.entries()) this.#send(actor, wake, events[index] ?? []);
     } finally {
@@ -246,7 +252,8 @@ export class ActorQueue {
     const delivery = new WakeDelivery(runtime, actor, wake);
     this.#holdBytes(wake.bytes);
     this.#taken.add(wake.seq);
-    const recorded = delivery.send(events, briefs).then(async (result) => {
+    const ended = delivery.send(events, briefs);
+    const recorded = ended.then(async (result) => {
       this.#holdBytes(-wake.bytes);
       gate.end(wake, delivery.answerOf(result), runtime.clock.now());
       this.#triggerAfterReplies();
@@ -262,7 +269,7 @@ export class ActorQueue {
       }
       this.#loop.trigger();
     });
-    deliveries.set(wake.seq, { delivery, recorded });
+    deliveries.set(wake.seq, { delivery, ended, recorded });
   }
 
   #holdBytes(bytes: number): void {

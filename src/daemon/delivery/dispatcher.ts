@@ -16,8 +16,9 @@ import { type AskRunning, OtherNodes } from './other-nodes';
 import { answerQuery, loadRuns, type WaitQuery } from './waits';
 import type { WakeDelivery } from './wake-delivery';
 
-/** How long attempts under way get to finish by themselves. A run may take an hour, so waiting for one is pointless. */
-const GRACE_MS = { replaced: 2000, stop: 10_000, stopRun: 1000 };
+/** How long attempts that are not runs get to finish by themselves. */
+const GRACE_MS = { replaced: 2000, stop: 10_000 };
+const STOPPED = 'the daemon stopped';
 
 /** Keeps a queue running for each actor, and owns the gate that they all ask. */
 export class Dispatcher {
@@ -39,6 +40,7 @@ export class Dispatcher {
       otherNodes: new OtherNodes(runtime, gate, askRunning, rescanAll),
       deliveries: new TransientMap(),
       bytes: 0,
+      startsWakes: true,
       stopping: signal,
       rescanAll,
     };
@@ -88,7 +90,8 @@ export class Dispatcher {
     const { runtime, gate } = this.#shared;
     await loadRuns(runtime, gate, distinct(queries.map(({ route }) => route)));
     const now = runtime.clock.now();
-    return queries.map((query) => answerQuery(gate, query, now));
+    const otherwise: Wait | undefined = this.#shared.startsWakes ? undefined : { code: 'daemon_stopping' };
+    return queries.map((query) => answerQuery(gate, query, now) ?? ('seq' in query ? otherwise : undefined));
   }
 
   /** The wakes that are being sent from here, or whose result is not on disk yet. */
@@ -140,14 +143,20 @@ export class Dispatcher {
     this.#pauses.trigger();
   }
 
+  /** Starts no more wakes, and resolves once the runs that are under way have ended. With `now`, it ends them. */
+  async finishRuns(now: boolean): Promise<void> {
+    this.#shared.startsWakes = false;
+    const runs = this.#shared.deliveries.values().filter(({ delivery }) => delivery.actor.definition.reportsStop);
+    if (now) for (const { delivery } of runs) delivery.interrupt(STOPPED);
+    await Promise.all(runs.map(({ ended }) => ended));
+  }
+
+  /** Call it after `finishRuns`. */
   async stop(): Promise<void> {
     const { otherNodes, deliveries } = this.#shared;
     await Promise.all([this.#pauses, otherNodes, ...this.#queues.values()].map((part) => part.stop()));
     this.#stopping.abort();
-    const timers = this.#deliveries.map((delivery) => {
-      const graceMs = delivery.actor.definition.reportsStop ? GRACE_MS.stopRun : GRACE_MS.stop;
-      return this.#interrupt(delivery, graceMs, 'the daemon stopped');
-    });
+    const timers = this.#deliveries.map((delivery) => this.#interrupt(delivery, GRACE_MS.stop, STOPPED));
     await Promise.all(deliveries.values().map(({ recorded }) => recorded));
     for (const cancel of timers) cancel();
   }

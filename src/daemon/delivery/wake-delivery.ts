@@ -9,6 +9,7 @@ import { entryFor, logAttempt, type Subject } from '../../engine/log-entries';
 import { wouldTake } from '../../engine/would-take';
 import type { Emission, OrgEvent } from '../../graph/event';
 import { isRunFailure, type Reason } from '../../graph/reason';
+import type { EndedRun } from '../../graph/run';
 import { keyOfGroup } from '../../graph/turn';
 import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
@@ -16,7 +17,7 @@ import { LeaseLost } from '../../store/database';
 import type { DueWake, Settlement } from '../../store/wakes';
 import type { Duty } from '../duty';
 import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
-import { type EndedRun, RunRecorder } from '../runs/recorder';
+import { RunRecorder } from '../runs/recorder';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import { RunningAttempt } from './attempt';
@@ -119,7 +120,7 @@ export class WakeDelivery {
   async record(delivery: Delivery, stopping: AbortSignal): Promise<Settlement> {
     const { store, clock, faults } = this.#runtime;
     const settlement = this.#settlementOf(delivery);
-    this.run?.end(this.#endedRun(delivery, settlement));
+    this.run?.end(this.actor.name, this.#endedRun(delivery, settlement));
     if (isRunFailure(settlement.reason?.code) && !(await this.#isTakenUp(delivery))) settlement.state = 'dead';
     const emissions = this.#emissionsOf(delivery, settlement);
     this.#report(settlement, delivery);

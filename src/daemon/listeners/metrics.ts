@@ -2,6 +2,8 @@ import { createServer } from 'node:http';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { ControlApi, DaemonStatus } from '../../control/api';
 import { type Backlog, QUEUE_STATES } from '../../graph/records';
+import type { Tokens } from '../../graph/run';
+import { readRunStatus } from '../../health/stored';
 import type { Runtime } from '../runtime';
 import type { Binding } from '../settings';
 import { close, listen, send } from './http';
@@ -11,6 +13,7 @@ export interface Metrics {
   stop(): Promise<void>;
 }
 
+const TOKEN_LABELS = { input: 'input', output: 'output', cacheRead: 'cache_read', cacheWrite: 'cache_write' };
 const BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 
 /** Serves Prometheus metrics at `/metrics`. The first five have OrgLoop 0.7.9's names and labels. */
@@ -39,12 +42,34 @@ export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: B
   const oldest = new Gauge(describe('queue_oldest_age_seconds', 'Age of the oldest queued wake', 'route', 'actor'));
   const breaker = new Gauge(describe('breaker_open', "1 while an actor's circuit breaker is open", 'actor'));
   const failing = new Gauge(describe('fault', '1 for each thing that the daemon itself fails at', 'what', 'stalls'));
+  const runs = new Counter(describe('runs_total', 'Runs that have ended', 'actor', 'outcome'));
+  const cost = new Counter(describe('run_cost_usd_total', 'What the runs that have ended cost', 'actor'));
+  const tokens = new Counter(describe('run_tokens_total', 'Tokens of the runs that have ended', 'actor', 'kind'));
+  const running = new Gauge(describe('runs_running', 'Runs that are under way', 'actor'));
+  const spend = new Gauge(describe('spend_24h_usd', 'What the runs of the last 24 hours have cost', 'actor'));
   collectDefaultMetrics({ register: registry });
   runtime.activity.onAttempt = (route, connector, ms) => {
     routed.inc({ route, connector });
     processing.observe({ route }, ms / 1000);
   };
 
+  runtime.activity.onRun = (actor, run) => {
+    runs.inc({ actor, outcome: run.outcome.code });
+    cost.inc({ actor }, run.costUsd ?? 0);
+    for (const [kind, label] of Object.entries(TOKEN_LABELS))
+      if (run.tokens) tokens.inc({ actor, kind: label }, run.tokens[kind as keyof Tokens]);
+  };
+
+  const updateRuns = async (): Promise<void> => {
+    const stored = await readRunStatus(api, runtime.clock.now());
+    running.reset();
+    spend.reset();
+    for (const { actor, costUsd } of stored.lastDay) {
+      spend.set({ actor }, costUsd);
+      running.set({ actor }, 0);
+    }
+    for (const { actor } of stored.runs) running.inc({ actor });
+  };
   const update = (status: DaemonStatus, { routes }: Pick<Backlog, 'routes'>): void => {
     const { now, startedAt, sources, actors, storeError, problem, faults = [] } = status;
     for (const metric of [errors, received, depth, oldest, breaker, failing]) metric.reset();
@@ -68,7 +93,9 @@ export async function serveMetrics(runtime: Runtime, api: ControlApi, binding: B
   };
   const text = async (): Promise<string> => {
     // A store that cannot be read must not hide the series that say so.
-    const backlog = await api.backlog().catch(() => undefined);
+    const backlog = await updateRuns()
+      .then(() => api.backlog())
+      .catch(() => undefined);
     update(await api.status(), backlog ?? { routes: [] });
     if (!backlog) failing.set({ what: 'Cannot count the queues', stalls: 'true' }, 1);
     return registry.metrics();

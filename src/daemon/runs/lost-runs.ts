@@ -1,10 +1,10 @@
 import type { WorkLoop } from '../../base/work-loop';
+import { MOST_RUNNING } from '../../graph/run';
 import type { Runtime } from '../runtime';
 
 /** The ids of the runs that the daemons have under way. Undefined if one of them did not answer. */
 export type AskRunIds = () => Promise<string[] | undefined>;
 
-const MOST_AT_ONCE = 10_000;
 /** A node that dies makes the others gain its leases, which triggers a look. This is for one that held none. */
 const LOOK_AGAIN_MS = 30_000;
 
@@ -12,11 +12,10 @@ const LOOK_AGAIN_MS = 30_000;
 export function watchForLostRuns({ store, clock, faults }: Runtime, askRunIds: AskRunIds): WorkLoop {
   const step = async (): Promise<number | undefined> => {
     // The store is read first: a daemon knows a run from before it is stored until after its end is.
-    const open = await store.runs.find({ running: true, limit: MOST_AT_ONCE });
+    const open = await store.runs.find({ running: true, limit: MOST_RUNNING });
     if (open.length === 0) return undefined;
     const alive = await askRunIds();
-    const lost = alive ? open.map(({ id }) => id).filter((id) => !alive.includes(id)) : [];
-    if (lost.length > 0) await store.runs.markLost(lost);
+    if (alive) await store.runs.markLost(open.filter(({ id }) => !alive.includes(id)));
     return clock.now() + LOOK_AGAIN_MS;
   };
   return faults.loop('Cannot look for lost runs', step, { stalls: false });

@@ -3,8 +3,7 @@ import type { Cancel } from '../../base/clock';
 import { idSequence } from '../../base/ids';
 import { stringifyJson } from '../../base/json';
 import { shorten } from '../../base/text';
-import type { Reason } from '../../graph/reason';
-import type { RunEnding, RunProgress, RunReport, TranscriptEntry } from '../../graph/run';
+import type { EndedRun, RunProgress, TranscriptEntry } from '../../graph/run';
 import type { RunState } from '../../store/runs';
 import type { Runtime } from '../runtime';
 import { Transcript } from './transcript';
@@ -16,7 +15,6 @@ const MOST = { denials: 50, commits: 100, text: 1000 };
 const nextId = idSequence();
 
 type Start = Pick<RunState, 'wake' | 'route' | 'actor' | 'key' | 'startedAt'>;
-export type EndedRun = Omit<RunReport, 'outcome'> & { outcome: RunEnding; reason?: Reason };
 
 /** Saves one run while it goes on, so that it can be followed, and is not forgotten if the daemon dies. */
 export class RunRecorder {
@@ -53,10 +51,11 @@ export class RunRecorder {
   };
 
   /** With no `run`, the attempt turned out to start none. */
-  end(run: EndedRun | undefined): void {
+  end(actor: string, run: EndedRun | undefined): void {
     this.#hasEnded = true;
     this.#cancelTimer?.();
     this.#ending = run && { ...this.#readProgress(), ...this.#cleaned(run), lastAt: this.#runtime.clock.now() };
+    if (this.#ending) this.#runtime.activity.onRun?.(actor, this.#ending);
   }
 
   /** Call it after `end`, and again if it fails. */

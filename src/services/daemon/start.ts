@@ -9,6 +9,7 @@ import { findPlace } from '../project/place';
 import { findDaemon } from './connect';
 import { inBackground, isLive, type LaunchOptions, reportStart, withDaemon } from './launch';
 import { keepLogSmall } from './log-file';
+import { type StopProgress, waitForRuns } from './stop-progress';
 import { supervise } from './supervisor';
 
 export interface StartOptions extends LaunchOptions {
@@ -17,6 +18,8 @@ export interface StartOptions extends LaunchOptions {
   force: boolean;
   /** Hears of a supervised daemon's crashes. */
   tell(news: string): void;
+  /** Hears which runs the daemon waits for, once a signal has told it to stop. */
+  onStopProgress(progress: StopProgress): unknown;
 }
 
 export interface Started {
@@ -58,7 +61,7 @@ export async function startProject(
   try {
     return { started: await bringUp(api, 'foreground'), stopped };
   } catch (error) {
-    stop();
+    stop({ now: true });
     await stopped;
     throw error;
   }
@@ -77,7 +80,7 @@ export async function serveLaunched(host: Host, options: Omit<StartOptions, 'bac
   const abandoned = new Promise((resolve) => process.once('disconnect', resolve));
   const { api, stopped, stop } = await reportStart(runHere(host, options));
   keepLogSmall(findPlace(host).state.daemonLog, host.clock);
-  if (!options.resume) void abandoned.then(async () => (await isLive(api)) || stop());
+  if (!options.resume) void abandoned.then(async () => (await isLive(api)) || stop({ now: true }));
   await stopped;
 }
 
@@ -85,12 +88,19 @@ async function runHere(host: Host, options: Omit<StartOptions, 'background'>): P
   const daemon = options.supervised
     ? await supervise(host, options.resume, options.tell)
     : await inProcess(host, options);
-  // A second Ctrl-C finds no handler, and ends the process at once. What was in flight is tried again later.
-  process.once('SIGINT', daemon.stop).on('SIGTERM', daemon.stop);
+  process.on('SIGTERM', () => daemon.stop({ now: false }));
+  // A third Ctrl-C finds no handler, and ends the process at once. What was in flight is tried again later.
+  process.once('SIGINT', () => {
+    daemon.stop({ now: false });
+    process.once('SIGINT', () => daemon.stop({ now: true }));
+  });
   return daemon;
 }
 
-async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDaemon> {
+async function inProcess(
+  host: Host,
+  { resume, onStopProgress }: Omit<StartOptions, 'background'>,
+): Promise<LocalDaemon> {
   const place = findPlace(host);
   const { dir, state, environment } = place;
   const run = (resume: boolean): Promise<LocalDaemon> =>
@@ -102,9 +112,11 @@ async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDa
     throw error;
   });
   let isStopping = false;
-  const stop = (): void => {
+  const stop: LocalDaemon['stop'] = (request) => {
+    daemon.stop(request);
+    // A daemon that closes its store meanwhile has nothing more to report.
+    if (!isStopping && !request.now) waitForRuns(host, daemon.api, onStopProgress).catch(() => {});
     isStopping = true;
-    daemon.stop();
   };
   // `state restore` stages a backup and stops the daemon, which then carries on from that backup.
   const serve = async (): Promise<void> => {
@@ -112,7 +124,7 @@ async function inProcess(host: Host, { resume }: LaunchOptions): Promise<LocalDa
     const { StagedBackup } = await import('../../store/staged-backup');
     if (isStopping || !new StagedBackup(state.database).exists) return;
     daemon = await run(true);
-    if (isStopping) stop();
+    if (isStopping) stop({ now: true });
     return serve();
   };
   return { api: daemon.api, stopped: serve(), stop };

@@ -4,6 +4,7 @@ import type { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
 import { findPlace } from '../project/place';
 import { findDaemon, remoteEndpoint } from './connect';
+import { type StopProgress, waitForRuns } from './stop-progress';
 
 export interface StopResult {
   stopped: boolean;
@@ -12,17 +13,30 @@ export interface StopResult {
   forced: boolean;
 }
 
+export interface StopOptions {
+  /** Kills the daemon, which loses nothing either. */
+  force?: boolean;
+  /** Ends the runs that are under way, which the next daemon starts again. */
+  now?: boolean;
+  /** When it aborts, the runs that are still waited for are ended. */
+  impatience?: AbortSignal;
+  onProgress(progress: StopProgress): unknown;
+}
+
 const PATIENCE_MS = 40_000;
 const LOOK_EVERY_MS = 20;
 
-/** Returns once the daemon has let go of its state folder. `force` kills it, which loses nothing either. */
-export async function stopDaemon(host: Host, force: boolean): Promise<StopResult> {
+/** Returns once the daemon has let go of its state folder. */
+export async function stopDaemon(host: Host, { force, now, impatience, onProgress }: StopOptions): Promise<StopResult> {
   const isRemote = remoteEndpoint(host) !== undefined;
   if (force && !isRemote) return kill(host, findPlace(host).state);
   const daemon = await findDaemon(host);
   if (!daemon) return nothingToStop(findPlace(host).state, false);
   const { pid, project } = await daemon.status();
-  await daemon.stop();
+  await daemon.stop({ now: now || force });
+  // The daemon may have stopped by itself just then.
+  impatience?.addEventListener('abort', () => void daemon.stop({ now: true }).catch(() => {}));
+  await waitForRuns(host, daemon, now || force ? () => {} : onProgress);
   if (!isRemote) {
     const { state } = findPlace(host);
     await waitUntil(host, async () => state.readDaemon()?.pid !== pid || !isRunning(pid));

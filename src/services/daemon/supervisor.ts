@@ -46,9 +46,11 @@ export async function supervise(host: Host, resume: boolean, tell: (news: string
   return {
     api: current.api,
     stopped: watch(),
-    stop() {
+    stop({ now }) {
       stopping.abort();
       current.child.kill('SIGTERM');
+      // A daemon that does not answer has stopped already.
+      if (now) current.api.stop({ now }).catch(() => {});
     },
   };
 }

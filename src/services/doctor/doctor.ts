@@ -147,7 +147,11 @@ async function observe(host: Host, offline: boolean): Promise<Observations> {
   if (observed.daemon || observed.unreachable) return observed;
   try {
     observed.applied = place.state.readState();
-    if (hasStore(host)) observed.findings = healthOf(undefined, await withRecords(host, readStoredStatus)).findings;
+    if (hasStore(host))
+      observed.findings = healthOf(
+        undefined,
+        await withRecords(host, (records) => readStoredStatus(records, host.clock.now())),
+      ).findings;
   } catch {
     // The checks of the state folder and of the queues meet the same error, and report it.
   }

@@ -6,6 +6,7 @@ import { Variables } from '../../control/environment';
 import { findNode, type Graph, nodesOf } from '../../graph/graph';
 import type { Wait } from '../../graph/reason';
 import type { EventRecord, OutcomeRecord } from '../../graph/records';
+import type { RunRecord } from '../../graph/run';
 import type { RouteSpec } from '../../graph/specs';
 import { type HealthFinding, stallsWork } from '../../health/finding';
 import { healthOf } from '../../health/health';
@@ -34,6 +35,8 @@ export interface RouteExplanation {
   routeRemoved?: true;
   /** What keeps it from the actor at this moment, and when that ends if that is known. */
   obstacle?: Wait;
+  /** The latest runs that its wake started, oldest first. */
+  runs?: RunRecord[];
 }
 
 export interface Explanation {
@@ -77,6 +80,7 @@ export interface WhyQuery {
 
 const MISSES_SHOWN = 10;
 const TRACE_SHOWN = 50;
+const RUNS_SHOWN = 5;
 /** Outcomes have no index by route, so the search for its last match covers only this many events. */
 const LOOK_BACK = 20_000;
 
@@ -98,6 +102,7 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Explana
     const chosen = query.route === undefined || !graph ? all : [await pickRoute(records, all, query.route, record)];
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
+    await addRuns(records, routes);
     const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
     if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
@@ -223,6 +228,14 @@ async function addObstacles(
     explanation.obstacle = daemon
       ? items.find(({ route }) => route === explanation.route)?.wait
       : { code: 'daemon_stopped' };
+}
+
+async function addRuns(records: Records, explanations: RouteExplanation[]): Promise<void> {
+  for (const explanation of explanations) {
+    const wake = explanation.outcome?.wake?.id;
+    const runs = wake === undefined ? [] : await records.runs({ wakes: [wake], limit: RUNS_SHOWN });
+    if (runs.length > 0) explanation.runs = runs.reverse();
+  }
 }
 
 function addPlaces(compilation: Compilation, routedBy: Graph, explanations: RouteExplanation[]): void {

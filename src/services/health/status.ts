@@ -18,8 +18,9 @@ export interface StatusResult {
 export async function projectStatus(host: Host): Promise<StatusResult> {
   const api = await findDaemon(host);
   if (!api) {
-    const stored = hasStore(host) ? await withRecords(host, readStoredStatus) : undefined;
-    return { now: host.clock.now(), stored, health: healthOf(undefined, stored) };
+    const now = host.clock.now();
+    const stored = hasStore(host) ? await withRecords(host, (records) => readStoredStatus(records, now)) : undefined;
+    return { now, stored, health: healthOf(undefined, stored) };
   }
   const daemon = await api.status();
   const stored = await readThroughDaemon(api, daemon);

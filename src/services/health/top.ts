@@ -21,6 +21,8 @@ const NOTHING_STORED: StoredStatus = {
   backlog: { unrouted: 0, routes: [], cursors: [], paused: [] },
   stuck: [],
   recent: [],
+  runs: [],
+  lastDay: [],
 };
 const FRAME_MS = 1000;
 const RECENT_EVENTS = 30;

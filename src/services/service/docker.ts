@@ -1,4 +1,5 @@
 // The files that run a project in containers.
+import { STOP_ALLOWANCE_HOURS } from './units';
 
 /** Where the image takes orgloop from: a copy of this installation, so that building it needs no registry. */
 export const IMAGE_SOURCE = '.orgloop/image';
@@ -35,7 +36,8 @@ function node(name: string, port: number, { uid, gid }: Owner, more = ''): strin
       args: { UID: ${uid}, GID: ${gid} }
     init: true
     restart: unless-stopped
-    stop_grace_period: 45s
+    # The daemon waits for its runs, each of which has its actor's timeout.
+    stop_grace_period: ${STOP_ALLOWANCE_HOURS}h
     ports: ["127.0.0.1:${port}:4800"]
     volumes: [".:/project", "${name}-state:/state"]
 ${more}`;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { UserError } from '../../base/errors';
 import { execaSync } from '../../base/execa';
-import { stopDaemon } from '../daemon/stop';
+import { type StopOptions, stopDaemon } from '../daemon/stop';
 import type { Host } from '../host';
 import { findEnvironment } from '../project/environments';
 import { defaultManager, defaultServiceName, isUnitOf, launchdLabel, unitPath } from './units';
@@ -10,7 +10,12 @@ export const SERVICE_ACTIONS = ['start', 'stop', 'status', 'logs'] as const;
 type Action = (typeof SERVICE_ACTIONS)[number];
 
 /** Runs the service manager's own command, on this terminal, and gives its exit code. */
-export async function manageService(host: Host, action: Action, name = defaultServiceName(host)): Promise<number> {
+export async function manageService(
+  host: Host,
+  action: Action,
+  onProgress: StopOptions['onProgress'],
+  name = defaultServiceName(host),
+): Promise<number> {
   const place = findEnvironment(host);
   const managers = [defaultManager(), 'systemd', 'launchd'] as const;
   const manager = managers.find((each) => existsSync(unitPath(each, name, host.env)));
@@ -54,7 +59,7 @@ export async function manageService(host: Host, action: Action, name = defaultSe
   for (const [index, [program = '', ...args]] of commands[action].entries()) {
     // A daemon that `apply` started holds the state folder. It makes way last, once the manager is known to work.
     if (action === 'start' && index === commands.start.length - 1)
-      await stopDaemon({ ...host, env: { ...host.env, ORGLOOP_URL: '' } }, false);
+      await stopDaemon({ ...host, env: { ...host.env, ORGLOOP_URL: '' } }, { onProgress });
     const { exitCode, originalMessage } = execaSync()(program, args, { stdio: 'inherit', env: host.env });
     if (originalMessage) throw new UserError('no-service-manager', `Cannot run ${program}: ${originalMessage}`);
     if (exitCode !== 0) return exitCode ?? 1;

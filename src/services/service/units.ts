@@ -3,6 +3,12 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../../sdk/plugin';
 
+/**
+ * How long a service manager lets the daemon take to stop. The daemon waits for its runs, which it ends at their
+ * actors' timeouts, so this only has to be longer than any of those.
+ */
+export const STOP_ALLOWANCE_HOURS = 24;
+
 export type Manager = 'systemd' | 'launchd';
 
 export interface Unit {
@@ -49,9 +55,9 @@ ${Object.entries(env)
   .join('\n')}
 Restart=on-failure
 RestartSec=2
-# The daemon ends its own runs, so that it can record how they ended.
+# Only the daemon is told to stop. It waits for its runs, each of which has its actor's timeout.
 KillMode=mixed
-TimeoutStopSec=45
+TimeoutStopSec=${STOP_ALLOWANCE_HOURS}h
 
 [Install]
 WantedBy=default.target
@@ -77,7 +83,7 @@ ${Object.entries(env)
   </dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
-  <key>ExitTimeOut</key><integer>45</integer>
+  <key>ExitTimeOut</key><integer>${STOP_ALLOWANCE_HOURS * 3600}</integer>
   <key>StandardOutPath</key>${text(logFile)}
   <key>StandardErrorPath</key>${text(logFile)}
 </dict>

@@ -2,6 +2,7 @@ import { UserError } from '../../base/errors';
 import type { AppliedState } from '../../control/api';
 import { Variables } from '../../control/environment';
 import type { Wait } from '../../graph/reason';
+import { MOST_RUNNING } from '../../graph/run';
 import { type StoreLocation, storeExists } from '../../store/location';
 import type { Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
@@ -42,9 +43,11 @@ export async function openRecords(host: Host): Promise<{ records: Records; close
   if (!hasStore(host))
     throw new UserError('nothing-applied', 'Nothing has been applied here yet', 'Run "orgloop apply" first.');
   const { openStore } = await import('../../store/store');
-  const { records, database } = await openStore(storeLocation(host), host.clock);
+  const { records, runs, database } = await openStore(storeLocation(host), host.clock);
   const queue: Records['queue'] = async (query) =>
     (await records.queue(query)).map((item) => (item.state === 'queued' ? { ...item, wait: STOPPED } : item));
+  // No other daemon can use a SQLite file, so a run that has not ended there is lost.
+  if (!database.peers) await runs.markLost(await records.runs({ running: true, limit: MOST_RUNNING }));
   return { records: { ...records, queue }, close: () => database.close() };
 }
 

@@ -133,7 +133,8 @@ async function whileStopped<T>(state: StateFolder, work: () => Promise<T>): Prom
 /** A daemon that finds a staged backup when it has stopped starts again, in the same process. */
 async function restart({ clock }: Host, daemon: ControlApi, state: StateFolder): Promise<void> {
   const before = state.readDaemon();
-  await daemon.stop();
+  // The backup replaces the wakes of whatever runs now, so waiting for those runs would gain nothing.
+  await daemon.stop({ now: true });
   for (
     const deadline = clock.now() + RESUME.patienceMs;
     clock.now() < deadline;

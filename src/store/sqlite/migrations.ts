@@ -114,7 +114,8 @@ CREATE TABLE resumes (uid INTEGER PRIMARY KEY, at INTEGER NOT NULL);
 -- outcome is null while it runs. details, like the transcript, may quote events, and is removed with the wake.
 CREATE TABLE runs (
   id TEXT PRIMARY KEY, wake TEXT NOT NULL, route INTEGER NOT NULL, actor INTEGER NOT NULL, host TEXT NOT NULL,
-  started_at INTEGER NOT NULL, last_at INTEGER NOT NULL, outcome TEXT, cost INTEGER, figures TEXT NOT NULL, details TEXT
+  started_at INTEGER NOT NULL, last_at INTEGER NOT NULL, outcome TEXT, cost INTEGER, estimated INTEGER NOT NULL,
+  figures TEXT NOT NULL, details TEXT
 );
 CREATE INDEX runs_by_wake ON runs (wake);
 CREATE INDEX runs_by_time ON runs (started_at);

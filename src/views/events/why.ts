@@ -4,6 +4,7 @@ import { describeDuration } from '../../base/units';
 import type { ApprovalDecision } from '../../graph/approval';
 import { type Reason, untilOf, type Wait } from '../../graph/reason';
 import { type OutcomeRecord, type StepRecord, type WakeRecord, wordedStep } from '../../graph/records';
+import type { RunRecord } from '../../graph/run';
 import type { Explanation, NoEvent, RouteExplanation } from '../../services/events/why';
 import { findingJson, findingLine } from '../health/findings';
 import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
@@ -12,6 +13,7 @@ import { localTime, relative } from '../layout/time';
 import type { Style, View } from '../layout/view';
 import { removedRouteAdvice } from '../queue/advice';
 import { describeAttempt, describeReason, worded } from '../reasons';
+import { durationOf, paintOutcome, runJson, summaryOf } from '../runs/figures';
 import { kindOfEvent, paintState, stateOf } from './events';
 import { eventJson, outcomeJson } from './json';
 
@@ -71,6 +73,7 @@ function routeJson(explanation: RouteExplanation): object {
   return {
     ...worded({ ...explanation, reason: presentReason(explanation) }),
     outcome: outcome && outcomeJson(outcome),
+    runs: explanation.runs?.map(runJson),
     obstacle: obstacle && worded({ reason: obstacle, until: untilOf(obstacle) }),
   };
 }
@@ -109,7 +112,7 @@ function footnotes(explanation: Explanation, style: Style): string[] {
 }
 
 function routeBranch(explanation: RouteExplanation, now: number, style: Style): Block {
-  const { route, actor, place, outcome, editedSince, obstacle } = explanation;
+  const { route, actor, place, outcome, editedSince, obstacle, runs = [] } = explanation;
   const state = outcome ? stateOf(outcome) : 'no match';
   const mark = ['delivered', 'drained'].includes(state)
     ? style.green('✓')
@@ -117,11 +120,17 @@ function routeBranch(explanation: RouteExplanation, now: number, style: Style): 
       ? style.yellow('…')
       : style.red('✗');
   const details = outcome ? outcomeBlocks(outcome, explanation, style) : missBlocks(explanation, style);
+  details.push(...runs.map((run) => runBranch(run, now, style)));
   if (obstacle) details.push(style.yellow(waitLine(obstacle, now)));
   if (editedSince)
     details.push(style.dim('The YAML has changed since that revision; "orgloop plan" shows whether that is applied.'));
   const label = `${style.bold(route)} → ${actor}  ${paintState(state, style)}`;
   return branch(label, details, { mark, aside: place || undefined, indent: 4 });
+}
+
+function runBranch(run: RunRecord, now: number, style: Style): Block {
+  const facts = [paintOutcome(run, style), durationOf(run, now), summaryOf(run)];
+  return branch(`Run ${run.id}  ${facts.filter(Boolean).join(', ')}`);
 }
 
 function missBlocks({ misses }: RouteExplanation, style: Style): Block[] {

@@ -3,6 +3,7 @@ import type { Health } from '../../health/finding';
 import type { StoredStatus } from '../../health/stored';
 import { eventJson } from '../events/json';
 import { worded } from '../reasons';
+import { runJson } from '../runs/figures';
 import { findingJson } from './findings';
 
 export function healthJson({ level, findings }: Health, now: number): object {
@@ -15,6 +16,7 @@ export function storedJson(stored: StoredStatus): object {
     ...stored,
     backlog: { ...stored.backlog, routes },
     stuck: stored.stuck.map(worded),
+    runs: stored.runs.map(runJson),
     recent: stored.recent.map(eventJson),
   };
 }

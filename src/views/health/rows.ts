@@ -4,11 +4,13 @@ import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import type { ActorHealth, NodeStatus, SourceHealth } from '../../control/api';
 import { QUEUE_STATES, type RouteBacklog } from '../../graph/records';
+import type { RunTotals } from '../../graph/run';
 import type { Health, HealthFinding, Subject } from '../../health/finding';
 import { paintState } from '../events/events';
 import { relative } from '../layout/time';
 import type { Style } from '../layout/view';
 import { describeReason } from '../reasons';
+import { dollars } from '../runs/figures';
 
 export const LEVELS = {
   ok: { tone: 'success', colour: 'green', words: '' },
@@ -58,10 +60,15 @@ export class HealthRows {
     return [name, this.#style.dim(plugin), this.#standing(`source.${name}`), listed(facts)];
   }
 
-  actor({ name, plugin, delivered, inFlight, blockedUntil }: ActorHealth): string[] {
+  actor(
+    { name, plugin, delivered, inFlight, blockedUntil }: ActorHealth,
+    lastDay: readonly RunTotals[] = [],
+  ): string[] {
+    const spent = lastDay.find(({ actor }) => actor === name)?.costUsd;
     const facts = [
       `${delivered} delivered`,
       inFlight > 0 && `${inFlight} running`,
+      spent && `${dollars(spent)} in 24h`,
       blockedUntil && `next try ${relative(blockedUntil, this.#now)}`,
     ];
     return [name, this.#style.dim(plugin), this.#standing(`actor.${name}`), listed(facts)];

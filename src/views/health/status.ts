@@ -7,6 +7,7 @@ import type { StatusResult } from '../../services/health/status';
 import { eventRow } from '../events/events';
 import { type Block, grid, notice, section } from '../layout/blocks';
 import type { Style, View } from '../layout/view';
+import { runningRow } from '../runs/figures';
 import { detailOf, subjectOf, wordsOf } from './findings';
 import { healthJson, storedJson } from './json';
 import { HealthRows, LEVELS } from './rows';
@@ -44,7 +45,11 @@ export const statusView: View<StatusResult> = {
       ),
       ...panel(
         'Actors',
-        actors.map((actor) => rows.actor(actor)),
+        actors.map((actor) => rows.actor(actor, stored?.lastDay)),
+      ),
+      ...panel(
+        'Running',
+        (stored?.runs ?? []).map((run) => runningRow(run, now, style)),
       ),
       ...panel('Unfinished', unfinished),
       ...panel(
@@ -92,7 +97,7 @@ function headline({ now, daemon, stored, health }: StatusResult, style: Style): 
   const { serial, pid, startedAt, hookUrl, counts } = daemon;
   const { tone, colour, words } = LEVELS[health.level];
   const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
-  const running = `is running revision ${serial}${words ? `, but ${words}` : ''}`;
+  const running = `is ${daemon.stopping ? 'stopping once its runs have ended, at' : 'running'} revision ${serial}${words ? `, but ${words}` : ''}`;
   const lines = [
     `${style[colour]('●')} ${style.bold(oneLine(nameText(daemon)))} ${running} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
     style.dim(`  ${nodes.join(', ')}`),

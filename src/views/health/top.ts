@@ -6,6 +6,7 @@ import { eventRow } from '../events/events';
 import { section } from '../layout/blocks';
 import { table } from '../layout/table';
 import type { Style, View } from '../layout/view';
+import { runningRow } from '../runs/figures';
 import { findingLine } from './findings';
 import { healthJson, storedJson } from './json';
 import { HealthRows, LEVELS } from './rows';
@@ -63,7 +64,14 @@ export function topPanels({ daemon, stored, health, rates }: TopFrame, style: St
     { title: 'Nodes', lines: table(nodeRows, '  ') },
     { title: 'Sources', lines: rated('source', daemon.sources, (source) => rows.source(source)) },
     { title: 'Routes', lines: rated('route', routes, routeRow) },
-    { title: 'Actors', lines: rated('actor', daemon.actors, (actor) => rows.actor(actor)) },
+    { title: 'Actors', lines: rated('actor', daemon.actors, (actor) => rows.actor(actor, stored.lastDay)) },
+    {
+      title: 'Running',
+      lines: table(
+        stored.runs.map((run) => runningRow(run, now, style)),
+        '  ',
+      ),
+    },
     {
       title: 'Recent events',
       lines: table(
