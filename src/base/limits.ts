@@ -19,6 +19,8 @@ export const LIMITS = {
   envFileBytes: MB,
   /** Any file that has no limit of its own. */
   otherFileBytes: 25 * MB,
+  /** What an agent may send in one call of a tool of `orgloop mcp`. */
+  toolCallBytes: MB,
   /** The events of one batch or digest; the rest follow in later wakes. */
   wakeBytes: 16 * MB,
   /** What `--message` gives. */

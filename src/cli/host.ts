@@ -1,5 +1,6 @@
 import { version } from '../../package.json';
 import { systemClock } from '../base/clock';
+import type { Reports } from '../daemon/runs/tools';
 import { Catalog } from '../sdk/catalog';
 import { claimsOf } from '../services/apply/authorship';
 import type { Host } from '../services/host';
@@ -33,6 +34,8 @@ export function processHost(installDir: string, { config, environment }: Pick<Ho
         ]);
         return doctorView.json?.(await diagnose({ ...this, stateDir: options.stateDir }, false));
       };
+      const reports = async (): Promise<Reports> =>
+        (await import('./reports')).reportsOf({ ...this, stateDir: options.stateDir });
       return startDaemon({
         ...options,
         env: this.env,
@@ -40,6 +43,10 @@ export function processHost(installDir: string, { config, environment }: Pick<Ho
         plugins: this.plugins,
         version,
         doctor,
+        reports: {
+          status: async (request) => (await reports()).status(request),
+          why: async (query) => (await reports()).why(query),
+        },
         claims: claimsOf(this),
         describeReason,
         ownsProcess: true,

@@ -27,7 +27,7 @@ const ABOUT_THE_DAEMON = new Set([
   'why',
 ]);
 
-/** These work with the files in the run's own folder, or are the agent's hooks. */
+/** These work with the files in the run's own folder, or are the agent's hooks and tools. */
 const ABOUT_THE_FOLDER = new Set([
   'add actor',
   'add connector',
@@ -44,6 +44,7 @@ const ABOUT_THE_FOLDER = new Set([
   'hook codex-stop',
   'hook report',
   'init',
+  'mcp',
   'plan',
   'routes',
   'test',

@@ -263,7 +263,8 @@ export interface ControlApi extends Records {
   approvalRequest(query: { id: string }): Promise<ApprovalRequest>;
   decide(request: DecisionRequest): Promise<ApprovalDecision>;
   inboxes(): Promise<{ key: string; pending: number }[]>;
-  inboxRead(query: { key: string; limit?: number }): Promise<InboxPage>;
+  /** With `actor`, only the events that wait for that actor, and the prompt as its model would get it. */
+  inboxRead(query: { key: string; limit?: number; actor?: string }): Promise<InboxPage>;
   inboxAcknowledge(request: Pick<InboxPage, 'receipt'>): Promise<{ count: number; routes: string[] }>;
   tokens(): Promise<TokenRecord[]>;
   createToken(request: NewToken): Promise<TokenRecord & { token: string }>;

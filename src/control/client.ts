@@ -36,7 +36,7 @@ const HINTS: [RegExp, string][] = [
 export function controlClient(endpoint: Endpoint, claims?: Claims): ControlApi {
   const methods = (Object.keys(METHOD_ROLES) as Method[]).map((method) => [
     method,
-    (argument: unknown = {}) => call({ ...endpoint, claims }, method, argument),
+    (argument: unknown = {}) => callDaemon({ ...endpoint, claims }, method, pathOf(method), argument),
   ]);
   return Object.fromEntries(methods) as ControlApi;
 }
@@ -46,9 +46,14 @@ function hintFor(error: unknown): string | undefined {
   return HINTS.find(([pattern]) => pattern.test(codeOf(error) ?? ''))?.[1];
 }
 
-async function call(endpoint: Connection, method: Method, argument: unknown): Promise<unknown> {
+export async function callDaemon(
+  endpoint: Connection,
+  method: string,
+  path: string,
+  argument: unknown,
+): Promise<unknown> {
   const { origin } = new URL(endpoint.url);
-  const { status, text } = await post(endpoint, method, stringifyJson(argument)).catch((error: unknown) => {
+  const { status, text } = await post(endpoint, method, path, stringifyJson(argument)).catch((error: unknown) => {
     const code = codeOf(error) === 'ECONNREFUSED' ? 'daemon-down' : 'daemon-unreachable';
     const help =
       method === 'apply' ? 'The apply took effect whole, or not at all: "orgloop plan" shows which.' : hintFor(error);
@@ -67,14 +72,18 @@ async function call(endpoint: Connection, method: Method, argument: unknown): Pr
   return result;
 }
 
-async function post(endpoint: Connection, method: Method, body: string): Promise<{ status: number; text: string }> {
+async function post(
+  endpoint: Connection,
+  method: string,
+  path: string,
+  body: string,
+): Promise<{ status: number; text: string }> {
   const { url, token, viaProxy, claims } = endpoint;
   const { request } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
-  const target = new URL(`${url.replace(/\/+$/, '')}${pathOf(method)}`);
+  const target = new URL(`${url.replace(/\/+$/, '')}${path}`);
   const way: RequestOptions = (await viaProxy?.(target)) ?? { agent: false };
   const headers = {
     ...way.headers,
-    ...(claims && claimHeaders(claims)),
     authorization: `Bearer ${token}`,
     'content-type': 'application/json',
     ...(claims && claimHeaders(claims)),

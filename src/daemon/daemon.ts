@@ -40,6 +40,8 @@ import { Pollers } from './poller';
 import { Router } from './routing/router';
 import { cancelRun } from './runs/cancel';
 import { watchForLostRuns } from './runs/lost-runs';
+import { ToolListener } from './runs/tool-listener';
+import { type Reports, toolsFor } from './runs/tools';
 import type { Runtime } from './runtime';
 import { readSettings } from './settings';
 import { statusOf } from './status';
@@ -67,6 +69,7 @@ export interface DaemonOptions {
   ownsProcess?: boolean;
   /** What `/api/doctor` answers with. The checks read the YAML, which the daemon itself never does. */
   doctor?(): Promise<unknown>;
+  reports: Reports;
 }
 
 export interface Daemon {
@@ -156,7 +159,14 @@ function assemble(
   const access = new Access(runtime);
   const auditTrail = new AuditTrail(runtime);
   const router = new Router(runtime);
-  const dispatcher = new Dispatcher(runtime, (): ReturnType<Cluster['running']> => cluster.running());
+  const tools: ToolListener = new ToolListener(runtime.secrets, (user) =>
+    toolsFor(user, {
+      runtime,
+      inboxes: calls.apiFor({ who: `actor.${user.actor}`, role: 'operate' }),
+      reports: options.reports,
+    }),
+  );
+  const dispatcher = new Dispatcher(runtime, tools, (): ReturnType<Cluster['running']> => cluster.running());
   const pollers = new Pollers(runtime);
   const maintenance = startMaintenance(runtime);
   const lostRuns = watchForLostRuns(runtime, (): ReturnType<Cluster['runIds']> => cluster.runIds());
@@ -250,7 +260,7 @@ function assemble(
     journal.note('runtime.stop', { result: 'stopped' });
     usage.retire(runtime.topology?.builder.instancesNotIn(undefined) ?? []);
     await usage.closeAll();
-    await Promise.all([control.stop(), metrics?.stop()]);
+    await Promise.all([control.stop(), tools.stop(), metrics?.stop()]);
     await store.database.close();
     unlock();
     // Last, since `stop` takes the record's absence to mean that another daemon can start.

@@ -6,6 +6,8 @@ import { Brief } from '../engine/brief';
 import type { Route } from '../engine/routing';
 import { DEFAULTS } from '../graph/defaults';
 import type { Uid } from '../graph/revision';
+import type { Wake } from '../sdk/actor';
+import { promptOf } from '../sdk/agents/message';
 import type { InboxItem } from '../store/inboxes';
 import type { Router } from './routing/router';
 import type { Runtime } from './runtime';
@@ -18,8 +20,10 @@ export function inboxOperations(
   router: Router,
   live: () => Topology,
 ): Pick<ControlApi, 'inboxes' | 'inboxRead' | 'inboxAcknowledge'> {
-  const inboxRoutes = ({ routing }: Topology): Uid[] =>
-    [...routing.routes.values()].filter(({ policy }) => policy.mode === 'inbox').map(({ uid }) => uid);
+  const inboxRoutes = ({ routing }: Topology, actor?: string): Uid[] =>
+    [...routing.routes.values()]
+      .filter(({ policy, spec }) => policy.mode === 'inbox' && (actor === undefined || spec.then.actor === actor))
+      .map(({ uid }) => uid);
 
   /** An apply can leave strangers' events in an inbox, as when it gives the route to an agent. */
   async function unapprovedAmong(items: readonly InboxItem[], routes: readonly Route[]): Promise<InboxItem[]> {
@@ -40,10 +44,10 @@ export function inboxOperations(
       return store.inboxes.list(inboxRoutes(live()));
     },
 
-    async inboxRead({ key, limit }) {
+    async inboxRead({ key, limit, actor }) {
       await router.catchUp();
       const topology = live();
-      const waiting = await store.inboxes.waitingByRoute(inboxRoutes(topology), key);
+      const waiting = await store.inboxes.waitingByRoute(inboxRoutes(topology, actor), key);
       const routes = [...waiting.keys()].map((uid) => topology.routing.routes.get(uid) as Route);
       const read = await store.inboxes.read([...waiting.keys()], key, drainSize(routes, limit));
       const unapproved = await unapprovedAmong(read, routes);
@@ -56,7 +60,7 @@ export function inboxOperations(
       return {
         events: items.map(({ event }) => event),
         remaining: Math.max(0, total - read.length),
-        ...promptsFor(items, new Map(briefs)),
+        ...promptsFor(items, new Map(briefs), actor === undefined ? ({ prompt }) => prompt : promptOf),
         receipt: { key, items: items.map(({ seq, route }) => ({ seq, route })) },
       };
     },
@@ -83,10 +87,11 @@ function drainSize(routes: readonly Route[], asked: number | undefined): number 
 function promptsFor(
   items: readonly InboxItem[],
   briefs: ReadonlyMap<Uid, Brief>,
+  textOf: (wake: Wake) => string | undefined,
 ): Pick<InboxPage, 'launch_prompt' | 'prompts'> {
   const wakes = items.map(({ route, event }) => (briefs.get(route) as Brief).wake('', [event], true));
-  const byPrompt = groupBy(wakes, ({ prompt }) => prompt);
-  if (byPrompt.size <= 1) return { launch_prompt: wakes[0]?.prompt };
+  const byPrompt = groupBy(wakes, textOf);
+  if (byPrompt.size <= 1) return { launch_prompt: [...byPrompt.keys()][0] };
   const prompts = [...byPrompt].flatMap(([launch_prompt, own]): InboxPrompt[] =>
     launch_prompt === undefined ? [] : [{ launch_prompt, events: own.map(({ event }) => event.id) }],
   );

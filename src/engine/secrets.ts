@@ -26,7 +26,7 @@ export class Secrets {
     if (value.length < SHORTEST || this.#labels.has(value)) return;
     if (label.startsWith('${')) {
       const values = obtain(this.#valuesByLabel, label, () => []);
-      if (values.push(value) > MOST_FOR_A_VARIABLE) this.#forget(values.shift() as string);
+      if (values.push(value) > MOST_FOR_A_VARIABLE) this.forget(values.shift() as string);
     }
     for (const form of formsOf(value)) if (form.length >= SHORTEST) this.#labels.set(form, label);
     for (const oldest of label === RENEWED ? this.#labels.keys() : []) {
@@ -45,10 +45,10 @@ export class Secrets {
   }
 
   stopPresuming(values: readonly string[]): void {
-    for (const value of values) if (this.#presumed.has(value)) this.#forget(value);
+    for (const value of values) if (this.#presumed.has(value)) this.forget(value);
   }
 
-  #forget(value: string): void {
+  forget(value: string): void {
     const label = this.#labels.get(value);
     for (const form of formsOf(value)) if (this.#labels.get(form) === label) this.#labels.delete(form);
     this.#presumed.delete(value);

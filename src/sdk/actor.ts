@@ -82,6 +82,13 @@ export type Delivery = (
   run?: RunReport;
 };
 
+/** How an agent starts `orgloop mcp`. One of the variables is a secret, so they must stay out of any command line. */
+export interface McpServer {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
 /** Cheaper to make per attempt than an `AbortSignal`, which is built only for those who ask. */
 export interface Attempt {
   /**
@@ -97,6 +104,8 @@ export interface Attempt {
   transcribe?(entry: TranscriptEntry): void;
   /** Takes a way to ask what the run has used so far, which is all that is left of it if the daemon dies. */
   watchProgress?(read: () => RunProgress): void;
+  /** Lets the run use `orgloop mcp` until the attempt ends. */
+  openTools?(): Promise<McpServer>;
 }
 
 /** Retries, timeouts, rates, concurrency and the circuit breaker belong to the daemon. */

@@ -9,6 +9,7 @@ import type { Uid } from '../../graph/revision';
 import { BULKY_BYTES } from '../../store/large-events';
 import { type DueWake, deliveryTask } from '../../store/wakes';
 import { largeEventPool, MOST_BYTES } from '../memory';
+import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import type { Briefs } from './briefs';
@@ -21,6 +22,7 @@ export interface Shared {
   runtime: Runtime;
   gate: Gate;
   briefs: Briefs;
+  tools: ToolListener;
   otherNodes: OtherNodes;
   /** By the wake's seq. `ended` resolves with the attempt, and `recorded` once its result is on disk. */
   deliveries: TransientMap<number, { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }>;
@@ -248,11 +250,11 @@ export class ActorQueue {
   }
 
   #send(actor: LiveActor, wake: DueWake, events: OrgEvent[]): void {
-    const { runtime, gate, briefs, deliveries, stopping } = this.#shared;
+    const { runtime, gate, briefs, tools, deliveries, stopping } = this.#shared;
     const delivery = new WakeDelivery(runtime, actor, wake);
     this.#holdBytes(wake.bytes);
     this.#taken.add(wake.seq);
-    const ended = delivery.send(events, briefs);
+    const ended = delivery.send(events, briefs, tools);
     const recorded = ended.then(async (result) => {
       this.#holdBytes(-wake.bytes);
       gate.end(wake, delivery.answerOf(result), runtime.clock.now());

@@ -17,6 +17,7 @@ export class RunningAttempt implements Attempt {
   interrupted = false;
   readonly transcribe: Attempt['transcribe'];
   readonly watchProgress: Attempt['watchProgress'];
+  readonly openTools: Attempt['openTools'];
   readonly #clock: Clock;
   #finish!: (delivery: Delivery) => void;
   #cancelTimer: Cancel;
@@ -28,6 +29,7 @@ export class RunningAttempt implements Attempt {
   constructor({ instance, timeoutMs }: LiveActor, wake: Wake, clock: Clock, run: RunRecorder | undefined) {
     this.transcribe = run?.transcribe;
     this.watchProgress = run?.watchProgress;
+    this.openTools = run?.tools.open;
     this.#clock = clock;
     this.#cancelTimer = clock.after(timeoutMs, () =>
       this.#abort(`no answer in ${describeDuration(timeoutMs)}`, 'TimeoutError'),

@@ -8,6 +8,7 @@ import { type ActorState, Gate } from '../../engine/gate/gate';
 import type { Reason, Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
 import { deliveryTask } from '../../store/wakes';
+import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { Topology } from '../topology';
 import { ActorQueue, type Shared } from './actor-queue';
@@ -28,7 +29,7 @@ export class Dispatcher {
   readonly #pauses: WorkLoop;
   #lastRead: Promise<unknown> = Promise.resolve();
 
-  constructor(runtime: Runtime, askRunning: AskRunning) {
+  constructor(runtime: Runtime, tools: ToolListener, askRunning: AskRunning) {
     const { signal } = this.#stopping;
     setMaxListeners(0, signal);
     const gate = new Gate();
@@ -37,6 +38,7 @@ export class Dispatcher {
       runtime,
       gate,
       briefs: new Briefs(runtime),
+      tools,
       otherNodes: new OtherNodes(runtime, gate, askRunning, rescanAll),
       deliveries: new TransientMap(),
       bytes: 0,

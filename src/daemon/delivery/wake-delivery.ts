@@ -18,6 +18,7 @@ import type { DueWake, Settlement } from '../../store/wakes';
 import type { Duty } from '../duty';
 import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
 import { RunRecorder } from '../runs/recorder';
+import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import { RunningAttempt } from './attempt';
@@ -71,7 +72,7 @@ export class WakeDelivery {
   }
 
   /** Never rejects. */
-  async send(events: OrgEvent[], briefs: Briefs): Promise<Delivery> {
+  async send(events: OrgEvent[], briefs: Briefs, tools: ToolListener): Promise<Delivery> {
     const { due, actor } = this;
     const { usage, clock, journal } = this.#runtime;
     usage.acquire(actor.instance);
@@ -97,7 +98,7 @@ export class WakeDelivery {
       }
       if (actor.definition.reportsStop) {
         const start = { wake: due.id, route: due.route, actor: actor.uid, key: wake.key, startedAt: this.startedAt };
-        this.run = new RunRecorder(this.#runtime, start);
+        this.run = new RunRecorder(this.#runtime, start, tools.grant({ actor: actor.name, wake }));
       }
       this.#attempt = new RunningAttempt(actor, wake, clock, this.run);
       return await this.#attempt.result;
@@ -139,6 +140,7 @@ export class WakeDelivery {
       }
     }
     duty?.over();
+    this.run?.tools.stopRedacting();
     return settlement;
   }
 

@@ -6,6 +6,7 @@ import { shorten } from '../../base/text';
 import type { EndedRun, RunProgress, TranscriptEntry } from '../../graph/run';
 import type { RunState } from '../../store/runs';
 import type { Runtime } from '../runtime';
+import type { ToolGrant } from './tool-listener';
 import { Transcript } from './transcript';
 
 /** How soon a run is saved after it has done something, and how often while it is silent. */
@@ -19,6 +20,7 @@ type Start = Pick<RunState, 'wake' | 'route' | 'actor' | 'key' | 'startedAt'>;
 /** Saves one run while it goes on, so that it can be followed, and is not forgotten if the daemon dies. */
 export class RunRecorder {
   readonly id = `run_${nextId()}`;
+  readonly tools: ToolGrant;
   readonly #runtime: Runtime;
   readonly #start: Start;
   readonly #transcript = new Transcript();
@@ -29,7 +31,8 @@ export class RunRecorder {
   #hasEnded = false;
   #ending: (EndedRun & { lastAt: number }) | undefined;
 
-  constructor(runtime: Runtime, start: Start) {
+  constructor(runtime: Runtime, start: Start, tools: ToolGrant) {
+    this.tools = tools;
     this.#runtime = runtime;
     this.#start = start;
     this.#saveSoon();
@@ -53,6 +56,7 @@ export class RunRecorder {
   /** With no `run`, the attempt turned out to start none. */
   end(actor: string, run: EndedRun | undefined): void {
     this.#hasEnded = true;
+    this.tools.revoke();
     this.#cancelTimer?.();
     this.#ending = run && { ...this.#readProgress(), ...this.#cleaned(run), lastAt: this.#runtime.clock.now() };
     if (this.#ending) this.#runtime.activity.onRun?.(actor, this.#ending);

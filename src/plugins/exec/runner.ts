@@ -31,6 +31,7 @@ interface WorkspaceOptions {
 
 /** It must end before a probe's time is up, and before the daemon stops waiting for a run that it has ended. */
 const QUESTION_TIMEOUT_MS = 7000;
+const DRAIN_WITH_TOOL = 'In place of any "drain_command", call the inbox_drain tool of the orgloop server.';
 const GO_ON = 'An outage interrupted you. Go on with the task above.';
 
 export class Runner {
@@ -130,6 +131,7 @@ export class Runner {
       isFork,
       resume,
       maxCostUsd: attempt.maxCostUsd,
+      tools: await attempt.openTools?.(),
     };
     const output = preset.createReader(launch, (entry) => attempt.transcribe?.(entry));
     attempt.watchProgress?.(() => progressOf(output, this.#config));
@@ -137,7 +139,7 @@ export class Runner {
     const result = await this.#start(args, {
       ...program,
       input: resume && options.isMessageKnown ? GO_ON : program.input,
-      env: { ...program.env, ...env },
+      env: { ...program.env, ...launch.tools?.env, ...env },
       maxOutputBytes: parseSize(this.#config.max_output),
       // On this signal, unlike on SIGTERM, Claude Code still reports what the run has cost.
       stopSignal: 'SIGINT',
@@ -168,10 +170,11 @@ export class Runner {
     const { event, events, prompt } = wake;
     if (this.#config.stdin === 'json')
       return Buffer.from(`${stringifyJson({ event, events, launch_prompt: prompt })}\n`);
-    const note =
+    const moved =
       behind &&
       `The remote branch has moved on to commit ${behind}, which could not be combined with the work in this checkout. Do that first.`;
-    return Buffer.from(buildMessage(wake, note));
+    const drain = wake.notice && this.#config.preset && DRAIN_WITH_TOOL;
+    return Buffer.from(buildMessage(wake, [moved, drain].filter(Boolean).join('\n')));
   }
 }
 

@@ -10,7 +10,7 @@ import { findingJson, findingLine } from '../health/findings';
 import { type Block, branch, grid, notice, section, tree } from '../layout/blocks';
 import { table } from '../layout/table';
 import { localTime, relative } from '../layout/time';
-import type { Style, View } from '../layout/view';
+import type { ReportView, Style } from '../layout/view';
 import { removedRouteAdvice } from '../queue/advice';
 import { describeAttempt, describeReason, worded } from '../reasons';
 import { durationOf, paintOutcome, runJson, summaryOf } from '../runs/figures';
@@ -22,7 +22,7 @@ const OUTPUT_LINES = 5;
 const CLUES_SHOWN = 10;
 const STOPPED = 'The daemon is not running, so no event is received. "orgloop start --resume --daemon" starts it.';
 
-export const whyView: View<Explanation> = {
+export const whyView: ReportView<Explanation> = {
   report(explanation, style) {
     const { record, routes, omitted, now, running } = explanation;
     const { event, at, source, serial } = record;

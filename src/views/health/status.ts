@@ -6,7 +6,7 @@ import { nameText } from '../../plan/renames';
 import type { StatusResult } from '../../services/health/status';
 import { eventRow } from '../events/events';
 import { type Block, grid, notice, section } from '../layout/blocks';
-import type { Style, View } from '../layout/view';
+import type { ReportView, Style } from '../layout/view';
 import { runningRow } from '../runs/figures';
 import { detailOf, subjectOf, wordsOf } from './findings';
 import { healthJson, storedJson } from './json';
@@ -14,7 +14,7 @@ import { HealthRows, LEVELS } from './rows';
 
 const ROWS_SHOWN = 20;
 
-export const statusView: View<StatusResult> = {
+export const statusView: ReportView<StatusResult> = {
   report(result, style) {
     const { now, daemon, stored, health } = result;
     const rows = new HealthRows(health, now, style);

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, objectOf, stringifyJson, textOf } from '../../../base/json';
 import type { Outage, RunOutcome } from '../../../graph/run';
+import type { McpServer } from '../../../sdk/actor';
 import { blocksOf, recordOf, textIn } from '../../../sdk/agents/tool-calls';
 import { outageOf } from './outage';
 import { type Launch, numberOf, OutputReader, type Preset } from './preset';
@@ -26,10 +27,11 @@ const LIMITS: Record<string, RunOutcome> = {
 export const claude: Preset = {
   harness: 'claude-code',
 
-  async start({ access, denied, isFork, resume, maxCostUsd, extraArgs }) {
+  async start({ access, denied, isFork, resume, maxCostUsd, tools, extraArgs }) {
     const args = ['-p', '--output-format', 'stream-json', '--verbose'];
     const paths = [`${rulePath(denied.envFiles)}*`, `${rulePath(denied.stateDir)}/**`];
     args.push('--disallowedTools', ...paths.flatMap((path) => [`Read(${path})`, `Edit(${path})`]));
+    if (tools) args.push('--mcp-config', mcpConfigOf(tools), '--allowedTools', 'mcp__orgloop');
     args.push(...PERMISSIONS[access]);
     if (isFork) args.push('--setting-sources', 'user', '--strict-mcp-config');
     if (resume) args.push('--resume', resume.id);
@@ -51,6 +53,12 @@ export const claude: Preset = {
   howToLogIn:
     'Put ANTHROPIC_API_KEY in .env and run "orgloop env reload", or run "claude auth login" as the user that runs the daemon.',
 };
+
+/** Claude Code fills in `${NAME}` from its own variables. */
+function mcpConfigOf({ command, args, env }: McpServer): string {
+  const references = Object.fromEntries(Object.keys(env).map((name) => [name, `\${${name}}`]));
+  return JSON.stringify({ mcpServers: { orgloop: { command, args, env: references } } });
+}
 
 /** In a rule, an absolute path begins with two slashes, and is a pattern as in `.gitignore`. */
 function rulePath(path: string): string {

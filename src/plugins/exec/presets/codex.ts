@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isObject, type JsonObject, objectOf, stringifyJson, textOf } from '../../../base/json';
 import { oneLine } from '../../../base/text';
+import type { McpServer } from '../../../sdk/actor';
 import { codexItemCall, codexTurnCalls } from '../../../sdk/agents/codex-calls';
 import { readLastTurnRecords } from '../../../sdk/agents/last-turn';
 import type { Environment } from '../../../sdk/plugin';
@@ -15,8 +16,9 @@ export const codex: Preset = {
   harness: 'codex',
 
   async start(launch) {
-    const { env, resume, extraArgs } = launch;
+    const { env, resume, tools, extraArgs } = launch;
     const args = ['exec', '--json', ...(await codexPermissions(launch))];
+    if (tools) args.push('-c', `mcp_servers.orgloop=${mcpSettingsOf(tools)}`);
     // Codex refuses a flag that is given twice.
     if (!extraArgs.includes('--skip-git-repo-check')) args.push('--skip-git-repo-check');
     // Codex reads neither of the variables that OpenAI's other tools do.
@@ -37,6 +39,20 @@ export const codex: Preset = {
   howToLogIn:
     'Put CODEX_API_KEY in .env and run "orgloop env reload", or run "codex login" as the user that runs the daemon.',
 };
+
+/** Codex starts the server outside its sandbox, in which nothing can connect, and gives it only the variables named. */
+function mcpSettingsOf({ command, args, env }: McpServer): string {
+  const settings = {
+    command,
+    args,
+    env_vars: Object.keys(env),
+    default_tools_approval_mode: 'approve',
+    // Otherwise Codex asks its model before the server is ready, and so without its tools.
+    required: true,
+    startup_timeout_sec: 60,
+  };
+  return `{${Object.entries(settings).map(([name, value]) => `${name}=${JSON.stringify(value)}`)}}`;
+}
 
 function codexHome(env: Environment): string {
   return env.CODEX_HOME || join(env.HOME ?? homedir(), '.codex');

@@ -32,6 +32,7 @@ export const opencode: Preset = {
       args: ['run', '--format', 'json', ...(resume ? ['--session', resume.id] : []), ...extraArgs],
       env: {
         OPENCODE_PERMISSION: JSON.stringify(permissionsOf(launch)),
+        OPENCODE_CONFIG_CONTENT: configOf(launch),
         ...(isFork && { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }),
       },
     };
@@ -48,6 +49,16 @@ export const opencode: Preset = {
   howToLogIn:
     'Put a key such as ANTHROPIC_API_KEY in .env and run "orgloop env reload", or run "opencode auth login" as the user that runs the daemon.',
 };
+
+/** Adds `orgloop mcp` to the settings that the variable already holds. OpenCode gives it all of its own variables. */
+function configOf({ env, tools }: Launch): string | undefined {
+  const given = env.OPENCODE_CONFIG_CONTENT;
+  const config = given ? recordOf(given) : {};
+  // Settings with comments in them cannot be added to, and must not be lost.
+  if (!tools || !config) return given;
+  const orgloop = { type: 'local', command: [tools.command, ...tools.args] };
+  return stringifyJson({ ...config, mcp: { ...objectOf(config.mcp), orgloop } });
+}
 
 function permissionsOf({ access, denied, cwd }: Launch): Record<string, Rules> {
   const files: Rules = {};

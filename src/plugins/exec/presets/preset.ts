@@ -2,6 +2,7 @@
 import type { JsonObject } from '../../../base/json';
 import type { ExecConfig } from '../../../generated/actor-exec';
 import type { Outage, RunOutcome, Tokens, TranscriptEntry } from '../../../graph/run';
+import type { McpServer } from '../../../sdk/actor';
 import { ToolCalls } from '../../../sdk/agents/tool-calls';
 import type { Environment, Finding } from '../../../sdk/plugin';
 import type { ProgramResult } from '../../../sdk/process/run';
@@ -31,6 +32,8 @@ export interface Launch extends AgentProgram {
   isFork: boolean;
   resume?: Session;
   maxCostUsd?: number;
+  /** `orgloop mcp`, which the agent is to start. Its variables are among the agent's own. */
+  tools?: McpServer;
 }
 
 export interface Preset {
