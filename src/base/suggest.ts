@@ -18,5 +18,15 @@ export function closestName(typed: string, candidates: Iterable<string>): string
 
 export function didYouMean(typed: string, candidates: Iterable<string>): string | undefined {
   const guess = closestName(typed, candidates);
-  return guess === undefined ? undefined : `Did you mean "${guess}"?`;
+  if (guess === undefined) return undefined;
+  const unseen = unseenDifference(typed, guess);
+  return `Did you mean "${guess}"?${unseen ? ` The two look alike, but ${unseen}.` : ''}`;
+}
+
+/** How two texts differ, if a reader could not see it. */
+export function unseenDifference(one: string, other: string): string | undefined {
+  if (one === other) return undefined;
+  if (one.normalize() === other.normalize()) return 'one has an accent as a character of its own (Unicode NFD)';
+  const spaced = (text: string): string => text.replace(/\p{Zs}/gu, ' ');
+  return spaced(one) === spaced(other) ? 'one has a no-break or other special space' : undefined;
 }

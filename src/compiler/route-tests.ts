@@ -68,6 +68,11 @@ export function readRouteTests(
   };
   for (const { file, scopes } of sources) {
     const documents = new Loader(files, report, scopes[0].home).documents(file);
+    if (documents.every((each) => each == null) && !report.broken.has(file)) {
+      // It would pass, as if the tests that it has lost had run.
+      const help = 'Restore its tests, or remove it.';
+      report.add({ file, document: 0, path: [] }, { code: 'empty-file', message: `${file} holds no tests`, help });
+    }
     for (const scope of scopes) {
       for (const [document, value] of documents.entries()) read(value, scope, { file, document, path: [] });
     }

@@ -2,11 +2,14 @@
 
 import { describeValue } from '../base/describe';
 import { joinPath, readPath } from '../base/dot-path';
+import { unseenDifference } from '../base/suggest';
 import { oneLine } from '../base/text';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec, Scalar } from '../graph/specs';
 import { hasReference } from '../graph/variables';
 import { conditionsOf, holds, isToolEvent, namesTools } from './conditions';
+
+const LONGEST_COMPARED = 1000;
 
 /** One part of a route's `when` that an event does not meet. */
 export interface Mismatch {
@@ -49,5 +52,11 @@ export function describeMismatch({ rule, field, wanted, actual, unsure }: Mismat
   const found = `${rule.slice(0, 2).join('.')}: ${oneLine(field)} is ${describeValue(actual)}`;
   if (wanted.length === 0) return `${found}, and a tool event reaches only the routes that name its kind`;
   const values = oneLine(wanted.map(describeValue).join(' or '));
-  return `${found}, wanted ${values}${unsure ? ' (whose value is not known here)' : ''}`;
+  if (unsure) return `${found}, wanted ${values} (whose value is not known here)`;
+  const texts = wanted.filter((each) => typeof each === 'string');
+  const unseen =
+    typeof actual === 'string' &&
+    actual.length < LONGEST_COMPARED &&
+    texts.map((text) => unseenDifference(text, actual)).find(Boolean);
+  return `${found}, wanted ${values}${unseen ? ` (${unseen})` : ''}`;
 }

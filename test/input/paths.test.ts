@@ -5,6 +5,7 @@ import { UserError } from '../../src/base/errors';
 import { checkTemplate, parseTemplate, renderTemplate } from '../../src/base/template';
 import { dedup } from '../../src/plugins/dedup';
 import { resolveConfig } from '../../src/sdk/config/resolve';
+import { missFinder } from '../../src/services/events/misses';
 import { aRoute, brief, compile, ENDS, valid } from '../compiler/support';
 import { createProject } from '../support/project';
 
@@ -109,6 +110,18 @@ test('brackets in a stored path of format 1 are still part of its key', async ()
   const problemsIn = async (key) => (await resolveConfig(dedup, { key: [key] }, () => 'payload.data[email]')).problems;
   expect(await problemsIn('payload.data[email]')).toEqual([]);
   expect(await problemsIn('${FIELD}')).toMatchObject([{ code: 'bad-path' }]);
+});
+
+test('a near miss shows how to write a key that holds dots', () => {
+  const route = {
+    kind: 'route',
+    ...aRoute('r'),
+    when: { source: ['in'], filter: { 'payload.f.System.State': 'New' } },
+  };
+  const event = { source: 'in', provenance: {}, payload: { f: { 'System.State': 'New' } } };
+  expect(missFinder(route, () => undefined)(event)).toMatchObject([
+    { hint: 'The event has it at payload.f["System.State"].' },
+  ]);
 });
 
 test('conditions, transforms, keys, module inputs and expectations all follow it', async () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readInstant } from '../../src/base/instant';
+import { describeMismatch } from '../../src/engine/explain';
 import { compilePattern } from '../../src/plugins/filter/pattern';
 import { aRoute, brief, codes, compile, ENDS, valid } from '../compiler/support';
 import { startServer } from '../support/http';
@@ -164,4 +165,17 @@ test.each([
   [{ mode: 'batch', wait: '9h', max_wait: 'long' }, 'bad-duration'],
 ])('a mistake in %j is one error', async (wake, code) => {
   expect(codes(await compile({ 'orgloop.yaml': { ...ENDS, routes: [aRoute('r', { wake })] } }))).toEqual([code]);
+});
+
+test('a test file that is empty does not pass', async () => {
+  const project = await createProject({ 'orgloop.yaml': HEAD, 'tests/a.yaml': '# tests:\n' });
+  expect(await project.run('test')).toMatchObject({ code: 1, all: expect.stringContaining('a.yaml holds no tests') });
+});
+
+test('a difference that cannot be seen is named', async () => {
+  const route = aRoute('r', { when: { source: 'zoe\u0308' } });
+  const files = { 'orgloop.yaml': { ...ENDS, sources: [{ id: 'zoë', connector: 'webhook' }], routes: [route] } };
+  expect((await compile(files)).diagnostics[0].help).toContain('Unicode NFD');
+  const mismatch = { rule: ['when', 'filter'], field: 'payload.a', wanted: [1, 'a b'], actual: 'a\u00a0b' };
+  expect(describeMismatch(mismatch)).toContain('(one has a no-break or other special space)');
 });
