@@ -1,16 +1,17 @@
 // Writes docs/reference, schemas/editor and the README's captures. It needs a build.
 // With --check it changes nothing, and fails if any of them is stale.
-import { readPlugins } from './lib/catalog.mjs';
+import { importSource, readPlugins } from './lib/catalog.mjs';
 import { commandsPage } from './lib/commands.mjs';
 import { editorSchemas } from './lib/editor-schemas.mjs';
 import { publish } from './lib/publish.mjs';
 import { referencePages } from './lib/reference.mjs';
 
 const plugins = await readPlugins();
+const { SYSTEM_KINDS } = await importSource('src/graph/address.ts');
 const files = [
   ['docs/reference/commands.md', commandsPage()],
   ...Object.entries(await referencePages(plugins)).map(([name, text]) => [`docs/reference/${name}`, text]),
-  ...Object.entries(editorSchemas(plugins)).map(([name, json]) => [
+  ...Object.entries(editorSchemas(plugins, SYSTEM_KINDS)).map(([name, json]) => [
     `schemas/editor/${name}`,
     `${JSON.stringify(json)}\n`,
   ]),

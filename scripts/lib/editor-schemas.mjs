@@ -5,13 +5,23 @@ import { readSchema, root } from './schemas.mjs';
 
 const PLUGIN_KEYS = { source: 'connector', actor: 'connector', transform: 'package', logger: 'type' };
 const VARIABLE = { type: 'string', pattern: '\\$\\{' };
-const UNIT_PATTERNS = { duration: '^\\d+(ms|s|m|h|d)$', period: '^\\d+(ms|s|m|h|d)$' };
+const RATE = '[1-9]\\d{0,5}/([1-9]\\d*)?(ms|s|m|h|d)';
+const UNIT_PATTERNS = {
+  duration: '^\\d+(ms|s|m|h|d)$',
+  period: '^\\d+(ms|s|m|h|d)$',
+  size: '^\\d+(\\.\\d+)? ?[KMGkmg]?[Bb]$',
+  rate: `^${RATE}$`,
+  budget: `^(none|${RATE})$`,
+};
 const pointer = (name) => ({ $ref: `#/definitions/${name}` });
 
 /** By file name. */
-export function editorSchemas(plugins) {
+export function editorSchemas(plugins, systemKinds) {
+  const kinds = [...new Set([...plugins.flatMap(kindsOf), ...systemKinds])]
+    .filter((kind) => !kind.startsWith('*'))
+    .sort();
   const schemas = Object.fromEntries(
-    ['project', 'group', 'module'].map((name) => [`${name}.json`, fileSchema(name, plugins)]),
+    ['project', 'group', 'module'].map((name) => [`${name}.json`, fileSchema(name, plugins, kinds)]),
   );
   if (existsSync(join(root, 'schemas/test.json'))) schemas['tests.json'] = standalone(readSchema('schemas/test.json'));
   return schemas;
@@ -21,7 +31,14 @@ function standalone(schema) {
   return { $schema: 'http://json-schema.org/draft-07/schema#', ...schema };
 }
 
-function fileSchema(name, plugins) {
+/** Which kinds a source has depends on its config, so it is asked as a poller and as a receiver. */
+function kindsOf({ kinds, schema }) {
+  const { events } = schema?.properties ?? {};
+  const config = { schedules: [], events: events?.default };
+  return [config, { ...config, secret: 'any' }].flatMap((each) => kinds?.(each) ?? []);
+}
+
+function fileSchema(name, plugins, kinds) {
   const schema = readSchema(`schemas/${name}.json`);
   const definitions = { variable: VARIABLE };
   for (const kind of ['source', 'actor', 'route', 'transform', 'logger']) {
@@ -30,6 +47,9 @@ function fileSchema(name, plugins) {
     list.items = name === 'group' ? pointer(kind) : { if: { type: 'string' }, else: pointer(kind) };
     if (kind !== 'route') addPlugins(definitions, kind, plugins);
   }
+  // These are offered and not enforced, since globs and the kinds of other sources are valid too.
+  const [kindList] = definitions.route.properties.when.properties.kinds.anyOf;
+  kindList.items.examples = kinds;
   const routeKeys = plugins.flatMap(({ routeSchema }) => Object.entries(routeSchema?.properties ?? {}));
   const thenConfig = definitions.route.properties.then.properties.config;
   // Which actor a route wakes is not known here, so the keys of all are offered and none is enforced.
@@ -38,7 +58,11 @@ function fileSchema(name, plugins) {
   schema.properties.moved.items = loosen(readSchema('schemas/move.json'));
   schema.properties.policies.items = { if: { type: 'string' }, else: loosen(readSchema('schemas/policy.json')) };
   if (name !== 'module') schema.properties.accept.items = loosen(readSchema('schemas/acceptance.json'));
-  if (name === 'module') schema.properties.inputs.propertyNames = undefined;
+  if (name !== 'group') schema.properties.inputs.propertyNames = undefined;
+  if (name === 'project') {
+    schema.properties.environments.propertyNames = { pattern: '^[a-z][a-z0-9_-]*$' };
+    schema.properties.required_version = loosen(schema.properties.required_version);
+  }
   if (name === 'project') schema.properties.defaults = loosen(readSchema('schemas/defaults.json'));
   if (name === 'project')
     schema.properties.variables.additionalProperties = loosen(readSchema('schemas/variable.json'));

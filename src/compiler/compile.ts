@@ -27,9 +27,10 @@ import { Configs } from './nodes/configs';
 import { type Context, surroundingsOf } from './nodes/context';
 import { compilePlugged, type PluggedEntry } from './nodes/plugged';
 import { PluginFinder } from './nodes/plugin-finder';
-import { Routes } from './nodes/routes';
+import { promptOf, Routes } from './nodes/routes';
 import { compilePolicies } from './policies';
 import { Report, type Site, within } from './report';
+import { checkRequiredVersion, WRONG_VERSION } from './required-version';
 import { type CacheStore, RouteCache } from './route-cache';
 import { compileSettings, type UserConfig } from './settings';
 import { compileVariables } from './variables';
@@ -42,6 +43,8 @@ export interface CompileOptions {
   plugins: Catalog;
   /** If the project does not declare this one, its first is compiled. */
   environment?: string;
+  /** This program's. Without it, `required_version` is not checked. */
+  version?: string;
   userConfig?: UserConfig;
   cache?: CacheStore;
 }
@@ -92,6 +95,7 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const { files, manifest, plugins, userConfig } = options;
   const [report, cache] = [new Report(), options.cache && new RouteCache(options.cache, mayReuse)];
   const project = new Loader(files, report, { root: '.' }, { cache }).load(manifest, projectSchema);
+  if (options.version !== undefined) checkRequiredVersion(report, project, options.version);
   const selection = selectEnvironment(report, project, options.environment);
   const { settings, pollInterval } = compileSettings(report, project, userConfig);
   if (selection.environment) settings.environment = selection.environment;
@@ -131,10 +135,19 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   lint(context);
   cache?.save(report, surroundings);
 
+  const diagnostics = report.diagnostics();
+  // Any other mistake may only be a key that this version does not know.
+  const wrongVersion = diagnostics.filter(({ code }) => code === WRONG_VERSION);
   const siteOf = (address: Address | 'settings'): Site | undefined =>
     address === 'settings' ? project.heads[0]?.site : names.sites.get(address);
   return {
-    ...{ graph, diagnostics: report.diagnostics(), literals: configs.literals, moved, files: report.files },
+    ...{
+      graph,
+      diagnostics: wrongVersion.length > 0 ? wrongVersion : diagnostics,
+      literals: configs.literals,
+      moved,
+      files: report.files,
+    },
     accept,
     environments: selection.environments,
     disabled,
@@ -168,7 +181,7 @@ function compileRoutes(context: Context, declared: Declared[], cache: RouteCache
     if (address) context.graph.nodes[address] = spec;
     if (site.call) cache?.exclude(site.file);
     else if (!cached) {
-      const prompt = written.with?.prompt_file;
+      const prompt = promptOf(written);
       cache?.collect(site.file, { document: site.document, index: site.path[1] as number, spec, prompt });
     }
   }

@@ -1,5 +1,5 @@
 import { readPath } from '../base/dot-path';
-import type { Kind } from '../graph/address';
+import { type Kind, startsOf } from '../graph/address';
 import type { Declaration } from './modules/expand';
 import { type Site, within } from './report';
 
@@ -19,11 +19,8 @@ export class Disabled {
   /** Where a node, or a module call around it, is disabled. */
   siteOf(kind: Kind | 'module', name: string): Site | undefined {
     if (this.#sites.size === 0) return undefined;
-    let site = this.#sites.get(`${kind}.${name}`);
-    for (let dot = name.indexOf('.'); !site && dot !== -1; dot = name.indexOf('.', dot + 1)) {
-      site = this.#sites.get(`module.${name.slice(0, dot)}`);
-    }
-    return site;
+    const addresses = [`${kind}.${name}`, ...startsOf(name).map((module) => `module.${module}`)];
+    return addresses.map((address) => this.#sites.get(address)).find(Boolean);
   }
 
   get addresses(): string[] {

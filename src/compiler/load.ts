@@ -42,7 +42,8 @@ export interface Entry {
 /** The project's own files, or one module's. */
 export interface Unit {
   home: Home;
-  /** The documents of the manifest or of `module.yaml`. */
+  /** The manifest or `module.yaml`, and its documents. */
+  file: string;
   heads: { value: JsonObject; site: Site }[];
   entries: Entry[];
 }
@@ -67,13 +68,14 @@ export class Loader {
     this.#report = report;
     this.#call = call;
     this.#cache = cache;
-    this.#unit = { home, heads: [], entries: [] };
+    this.#unit = { home, file: '', heads: [], entries: [] };
   }
 
   /** Reads the file at `head`, then all that it lists, then the folders that load by themselves. */
   load(head: string, schema: Schema): Unit {
     const unit = this.#unit;
     const errors = this.#report.errors;
+    unit.file = head;
     unit.heads = this.#read(head, schema);
     if (unit.heads.length === 0 && this.#report.errors === errors) {
       // A failed write or checkout leaves such a file, and its plan would remove everything.

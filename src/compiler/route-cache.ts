@@ -19,7 +19,7 @@ export interface CachedRoute {
   index: number;
   spec: RouteSpec;
   /** `with.prompt_file` as written. Prompts are read anew in every run. */
-  prompt?: string;
+  prompt?: string | string[];
 }
 
 interface Content {

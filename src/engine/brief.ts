@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import type { JsonObject } from '../base/json';
 import { parseTemplate, renderTemplate, type Template } from '../base/template';
 import type { OrgEvent } from '../graph/event';
+import { FRONT_MATTER } from '../graph/front-matter';
 import type { RouteSpec } from '../graph/specs';
 import type { Wake } from '../sdk/actor';
 
-const FRONT_MATTER = /^---[ \t]*\n(?:(.*?)\n)?---[ \t]*(?:\n+|$)/s;
 const NO_CONFIG: JsonObject = Object.freeze({});
 
 /** What a route sends along with its events: the prompt and `then.config`. */

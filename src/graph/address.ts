@@ -31,3 +31,8 @@ export const SYSTEM_KINDS = [
   'loop.held',
   'apply.finished',
 ] as const;
+
+/** The names that the modules around a node would have: for `a.b.c`, these are `a` and `a.b`. */
+export function startsOf(name: string): string[] {
+  return [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index));
+}

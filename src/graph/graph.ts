@@ -52,6 +52,15 @@ export function fileOf(spec: NodeSpec): FileRef | undefined {
   return (spec.kind === 'transform' && spec.script) || spec.program;
 }
 
+export function pathsOf({ path, more = [] }: FileRef): string[] {
+  return [path, ...more];
+}
+
+/** As `prompt_file` is written: one path, or a list. */
+export function pathOrPaths(file: FileRef): string | string[] {
+  return file.more ? pathsOf(file) : file.path;
+}
+
 /** The texts that `specs` name, out of `available`. */
 export function filesOf(specs: Iterable<NodeSpec>, available: Record<string, string>): Record<string, string> {
   const files: Record<string, string> = {};

@@ -11,6 +11,8 @@ export type ErrorPolicy = 'pass' | 'drop' | 'hold';
 /** A prompt, script or program: its path from the project's root, and the key of its text in `Graph.files`. */
 export interface FileRef {
   path: string;
+  /** For a prompt that is joined from several files, the paths of those after the first. */
+  more?: string[];
   digest: string;
 }
 

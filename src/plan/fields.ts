@@ -1,6 +1,8 @@
 // What differs inside a node. Whole specs are compared, so no key can be forgotten.
+
 import { isObject, type JsonObject } from '../base/json';
 import type { Address } from '../graph/address';
+import { pathOrPaths } from '../graph/graph';
 import type { FileRef, StepSpec } from '../graph/specs';
 import { referencesIn } from '../graph/variables';
 import type { GraphDiff } from './diff';
@@ -78,7 +80,7 @@ export class FieldComparer {
 
   #files(path: string, before: FileRef | undefined, after: FileRef | undefined): void {
     if (sameValue(before, after)) return;
-    const field: Field = { path, before: before?.path, after: after?.path };
+    const field: Field = { path, before: before && pathOrPaths(before), after: after && pathOrPaths(after) };
     this.#fields.push(field);
     if (!after || before?.digest === after.digest) return;
     const { applied, desired } = this.#diff;

@@ -17,6 +17,7 @@ import { newVariablesOf } from './new-variables';
 import type { Baseline, Change, Field, Plan, Summary } from './plan';
 import { renameRisk } from './renames';
 import { findRisks, identifyRisks } from './risks';
+import { type DeclaringScope, suggestMoves } from './suggest-moves';
 import { TextDiffs } from './text-diffs';
 import { wakeLimitsOf } from './wake-limits';
 import { detailOf, pictureOf, routesUsing } from './wiring';
@@ -36,6 +37,7 @@ export interface PlanContext {
   /** Risks that the two graphs alone do not show. */
   risks?: RiskNote[];
   accept?: readonly Acceptance[];
+  scopes?: readonly DeclaringScope[];
   /** It will not be shown as JSON, so fields that only JSON lists need not be worked out. */
   brief?: boolean;
 }
@@ -48,8 +50,8 @@ const MAX_DETAILED_INSTANCES = 1000;
 export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<Plan> {
   const { baseline, facts, work, holds, variables, warnings, reach } = context;
   const { applied, desired } = diff;
-  const suggestions = likelyMoves(diff);
-  refuseProtectedRemovals(diff, suggestions);
+  const likely = likelyMoves(diff);
+  refuseProtectedRemovals(diff, likely, context.scopes);
 
   const texts = new TextDiffs();
   const comparer = new FieldComparer(diff, texts);
@@ -111,7 +113,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     risks: identifyRisks(risks, context.accept),
     wakeLimits: wakeLimitsOf(diff, facts),
     newVariables: newVariablesOf(diff),
-    suggestions,
+    suggestions: suggestMoves(likely, desired, context.scopes),
     warnings: [...warnings, ...diff.blockedMoves.map(blockedMove)],
     picture: pictureOf(diff, changes),
     places: {},
@@ -153,15 +155,20 @@ function terseness({ nodes, applied }: GraphDiff): (node: NodeDiff) => boolean {
   };
 }
 
-function refuseProtectedRemovals({ nodes }: GraphDiff, suggestions: readonly Move[]): void {
+function refuseProtectedRemovals(
+  { nodes, desired }: GraphDiff,
+  likely: readonly Move[],
+  scopes: PlanContext['scopes'],
+): void {
   const kept = nodes.filter(({ action, before }) => action === 'remove' && before?.prevent_destroy);
   if (kept.length === 0) return;
-  const renamed = suggestions.find(({ from }) => kept.some(({ address }) => address === from));
+  const moves = likely.filter(({ from }) => kept.some(({ address }) => address === from));
+  const [renamed] = suggestMoves(moves, desired, scopes);
   throw new UserError(
     'prevent-destroy',
     `This would remove what has prevent_destroy: ${kept.map(({ address }) => address).join(', ')}`,
     renamed
-      ? `If it was renamed, add ${moveEntry(renamed)} under "moved".`
+      ? `If it was renamed, add ${moveEntry(renamed)} under "moved"${renamed.file ? ` in ${renamed.file}` : ''}.`
       : 'To remove it, first apply it without prevent_destroy. If it was renamed, add a "moved" entry.',
   );
 }

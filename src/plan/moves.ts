@@ -4,6 +4,7 @@ import { type Address, type Kind, nameOf } from '../graph/address';
 import type { Move } from '../graph/graph';
 import type { NodeSpec, RouteSpec } from '../graph/specs';
 import type { GraphDiff, NodeDiff } from './diff';
+import type { Suggestion } from './plan';
 
 /** Gives a node's name after `moves`, from its name before them. */
 export type Rename = (kind: Kind, name: string) => string;
@@ -67,7 +68,7 @@ function pairByEnding(from: Address[], to: Address[], parts = 1): Move[] {
 }
 
 /** As YAML that can be pasted under `moved`. */
-export function moveEntry({ from, to }: Move): string {
+export function moveEntry({ from, to }: Suggestion): string {
   const scalar = (address: string): string => (/^[\w./-]+$/.test(address) ? address : JSON.stringify(address));
   return `{ from: ${scalar(from)}, to: ${scalar(to)} }`;
 }

@@ -3,7 +3,7 @@
 import type { Diagnostic } from '../base/diagnostic';
 import type { InEnvironments } from '../base/environments';
 import type { Address } from '../graph/address';
-import type { GraphPatch, Move } from '../graph/graph';
+import type { GraphPatch } from '../graph/graph';
 import type { ReachChange } from '../graph/reach';
 import type { QueueState, RevisionRecord } from '../graph/records';
 import type { Replay } from '../graph/replay';
@@ -104,6 +104,14 @@ export interface Rename {
   to: DaemonName;
 }
 
+/** An entry for `moved`, in the names of the file that it belongs in. */
+export interface Suggestion {
+  from: string;
+  to: string;
+  /** Absent if the plan is not of the project's files, as for a rollback. */
+  file?: string;
+}
+
 export type Summary = Record<Action, number>;
 
 export interface Plan {
@@ -127,7 +135,7 @@ export interface Plan {
   /** The variables that must be set now, and did not have to be before. */
   newVariables: ({ name: string; used_by: (Address | 'settings')[] } & InEnvironments)[];
   /** `moved` entries for nodes that are removed, and added again under another name. */
-  suggestions: Move[];
+  suggestions: Suggestion[];
   warnings: Diagnostic[];
   picture: Picture;
   /** Where the first changed nodes are declared. Finding that is slow, so it is filled in only on request. */

@@ -24,3 +24,20 @@ test("an editor accepts what the compiler does, and sees into a plugin's config"
   const actors = [{ id: 'a', connector: 'exec', concurrency: '${inputs.n}', config: { command: ['work'] } }];
   expect(module({ inputs: { n: { type: 'integer' } }, actors, routes: ['more/*.yaml'] }) || module.errors).toBe(true);
 });
+
+test('an editor completes kinds, knows environments, and refuses a rate that the compiler would', () => {
+  const project = validator('project.json');
+  const withBudget = (budget) => ({
+    required_version: '>=1',
+    inputs: { budget: { type: 'string' } },
+    environments: { prod: { inputs: { budget: '5/1h' } } },
+    routes: [{ name: 'r', when: { source: 's', kinds: ['any.*'] }, then: { actor: 'a' }, wake: { budget } }],
+  });
+  for (const budget of ['20/1h', '20/h', 'none', '${inputs.budget}'])
+    expect(project(withBudget(budget)) || project.errors).toBe(true);
+  expect(project(withBudget('20/hour'))).toBe(false);
+  const [kinds] = project.schema.definitions.route.properties.when.properties.kinds.anyOf;
+  expect(kinds.items.examples).toEqual(
+    expect.arrayContaining(['pull_request.review_submitted', 'issues.closed', 'issue.created', 'delivery.dead']),
+  );
+});

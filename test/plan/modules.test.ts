@@ -42,8 +42,7 @@ test('module instances keep their cursors, memory, queues and files through chai
   const cursors = async () => JSON.stringify(await project.json('plan')).match(/cursor-lost/g)?.length;
   await expect.poll(cursors, { timeout: 10_000 }).toBe(2);
   const { suggested_moves } = await project.json('plan');
-  expect(suggested_moves).toHaveLength(10);
-  for (const { from, to } of suggested_moves) expect(to).toBe(from.replace('team', 'crew'));
+  expect(suggested_moves).toEqual([{ from: 'module.team', to: 'module.crew', file: 'orgloop.yaml' }]);
 
   const folders = () => readdirSync(join(project.dir, '.orgloop/data'));
   const before = folders();

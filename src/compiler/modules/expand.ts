@@ -17,6 +17,8 @@ export interface Scope {
   /** Goes before each name that is declared here: empty, or as in `team.payments.`. */
   prefix: string;
   home: Home;
+  /** The manifest, or the module's `module.yaml`. */
+  file: string;
   parent?: Scope;
   /** How many instances the same call makes. */
   copies: number;
@@ -56,7 +58,7 @@ export class Expansion {
   constructor(files: ProjectFiles, report: Report, project: Unit, { inputs, failed }: Selection) {
     this.#files = files;
     this.#report = report;
-    const scope = { prefix: '', home: project.home, copies: 1, inputs };
+    const scope = { prefix: '', home: project.home, file: project.file, copies: 1, inputs };
     this.scopes.push(scope);
     if (failed) this.failed.push('');
     // Most files use no input, and their entries need not be copied.
@@ -108,6 +110,7 @@ export class Expansion {
       const inner = {
         prefix: `${instance}.`,
         home: module.unit.home,
+        file: module.unit.file,
         parent: scope,
         copies: instances.length,
         inputs: { declared: module.inputs, values: inputs },

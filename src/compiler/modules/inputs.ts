@@ -125,7 +125,8 @@ export class Inputs {
 
   /** A prompt is stored and shown as it is, and the daemon fills in no variable, so neither may come in by an input. */
   fillPrompt(text: string, inputs: JsonObject): string {
-    const filled = text.replace(INPUT, (all, path: string | undefined, fallback: string | undefined, at: number) => {
+    let length = text.length;
+    return text.replace(INPUT, (all, path: string | undefined, fallback: string | undefined, at: number) => {
       if (path === undefined) return text.startsWith('inputs.', at + all.length) ? '${' : all;
       const value = textOf(readInput(marked(inputs), path, fallback, this.#owner));
       const [name = ''] = parsePath(path);
@@ -133,12 +134,12 @@ export class Inputs {
         if (!value.includes(secret)) return secret;
         throw new UserError('secret-in-prompt', `The input "${path}" is a secret, and the prompt would show it`);
       });
+      length += value.length;
+      if (length > LIMITS.attachedFileBytes) throw tooLong();
       if (!hasReference(value)) return value;
       const help = 'A prompt gets no values of variables. Write the value out.';
       throw new UserError('variable-not-allowed', `The prompt uses the input "${path}", which holds a variable`, help);
     });
-    if (filled.length <= LIMITS.attachedFileBytes) return filled;
-    throw new UserError('too-large', 'With its inputs filled in, this prompt is longer than the limit of 1MB');
   }
 }
 
@@ -177,6 +178,10 @@ function fillText(text: string, inputs: JsonObject, owner: Owner): unknown {
     const filled = path === undefined ? all : textOf(readInput(inputs, path, fallback, owner));
     length += filled.length;
     if (length <= LIMITS.attachedFileBytes) return filled;
-    throw new UserError('too-large', 'With its inputs filled in, this text is longer than the limit of 1MB');
+    throw tooLong();
   });
+}
+
+function tooLong(): UserError {
+  return new UserError('too-large', 'With its inputs filled in, this text is longer than the limit of 1MB');
 }

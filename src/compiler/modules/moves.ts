@@ -1,6 +1,7 @@
+import { distinct } from '../../base/collections';
 import { didYouMean } from '../../base/suggest';
 import { schema } from '../../generated/move';
-import { type Address, kindOf, nameOf } from '../../graph/address';
+import { type Address, type Kind, kindOf, nameOf, startsOf } from '../../graph/address';
 import type { Move } from '../../graph/graph';
 import { soundPart } from '../entries';
 import type { Names } from '../names';
@@ -11,6 +12,8 @@ interface Rule {
   from: string;
   to: string;
   site: Site;
+  /** Of the module instance that it stands in. */
+  prefix: string;
   used?: true;
 }
 
@@ -42,12 +45,30 @@ export function compileMoves(report: Report, declarations: Declaration[], { site
   };
   for (const address of declared) follow(address, address, []);
 
-  for (const { to, site, used } of rules) {
+  for (const rule of rules) {
+    const { to, site, used } = rule;
     if (used || !sound || disabled.siteOf(kindOf(to as Address), nameOf(to as Address))) continue;
-    const help = didYouMean(to, declared) ?? 'Correct it, or remove this entry if that is gone.';
+    const help = helpFor(rule, declared);
     report.add(site, { path: ['to'], code: 'bad-move', message: 'What this moves to is not declared', help });
   }
   return [...moves].map(([from, to]) => ({ from, to })).sort((a, b) => (a.from < b.from ? -1 : 1));
+}
+
+/** It speaks in the names of the file that the entry stands in. */
+function helpFor({ to, prefix }: Rule, declared: ReadonlySet<Address>): string {
+  const kind = kindOf(to as Address) as Kind | 'module';
+  const names = distinct(
+    [...declared].flatMap((address) => {
+      if (kind === 'module') return startsOf(nameOf(address));
+      return kindOf(address) === kind ? [nameOf(address)] : [];
+    }),
+  );
+  const written = nameOf(to as Address).slice(prefix.length);
+  if (prefix !== '' && names.includes(written)) {
+    return 'In a module, "moved" takes the names that the module itself uses. An entry with full names belongs in the manifest.';
+  }
+  const own = names.filter((name) => name.startsWith(prefix)).map((name) => `${kind}.${name.slice(prefix.length)}`);
+  return didYouMean(`${kind}.${written}`, own) ?? 'Correct it, or remove this entry if that is gone.';
 }
 
 function readRules(report: Report, declarations: Declaration[]): Rule[] {
@@ -62,7 +83,7 @@ function readRules(report: Report, declarations: Declaration[]): Rule[] {
     } else if (first) {
       const related = { note: 'The first is here', site: within(first.site, 'from') };
       report.add(site, { path: ['from'], code: 'bad-move', message: `${written.from} is moved twice`, related });
-    } else rules.set(from, { from, to, site });
+    } else rules.set(from, { from, to, site, prefix: scope.prefix });
   }
   return [...rules.values()];
 }

@@ -53,7 +53,7 @@ export async function compilePlugged(
       ? undefined
       : report.attempt(site, [key], () => finder.find(role, wanted, scope.home, site.file));
   const { script, timeout_ms } = entry;
-  const attach = (): unknown => script && context.attachments.attach('script', scope.home, site.file, script);
+  const attach = (): unknown => script && context.attachments.script(scope.home, site.file, script);
   const file = isScript ? report.attempt(site, ['script'], attach) : undefined;
 
   let written: JsonObject =

@@ -70,7 +70,7 @@ export class Routes {
     report.addAll(site, idleRouteKeys(entry, definition));
     const rules = delivery && lessDefaults(canonical(THEN.delivery, delivery), DELIVERY_DEFAULTS);
     if (rules) spec.then.delivery = rules as DeliverySpec;
-    this.#attachPrompt(spec, entry.with?.prompt_file, declaration);
+    this.#attachPrompt(spec, promptOf(entry), declaration);
     // With `mode` itself misspelt, the other keys cannot be judged.
     if (entry.wake && (entry.wake.mode || !readPath(declaration.value, ['wake', 'mode']))) {
       const isGiven = (key: string): boolean => readPath(declaration.value, ['wake', key]) != null;
@@ -96,10 +96,10 @@ export class Routes {
     for (const check of this.#later) await check();
   }
 
-  #attachPrompt(spec: RouteSpec, written: string | undefined, { site, scope }: Declaration): void {
+  #attachPrompt(spec: RouteSpec, written: string | string[] | undefined, { site, scope }: Declaration): void {
     const { report, attachments } = this.#context;
     if (written === undefined) return;
-    const file = report.attempt(site, PROMPT_PATH, () => attachments.attach('prompt', scope.home, site.file, written));
+    const file = report.attempt(site, PROMPT_PATH, () => attachments.prompt(scope, site.file, written));
     if (file) spec.with = obtain(this.#prompts, file, () => ({ prompt_file: file }));
     else delete spec.with;
   }
@@ -224,4 +224,10 @@ function idleKeys(config: JsonObject, plugin: string): Problem[] {
     message: `"${key}" has no effect on a ${plugin} actor`,
     help: didYouMean(key, COMMON_KEYS),
   }));
+}
+
+/** `with.prompt_file` as written. A list has a gap only after a mistake, which has been reported. */
+export function promptOf(route: Route): string | string[] | undefined {
+  const written = route.with?.prompt_file;
+  return Array.isArray(written) ? written.filter((path) => path !== undefined) : written;
 }

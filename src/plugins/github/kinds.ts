@@ -65,5 +65,5 @@ export function polledKinds(events: string[]): string[] {
 
 /** GitHub keeps adding webhooks, so without a list any name is possible. */
 export function pushedKinds(events: string[]): string[] {
-  return events.length === 0 ? [...POLLED_KINDS, ...PUSHED_KINDS, '*'] : [...new Set(expand(events))];
+  return events.length === 0 ? [...POLLED_KINDS, ...OPT_IN_KINDS, ...PUSHED_KINDS, '*'] : [...new Set(expand(events))];
 }

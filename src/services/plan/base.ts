@@ -1,13 +1,14 @@
 // What is particular to `plan --base`: what it cannot see, and what it must not print.
+import { distinct } from '../../base/collections';
 import type { Diagnostic } from '../../base/diagnostic';
 import { digest } from '../../base/digest';
 import { UserError } from '../../base/errors';
 import { counted } from '../../base/text';
 import { diskFiles, repositoryOf } from '../../compiler/files/disk';
 import { standingsIn } from '../../compiler/files/git';
-import { allNodes, fileOf, type Graph, patchGraph } from '../../graph/graph';
+import { allNodes, fileOf, type Graph, patchGraph, pathsOf } from '../../graph/graph';
 import type { RiskNote } from '../../graph/risk';
-import type { NodeSpec } from '../../graph/specs';
+import type { FileRef, NodeSpec } from '../../graph/specs';
 import type { LocalCompilation } from '../project/compile';
 import type { Base } from './compile-base';
 
@@ -56,20 +57,16 @@ export function withholdUncommittedTexts(
   { graph, place }: LocalCompilation,
   base: Graph,
 ): { graph: Graph; risks: RiskNote[] } {
-  const pathsIn = (each: Graph): Map<string, string> =>
-    new Map(
-      allNodes(each)
-        .flatMap((spec) => fileOf(spec) ?? [])
-        .map((file) => [file.path, file.digest]),
-    );
-  const printed = [...pathsIn(graph)].filter(([, key]) => base.files[key] === undefined);
+  const filesIn = (each: Graph): FileRef[] => allNodes(each).flatMap((spec) => fileOf(spec) ?? []);
+  const changed = filesIn(graph).filter((file) => base.files[file.digest] === undefined);
+  const printed = distinct(changed.flatMap(pathsOf));
   if (printed.length === 0 || !repositoryOf(place.dir)) return { graph, risks: [] };
   const files = diskFiles(place.dir);
   const standingOf = standingsIn(place.dir);
-  const known = pathsIn(base);
+  const known = new Set(filesIn(base).flatMap(pathsOf));
   const programs = new Set(allNodes(graph).map((spec) => spec.kind !== 'route' && spec.program?.path));
   const built = new Set<string>();
-  const uncommitted = printed.flatMap(([path]) => {
+  const uncommitted = printed.flatMap((path) => {
     const real = files.stat(path)?.real ?? path;
     const standing = /(?:^|\/)node_modules\//.test(real) ? 'added' : standingOf(real);
     if (standing === 'added' || (standing === 'edited' && known.has(real))) return [];
@@ -107,9 +104,9 @@ function withoutPrograms(graph: Graph, paths: ReadonlySet<string>): Graph {
 function withoutTexts(graph: Graph, paths: ReadonlySet<string>): Graph {
   const key = digest(WITHHELD);
   const put = allNodes(graph).flatMap((spec): NodeSpec[] => {
-    const path = fileOf(spec)?.path;
-    if (path === undefined || !paths.has(path)) return [];
-    const file = { path, digest: key };
+    const attached = fileOf(spec);
+    if (!attached || !pathsOf(attached).some((path) => paths.has(path))) return [];
+    const file = { ...attached, digest: key };
     if (spec.kind === 'route') return [{ ...spec, with: { ...spec.with, prompt_file: file } }];
     return [spec.program ? { ...spec, program: file } : ({ ...spec, script: file } as NodeSpec)];
   });

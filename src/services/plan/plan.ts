@@ -22,6 +22,7 @@ import { mergePlans } from '../../plan/merge-plans';
 import type { Baseline, Plan } from '../../plan/plan';
 import { nameOfDaemon, renameBy } from '../../plan/renames';
 import { looksLikePlan, restorePlan, savePlan } from '../../plan/saved';
+import type { DeclaringScope } from '../../plan/suggest-moves';
 import type { Records } from '../../store/queries';
 import { commitOf } from '../apply/commit';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
@@ -45,6 +46,7 @@ export interface Proposal {
   literals?: Literals;
   diagnostics?: readonly Diagnostic[];
   accept?: readonly Acceptance[];
+  scopes?: readonly DeclaringScope[];
   /** Risks that the two graphs alone do not show. */
   risks?: RiskNote[];
   /** Leave out of its plan what only JSON shows. */
@@ -148,6 +150,7 @@ export async function planAgainst(
     reach: await reachOf(host, diff),
     risks: [...(proposal.risks ?? []), ...risks],
     accept: proposal.accept,
+    scopes: proposal.scopes,
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? []), ...warnings],
   });
@@ -193,6 +196,7 @@ async function planOffline(host: Host, proposal: Proposal, applied: Graph, basel
     reach: await reachOf(host, diff),
     risks: proposal.risks,
     accept: proposal.accept,
+    scopes: proposal.scopes,
     brief: proposal.brief,
     warnings: [...(proposal.diagnostics ?? [])],
   });

@@ -2,10 +2,9 @@ import { join } from 'node:path';
 import { InvalidProject } from '../../base/diagnostic';
 import { readTextIfPresent } from '../../base/files';
 import { LIMITS } from '../../base/limits';
-import { type Compilation, compileProject } from '../../compiler/compile';
+import { type Compilation, type CompileOptions, compileProject } from '../../compiler/compile';
 import { diskFiles } from '../../compiler/files/disk';
 import { notingSources, type ProjectFiles, type Sources } from '../../compiler/files/files';
-import type { CacheStore } from '../../compiler/route-cache';
 import type { Host } from '../host';
 import { cacheIn } from './compile-cache';
 import { noEnvironment, refuseUndeclared } from './environments';
@@ -27,7 +26,10 @@ export async function examineHere(host: Host): Promise<LocalCompilation> {
   const files = notingSources(diskFiles(place.dir, place.state.root), sources);
   // A daemon that has been found says which environment is meant.
   const environment = host.stateDir === undefined ? host.environment : place.environment;
-  const compilation = await compile({ ...host, environment }, files, place.manifest, cacheIn(place, host.version));
+  const compilation = await compile({ ...host, environment }, files, place.manifest, {
+    cache: cacheIn(place, host.version),
+    version: host.version,
+  });
   const declared = compilation.environments.map(({ name }) => name);
   // A manifest that could not be read declares nothing, and has an error of its own.
   const isUnread = declared.length === 0 && errorsIn(compilation) > 0;
@@ -65,10 +67,10 @@ export function compile(
   { env, plugins, environment }: Host,
   files: ProjectFiles,
   manifest: string,
-  cache?: CacheStore,
+  options: Pick<CompileOptions, 'cache' | 'version'> = {},
 ): Promise<Compilation> {
   const home = env.HOME ?? env.USERPROFILE;
   const text = home ? readTextIfPresent(join(home, '.orgloop', 'config.yaml'), LIMITS.yamlFileBytes) : undefined;
   const userConfig = text === undefined ? undefined : { path: '~/.orgloop/config.yaml', text };
-  return compileProject({ files, manifest, plugins, environment, userConfig, cache });
+  return compileProject({ files, manifest, plugins, environment, userConfig, ...options });
 }

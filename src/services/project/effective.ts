@@ -1,10 +1,11 @@
 // A node with the keys that its YAML uses. Policies under `require` and other people's tools both read this form.
+
 import { type JsonObject, parseOwnJson, stringifyJson } from '../../base/json';
 import { concurrencyOf } from '../../engine/gate/rules';
 import { defaultOnError } from '../../engine/routing';
 import { DEFAULTS } from '../../graph/defaults';
 import { EVENT_TYPES } from '../../graph/event';
-import { findNode, type Graph } from '../../graph/graph';
+import { findNode, type Graph, pathOrPaths } from '../../graph/graph';
 import type { NodeSpec, RouteSpec } from '../../graph/specs';
 import { approvalOf, defaultBudget } from '../../plan/limits';
 import type { Catalog } from '../../sdk/catalog';
@@ -62,7 +63,7 @@ export function definitionOf(compiled: NodeSpec): JsonObject {
       when: { ...when, source },
       transforms,
       then,
-      with: attached && { prompt_file: attached.prompt_file.path },
+      with: attached && { prompt_file: pathOrPaths(attached.prompt_file) },
       ...rest,
     };
   }

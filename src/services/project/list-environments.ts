@@ -14,7 +14,9 @@ export interface EnvironmentList {
 /** A pipeline acts on this list, so a manifest with an error must not pass for one that declares no environments. */
 export async function listEnvironments(host: Host): Promise<EnvironmentList> {
   const { dir, manifest, state } = findProject(host);
-  const { graph, environments, diagnostics } = await compile(host, diskFiles(dir, state.root), manifest);
+  const { graph, environments, diagnostics } = await compile(host, diskFiles(dir, state.root), manifest, {
+    version: host.version,
+  });
   const errors = diagnostics.filter(({ severity, range }) => severity === 'error' && range?.file === manifest);
   if (errors.length > 0) throw new InvalidProject(errors);
   return { project: graph.settings.name, environments };

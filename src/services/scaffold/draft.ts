@@ -49,11 +49,16 @@ export class Draft {
 
   /** A YAML file that tells editors which schema it follows. */
   createYaml(path: string, text: string, schema: 'project' | 'group' | 'tests' = 'group'): void {
-    const source = join(this.#host.installDir, 'schemas/editor', `${schema}.json`);
-    const copy = `${SCHEMA_FOLDER}/${schema}.json`;
-    if (existsSync(source)) this.update(copy, readFileSync(source, 'utf8'));
-    const pointer = `# yaml-language-server: $schema=${posix.relative(posix.dirname(path), copy)}\n`;
-    this.create(path, existsSync(source) ? pointer + text : text);
+    const copy = this.#copySchema(schema);
+    // No command writes a module, so its schema comes with the manifest's, and is refreshed with the others.
+    if (schema === 'project' || this.read(`${SCHEMA_FOLDER}/module.json`) !== undefined) this.#copySchema('module');
+    this.create(path, `# yaml-language-server: $schema=${posix.relative(posix.dirname(path), copy)}\n${text}`);
+  }
+
+  #copySchema(name: string): string {
+    const copy = `${SCHEMA_FOLDER}/${name}.json`;
+    this.update(copy, readFileSync(join(this.#host.installDir, 'schemas/editor', `${name}.json`), 'utf8'));
+    return copy;
   }
 
   /** Adds `lines` to the end of a file, unless it has a line for which `has` holds. */

@@ -74,7 +74,7 @@ export async function initProject(host: Host, options: InitOptions): Promise<Sca
     'project',
   );
   const parts = new Parts(draft);
-  parts.ignore('.env');
+  for (const pattern of ['.env', '.env.*', '!.env.example']) parts.ignore(pattern);
   parts.ignore('.orgloop/');
   parts.logger('file-log', 'default');
   const first = draftWiring(parts, [...new Set(options.connectors.map((name) => name.trim()))].filter(Boolean));

@@ -12,7 +12,7 @@ import { runScenario } from '../../engine/simulation/scenario';
 import { SYSTEM_SOURCE } from '../../graph/address';
 import { emissionOf } from '../../graph/emission';
 import type { OrgEvent } from '../../graph/event';
-import { findNode, nodesOf } from '../../graph/graph';
+import { findNode, nodesOf, pathOrPaths } from '../../graph/graph';
 import { mapText } from '../../graph/reason';
 import type { StepRecord } from '../../graph/records';
 import type { RouteResult } from '../../graph/replay';
@@ -25,7 +25,7 @@ export interface RouteTrial extends RouteResult {
   route: string;
   steps: StepRecord[];
   /** How long after the event its wake would come, and the event as the wake would carry it. */
-  wake?: { after_ms: number; event: OrgEvent; prompt_file?: string };
+  wake?: { after_ms: number; event: OrgEvent; prompt_file?: string | string[] };
 }
 
 export interface Trial {
@@ -64,7 +64,8 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   const routes = listening.map((route): RouteTrial => {
     const outcome = outcomeOf(0, route);
     const result = resultOn(route, event, outcome);
-    const prompt_file = findNode(graph, 'route', route.name)?.with?.prompt_file.path;
+    const prompt = findNode(graph, 'route', route.name)?.with?.prompt_file;
+    const prompt_file = prompt && pathOrPaths(prompt);
     const wake = outcome?.wake && {
       after_ms: outcome.wake.at - start,
       event: outcome.view?.event ?? event,

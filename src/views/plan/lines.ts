@@ -1,5 +1,6 @@
 // What a plan's text, Markdown and annotations share: the form of a line, and the sentences about the plan as a whole.
 
+import { groupBy } from '../../base/collections';
 import { counted, shorten, visible } from '../../base/text';
 import type { RevisionRecord } from '../../graph/records';
 import { moveEntry } from '../../plan/moves';
@@ -80,7 +81,13 @@ export const SUGGESTION =
   'These are removed, and added again under another name. To keep their queues and cursors, add:';
 
 export function suggestionLines({ suggestions }: Plan): string[] {
-  return suggestions.map((move) => inert(`  - ${moveEntry(move)}`));
+  return [...groupBy(suggestions, ({ file }) => file)]
+    .flatMap(([file, moves]) => [
+      ...(file === undefined ? [] : [`# In ${file}`]),
+      'moved:',
+      ...moves.map((move) => `  - ${moveEntry(move)}`),
+    ])
+    .map(inert);
 }
 
 export function warningText(warning: Plan['warnings'][number]): string {

@@ -47,7 +47,7 @@ export function planMarkdown(plan: Plan): string {
     ...ifAny(limits, `### ${WAKE_LIMITS_TITLE}`, fenced('text', limits)),
     ...ifAny(variables, `### ${NEW_VARIABLES_TITLE}`, fenced('text', variables)),
     ...(plan.replay ? ['### Replay', replayHeadline(plan.replay), ...ifAny(replay, fenced('text', replay))] : []),
-    ...ifAny(suggestions, SUGGESTION, fenced('yaml', ['moved:', ...suggestions])),
+    ...ifAny(suggestions, SUGGESTION, fenced('yaml', suggestions)),
     ...ifAny(changes, '### Changed', fenced('diff', changes)),
     ...ifAny([...additions, ...routes], '### Added'),
     ...ifAny(additions, fenced('diff', additions)),

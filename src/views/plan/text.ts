@@ -37,7 +37,7 @@ export function planBlocks(plan: Plan, style: Style): Block[] {
     warningBlocks(plan),
     labelled('info', 'Replay', plan.replay ? [replayHeadline(plan.replay)] : []),
     plan.replay ? replayLines(plan.replay) : [],
-    plan.suggestions.length > 0 ? [SUGGESTION, code(['moved:', ...suggestionLines(plan)])] : [],
+    plan.suggestions.length > 0 ? [SUGGESTION, code(suggestionLines(plan))] : [],
     riskBlocks(plan),
     isEmpty(plan) && plan.risks.length === 0
       ? [notice('success', [style.green('No changes.')], 'plan')]

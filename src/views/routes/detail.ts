@@ -1,8 +1,9 @@
 // All that there is to say about one route, with what the daemon has made of it.
+
 import { stringifyJson } from '../../base/json';
 import { counted, oneLine, visible } from '../../base/text';
 import { DEFAULTS } from '../../graph/defaults';
-import { findNode, type Graph } from '../../graph/graph';
+import { findNode, type Graph, pathsOf } from '../../graph/graph';
 import { QUEUE_STATES } from '../../graph/records';
 import type { RouteSpec, StepSpec } from '../../graph/specs';
 import { sameValue } from '../../plan/equal';
@@ -83,7 +84,7 @@ export function routeDetail(
     Loop: cycles
       .filter(({ routes }) => routes.includes(name))
       .flatMap((cycle) => [style.magenta(ringOf(cycle)), style.dim(boundsOf(cycle))]),
-    Prompt: prompt ? [style.cyan(oneLine(prompt.path))] : [],
+    Prompt: prompt ? [style.cyan(oneLine(pathsOf(prompt).join(', ')))] : [],
   };
   const rows = Object.entries(sections).flatMap(([title, lines]) =>
     lines.map((line, index) => [index === 0 ? style.bold(title) : '', line]),

@@ -1,5 +1,6 @@
 import { oneLine } from '../../base/text';
 import { EVENT_TYPES } from '../../graph/event';
+import { pathOrPaths, pathsOf } from '../../graph/graph';
 import type { RouteSpec, WakeSpec } from '../../graph/specs';
 import type { Topology } from '../../services/project/routes';
 import { type Block, grid, labelled, spaced } from '../layout/blocks';
@@ -37,7 +38,7 @@ const COLUMNS: Record<string, (route: RouteSpec) => string[]> = {
   TRANSFORMS: ({ transforms = [] }) => transforms.map(({ ref }) => ref),
   ACTOR: ({ then }) => [then.actor],
   WAKE: ({ wake }) => wakeOf(wake),
-  PROMPT: (route) => (route.with ? [route.with.prompt_file.path] : []),
+  PROMPT: (route) => (route.with ? pathsOf(route.with.prompt_file) : []),
 };
 
 /** Columns that no route fills are left out. */
@@ -68,7 +69,7 @@ export const routesView: View<Topology> = {
       when.source.map((source) => ({
         ...{ route: name, description, source, actor: then.actor },
         ...{ events: when.events ?? EVENT_TYPES, kinds: when.kinds, filter: when.filter },
-        ...{ transforms: transforms.map(({ ref }) => ref), wake, prompt_file: told?.prompt_file.path },
+        ...{ transforms: transforms.map(({ ref }) => ref), wake, prompt_file: told && pathOrPaths(told.prompt_file) },
       })),
     ),
     specs: specs(),

@@ -1,5 +1,6 @@
 import { type ReactElement, useMemo } from 'react';
 import { counted, oneLine } from '../../base/text';
+import { pathsOf } from '../../graph/graph';
 import type { LiveRoutes } from '../../services/health/top';
 import type { Topology } from '../../services/project/routes';
 import { wrap } from '../layout/wrap';
@@ -187,7 +188,7 @@ function routeSummary({ route }: Wire, { cycles }: Topology): string[] {
     ['When', conditionsOf(route.when).join(', ').replaceAll(',   or', ' or')],
     ['Loop', cycle && ringOf(cycle)],
     ['Wake', wakeOf(route.wake).join(', ')],
-    ['Prompt', route.with?.prompt_file.path],
+    ['Prompt', route.with && pathsOf(route.with.prompt_file).join(', ')],
     ['About', route.description],
   ];
   return facts.flatMap(([label, text]) => (text ? `${style.bold(label.padEnd(8))}${oneLine(text)}` : []));

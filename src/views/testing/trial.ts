@@ -61,7 +61,7 @@ function routeBranch(trial: RouteTrial, style: Style): Block {
         ? style.yellow('…')
         : style.dim('✗');
   const delay = wake?.after_ms ? ` after ${describeDuration(wake.after_ms)}` : '';
-  const prompt = wake?.prompt_file ? `, with ${wake.prompt_file}` : '';
+  const prompt = wake?.prompt_file ? `, with ${[wake.prompt_file].flat().join(', ')}` : '';
   const decisions = steps.map(({ transform, action, reason, failed }) => {
     const why = reason === undefined ? '' : ` (${oneLine(reason)})`;
     return branch(`${transform}: ${failed ? 'failed, so ' : ''}${STEP_WORDS[action]}${why}`);
