@@ -123,9 +123,9 @@ test('env tells where each variable is used and comes from, and never its value'
     AGENT          default      orgloop.yaml:18
     GATEWAY_TOKEN  .env         orgloop.yaml:19  The value of hooks.token in the gateway's config, which is not the gateway'…
     GITHUB_REPO    environment  orgloop.yaml:5   The GitHub repository, as owner/name
-    GITHUB_TOKEN   missing      orgloop.yaml:6   A GitHub token that can read the repository's pull requests, issues, action…
+    GITHUB_TOKEN   missing      orgloop.yaml:6   A GitHub token that can read the repository's pull requests, issues and act…
 
-    GITHUB_TOKEN: A GitHub token that can read the repository's pull requests, issues, actions and checks: https://github.com/settings/tokens
+    GITHUB_TOKEN: A GitHub token that can read the repository's pull requests, issues and actions: https://github.com/settings/tokens
 
     1 of 4 variables missing.
     "
