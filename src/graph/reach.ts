@@ -12,7 +12,7 @@ export interface ExampleEvent {
   caused_by?: string;
 }
 
-/** A field that matters in an example. */
+/** A field that matters in an example. Besides the event's own, there are `unsigned` and `caused_by`. */
 export interface Trait {
   field: string;
   /** Absent if the example lacks the field. */

@@ -40,7 +40,13 @@ export async function lintRoutes(graph: Graph, plugins: Catalog): Promise<Lint[]
 class Linter {
   readonly #wiring: Wiring;
   readonly #work = new Work();
-  readonly #contents = new Map<string, string>();
+  /** A short key for each distinct content, and for each node by its name. */
+  readonly #keys = new Map<string, string>();
+  readonly #contents = {
+    actor: new Map<string, string>(),
+    source: new Map<string, string>(),
+    transform: new Map<string, string>(),
+  };
 
   constructor(wiring: Wiring) {
     this.#wiring = wiring;
@@ -74,7 +80,9 @@ class Linter {
     const lints = new Map<RouteSpec, Lint>();
     let compared = 0;
     for (const [source, own] of bySource) {
-      for (const group of [...groupBy(own, wakeOf).values()].flatMap((alike) => overlappingGroups(alike))) {
+      const samePrompt = [...groupBy(own, (route) => route.with?.prompt_file.digest).values()];
+      const sameWake = samePrompt.flatMap((alike) => [...groupBy(alike, wakeOf).values()]);
+      for (const group of sameWake.flatMap((alike) => overlappingGroups(alike))) {
         await this.#wiring.steps.describe(group);
         const shapes = await this.#wiring.shapesOf(source);
         for (const [position, route] of group.entries()) {
@@ -182,11 +190,10 @@ class Linter {
   }
 
   #contentOf(kind: 'actor' | 'source' | 'transform', name: string): string {
-    return obtain(this.#contents, `${kind}.${name}`, () => {
+    return obtain(this.#contents[kind], name, () => {
       const spec = findNode(this.#wiring.graph, kind, name);
       const content = spec?.kind === 'actor' ? [spec.identities] : { ...spec, name: undefined, description: undefined };
-      const text = stringifyJson(content);
-      return `${obtain(this.#contents, text, () => String(this.#contents.size))} `;
+      return obtain(this.#keys, stringifyJson(content), () => `${this.#keys.size} `);
     });
   }
 }
@@ -206,10 +213,9 @@ function sortOf({ events, kinds, filter, include_own }: RouteSpec['when'], isFre
   return key;
 }
 
-/** Equal for routes that give an actor the same wake for the same event. */
-function wakeOf({ then, with: attached, wake }: RouteSpec): string {
-  const settings = then.config || wake?.mode ? stringifyJson([then.config, wake?.mode, wake?.schedule]) : '';
-  return `${then.actor} ${attached?.prompt_file.digest} ${settings}`;
+/** Equal for routes that wake the same actor in the same way, apart from their prompt files. */
+function wakeOf({ then, wake }: RouteSpec): string {
+  return then.config || wake?.mode ? stringifyJson([then.actor, then.config, wake?.mode, wake?.schedule]) : then.actor;
 }
 
 function isOfType({ values, bound, pattern }: { values?: unknown; bound?: unknown; pattern?: unknown }): boolean {

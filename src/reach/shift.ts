@@ -218,7 +218,7 @@ function circumstancesOf({ solution }: Witness, { shape, rivals }: Question, rou
   const isTurnedAway = rivals.every(({ arrives }) => holdsFor(solution, arrives) === false);
   const isUnsigned = shape.arrival === 'unsigned' || shape.arrival === 'local';
   return [
-    ...(isTurnedAway && isUnsigned ? [{ field: 'provenance.verified' }] : []),
+    ...(isTurnedAway && isUnsigned ? [{ field: 'unsigned', value: true }] : []),
     ...(isOwnOutput(solution) ? [{ field: 'caused_by', value: route.name }] : []),
   ];
 }

@@ -137,7 +137,7 @@ describe('a difference', () => {
       "one namespace's secret",
       [{}],
       [{}],
-      'wider, through route.r | now also b.other, when it is unsigned',
+      'wider, through route.r | now also unsigned b.other',
       hooks('${B}'),
       hooks(undefined),
     ],
@@ -223,6 +223,27 @@ describe('a difference', () => {
     expect(worded((await reachBetween(project(before), project(after), ['TEAM'])).reach)).toEqual([
       `agent ← in ${words}`,
     ]);
+  });
+
+  test('goes by the old name of what has moved, and is shown once for the instances of a module', async () => {
+    const teams = (value, more) => ({
+      'orgloop.yaml': {
+        ...project([])['orgloop.yaml'],
+        modules: [{ name: 'team', source: './team', for_each: { a: {}, b: {} } }],
+        ...more,
+      },
+      'team/module.yaml': {
+        routes: [{ name: 'r', when: { source: 'in', ...where(value) }, then: { actor: 'own' } }],
+        actors: [{ id: 'own', connector: 'exec', config: { command: ['true'] } }],
+      },
+    });
+    expect(worded((await reachBetween(teams('x'), teams(['x', 'y']))).reach)).toEqual([
+      'team.*.own ← in wider, through route.team.*.r (2 instances) | now also payload.a "y"',
+    ]);
+    const moved = [{ from: 'source.in', to: 'source.webhook' }];
+    expect(
+      (await reachBetween(project([where('x')]), project([where('x')], { source: 'webhook', moved }))).reach,
+    ).toEqual([]);
   });
 
   test('says whether strangers or unsigned requests are among what is gained', async () => {

@@ -115,11 +115,12 @@ function shiftLines(shift: Shift | undefined, mark: '+' | '-'): PlanLine[] {
 
 function exampleText({ traits, assumes }: Example): string {
   const kind = traits.find(({ field, value }) => field === KIND && typeof value === 'string');
-  const others = traits.filter((trait) => trait !== kind);
-  const conditions = others.map((trait) => traitText(trait, kind !== undefined)).join(' and ');
-  const parts = kind
-    ? [shorten(String(kind.value), MAX_VALUE), conditions && `when ${conditions}`]
-    : [conditions || 'any event'];
+  const unsigned = traits.find(({ field }) => field === 'unsigned');
+  const name = kind && shorten(String(kind.value), MAX_VALUE);
+  const subject = unsigned ? `unsigned ${name ?? 'events'}` : name;
+  const others = traits.filter((trait) => trait !== kind && trait !== unsigned);
+  const conditions = others.map((trait) => traitText(trait, subject !== undefined)).join(' and ');
+  const parts = subject ? [subject, conditions && `when ${conditions}`] : [conditions || 'any event'];
   if (assumes.length > 0) parts.push(`if it gets past ${assumes.map((name) => `transform.${name}`).join(' and ')}`);
   return parts.filter(Boolean).join(', ');
 }
@@ -128,7 +129,6 @@ function exampleText({ traits, assumes }: Example): string {
 function traitText({ field, value, except }: Trait, isClause: boolean): string {
   const is = isClause ? ' is' : '';
   if (field === 'caused_by') return isClause ? "it is the route's own output" : "the route's own output";
-  if (field === 'provenance.verified' && value === undefined) return isClause ? 'it is unsigned' : 'unsigned events';
   if (except) return `${field}${is} other than ${listed(except.map(valueText), MAX_NAMED)}`;
   return `${field}${is} ${value === undefined ? 'absent' : valueText(value)}`;
 }
