@@ -129,7 +129,7 @@ test('validate, plan and apply refuse a violation, and weakening the policy is a
     const { code, stdout, stderr } = await files.run(command);
     expect(code).toBe(command === 'validate' ? 2 : 1);
     expect(stdout + stderr).toMatch(
-      /policy pages does not hold.*orgloop\.yaml:\d+.*Outages cost money.*ours\.yaml.*"severity":"critical"/s,
+      /policy pages does not hold.*orgloop\.yaml:\d+.*Outages cost money.*ours\.yaml.*"severity": "critical"/s,
     );
     expect(stdout + stderr).toMatch(/source\.in does not fit its schema.*'description'/s);
   }

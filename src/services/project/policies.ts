@@ -1,6 +1,5 @@
 // Holds a compiled project to its policies, and puts what breaks one into a diagnostic.
 import type { Diagnostic } from '../../base/diagnostic';
-import { stringifyJson } from '../../base/json';
 import type { Compilation } from '../../compiler/compile';
 import { type Address, addressOf } from '../../graph/address';
 import { allNodes } from '../../graph/graph';
@@ -11,6 +10,7 @@ import { compileSchema } from '../../sdk/config/compile';
 import { isLike } from '../../sdk/meaning/value-tests';
 import type { Host } from '../host';
 import { effectiveSpec } from './effective';
+import { exampleText } from './example-text';
 import { reachSupplies } from './reach-supplies';
 
 const MOST_NODES_NAMED = 20;
@@ -44,7 +44,7 @@ function ofViolation(project: Compilation, { policy, rule, source, route, exampl
       : `${address} ${isCertain ? 'lets' : 'may let'} ${rule === 'only' ? 'other' : 'such'} ${events} reach actor.${route?.then.actor}`;
   const help = [
     ...(isCertain ? [] : [`It cannot be proved, since ${[...new Set(obstacles.map(obstacleText))].join(' and ')}.`]),
-    ...(example ? [`For example: ${stringifyJson(masked(example))}`] : []),
+    ...(example ? [`For example: ${exampleText(example)}`] : []),
   ];
   return { ...violationAt(project, policy, address, what), help: help.join(' '), example: masked(example) };
 }

@@ -8,6 +8,7 @@ import { type Lint, lintRoutes } from '../../reach/lints';
 import type { Unemitted } from '../../reach/unemitted';
 import type { Host } from '../host';
 import type { Compilation } from './compile';
+import { exampleText } from './example-text';
 
 /** Finding a warning's line takes a second parse of its file. */
 const MOST_WARNINGS = 100;
@@ -57,7 +58,7 @@ function warningOf({ locate }: Compilation, lint: Lint): Diagnostic {
       return {
         ...common,
         summary: `This route and ${addressOf(lint.other)} wake actor.${route.then.actor} twice for one event, with the same prompt`,
-        help: `Narrow one of them, or merge them. For example, both take ${stringifyJson(masked(lint.example))}`,
+        help: `Narrow one of them, or merge them. For example, both take ${exampleText(lint.example)}`,
         range: locate(address),
         related: other && [{ note: 'The other route', range: other }],
         example: masked(lint.example),

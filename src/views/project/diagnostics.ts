@@ -37,7 +37,7 @@ function diagnosticLines(diagnostic: Diagnostic, style: Style): string[] {
     const own = { ...other, frame: other.frame.filter(({ line }) => line === other.line) };
     lines.push(`  ${oneLine(note)}: ${style.cyan(placeOf(other))}`, ...frameLines(own, style.dim, style));
   }
-  if (help) lines.push(`  ${oneLine(help, 1000)}`);
+  if (help) lines.push(`  ${oneLine(help, 2000)}`);
   return lines;
 }
 
