@@ -32,9 +32,11 @@ function misfits(field, value, path) {
   return [...keys].flatMap((key) => misfits(memberOfMap(field, key), value[key], `${path}.${key}`));
 }
 
-async function expectDeclared({ name, schema }, emissions) {
+async function expectDeclared({ name, schema, kinds }, emissions) {
   const spec = { kind: 'source', name: 'in', plugin: name, config: withDefaults(schema.json, CONFIGS[name] ?? {}) };
   const shapes = await new Wiring({ nodes: { 'source.in': spec } }, plugins).shapesOf('in');
+  const plainKinds = (kinds?.(spec.config) ?? []).filter((kind) => !kind.includes('*'));
+  expect(shapes.flatMap(({ declared }) => declared.kinds)).toEqual(expect.arrayContaining(plainKinds));
   for (const emission of emissions) {
     const event = JSON.parse(JSON.stringify(envelop(emission, 'in', 0)));
     const shape = shapes.find(({ emits }) => holdsFor({ event, facts: new Map() }, emits));
