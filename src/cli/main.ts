@@ -13,6 +13,7 @@ import type { Invocation } from './arguments';
 import { runAgainWithCertificates, unloadedCertificates } from './certificates';
 import { processHost } from './host';
 import { hostFor } from './inside-run';
+import { unknownCommand } from './suggestions';
 
 const OCLIF: Config['pjson']['oclif'] = {
   bin: 'orgloop',
@@ -110,12 +111,4 @@ function isTopic(words: readonly string[], names: readonly string[]): boolean {
 function isMistypedSubcommand(command: string, word: string | undefined, names: readonly string[]): boolean {
   const subcommands = names.flatMap((each) => (each.startsWith(`${command} `) ? each.slice(command.length + 1) : []));
   return word !== undefined && !word.startsWith('-') && closestName(word, subcommands) !== undefined;
-}
-
-function unknownCommand(words: readonly string[], names: readonly string[]): UserError {
-  const inTopic = names.some((each) => each.startsWith(`${words[0]} `));
-  const typed = words.slice(0, inTopic ? 2 : 1).join(' ');
-  const guess = closestName(typed, new Set(inTopic ? names : names.map((each) => each.split(' ')[0] ?? each)));
-  const help = guess ? `Did you mean "orgloop ${guess}"?` : 'See "orgloop --help".';
-  return new UserError('usage', `"${typed}" is not a command`, help);
 }

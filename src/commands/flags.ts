@@ -32,10 +32,12 @@ export const selection = {
   all: Flags.boolean({ summary: 'Everything that the command applies to' }),
 };
 
-/** Names one actor or route: `actor NAME`, `actor.NAME`, `--actor NAME`, or the name alone. */
+/** Names actors or routes: `actor NAME`, `actor.NAME`, `--actor NAME`, the name alone, or a pattern for any of them. */
 export const nodeSelection = {
   args: {
-    node: Args.string({ description: 'A name or an address; or "actor" or "route", followed by a name' }),
+    node: Args.string({
+      description: 'A name, an address, a glob or a module; or "actor" or "route", followed by a name',
+    }),
     name: Args.string({ hidden: true }),
   },
   flags: { actor: nameFlag({ summary: 'An actor' }), route: nameFlag({ summary: 'A route' }) },

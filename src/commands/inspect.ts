@@ -1,5 +1,5 @@
 import * as Args from '@oclif/core/args';
-import { inspectNode } from '../services/project/inspect';
+import { inspectNodes } from '../services/project/inspect';
 import { inspectView } from '../views/project/inspect';
 import { BaseCommand } from './base';
 
@@ -8,7 +8,7 @@ export default class InspectCommand extends BaseCommand {
   static override examples = ['orgloop inspect source github', 'orgloop inspect route.pr-review --json'];
   static override args = {
     node: Args.string({
-      description: 'A name or an address; or a kind, followed by a name',
+      description: 'A name, an address, a glob or a module; or a kind, followed by a name',
       required: true,
     }),
     name: Args.string({ hidden: true }),
@@ -16,6 +16,6 @@ export default class InspectCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { args } = await this.parse(InspectCommand);
-    await this.show(await inspectNode(this.host, [args.node, args.name ?? []].flat()), inspectView);
+    await this.show(await inspectNodes(this.host, [args.node, args.name ?? []].flat()), inspectView);
   }
 }

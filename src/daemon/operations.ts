@@ -1,9 +1,10 @@
 // The control API's methods that act on what is running.
+
 import { UserError } from '../base/errors';
-import { didYouMean } from '../base/suggest';
 import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
-import { type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
+import { addressOf, type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
+import { suggestNode } from '../graph/address-pattern';
 import { nodesOf } from '../graph/graph';
 import { isDisplaced, type Uid, uidOf } from '../graph/revision';
 import type { QueueSelector } from '../store/queries';
@@ -42,8 +43,8 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
   /** A name that the graph no longer has may still have dead letters, so only one that it never had is a mistake. */
   const checked = (selector: QueueSelector): QueueSelector => {
     for (const kind of ['route', 'actor'] as const) {
-      const name = selector[kind];
-      if (name !== undefined && !live().revision.uids.has(`${kind}.${name}`)) throw unknownNode(live(), kind, name);
+      const unknown = [selector[kind] ?? []].flat().find((name) => !live().revision.uids.has(`${kind}.${name}`));
+      if (unknown !== undefined) throw unknownNode(live(), kind, unknown);
     }
     return selector;
   };
@@ -139,10 +140,7 @@ function removedRoute(name: string): UserError {
 }
 
 function unknownNode({ revision }: Topology, kind: Kind, name: string): UserError {
-  const help = didYouMean(
-    name,
-    nodesOf(revision.graph, kind).map((spec) => spec.name),
-  );
+  const help = suggestNode(name, nodesOf(revision.graph, kind).map(addressOf));
   return new UserError(
     `unknown-${kind}`,
     `The daemon runs no ${kind} named "${name}"`,

@@ -106,10 +106,15 @@ export class Where {
     return this;
   }
 
-  /** Tests a column of uids against a node's name. */
-  node(column: string, kind: string, name: string | undefined): this {
-    const address = name === undefined ? undefined : `${kind}.${name}`;
-    return this.and(`${column} = (SELECT uid FROM identities WHERE address = ?)`, address);
+  /** Tests a column of uids against a node's name, or several. */
+  node(column: string, kind: string, name: string | readonly string[] | undefined): this {
+    if (name === undefined) return this;
+    const uids = 'SELECT uid FROM identities WHERE address';
+    if (typeof name === 'string') return this.and(`${column} = (${uids} = ?)`, `${kind}.${name}`);
+    return this.and(
+      `${column} IN (${uids} IN ?)`,
+      name.map((each) => `${kind}.${each}`),
+    );
   }
 
   toString(): string {

@@ -7,12 +7,15 @@ import type { Backlog, EventRecord, QueueItem, QueueState, RevisionRecord } from
 import type { RollbackHold } from '../graph/rollback-hold';
 import type { RunRecord, RunTotals, TranscriptRecord } from '../graph/run';
 
+/** One node's name, or those of all that a pattern stood for. */
+export type NodeNames = string | string[];
+
 export interface EventQuery {
   /** An event, trace or wake id. */
   id?: string;
-  source?: string;
-  route?: string;
-  actor?: string;
+  source?: NodeNames;
+  route?: NodeNames;
+  actor?: NodeNames;
   type?: string;
   since?: number;
   until?: number;
@@ -33,8 +36,8 @@ export interface EventQuery {
 export interface QueueSelector {
   /** Wake or event ids. */
   ids?: string[];
-  route?: string;
-  actor?: string;
+  route?: NodeNames;
+  actor?: NodeNames;
   states?: QueueState[];
   /** Only the work whose route or actor is one of these. */
   scope?: Address[];
@@ -49,8 +52,8 @@ export interface RunQuery {
   id?: string;
   /** The ids of the wakes that started them. */
   wakes?: string[];
-  actor?: string;
-  route?: string;
+  actor?: NodeNames;
+  route?: NodeNames;
   /** The earliest start. */
   since?: number;
   running?: boolean;

@@ -23,7 +23,7 @@ test('a mistyped line exits 1 with a suggestion, as JSON if that was asked for',
   const suggestions = {
     rutes: '"orgloop routes"',
     stauts: '"orgloop status"',
-    'queue retyr': '"orgloop queue retry"',
+    'queue retyr': '"orgloop queue --help"',
     'token lsit': '"orgloop token list"',
     'apply --auto-aprove': '"--auto-approve"',
     'plan --fromat=json': '"--format"',

@@ -3,7 +3,7 @@ import type { EventRecord } from '../../graph/records';
 import type { EventQuery, Records } from '../../store/queries';
 import { requireDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { refuseMistyped } from '../project/known-names';
+import { refuseMistyped, withPatternsResolved } from '../project/known-names';
 import { withRecords } from '../state/records';
 import type { Emitted } from './emit';
 
@@ -38,7 +38,7 @@ export function listEvents(
   const query = { ...filter, since: sinceMs === undefined ? undefined : now - sinceMs, brief: true };
   return withRecords(host, async (records) => {
     const events: EventRecord[] = [];
-    for await (const page of eventPages(records, query, Math.min(limit, PAGE)))
+    for await (const page of eventPages(records, await withPatternsResolved(records, query), Math.min(limit, PAGE)))
       if (events.push(...page) >= limit) break;
     if (events.length === 0) await refuseMistyped(records, filter);
     return { now, events: events.slice(0, limit) };

@@ -4,10 +4,10 @@ import type { ControlApi } from '../../control/api';
 import { logRecord } from '../../engine/log-entries';
 import { type LogEntry, PHASES } from '../../graph/log-entry';
 import type { EventRecord } from '../../graph/records';
-import type { Records } from '../../store/queries';
+import type { NodeNames, Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { refuseMistyped } from '../project/known-names';
+import { refuseMistyped, withPatternsResolved } from '../project/known-names';
 import { hasStore, openRecords } from '../state/records';
 import { type EventFilter, eventPages } from './events';
 
@@ -24,8 +24,9 @@ export const RESULTS = 'pass drop hold defer error waiting no_match delivered sk
 const BEFORE_FOLLOWING = 50;
 
 /** Entries in batches, oldest first. With `follow` it ends only when the daemon does. */
-export async function* readLog(host: Host, query: LogQuery): AsyncGenerator<LogEntry[]> {
-  refuseUnknownResult(query);
+export async function* readLog(host: Host, asked: LogQuery): AsyncGenerator<LogEntry[]> {
+  refuseUnknownResult(asked);
+  let query = asked;
   const daemon = await findDaemon(host);
   if (!daemon && !hasStore(host)) return;
   const follow = query.follow ? daemon : undefined;
@@ -34,6 +35,7 @@ export async function* readLog(host: Host, query: LogQuery): AsyncGenerator<LogE
   const { records, close } = await openRecords(host);
   const shown = new Set<string>();
   try {
+    query = await withPatternsResolved(records, asked);
     const limit = query.limit ?? (query.follow && query.sinceMs === undefined ? BEFORE_FOLLOWING : undefined);
     let isEmpty = true;
     for await (const entries of storedEntries(host, records, query, limit)) {
@@ -122,8 +124,8 @@ function endsIn(phase: string, word: string | undefined): boolean {
 }
 
 function selects({ source, route, actor, type, result }: LogQuery, entry: LogEntry): boolean {
-  const is = (wanted: string | undefined, actual: string | undefined): boolean =>
-    wanted === undefined || wanted === actual;
+  const is = (wanted: NodeNames | undefined, actual = ''): boolean =>
+    typeof wanted === 'object' ? wanted.includes(actual) : wanted === undefined || wanted === actual;
   const hasResult = is(result, entry.result) || endsIn(entry.phase, result);
   return (
     is(source, entry.source) &&

@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
-import { didYouMean } from '../../base/suggest';
-import { type Address, addressOf, nameOf } from '../../graph/address';
-import { allNodes, fileOf, nodesOf } from '../../graph/graph';
+import type { Address } from '../../graph/address';
+import { isPattern, matchingAddresses, suggestNode } from '../../graph/address-pattern';
+import { fileOf, nodesOf } from '../../graph/graph';
 import type { NodeSpec, RouteSpec } from '../../graph/specs';
 import type { Host } from '../host';
 import { currentGraph } from './current-graph';
@@ -22,23 +22,25 @@ export interface Inspection {
   text?: string;
 }
 
-/** `words` is a kind and a name, an address, or a name alone. */
-export async function inspectNode(host: Host, words: string[]): Promise<Inspection> {
-  const { graph, locate } = await currentGraph(host);
+/** `words` is a kind and a name, an address, or a name alone. A glob or a module gives a list. */
+export async function inspectNodes(host: Host, words: string[]): Promise<Inspection | Inspection[]> {
+  const current = await currentGraph(host);
   const typed = words.join('.');
-  const found = allNodes(graph).filter((spec) => addressOf(spec) === typed || spec.name === typed);
-  const [spec] = found;
-  if (found.length > 1)
-    throw new UserError('usage', `"${typed}" could be ${found.map(addressOf).join(' or ')}`, 'Give its kind as well.');
-  if (!spec) {
-    const addresses = Object.keys(graph.nodes) as Address[];
-    throw new UserError(
-      'unknown-node',
-      `The project has no ${typed}`,
-      didYouMean(typed, [...addresses, ...addresses.map(nameOf)]),
-    );
-  }
-  const address = addressOf(spec);
+  const addresses = Object.keys(current.graph.nodes) as Address[];
+  const found = matchingAddresses([typed], addresses);
+  const [first, second] = found;
+  if (!first) throw new UserError('unknown-node', `The project has no ${typed}`, suggestNode(typed, addresses));
+  if (isPattern(typed)) return found.map((address) => inspect(host, current, address));
+  if (second) throw new UserError('usage', `"${typed}" could be ${found.join(' or ')}`, 'Give its kind as well.');
+  return inspect(host, current, first);
+}
+
+function inspect(
+  host: Host,
+  { graph, locate }: Awaited<ReturnType<typeof currentGraph>>,
+  address: Address,
+): Inspection {
+  const spec = graph.nodes[address] as NodeSpec;
   const range = locate(address);
   const uses = ({ when, then, transforms = [] }: RouteSpec): boolean =>
     [

@@ -1,24 +1,40 @@
 import { UserError } from '../../base/errors';
-import { didYouMean } from '../../base/suggest';
-import { SYSTEM_SOURCE } from '../../graph/address';
+import { addressOf, SYSTEM_SOURCE } from '../../graph/address';
+import { isPattern, namesFor, suggestNode } from '../../graph/address-pattern';
 import { type Graph, nodesOf } from '../../graph/graph';
-import type { Records } from '../../store/queries';
+import type { NodeNames, Records } from '../../store/queries';
 
 const KINDS = ['source', 'route', 'actor'] as const;
-type Names = Partial<Record<(typeof KINDS)[number], string>>;
+type Names = Partial<Record<(typeof KINDS)[number], NodeNames>>;
 
 export async function appliedGraph(records: Records): Promise<Graph | undefined> {
   const [latest] = await records.history({ limit: 1 });
   return latest && records.graphAt(latest);
 }
 
+/** Turns each glob or module in a filter into the names that it stands for. Removed nodes count while they have work. */
+export async function withPatternsResolved<Filter extends Names>(records: Records, filter: Filter): Promise<Filter> {
+  const patterns = KINDS.flatMap((kind) => {
+    const typed = filter[kind];
+    return typeof typed === 'string' && isPattern(typed) ? { kind, typed } : [];
+  });
+  if (patterns.length === 0) return filter;
+  const [graph, { routes }] = await Promise.all([appliedGraph(records), records.backlog()]);
+  const resolved = patterns.map(({ kind, typed }) => {
+    const applied = graph ? nodesOf(graph, kind).map(({ name }) => name) : [];
+    const withWork = kind === 'source' ? [] : routes.flatMap((backlog) => backlog[kind] ?? []);
+    return [kind, namesFor(kind, typed, [...applied, ...withWork])];
+  });
+  return { ...filter, ...Object.fromEntries(resolved) };
+}
+
 export function refuseUnknown(graph: Graph | undefined, names: Names): void {
   for (const kind of KINDS) {
     const name = names[kind];
-    if (name === undefined || (kind === 'source' && name === SYSTEM_SOURCE)) continue;
-    const known = graph ? nodesOf(graph, kind).map((spec) => spec.name) : [];
-    if (known.includes(name)) continue;
-    const help = didYouMean(name, known) ?? 'If it is new, apply it first.';
+    if (typeof name !== 'string' || (kind === 'source' && name === SYSTEM_SOURCE)) continue;
+    const known = graph ? nodesOf(graph, kind).map(addressOf) : [];
+    if (known.includes(`${kind}.${name}`)) continue;
+    const help = suggestNode(name, known) ?? 'If it is new, apply it first.';
     throw new UserError(`unknown-${kind}`, `The applied revision has no ${kind} named "${name}"`, help);
   }
 }

@@ -1,9 +1,8 @@
 import { basename } from 'node:path';
 import type { Diagnostic } from '../../base/diagnostic';
-import { UserError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
-import { didYouMean } from '../../base/suggest';
 import { addressOf, SYSTEM_SOURCE } from '../../graph/address';
+import { namesFor } from '../../graph/address-pattern';
 import { type Cycle, findCycles } from '../../graph/cycles';
 import { allNodes, type Graph, nodesOf } from '../../graph/graph';
 import type { RouteSpec } from '../../graph/specs';
@@ -34,10 +33,11 @@ export interface Topology {
 export async function topologyOf(host: Host, { source, actor }: TopologyFilter = {}): Promise<Topology> {
   const { graph, diagnostics, place } = await currentGraph(host);
   const declared = (kind: 'source' | 'actor' | 'transform'): string[] => nodesOf(graph, kind).map(({ name }) => name);
-  requireKnown('source', source, [...declared('source'), SYSTEM_SOURCE]);
-  requireKnown('actor', actor, declared('actor'));
+  const sources = source === undefined ? undefined : namesFor('source', source, [...declared('source'), SYSTEM_SOURCE]);
+  const actors = actor === undefined ? undefined : namesFor('actor', actor, declared('actor'));
   const routes = nodesOf(graph, 'route').filter(
-    ({ when, then }) => (source === undefined || when.source.includes(source)) && (actor ?? then.actor) === then.actor,
+    ({ when, then }) =>
+      (!sources || when.source.some((name) => sources.includes(name))) && (!actors || actors.includes(then.actor)),
   );
   const isWhole = source === undefined && actor === undefined;
   const involved = (kind: 'source' | 'actor' | 'transform', used: string[]): string[] => [
@@ -68,13 +68,4 @@ export async function topologyOf(host: Host, { source, actor }: TopologyFilter =
     },
   };
   return topology;
-}
-
-function requireKnown(kind: string, name: string | undefined, known: string[]): void {
-  if (name === undefined || known.includes(name)) return;
-  throw new UserError(
-    `unknown-${kind}`,
-    `No ${kind} is named "${name}"`,
-    didYouMean(name, known) ?? 'See "orgloop routes".',
-  );
 }

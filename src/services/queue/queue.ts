@@ -1,12 +1,13 @@
-import { UserError } from '../../base/errors';
-import { didYouMean } from '../../base/suggest';
+import { codeOf, UserError } from '../../base/errors';
 import type { ControlApi } from '../../control/api';
-import type { Address } from '../../graph/address';
+import { type Address, kindOf } from '../../graph/address';
+import { isPattern, matchingAddresses, namesFor, suggestNode } from '../../graph/address-pattern';
+import { nodesOf } from '../../graph/graph';
 import type { QueueItem } from '../../graph/records';
 import type { QueueSelector } from '../../store/queries';
 import { requireDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { refuseMistyped } from '../project/known-names';
+import { refuseMistyped, withPatternsResolved } from '../project/known-names';
 import { withRecords } from '../state/records';
 
 export interface QueueList {
@@ -22,7 +23,9 @@ export interface QueueChange {
 }
 
 export interface PauseChange {
-  address: Address;
+  /** Absent for a glob or a module. */
+  address?: Address;
+  addresses: Address[];
   paused: boolean;
 }
 
@@ -38,8 +41,9 @@ export async function listQueue(
   { limit, ...selector }: QueueSelector & { limit: number },
 ): Promise<QueueList> {
   const items = await withRecords(host, async (records) => {
-    const found = await records.queue({ ...withoutEmptyIds(selector), limit: limit + 1 });
-    if (found.length === 0) await refuseMistyped(records, selector);
+    const selected = await withPatternsResolved(records, withoutEmptyIds(selector));
+    const found = await records.queue({ ...selected, limit: limit + 1 });
+    if (found.length === 0) await refuseMistyped(records, selected);
     return found;
   });
   return { now: host.clock.now(), items: items.slice(0, limit), more: items.length > limit };
@@ -55,8 +59,9 @@ export async function changeQueue(
     throw new UserError('usage', `Say what to ${action}`, 'Give ids, --actor, --route or --all.');
   }
   const daemon = await requireDaemon(host);
-  const { count } = await daemon[action](selector);
-  if (count === 0) await refuseMistyped(daemon, selector);
+  const selected = await withPatternsResolved(daemon, selector);
+  const { count } = await daemon[action](selected);
+  if (count === 0) await refuseMistyped(daemon, selected);
   if (count > 0 || !selector.ids) return { action, count };
   throw new UserError(
     'nothing-selected',
@@ -71,22 +76,47 @@ export async function setPaused(
   paused: boolean,
 ): Promise<PauseChange> {
   const { node, name, actor, route } = given;
-  const typed = actor ? `actor.${actor}` : route ? `route.${route}` : name ? `${node}.${name}` : node;
+  const kind = actor ? 'actor' : route ? 'route' : name && node;
+  const typed = actor || route || name || node;
   if (typed === undefined) throw new UserError('usage', 'Name an actor or a route');
   const daemon = await requireDaemon(host);
-  const known = Object.keys((await daemon.state()).graph.nodes).filter((address) =>
+  const pausable = (Object.keys((await daemon.state()).graph.nodes) as Address[]).filter((address) =>
     /^(actor|route)\./.test(address),
-  ) as Address[];
-  const [address, other] = known.filter((each) => [typed, `actor.${typed}`, `route.${typed}`].includes(each));
-  if (other) throw new UserError('usage', `"${typed}" could be ${address} or ${other}`, 'Give the whole address.');
+  );
+  // In "pause module team.web" the first word is no kind, but a part of the pattern.
+  const wanted = kind === 'module' ? `module.${typed}` : typed;
+  const known = pausable.filter((address) => !kind || kind === 'module' || kindOf(address) === kind);
+  const addresses = matchingAddresses([wanted], known);
+  const [address, other] = addresses;
   if (!address) {
-    const help = didYouMean(typed, [...known, ...known.map((each) => each.slice(each.indexOf('.') + 1))]);
-    throw new UserError('unknown-node', `The daemon runs no actor or route "${typed}"`, help);
+    const problem = `The daemon runs no ${kind || 'actor or route'} ${isPattern(wanted) ? 'that matches ' : ''}"${typed}"`;
+    throw new UserError('unknown-node', problem, suggestNode(wanted, known));
   }
-  await daemon.pause({ address, paused });
-  return { address, paused };
+  if (other && !isPattern(wanted))
+    throw new UserError('usage', `"${typed}" could be ${address} or ${other}`, 'Give the whole address.');
+  await daemon.pause({ address: addresses, paused });
+  return { address: isPattern(wanted) ? undefined : address, addresses, paused };
 }
 
-export async function runRoute(host: Host, route: string): Promise<RunResult> {
-  return { route, ...(await (await requireDaemon(host)).run({ route })) };
+/** A glob or a module gives a list, with a result for each of its batch and digest routes. */
+export async function runRoutes(host: Host, typed: string): Promise<RunResult | RunResult[]> {
+  const daemon = await requireDaemon(host);
+  const run = async (route: string): Promise<RunResult> => ({ route, ...(await daemon.run({ route })) });
+  if (!isPattern(typed)) return run(typed);
+  const routes = nodesOf((await daemon.state()).graph, 'route');
+  const results: RunResult[] = [];
+  for (const route of namesFor(
+    'route',
+    typed,
+    routes.map(({ name }) => name),
+  )) {
+    await run(route).then(
+      (result) => results.push(result),
+      (error: unknown) => {
+        if (codeOf(error) !== 'not-batched') throw error;
+      },
+    );
+  }
+  if (results.length > 0) return results;
+  throw new UserError('not-batched', `No batch or digest route matches "${typed}"`);
 }

@@ -1,4 +1,5 @@
 // Recorded events for replay: out of the store, and out of the file that `events export` wrote.
+
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
@@ -15,6 +16,7 @@ import type { EventQuery, Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
 import { eventPages } from '../events/events';
 import type { Host } from '../host';
+import { withPatternsResolved } from '../project/known-names';
 import { openRecords } from '../state/records';
 
 /** Told what share of the events has been read, from 0 to 1. */
@@ -41,7 +43,7 @@ export async function* storedRecordings(host: Host, selection: Selection): Async
   try {
     const [newest] = await records.events({ limit: 1, brief: true });
     const query: Omit<EventQuery, 'limit'> = {
-      source,
+      ...(await withPatternsResolved(records, { source })),
       since: sinceMs === undefined ? undefined : now - sinceMs,
       forReplay: true,
       after: 0,

@@ -3,7 +3,7 @@ import { untilOf } from '../../graph/reason';
 import type { QueueItem } from '../../graph/records';
 import type { PauseChange, QueueChange, QueueList, RunResult } from '../../services/queue/queue';
 import { paintState } from '../events/events';
-import { grid, remark } from '../layout/blocks';
+import { type Block, grid, remark } from '../layout/blocks';
 import { relative } from '../layout/time';
 import type { View } from '../layout/view';
 import { describeReason } from '../reasons';
@@ -68,23 +68,27 @@ export const queueChangeView: View<QueueChange> = {
 };
 
 export const pauseView: View<PauseChange> = {
-  report: ({ address, paused }) => [
-    remark(
-      'success',
-      paused ? `Paused ${address}. Its wakes wait for "orgloop resume ${address}".` : `Resumed ${address}.`,
-    ),
-  ],
-};
-
-export const runView: View<RunResult> = {
-  report({ route, events, wakes, waiting }) {
-    if (events + waiting === 0) return [remark('info', `Nothing is waiting on ${route}, so nobody was woken.`)];
-    const rest = waiting > 0 ? ` ${counted(waiting, 'event')} must wait for the route's budget.` : '';
+  report({ address, addresses, paused }) {
+    const verb = paused ? 'Paused' : 'Resumed';
+    if (address) {
+      const next = paused ? ` Its wakes wait for "orgloop resume ${address}".` : '';
+      return [remark('success', `${verb} ${address}.${next}`)];
+    }
+    const next = paused ? ' Their wakes wait for "orgloop resume".' : '';
     return [
-      remark(
-        rest ? 'warning' : 'success',
-        `${route}: ${counted(events, 'event')} in ${counted(wakes, 'wake')}.${rest}`,
-      ),
+      ...addresses.map((each) => `  ${each}`),
+      remark('success', `${verb} ${counted(addresses.length, 'node')}.${next}`),
     ];
   },
 };
+
+export const runView: View<RunResult | RunResult[]> = { report: (results) => [results].flat().map(runRemark) };
+
+function runRemark({ route, events, wakes, waiting }: RunResult): Block {
+  if (events + waiting === 0) return remark('info', `Nothing is waiting on ${route}, so nobody was woken.`);
+  const rest = waiting > 0 ? ` ${counted(waiting, 'event')} must wait for the route's budget.` : '';
+  return remark(
+    rest ? 'warning' : 'success',
+    `${route}: ${counted(events, 'event')} in ${counted(wakes, 'wake')}.${rest}`,
+  );
+}

@@ -1,0 +1,21 @@
+import { widthOf } from './table';
+
+/** Any shorter, and the nodes of a module's instances could no longer be told apart. */
+const SHORTEST_NAME = 16;
+
+/** A name inside a module differs from others at its start or its end, so it is the middle that goes. */
+export function withoutMiddle(name: string, width: number): string {
+  if (name.length <= width) return name;
+  const start = Math.floor((width - 1) / 2);
+  return `${name.slice(0, start)}…${name.slice(start + 1 - width)}`;
+}
+
+/** Shortens the names in one column of a table by as much as its rows need to fit in `width`. */
+export function withNamesFitted(rows: readonly string[][], column: number, width: number): string[][] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, widthOf(cell));
+  }
+  const left = widths.reduce((room, each, index) => (index === column ? room : room - each - 2), width);
+  return rows.map((row) => row.with(column, withoutMiddle(row[column] ?? '', Math.max(SHORTEST_NAME, left))));
+}
