@@ -104,16 +104,18 @@ test('an apply token with a scope changes only its own nodes', async () => {
 
 test('commands take a glob or a module, and suggest one', async () => {
   const project = await createTeams();
-  const [queued, bare, ofModule, events, inspected] = await Promise.all([
+  const [queued, bare, ofModule, events, inspected, why] = await Promise.all([
     project.json('queue', 'list', '--route', 'module.web'),
     project.run('pause', 'reviews'),
     project.run('queue', 'retry', '--route', 'web'),
     project.json('events', 'list', '--actor', '*.agent'),
     project.json('inspect', 'route.*.reviews'),
+    project.json('why', '--route', 'module.web'),
   ]);
   expect(queued).toMatchObject([{ route: 'web.reviews' }]);
   expect(bare.stderr).toContain('Did you mean "*.reviews"?');
   expect(ofModule.stderr).toContain('Did you mean "module.web"?');
+  expect(why.routes).toMatchObject([{ route: 'web.reviews' }]);
   expect(JSON.stringify(events)).toContain('api.reviews');
   expect(inspected.map(({ address }) => address).sort()).toEqual(['route.api.reviews', 'route.web.reviews']);
   expect((await project.json('pause', 'module.web')).addresses.sort()).toEqual([

@@ -78,7 +78,9 @@ export async function checkDrift({ host, valid, applied, daemon }: Observations)
   const [rolledBack] = unacceptedRollbacks(plan.risks);
   if (rolledBack) {
     const fix = `Revert that change in the YAML. If it is wanted again, list ${rolledBack.id} under "accept".`;
-    return [check('warning', `The YAML has a change that was rolled back. ${oneLine(rolledBack.message, 1000)}`, fix)];
+    // The risk's message names a person, and quotes what they wrote.
+    const shareable = 'The YAML has a change that was rolled back';
+    return [{ ...check('warning', `${shareable}. ${oneLine(rolledBack.message, 1000)}`, fix), shareable }];
   }
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
   return [

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { distinct } from '../../base/collections';
 import { UserError } from '../../base/errors';
+import { shorten } from '../../base/text';
 import type { Compilation } from '../../compiler/compile';
 import type { DaemonStatus } from '../../control/api';
 import { Variables } from '../../control/environment';
@@ -11,12 +13,12 @@ import type { RouteSpec } from '../../graph/specs';
 import { type HealthFinding, stallsWork } from '../../health/finding';
 import { healthOf } from '../../health/health';
 import { intakeFindingsSince } from '../../health/sources';
-import type { Records } from '../../store/queries';
+import type { NodeNames, Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
 import { describeWait } from '../health/quiet-source';
 import type { Host } from '../host';
 import { examineHere } from '../project/compile';
-import { appliedGraph, refuseUnknown } from '../project/known-names';
+import { appliedGraph, refuseUnknown, withPatternsResolved } from '../project/known-names';
 import { findPlace } from '../project/place';
 import { withRecords } from '../state/records';
 import { findEvent } from './events';
@@ -90,16 +92,16 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Explana
   const running = daemon !== undefined;
   const { findings } = healthOf(daemon, undefined);
   return withRecords(host, async (records): Promise<Explanation | NoEvent> => {
-    const applied =
-      query.route === undefined || query.id !== undefined ? undefined : await appliedRoute(records, query.route);
-    const sources = applied?.when.source;
+    const { route: named } = await withPatternsResolved<{ route?: NodeNames }>(records, { route: query.route });
+    const applied = named === undefined || query.id !== undefined ? undefined : await appliedRoutes(records, named);
+    const sources = applied && distinct(applied.flatMap(({ when }) => when.source));
     const intakeFindings = (since: number): HealthFinding[] =>
       daemon ? intakeFindingsSince(findings, daemon, since, sources) : [];
     const record = query.id === undefined ? await latestEvent(records, sources) : await findEvent(records, query.id);
     if (!record) return { now, running, sources, findings: intakeFindings(0), waits: waitsOf(daemon, sources) };
     const graph = record.serial === undefined ? undefined : await records.graphAt({ serial: record.serial });
     const all = graph ? explainRoutes(host, record, graph) : [];
-    const chosen = query.route === undefined || !graph ? all : [await pickRoute(records, all, query.route, record)];
+    const chosen = named === undefined || !graph ? all : await pickRoutes(records, all, named, record);
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
     await addRuns(records, routes);
@@ -107,8 +109,8 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Explana
     if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
     const [lastMatch] =
-      applied && !routes[0]?.outcome
-        ? await records.events({ route: applied.name, floor: record.seq - LOOK_BACK, limit: 1, brief: true })
+      applied && !routes.some(({ outcome }) => outcome)
+        ? await records.events({ route: named, floor: record.seq - LOOK_BACK, limit: 1, brief: true })
         : [];
     const isLatest = query.id === undefined;
     const stalls = record.serial === undefined || record.outcomes.some(isUnfinished) ? findings.filter(stallsWork) : [];
@@ -142,10 +144,10 @@ function waitsOf(daemon: DaemonStatus | undefined, sources: string[] | undefined
     });
 }
 
-async function appliedRoute(records: Records, route: string): Promise<RouteSpec> {
+async function appliedRoutes(records: Records, named: NodeNames): Promise<RouteSpec[]> {
   const graph = await appliedGraph(records);
-  refuseUnknown(graph, { route });
-  return findNode(graph as Graph, 'route', route) as RouteSpec;
+  refuseUnknown(graph, { route: named });
+  return [named].flat().flatMap((name) => findNode(graph as Graph, 'route', name) ?? []);
 }
 
 function newerRoutes(yaml: Graph, { source }: EventRecord, explanations: RouteExplanation[]): string[] {
@@ -185,15 +187,17 @@ function explainRoutes(host: Host, { event, outcomes }: EventRecord, graph: Grap
   ];
 }
 
-async function pickRoute(
+async function pickRoutes(
   records: Records,
   all: RouteExplanation[],
-  route: string,
+  named: NodeNames,
   { event, serial }: EventRecord,
-): Promise<RouteExplanation> {
-  const explanation = all.find((each) => each.route === route);
-  if (explanation) return explanation;
-  const { source } = (await appliedRoute(records, route)).when;
+): Promise<RouteExplanation[]> {
+  const names = [named].flat();
+  const picked = all.filter((each) => names.includes(each.route));
+  if (picked.length > 0) return picked;
+  const source = distinct((await appliedRoutes(records, named)).flatMap(({ when }) => when.source));
+  const route = shorten(names.join(', '), 200);
   throw new UserError(
     'unknown-route',
     `${route} did not listen to ${event.source} in revision ${serial}, which routed ${event.id}`,

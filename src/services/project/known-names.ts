@@ -31,6 +31,7 @@ export async function withPatternsResolved<Filter extends Names>(records: Record
 export function refuseUnknown(graph: Graph | undefined, names: Names): void {
   for (const kind of KINDS) {
     const name = names[kind];
+    // A list comes from a pattern, which has matched.
     if (typeof name !== 'string' || (kind === 'source' && name === SYSTEM_SOURCE)) continue;
     const known = graph ? nodesOf(graph, kind).map(addressOf) : [];
     if (known.includes(`${kind}.${name}`)) continue;

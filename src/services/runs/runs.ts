@@ -4,7 +4,7 @@ import type { RunRecord, TranscriptRecord } from '../../graph/run';
 import type { Records, RunQuery } from '../../store/queries';
 import { requireDaemon } from '../daemon/connect';
 import type { Host } from '../host';
-import { refuseMistyped } from '../project/known-names';
+import { refuseMistyped, withPatternsResolved } from '../project/known-names';
 import { openRecords, withRecords } from '../state/records';
 
 export interface RunList {
@@ -32,8 +32,9 @@ export function listRuns(host: Host, filters: Omit<RunQuery, 'since'> & { sinceM
   const now = host.clock.now();
   const since = sinceMs === undefined ? undefined : now - sinceMs;
   return withRecords(host, async (records) => {
-    const runs = await records.runs({ ...rest, since, limit: limit + 1 });
-    if (runs.length === 0) await refuseMistyped(records, rest);
+    const selected = await withPatternsResolved(records, rest);
+    const runs = await records.runs({ ...selected, since, limit: limit + 1 });
+    if (runs.length === 0) await refuseMistyped(records, selected);
     return { runs: runs.slice(0, limit), more: runs.length > limit, now };
   });
 }

@@ -2,13 +2,14 @@ import { oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
 import { nameText } from '../../plan/renames';
 import type { TopFrame } from '../../services/health/top';
-import { eventRow } from '../events/events';
 import { section } from '../layout/blocks';
+import { withNamesFitted } from '../layout/names';
 import { table } from '../layout/table';
 import type { Style, View } from '../layout/view';
 import { runningRow } from '../runs/figures';
 import { findingLine } from './findings';
 import { healthJson, storedJson } from './json';
+import { recentEventLines } from './recent-events';
 import { HealthRows, LEVELS } from './rows';
 
 export interface Panel {
@@ -33,8 +34,12 @@ export function topHeadline({ daemon, health }: TopFrame, style: Style): string 
   return `${style.bold(oneLine(nameText(daemon)))}  revision ${serial}  ${style.dim(`up ${describeDuration(now - startedAt)}`)}${trouble}`;
 }
 
-/** In each panel the failing come first, then the busiest. */
-export function topPanels({ daemon, stored, health, rates }: TopFrame, style: Style): Panel[] {
+/** In each panel the failing come first, then the busiest. Long names are shortened to fit `columns`. */
+export function topPanels(
+  { daemon, stored, health, rates }: TopFrame,
+  style: Style,
+  columns = Number.POSITIVE_INFINITY,
+): Panel[] {
   const { now } = daemon;
   const rows = new HealthRows(health, now, style);
   const rated = <T extends { name: string }>(
@@ -45,7 +50,8 @@ export function topPanels({ daemon, stored, health, rates }: TopFrame, style: St
     const rateOf = ({ name }: T): number => rates[`${kind}s`][name] ?? 0;
     const busiestFirst = items.toSorted((a, b) => rateOf(b) - rateOf(a));
     const sorted = rows.worstFirst(kind, busiestFirst);
-    return table(sorted.map((item) => [style.cyan(perSecond(rateOf(item)).padStart(7)), ...row(item)]));
+    const cells = sorted.map((item) => [style.cyan(perSecond(rateOf(item)).padStart(7)), ...row(item)]);
+    return table(withNamesFitted(cells, 1, columns));
   };
   const backlogs = new Map(stored.backlog.routes.map((each) => [each.route, each]));
   const activity = new Map(daemon.routes.map((each) => [each.name, each]));
@@ -72,13 +78,7 @@ export function topPanels({ daemon, stored, health, rates }: TopFrame, style: St
         '  ',
       ),
     },
-    {
-      title: 'Recent events',
-      lines: table(
-        stored.recent.map((record) => eventRow(record, now, style)),
-        '  ',
-      ),
-    },
+    { title: 'Recent events', lines: recentEventLines(stored.recent, now, style, columns) },
   ].filter(({ lines }) => lines.length > 0);
 }
 

@@ -39,7 +39,7 @@ export function Top({ watch, ending }: { watch: Watch; ending: Ending<void> }): 
   const panelRows = rows - 4;
   // A panel that has the whole screen has room for the ends of its lines.
   const panelsOf = (seen: Seen | undefined, zoom: string | undefined): Panel[] =>
-    (seen?.frame ? topPanels(seen.frame, style) : []).map(({ title, lines }) => ({
+    (seen?.frame ? topPanels(seen.frame, style, zoom ? undefined : columns) : []).map(({ title, lines }) => ({
       title,
       lines: title === zoom ? wrap(lines.join('\n'), columns).split('\n') : lines,
     }));
