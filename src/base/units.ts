@@ -70,6 +70,36 @@ export function formatRate({ count, perMs }: Rate): string {
   return `${count}/${formatDuration(perMs)}`;
 }
 
+export interface SpendLimit {
+  usd: number;
+  perMs: number;
+}
+
+/** The store keeps what runs cost a little longer than this. */
+const LONGEST_SPEND_MS = 90 * MS.d;
+
+/** `$20/1d` or `$0.50/h`. */
+export function parseSpend(text: string): SpendLimit {
+  const [, amount, length, unit] = /^\$(\d{1,7}(?:\.\d{1,2})?)\/([1-9]\d*)?(s|m|h|d)$/.exec(text) ?? [];
+  const usd = Number(amount);
+  if (!(usd > 0)) {
+    const help = 'Write US dollars above zero, a slash and a duration, as in $20/1d or $2.50/1h.';
+    throw new UserError('bad-spend', `"${text}" is not a spending limit`, help);
+  }
+  const perMs = parseDuration(`${length ?? 1}${unit}`);
+  if (perMs > LONGEST_SPEND_MS) throw new UserError('bad-spend', `"${text}" spans more than 90 days`);
+  return { usd, perMs };
+}
+
+export function formatSpend({ usd, perMs }: SpendLimit): string {
+  return `${formatDollars(usd)}/${formatDuration(perMs)}`;
+}
+
+/** `$20` or `$2.50`. */
+export function formatDollars(usd: number): string {
+  return `$${usd.toFixed(2).replace(/\.00$/, '')}`;
+}
+
 function inLargestUnit(amount: number, units: Record<string, number>): string {
   const [unit, size] = Object.entries(units).find(([, each]) => amount % each === 0) ?? ['', 1];
   return `${amount / size}${unit}`;

@@ -110,9 +110,10 @@ class TestReader {
     this.#home = home;
   }
 
-  test({ name, env = {}, start = A_MONDAY, until, events, expect }: Written, site: Site): RouteTest {
+  test({ name, env = {}, costs, start = A_MONDAY, until, events, expect }: Written, site: Site): RouteTest {
     const startsAt = readInstant(start);
     if (typeof startsAt === 'string') this.#complain(site, 'start', `"${start}" ${startsAt}`, INSTANT_HELP);
+    for (const actor of Object.keys(costs ?? {})) this.#exists('actor', actor, within(site, 'costs'), actor);
     const inputs = events.flatMap((event, index) => this.#inputs(event, within(site, 'events', index)));
     const end = until === undefined ? undefined : parseDuration(until);
     if (end !== undefined && inputs.some(({ at }) => at > end))
@@ -122,6 +123,7 @@ class TestReader {
       file: site.file,
       start: Number(startsAt),
       until: end,
+      costs,
       env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
       inputs: inputs.sort((a, b) => a.at - b.at),
       expect: expect.map((each, index) => this.#expectation(each, within(site, 'expect', index))),

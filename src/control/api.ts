@@ -6,7 +6,7 @@ import type { Emission, OrgEvent } from '../graph/event';
 import type { Graph, GraphPatch } from '../graph/graph';
 import type { LogEntry } from '../graph/log-entry';
 import type { FailureCause, ReasonCode } from '../graph/reason';
-import type { FailedStep, NodeRecord } from '../graph/records';
+import type { FailedStep, NodeRecord, SpendState } from '../graph/records';
 import type { RunRecord } from '../graph/run';
 import type { TokenRecord, TokenRole } from '../graph/token';
 import type { PlanNotes } from '../plan/plan';
@@ -107,6 +107,7 @@ export interface ActorHealth {
   /** While its breaker is open or it asked us to wait: when it is next tried. */
   blockedUntil?: number;
   breakerOpen: boolean;
+  spend?: SpendState;
   /** Which node delivers to it, where there are several. */
   node?: string;
   lastErrorCode?: ReasonCode;

@@ -1,3 +1,4 @@
+import type { SpendLimit } from '../base/units';
 import type { Fingerprints } from '../control/api';
 import type { Variables } from '../control/environment';
 import type { PluginBuilder } from '../engine/plugin-builder';
@@ -30,6 +31,7 @@ export interface LiveActor {
   instance: Actor;
   definition: ActorDefinition;
   concurrency: number;
+  spend?: SpendLimit;
   timeoutMs: number;
 }
 

@@ -73,6 +73,7 @@ export async function assembleRouting(
       identities: actor.identities,
       conditions,
       takesTools: before?.spec === spec ? before.takesTools : namesTools(conditions),
+      until: spec.wake?.until && conditionsOf(spec.wake.until, written.wake?.until),
       steps: own,
       policy: policyOf(spec, actor.definition, approvalOf(spec)),
     });

@@ -18,6 +18,9 @@ export interface Condition {
   globs: Glob[];
 }
 
+/** A `when`, or a `wake.until`. */
+export type Selection = Pick<RouteSpec['when'], 'events' | 'kinds' | 'filter'>;
+
 export interface Glob {
   pattern: string;
   /** The plain text that every match starts with, and the text that it ends with. */
@@ -37,7 +40,7 @@ export const KIND: Path = ['provenance', 'platform_event'];
 export const LONGEST_KIND = 512;
 
 /** `when` has its variables resolved; `written` still has the references. */
-export function conditionsOf(when: RouteSpec['when'], written: RouteSpec['when'] = when): Condition[] {
+export function conditionsOf(when: Selection, written: Selection = when): Condition[] {
   const conditions: Condition[] = [];
   if (when.events) conditions.push(typeCondition(when.events, written.events ?? []));
   if (when.kinds) {

@@ -62,10 +62,11 @@ export function logOutcome(
   }
   if ((steps.at(-1)?.action ?? 'pass') !== 'pass') return;
   if (state === 'waiting') log({ ...entryFor('wake.wait', at, subject), result: 'waiting' });
-  if (!reason || (state !== 'dropped' && state !== 'held')) return;
-  const phase = state === 'dropped' ? 'route.ignore' : reason.code === 'loop' ? 'loop.circuit_broken' : 'wake.wait';
+  const isIgnored = state === 'dropped' || reason?.code === 'key_ended';
+  if (!reason || (!isIgnored && state !== 'held')) return;
+  const phase = isIgnored ? 'route.ignore' : reason.code === 'loop' ? 'loop.circuit_broken' : 'wake.wait';
   const entry = entryFor(phase, at, subject);
-  entry.result = state === 'dropped' ? 'drop' : 'hold';
+  entry.result = isIgnored ? 'drop' : 'hold';
   entry.reason = describeReason(reason);
   entry.reason_code = reason.code;
   log(entry);

@@ -10,6 +10,7 @@ import type { Reason } from '../graph/reason';
 import { codeOfStep, type StepRecord } from '../graph/records';
 import type { Memory, StoredEvent } from '../graph/turn';
 import type { Verdict } from '../sdk/transform';
+import { keyOf } from './policy';
 import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
 import type { RoutingStore } from './routing-store';
 
@@ -45,12 +46,29 @@ export function jobFor(stored: StoredEvent, route: Route, serial: number): Job {
 }
 
 export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
-  return routing.match(stored).map((route) => {
+  const jobs = routing.match(stored).map((route) => {
     const job = jobFor(stored, route, routing.serial);
     const reason = ownOutput(route, stored);
     if (reason) job.refusal = { action: 'drop', reason };
     return job;
   });
+  const ending = routing.endsKeys && routing.matchUntil(stored);
+  if (!ending || ending.length === 0) return jobs;
+  // A wake for the event that ends a key would bring that key's workspace back, so `until` wins over `when`.
+  return [
+    ...jobs.filter(({ route }) => !ending.includes(route)),
+    ...ending.map((route) => endingJob(stored, route, routing.serial)),
+  ];
+}
+
+/** It goes through no transform, so that nothing can delay or drop it. */
+function endingJob(stored: StoredEvent, route: Route, serial: number): Job {
+  const key = keyOf(route.policy, stored.event) || undefined;
+  return {
+    ...jobFor(stored, route, serial),
+    steps: [],
+    refusal: { action: 'drop', reason: { code: 'ends_key', key } },
+  };
 }
 
 const BEHIND_EARLIER_EVENT: Refusal = { action: 'defer', ms: 0, reason: { code: 'earlier_event' } };
@@ -169,7 +187,8 @@ export function pastMaxHops({ stored, released }: Job, maxHops: number): Refusal
   return { action: 'hold', reason: { code: 'loop', hops: stored.hops, maxHops } };
 }
 
-function happeningKey({ route, stored }: Job): string | undefined {
+function happeningKey({ route, stored, refusal }: Job): string | undefined {
+  if (refusal?.reason.code === 'ends_key') return undefined;
   if (stored.happening === undefined || route.sources.length < 2) return undefined;
   return `${route.uid}:happening:${digest(stored.happening)}`;
 }

@@ -7,7 +7,7 @@ import type { ErrorPolicy, RouteSpec } from '../graph/specs';
 import type { StoredEvent } from '../graph/turn';
 import type { Transform, TransformDefinition } from '../sdk/transform';
 import type { ApprovalRule } from './approval';
-import { type Condition, holds, isAboutKind, isToolEvent } from './conditions';
+import { type Condition, holds, isAboutKind, isToolEvent, namesTools } from './conditions';
 import type { WakePolicy } from './policy';
 import { RouteIndex } from './route-index';
 
@@ -37,8 +37,15 @@ export interface Route {
   identities: readonly string[];
   conditions: Condition[];
   takesTools: boolean;
+  /** The conditions of `wake.until`. */
+  until?: Condition[];
   steps: Step[];
   policy: WakePolicy;
+}
+
+/** A route's `wake.until`, in the form that an index takes. */
+interface Until extends Pick<Route, 'uid' | 'conditions' | 'takesTools'> {
+  route: Route;
 }
 
 /** Also answers for a route that has been removed, whose waiting events may yet be sent as dead letters. */
@@ -51,6 +58,7 @@ export class Routing {
   readonly routes = new Map<Uid, Route>();
   readonly approvalOf: ApprovalFinder;
   readonly #bySource = new Map<Uid, RouteIndex<Route>>();
+  readonly #untilBySource = new Map<Uid, RouteIndex<Until>>();
 
   constructor(serial: number, maxHops: number, routes: readonly Route[], approvalOf: ApprovalFinder = () => undefined) {
     this.approvalOf = approvalOf;
@@ -61,7 +69,23 @@ export class Routing {
       this.routes.set(route.uid, route);
       for (const source of route.sources) obtain(bySource, source, () => []).push(route);
     }
-    for (const [source, own] of bySource) this.#bySource.set(source, new RouteIndex(own));
+    for (const [source, own] of bySource) {
+      this.#bySource.set(source, new RouteIndex(own));
+      const untils = own.flatMap((route): Until[] =>
+        route.until ? [{ route, uid: route.uid, conditions: route.until, takesTools: namesTools(route.until) }] : [],
+      );
+      if (untils.length > 0) this.#untilBySource.set(source, new RouteIndex(untils));
+    }
+  }
+
+  /** Whether any route has a `wake.until`. */
+  get endsKeys(): boolean {
+    return this.#untilBySource.size > 0;
+  }
+
+  /** The routes whose `wake.until` the event meets. */
+  matchUntil({ source, event }: Pick<StoredEvent, 'source' | 'event'>): Route[] {
+    return (this.#untilBySource.get(source)?.match(event) ?? []).map(({ route }) => route);
   }
 
   match({ source, event }: Pick<StoredEvent, 'source' | 'event'>): Route[] {
@@ -72,6 +96,7 @@ export class Routing {
   keeps(source: Uid, event: OrgEvent): boolean {
     const tool = isToolEvent(event);
     if (source !== SYSTEM_UID && !tool) return true;
+    if (this.matchUntil({ source, event }).length > 0) return true;
     return (this.#bySource.get(source)?.routes ?? []).some(
       (route) =>
         (!tool || route.takesTools) &&

@@ -6,7 +6,15 @@ import { DEFAULTS } from '../graph/defaults';
 import type { OrgEvent } from '../graph/event';
 import type { Reason } from '../graph/reason';
 import type { Uid } from '../graph/revision';
-import { type Changes, type Group, groupId, type NewWake, type Outcome, type WaitingEvent } from '../graph/turn';
+import {
+  type Changes,
+  type EndedKey,
+  type Group,
+  groupId,
+  type NewWake,
+  type Outcome,
+  type WaitingEvent,
+} from '../graph/turn';
 import { type ApprovalRule, needOf, strangerIn } from './approval';
 import { configValuesOf, placeholdersIn } from './config-values';
 import { WakeBudget } from './gate/budgets';
@@ -71,7 +79,14 @@ export class Scheduler {
     this.#now = now;
   }
 
-  /** Wakes the groups whose time has come. Call it first: they have waited longer than anything new. */
+  /** Empties the groups of these keys. Call it before anything else, so that no wake is made of their events. */
+  async end(keys: readonly EndedKey[]): Promise<void> {
+    await this.#load(keys.map(({ route }) => route));
+    for (const { route, key, actor, firstAt, lastAt } of await this.#store.groups(distinct(keys.map(groupId))))
+      this.#open({ route, key, actor, waiting: 0, firstAt, lastAt });
+  }
+
+  /** Wakes the groups whose time has come. Call it before `admit`: they have waited longer than anything new. */
   async wakeDue(): Promise<void> {
     const routes = await this.#store.dueRoutes(this.#now, PER_TURN.routes);
     if (routes.length > 0) await this.#load(routes);

@@ -4,6 +4,7 @@ import { confirm, type Job, memoryKeysOf, pastMaxHops, stepsToKeep } from './pip
 import type { Routing } from './routing';
 import type { RoutingStore } from './routing-store';
 import { type Admission, Scheduler } from './scheduler';
+import { endedKeysIn, memoriesOf, withoutEnded } from './until';
 
 const STATE_OF = { drop: 'dropped', hold: 'held', defer: 'pending' } as const;
 
@@ -18,11 +19,13 @@ export async function takeTurn(
   jobs: readonly Job[],
 ): Promise<Changes> {
   const scheduler = new Scheduler(routing, store, now);
+  const endedKeys = routing.endsKeys ? endedKeysIn(jobs, now) : [];
+  if (endedKeys.length > 0) await scheduler.end(endedKeys);
   await scheduler.wakeDue();
 
   const keys = jobs.flatMap(memoryKeysOf);
   const known = keys.length > 0 ? await store.recall(keys) : new Map<string, Memory>();
-  const memories = new Map<string, Memory>();
+  const memories = new Map<string, Memory>(memoriesOf(endedKeys));
   const admissions: Admission[] = [];
   const outcomes = jobs.map((job): Outcome => {
     job.judgedAt = now;
@@ -56,6 +59,6 @@ export async function takeTurn(
     return outcome;
   });
 
-  await scheduler.admit(admissions);
-  return { outcomes, memories, ...scheduler.changes };
+  await scheduler.admit(routing.endsKeys ? await withoutEnded(admissions, memories, store) : admissions);
+  return { endedKeys, outcomes, memories, ...scheduler.changes };
 }

@@ -12,6 +12,8 @@ export type Wait =
   /** An earlier wake with the same key has not finished. */
   | { code: 'key' }
   | { code: 'budget' | 'rate'; until: number }
+  /** The actor's runs have cost as much as its `spend`, which is `limit`, allows. */
+  | { code: 'spend'; actor: string; limit: string; until: number }
   /** The actor keeps failing, or has asked not to be called for a while. `text` is its latest reply. */
   | { code: 'breaker' | 'retry_after'; actor: string; until: number; text?: string }
   | { code: 'concurrency'; actor: string; limit: number }
@@ -40,6 +42,8 @@ export type RouteDecision =
   | { code: 'own_author'; actor: string }
   /** Another source reported the same happening, as the event `first`. */
   | { code: 'same_happening'; first: string }
+  /** The event is one of the route's `wake.until`. Without a `key`, it gave none and so ended nothing. */
+  | { code: 'ends_key'; key?: string }
   /** It was already in an inbox when the route came to ask for approval. */
   | { code: 'unapproved_in_inbox' }
   | { code: 'loop'; hops: number; maxHops: number }
@@ -63,6 +67,8 @@ export type Ending =
   | { code: 'gave_up'; attempts: number; text: string }
   /** An operator ended its run. */
   | { code: 'cancelled'; who: string }
+  /** `event` is the id of the `wake.until` event, and `kind` its kind. */
+  | { code: 'key_ended'; event: string; kind: string }
   | { code: 'queue_full'; depth: number }
   /** `text` is the reason that the person gave. */
   | { code: 'approval_rejected'; who: string; text?: string }

@@ -152,6 +152,16 @@ export interface RouteBacklog {
   routeRemoved?: true;
 }
 
+/** Where an actor stands against its `spend`. */
+export interface SpendState {
+  /** As in `$20/1d`. */
+  limit: string;
+  /** Over the last span of that limit. */
+  spentUsd: number;
+  /** While the limit is reached: when a wake may next start. */
+  reachedUntil?: number;
+}
+
 export interface Backlog {
   /** Stored, and not yet routed. */
   unrouted: number;

@@ -15,6 +15,8 @@ export interface ReplayCounts {
   waiting: number;
   /** Wakes that would wait for approval, if there are any. They are not among `wakes`. */
   unapproved?: number;
+  /** What `wakes` would cost at the average of past runs. Absent if the actor has had none that reported a cost. */
+  costUsd?: number;
   /** Events that could not be followed, and are in no wake here. */
   unknown: number;
 }

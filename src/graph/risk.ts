@@ -9,6 +9,7 @@ export const RISK_CODES = [
   'guard-weakened',
   'approval-weakened',
   'budget-raised',
+  'spend-raised',
   'batching-dropped',
   'max-hops-raised',
   'retention-cut',

@@ -35,6 +35,8 @@ export interface RouteTest {
   /** For a module's test, the instance that it is run for. */
   instance?: string;
   env: Record<string, string>;
+  /** By actor, what each of its wakes costs in US dollars. */
+  costs?: Record<string, number>;
   start: number;
   until?: number;
   /** In the order of their times. */

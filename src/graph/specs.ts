@@ -46,6 +46,8 @@ export interface ActorSpec extends Named, Plugged {
   kind: 'actor';
   concurrency?: number;
   timeout?: string;
+  /** As in `$20/1d`. */
+  spend?: string;
   /** Authors whose events are this actor's own output. */
   identities?: string[];
 }
@@ -81,6 +83,8 @@ export interface WakeSpec {
   schedule?: string;
   timezone?: string;
   approval?: 'never' | 'strangers' | 'always';
+  /** The events, from the route's sources, that end a key. */
+  until?: Pick<RouteSpec['when'], 'events' | 'kinds' | 'filter'>;
 }
 
 export interface DeliverySpec {

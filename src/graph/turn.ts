@@ -105,8 +105,21 @@ export interface NewWake {
   approval?: ApprovalNeed;
 }
 
+/** A key that a `wake.until` event has ended. */
+export interface EndedKey {
+  /** That event's. Only the work of earlier events is cancelled. */
+  seq: number;
+  at: number;
+  route: Uid;
+  actor: Uid;
+  key: string;
+  reason: Reason;
+}
+
 /** All that a turn decided, to be committed as one. */
 export interface Changes {
+  /** Their earlier work is cancelled before the rest is committed. */
+  endedKeys: EndedKey[];
   outcomes: Outcome[];
   wakes: NewWake[];
   memories: Map<string, Memory>;

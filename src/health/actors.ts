@@ -1,4 +1,4 @@
-// Findings about actors that fail.
+// Findings about actors that fail, or that may spend no more.
 import type { DaemonStatus } from '../control/api';
 import { isRunFailure } from '../graph/reason';
 import type { HealthFinding } from './finding';
@@ -9,5 +9,13 @@ export function actorFindings({ actors }: DaemonStatus): HealthFinding[] {
     if (breakerOpen) return [{ ...facts, severity: 'error', code: 'breaker_open' }];
     if (lastError === undefined) return [];
     return [{ ...facts, severity: 'warning', code: isRunFailure(lastErrorCode) ? 'run_failed' : 'attempt_failed' }];
+  });
+}
+
+export function spendFindings({ actors }: DaemonStatus): HealthFinding[] {
+  return actors.flatMap(({ name, spend }): HealthFinding[] => {
+    if (spend?.reachedUntil === undefined) return [];
+    const { limit, spentUsd, reachedUntil: until } = spend;
+    return [{ severity: 'warning', subject: `actor.${name}`, code: 'spend_reached', limit, spentUsd, until }];
   });
 }

@@ -28,6 +28,8 @@ type ActorFacts = {
   cause?: FailureCause;
 };
 
+type SpendFacts = { code: 'spend_reached'; limit: string; spentUsd: number; until: number };
+
 type StepFacts = { code: 'step_fails'; error: string } & Omit<FailedStep, 'text'>;
 
 /** `reason` is that of the oldest. */
@@ -48,6 +50,7 @@ export type HealthFinding = { severity: Severity; subject: Subject; node?: strin
   | DaemonFacts
   | SourceFacts
   | ActorFacts
+  | SpendFacts
   | StepFacts
   | QueueFacts
 );

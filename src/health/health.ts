@@ -1,5 +1,5 @@
 import type { DaemonStatus } from '../control/api';
-import { actorFindings } from './actors';
+import { actorFindings, spendFindings } from './actors';
 import { daemonFindings } from './daemon';
 import { type Health, type HealthFinding, type HealthLevel, stallsWork } from './finding';
 import { queueFindings, slowQueues } from './queues';
@@ -13,7 +13,13 @@ const RANKS = { error: 0, warning: 1, note: 2 };
 export function healthOf(daemon: DaemonStatus | undefined, stored: StoredStatus | undefined): Health {
   const findings = [
     ...(daemon
-      ? [...daemonFindings(daemon), ...sourceFindings(daemon), ...stepFindings(daemon), ...actorFindings(daemon)]
+      ? [
+          ...daemonFindings(daemon),
+          ...sourceFindings(daemon),
+          ...stepFindings(daemon),
+          ...actorFindings(daemon),
+          ...spendFindings(daemon),
+        ]
       : []),
     ...(stored ? queueFindings(stored) : []),
   ];

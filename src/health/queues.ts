@@ -46,5 +46,5 @@ export function slowQueues({ backlog }: StoredStatus, known: readonly HealthFind
 
 function holdsUpWakes(finding: HealthFinding): boolean {
   if (finding.code === 'budget_spent') return finding.of === 'wake';
-  return finding.code === 'paused' || finding.code === 'breaker_open' || finding.code === 'attempt_failed';
+  return ['paused', 'breaker_open', 'attempt_failed', 'spend_reached'].includes(finding.code);
 }

@@ -22,7 +22,7 @@ export function defaultOf(
 function defaultsOf(spec: NodeSpec, graph: Graph, facts: PluginFacts): object {
   if (spec.kind === 'actor') {
     const { concurrency } = facts.isAgent(spec) ? DEFAULTS.agent : DEFAULTS.actor;
-    return { concurrency, timeout: facts.timeout(spec) };
+    return { concurrency, timeout: facts.timeout(spec), spend: NO_LIMIT };
   }
   if (spec.kind !== 'route') return {};
   // The defaults of a batch or an inbox say nothing about a route that has none.

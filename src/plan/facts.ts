@@ -8,6 +8,8 @@ export interface PluginFacts {
   isAgent(actor: ActorSpec): boolean;
   /** How long an attempt may take if the actor does not say. */
   timeout(actor: ActorSpec): string;
+  /** Its runs stop when they have used what is left of its `spend`. */
+  boundsCost(actor: ActorSpec): boolean;
   intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned' };
   /** The config keys whose change makes the cursor start afresh. */
   cursorKeys(source: SourceSpec): readonly string[];

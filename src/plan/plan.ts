@@ -71,6 +71,8 @@ export interface WakeLimit extends InEnvironments {
   actor: string;
   before: number | 'unlimited' | 'unknown';
   after: number | 'unlimited' | 'unknown';
+  /** Its `spend` after the change, and what decides how far runs that are under way together can pass that. */
+  spend?: { limit: string; concurrency: number | string; bounded: boolean };
 }
 
 /** The changed part of the graph, cut to a size that can be drawn. */

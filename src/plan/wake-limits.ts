@@ -1,6 +1,7 @@
 // The most wakes that each agent can get in an hour, over all of its routes.
+import { DEFAULTS } from '../graph/defaults';
 import { type Graph, nodesOf } from '../graph/graph';
-import type { RouteSpec } from '../graph/specs';
+import type { ActorSpec, RouteSpec } from '../graph/specs';
 import type { GraphDiff } from './diff';
 import type { PluginFacts } from './facts';
 import { defaultBudget, mostInAnHour, NO_LIMIT } from './limits';
@@ -22,8 +23,18 @@ export function wakeLimitsOf({ applied, desired, nodes, moves }: GraphDiff, fact
   const before = mostByAgent(applied, names, (name) => rename('actor', name), facts);
   const after = mostByAgent(desired, names, (name) => name, facts);
   return agents
-    .map(({ name }) => ({ actor: name, before: asLimit(before.get(name)), after: asLimit(after.get(name)) }))
+    .map((agent) => ({
+      actor: agent.name,
+      before: asLimit(before.get(agent.name)),
+      after: asLimit(after.get(agent.name)),
+      spend: spendOf(agent, facts),
+    }))
     .sort((a, b) => (a.actor < b.actor ? -1 : 1));
+}
+
+function spendOf(agent: ActorSpec, facts: PluginFacts): WakeLimit['spend'] {
+  const { spend: limit, concurrency = DEFAULTS.agent.concurrency } = agent;
+  return limit === undefined ? undefined : { limit, concurrency, bounded: facts.boundsCost(agent) };
 }
 
 /** `agents` and the result have the names that actors will have, which `newName` gives for those of `graph`. */

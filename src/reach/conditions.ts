@@ -1,14 +1,21 @@
 // A `when` as a formula. Each test is the engine's own.
-import { type Condition, conditionsOf, type Glob, holds, isAboutKind, namesTools } from '../engine/conditions';
+import {
+  type Condition,
+  conditionsOf,
+  type Glob,
+  holds,
+  isAboutKind,
+  namesTools,
+  type Selection,
+} from '../engine/conditions';
 import type { OrgEvent } from '../graph/event';
-import type { RouteSpec } from '../graph/specs';
 import { all, any, type Formula } from '../sdk/meaning/formula';
 import type { ValueTest } from '../sdk/meaning/value-tests';
 import type { View } from '../sdk/meaning/view';
 import { hasVariable, standIn, type Variables } from './variables';
 
 /** With stand-in values for its variables. */
-export function conditionsIn(when: RouteSpec['when']): Condition[] {
+export function conditionsIn(when: Selection): Condition[] {
   return conditionsOf(standIn(when), when);
 }
 

@@ -179,8 +179,9 @@ class Linter {
   }
 
   /** Equal for routes whose sources, steps and actor's identities are alike, whatever their names. */
-  #surroundingsOf({ when, transforms = [], then }: RouteSpec): string {
+  #surroundingsOf({ when, transforms = [], then, wake }: RouteSpec): string {
     let key = this.#contentOf('actor', then.actor);
+    if (wake?.until) key += stringifyJson([wake.until, when]);
     for (const source of when.source) key += this.#contentOf('source', source);
     for (const step of transforms) {
       key += this.#contentOf('transform', step.ref);

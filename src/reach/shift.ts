@@ -196,8 +196,8 @@ export class ShiftFinder {
 }
 
 function hasSameConditions(route: RouteSpec, twin: RouteSpec): boolean {
-  const text = stringifyJson(route.when);
-  return text === stringifyJson(twin.when) && !text.includes('${');
+  const text = stringifyJson([route.when, route.wake?.until]);
+  return text === stringifyJson([twin.when, twin.wake?.until]) && !text.includes('${');
 }
 
 function mayComeFromStrangers({ declared: { provenance } }: Shape): boolean {

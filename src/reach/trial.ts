@@ -4,11 +4,12 @@ import { namesTools } from '../engine/conditions';
 import { jobFor, runTransforms } from '../engine/pipeline';
 import { policyOf } from '../engine/policy';
 import { RouteIndex } from '../engine/route-index';
-import { ownOutput, type Route, type Step } from '../engine/routing';
+import { ownOutput, type Route, Routing, type Step } from '../engine/routing';
 import type { OrgEvent } from '../graph/event';
 import type { RouteSpec } from '../graph/specs';
 import type { StoredEvent } from '../graph/turn';
 import type { Transform } from '../sdk/transform';
+import { conditionsIn } from './conditions';
 import type { DescribedStep } from './steps';
 import { standIn } from './variables';
 import { includesOwn, type ReachSupplies, type Wiring } from './wiring';
@@ -55,6 +56,8 @@ export class Trial {
       causeRoute: isOwn ? UID : undefined,
     };
     if (new RouteIndex([route]).match(event).length === 0 || ownOutput(route, stored)) return false;
+    route.until = spec.wake?.until && conditionsIn(spec.wake.until);
+    if (route.until && new Routing(0, 0, [route]).matchUntil(stored).length > 0) return false;
 
     for (const step of wiring.steps.chainOf(spec).steps) {
       route.steps.push(await obtain(this.#steps, step, () => this.#build(step)));

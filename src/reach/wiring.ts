@@ -86,9 +86,20 @@ export class Wiring {
         meets(conditions, view, this.variables),
         any([not(IS_TOOL_EVENT), takesTools(conditions, this.variables)]),
         passes,
+        not(this.#endsKey(route, view)),
         this.#surely ? surely : not(this.#ignoresAsOwn(route, view)),
       ]);
     });
+  }
+
+  /** An event that meets `wake.until` wakes nobody on that route. */
+  #endsKey({ wake }: RouteSpec, view: View): Formula {
+    if (!wake?.until) return false;
+    const conditions = conditionsIn(wake.until);
+    return all([
+      meets(conditions, view, this.variables),
+      any([not(IS_TOOL_EVENT), takesTools(conditions, this.variables)]),
+    ]);
   }
 
   #namespacesOf({ plugin, config }: SourceSpec): string[] {

@@ -23,6 +23,11 @@ export interface ActorDefinition<Config = AnyConfig> extends Definition<Config, 
   checkRoute?(route: JsonObject, config: Config): Problem[];
   /** Why, with this config as written, it could send only one event of a batch or digest. */
   checkBatch?(config: Config): Pick<Problem, 'message' | 'help'> | undefined;
+  /**
+   * What `spend` can rely on with this config: runs that report their cost, or that also stop at `maxCostUsd`. A problem
+   * says why it cannot rely on either. Without this, its runs report no cost.
+   */
+  costs?(config: Config): 'reported' | 'bounded' | Pick<Problem, 'message' | 'help'>;
   /** Its runs end in an `actor.stopped` from the system source. */
   reportsStop?: boolean;
   /** `orgloop hook` stays silent in its runs, so no coding-agent source hears of them. */

@@ -34,6 +34,7 @@ export async function carryOut(
   await makeWakesDue(sql, nodes('retry', to));
   // The engine makes dead letters of what it finds waiting on a route that is gone.
   await reschedule(sql, [...nodes('reschedule', to), ...removed]);
+  await sql.run('DELETE FROM ended_keys WHERE actor IN ?', removed);
   await sql.run('DELETE FROM cursors WHERE source IN ?', nodes('delete-cursor', from));
   const unpaused = await sql.run('DELETE FROM pauses WHERE uid IN ?', nodes('delete-pause', from));
   if (unpaused > 0) sql.announce({ topic: 'pauses' });

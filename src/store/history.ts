@@ -217,7 +217,7 @@ export function wakeRecordOf(row: WakeRow, failures: readonly FailureRow[], name
 }
 
 /** The reasons that are written together with the state `discarded`. */
-const DISCARDING = new Set<ReasonCode>(['cancelled', 'approval_rejected']);
+const DISCARDING = new Set<ReasonCode>(['cancelled', 'approval_rejected', 'key_ended']);
 
 /** An operator's discard or retry changes a wake's state, and leaves the column with the reason that it had before. */
 function currentReason({ state, attempts, approval }: WakeRow, stored: Reason | undefined): Reason | undefined {

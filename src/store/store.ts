@@ -4,6 +4,7 @@ import { Approvals } from './approvals';
 import { AuditEntries } from './audit';
 import { countBacklog, listQueue } from './backlog';
 import { bulk, type Database, type Reader } from './database';
+import { EndedKeys } from './ended-keys';
 import { Events } from './events';
 import { findEvents } from './history';
 import { Inboxes } from './inboxes';
@@ -30,6 +31,7 @@ export class Store {
   readonly revisions: Revisions;
   readonly operator: Operator;
   readonly approvals: Approvals;
+  readonly endedKeys: EndedKeys;
   readonly inboxes: Inboxes;
   readonly tokens: Tokens;
   readonly audit: AuditEntries;
@@ -44,6 +46,7 @@ export class Store {
     this.revisions = new Revisions(database);
     this.operator = new Operator(database);
     this.approvals = new Approvals(database);
+    this.endedKeys = new EndedKeys(database);
     this.inboxes = new Inboxes(database);
     this.tokens = new Tokens(database);
     this.audit = new AuditEntries(database);

@@ -14,6 +14,7 @@ import {
   type StoredEvent,
 } from '../graph/turn';
 import { bulk, type Reader, type Transaction, type Writer } from './database';
+import { endKeys } from './ended-keys';
 import type { Events } from './events';
 import { encodeReason } from './reasons';
 import { SqlRoutingStore } from './routing-store';
@@ -180,9 +181,10 @@ export class Turn extends RoutingReader {
 
   /** `routed` are the events that revision `serial` has now been through. */
   async commit(changes: Changes, serial: number, routed: readonly StoredEvent[]): Promise<void> {
-    const { outcomes, wakes, memories, groups, spending } = changes;
+    const { endedKeys, outcomes, wakes, memories, groups, spending } = changes;
     if (outcomes.length + wakes.length + spending.length + routed.length === 0) return;
     const seqs = await this.transaction(async (sql) => {
+      await endKeys(sql, endedKeys);
       const wakeSeqs = await insertWakes(sql, wakes);
       await writeOutcomes(sql, outcomes, wakeSeqs);
       await sql.bulk(

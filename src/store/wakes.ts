@@ -37,6 +37,8 @@ export interface Settlement {
   startedAt: number;
   ms: number;
   dueAt: number;
+  /** The time for which a wake is tried again begins anew with its next attempt. */
+  restartsRetries?: boolean;
   /** Its route's, which counts it if it was delivered. */
   budget?: Rate;
   reason?: Reason;
@@ -242,10 +244,21 @@ async function writeSettlements(sql: Writer, actor: Uid, settlements: readonly S
   const failures: Value[][] = [];
   const orderKeys: string[] = [];
   const starts: BudgetStart[] = [];
-  for (const { wake, state, startedAt, ms, dueAt, budget, reason: why, output = null } of settlements) {
+  for (const {
+    wake,
+    state,
+    startedAt,
+    ms,
+    dueAt,
+    restartsRetries,
+    budget,
+    reason: why,
+    output = null,
+  } of settlements) {
     const reason = encodeReason(why);
     const attempts = wake.attempts + 1;
-    if (state === 'queued') postponed.push([wake.seq, dueAt, attempts, wake.first_try_at ?? startedAt, reason, output]);
+    const firstTryAt = restartsRetries ? null : (wake.first_try_at ?? startedAt);
+    if (state === 'queued') postponed.push([wake.seq, dueAt, attempts, firstTryAt, reason, output]);
     else finished.push([wake.seq, state, attempts, startedAt + ms, ms, reason, output]);
     if (state !== 'delivered' && state !== 'skipped')
       failures.push([wake.seq, attempts % FAILURES_KEPT, startedAt, ms, reason ?? '']);

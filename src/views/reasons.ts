@@ -17,6 +17,8 @@ export function describeReason(reason: Reason): string {
       return 'an earlier wake with its key has not finished';
     case 'budget':
       return "the route's budget is spent";
+    case 'spend':
+      return `${reason.actor} has reached its spend of ${reason.limit}`;
     case 'rate':
       return 'the max_rate has been reached';
     case 'breaker':
@@ -47,6 +49,10 @@ export function describeReason(reason: Reason): string {
       return `own output: its author is an identity of ${reason.actor}`;
     case 'same_happening':
       return `the same happening came from another source, as ${reason.first}`;
+    case 'ends_key':
+      return reason.key === undefined
+        ? 'it matches wake.until, but gives no key to end'
+        : `it matches wake.until, so it ends the key ${reason.key}`;
     case 'unapproved_in_inbox':
       return 'it needs approval, so a drain left it out';
     case 'loop':
@@ -73,6 +79,8 @@ export function describeReason(reason: Reason): string {
       return `gave up after attempt ${reason.attempts}: ${reason.text}`;
     case 'queue_full':
       return `the route's queue was full (queue_depth ${reason.depth})`;
+    case 'key_ended':
+      return `its key was ended by ${reason.kind} (${reason.event})`;
     case 'approval_rejected':
       return `${reason.who} rejected it${inBrackets(reason.text)}`;
     case 'inbox_expired':

@@ -75,6 +75,7 @@ export async function compilePlugged(
   attachProgram(context, spec, schema, at);
   if (spec.kind === 'source') Object.assign(spec, sourceFields(context, spec, plugin, entry, site, poll));
   if (spec.kind === 'actor') Object.assign(spec, actorFields(plugin, entry));
+  if (spec.kind === 'actor' && spec.spend) checkSpend(context, site, plugin, config);
   const onError = policyOf(entry.on_error);
   if (spec.kind === 'transform') {
     const fields = { script: file as TransformSpec['script'], on_error: policyOfTransform(plugin, onError) };
@@ -161,14 +162,25 @@ function sourceFields(
   return lessDefaults(canonical(sourceSchema.json, fields), { public: false }) as Partial<SourceSpec> | undefined;
 }
 
+/** A limit on an actor whose runs report no cost would never be reached, and only look like a safeguard. */
+function checkSpend({ report }: Context, site: Site, { name, definition }: Plugin, config: JsonObject): void {
+  const costs = (definition as ActorDefinition | undefined)?.costs?.(config) ?? {
+    message: `A ${name} actor does not report what a wake costs`,
+    help: 'Limit its wakes with wake.budget on its routes.',
+  };
+  if (typeof costs === 'string') return;
+  const message = `${costs.message}, so "spend" could not be kept to`;
+  report.add(site, { path: ['spend'], onKey: true, code: 'bad-spend', message, help: costs.help });
+}
+
 function actorFields({ definition }: Plugin, entry: PluggedEntry): Partial<ActorSpec> | undefined {
   const { agent, timeout: own } = (definition ?? {}) as Partial<ActorDefinition>;
-  const { concurrency, timeout, identities } = entry;
+  const { concurrency, timeout, spend, identities } = entry;
   const defaults = {
     concurrency: DEFAULTS[agent ? 'agent' : 'actor'].concurrency,
     timeout: own ?? DEFAULTS.actor.timeout,
   };
-  const fields = { concurrency, timeout, identities: identities?.length ? identities : undefined };
+  const fields = { concurrency, timeout, spend, identities: identities?.length ? identities : undefined };
   const spelt = <T>(value: T): T => canonical(actorSchema.json, value);
   return lessDefaults(spelt(fields), spelt(defaults)) as Partial<ActorSpec> | undefined;
 }

@@ -76,6 +76,7 @@ export class Routes {
       const isGiven = (key: string): boolean => readPath(declaration.value, ['wake', key]) != null;
       const wake = compileWake(report, within(site, 'wake'), entry.wake, isGiven, definition?.agent === true);
       if (wake) spec.wake = wake;
+      if (entry.wake.until) this.#addUntil(spec, entry.wake.until, site);
       const problem = target && wake?.mode && wake.max_events !== 1 && definition?.checkBatch?.(target.written);
       if (problem) report.add(site, { ...problem, path: ['wake', 'mode'], code: 'bad-wake' });
     }
@@ -190,6 +191,18 @@ export class Routes {
     const finished = configs.finish(site, own?.json, withDefaults(own?.json, written), !own);
     const { inbox, inbox_ttl, ...rest } = canonical({ properties: THEN.config?.properties }, finished);
     return { ...rest, ...lessDefaults({ inbox, inbox_ttl }, { inbox: false, inbox_ttl: DEFAULTS.inbox_ttl }) };
+  }
+
+  #addUntil(spec: RouteSpec, written: NonNullable<NonNullable<Route['wake']>['until']>, site: Site): void {
+    const until = this.#conditions.compileUntil(written, spec.when.source, site);
+    spec.wake = { ...spec.wake, until };
+    const complain = (message: string, help: string): void =>
+      this.#context.report.add(site, { path: ['wake', 'until'], onKey: true, code: 'bad-wake', message, help });
+    if (Object.keys(until).length === 0)
+      complain('Every event meets this "until", so nobody would be woken', 'Give it "kinds" or a "filter".');
+    const { inbox, session_key } = spec.then.config ?? {};
+    if (!spec.wake.key && !(inbox && session_key))
+      complain('"until" ends a key, and this route has none', 'Add a "key", such as "{{payload.pr_number}}".');
   }
 
   #checkInbox({ then, wake }: Route, { site, value }: Declaration): void {

@@ -51,5 +51,7 @@ export function compileWake(
   }
   const budget = forAgent ? DEFAULTS.agent.budget : 'none';
   const defaults = { ...DEFAULTS.wake, mode: 'each', budget, approval: defaultApproval(forAgent) };
-  return lessDefaults(canonical(schema.json.properties?.wake, written), defaults) as WakeSpec | undefined;
+  return lessDefaults(canonical(schema.json.properties?.wake, { ...written, until: undefined }), defaults) as
+    | WakeSpec
+    | undefined;
 }

@@ -4,7 +4,7 @@ import { didYouMean } from '../../base/suggest';
 import type { RouteEntry } from '../../generated/route';
 import { SYSTEM_KINDS, SYSTEM_SOURCE } from '../../graph/address';
 import { EVENT_TYPES, type EventType } from '../../graph/event';
-import type { RouteSpec, Scalar, SourceSpec } from '../../graph/specs';
+import type { RouteSpec, Scalar, SourceSpec, WakeSpec } from '../../graph/specs';
 import { hasReference } from '../../graph/variables';
 import { alternatives } from '../../sdk/config/explain';
 import { asSet, type Steps } from '../../sdk/config/shape';
@@ -15,6 +15,8 @@ import { type Site, within } from '../report';
 import type { Context } from './context';
 
 type When = NonNullable<Sound<RouteEntry>['when']>;
+
+type Until = NonNullable<WakeSpec['until']>;
 
 /** What a source can emit. An absent list means that anything is possible. */
 interface Range {
@@ -30,6 +32,8 @@ interface Selection {
   ranges: Range[];
 }
 
+const WHEN: Steps = ['when'];
+const UNTIL: Steps = ['wake', 'until'];
 const SYSTEM_RANGE: Range = { kinds: [...SYSTEM_KINDS, 'tool.*'] };
 const EVENT_FIELDS = ['id', 'timestamp', 'source', 'type', 'provenance', 'payload', 'trace_id', 'metadata'];
 const EVENT_FIELD = new RegExp(`^(?:${EVENT_FIELDS.join('|')})(?:[.[]|$)`);
@@ -52,17 +56,29 @@ export class Conditions {
     // A finding has to be made again at each place.
     if (!this.#context.report.hasFindingsIn(site.file)) this.#selections.set(key, selection);
     const when = { ...selection.when };
-    const keys = written.filter ? Object.keys(written.filter) : [];
-    if (keys.length > 0) {
-      const filter = written.filter as Record<string, Scalar | Scalar[]>;
-      const conditions = keys.map((key) => {
-        const field = key.includes('[') ? canonicalPath(key) : key;
-        return [field, this.#condition(selection.ranges, key, field, filter[key] ?? null, site)] as const;
-      });
-      when.filter = Object.fromEntries(conditions.sort(([a], [b]) => (a < b ? -1 : 1)));
-    }
+    this.#addFilter(when, written, selection.ranges, site, WHEN);
     if (written.include_own) when.include_own = written.include_own;
     return when;
+  }
+
+  /** A `wake.until` is about the same `sources` as its route's `when`. */
+  compileUntil(written: Omit<When, 'source'>, sources: readonly string[], site: Site): Until {
+    const ranges = sources.length > 0 ? sources.map((name) => this.#rangeOf(name)) : [{}];
+    const until: Until = {};
+    this.#addKinds(until, written, ranges, site, UNTIL);
+    this.#addFilter(until, written, ranges, site, UNTIL);
+    return until;
+  }
+
+  #addFilter(compiled: Until, written: When, ranges: Range[], site: Site, under: Steps): void {
+    const keys = written.filter ? Object.keys(written.filter) : [];
+    if (keys.length === 0) return;
+    const filter = written.filter as Record<string, Scalar | Scalar[]>;
+    const conditions = keys.map((key) => {
+      const field = key.includes('[') ? canonicalPath(key) : key;
+      return [field, this.#condition(ranges, [...under, 'filter', key], field, filter[key] ?? null, site)] as const;
+    });
+    compiled.filter = Object.fromEntries(conditions.sort(([a], [b]) => (a < b ? -1 : 1)));
   }
 
   #select(written: When, { site, scope }: Declaration): Selection {
@@ -75,20 +91,23 @@ export class Conditions {
     const when: RouteSpec['when'] = { source: asSet(source) };
     const ranges =
       source.length > 0 && source.length === listed.length ? source.map((name) => this.#rangeOf(name)) : [{}];
-
-    for (const [type, path] of members(written.events, ['when', 'events'])) this.#checkType(ranges, type, site, path);
-    const events = written.events && (setOf(written.events) as EventType[]);
-    if (events && !EVENT_TYPES.every((type) => events.includes(type))) when.events = events;
-    if (written.kinds) {
-      for (const [kind, path] of members(written.kinds, ['when', 'kinds']))
-        this.#checkKind(ranges, kind, true, site, path);
-      when.kinds = setOf(written.kinds);
-    }
+    this.#addKinds(when, written, ranges, site, WHEN);
     return { when, ranges };
   }
 
-  /** `key` is the path as it was written, and `field` is its one spelling. */
-  #condition(ranges: Range[], key: string, field: string, wanted: Scalar | Scalar[], site: Site): Scalar | Scalar[] {
+  #addKinds(compiled: Until, written: When, ranges: Range[], site: Site, under: Steps): void {
+    for (const [type, path] of members(written.events, [...under, 'events'])) this.#checkType(ranges, type, site, path);
+    const events = written.events && (setOf(written.events) as EventType[]);
+    if (events && !EVENT_TYPES.every((type) => events.includes(type))) compiled.events = events;
+    if (written.kinds) {
+      for (const [kind, path] of members(written.kinds, [...under, 'kinds']))
+        this.#checkKind(ranges, kind, true, site, path);
+      compiled.kinds = setOf(written.kinds);
+    }
+  }
+
+  /** `at` is where it is written, and `field` is the one spelling of its path. */
+  #condition(ranges: Range[], at: Steps, field: string, wanted: Scalar | Scalar[], site: Site): Scalar | Scalar[] {
     const { report } = this.#context;
     if (!EVENT_FIELD.test(field)) {
       const [first = ''] = splitPath(field);
@@ -96,10 +115,10 @@ export class Conditions {
         didYouMean(first, EVENT_FIELDS) ??
         `Paths start at the event. Did you mean "${joinPath(['payload', ...splitPath(field)])}"?`;
       const message = `Events have no field "${first}"`;
-      report.warn(site, { path: ['when', 'filter', key], onKey: true, code: 'never-matches', message, help });
+      report.warn(site, { path: at, onKey: true, code: 'never-matches', message, help });
     }
     if (typeof wanted === 'string' && field !== KIND_PATH && !LOOKS_TYPED.test(wanted)) return wanted;
-    const all = members(wanted, ['when', 'filter', key]);
+    const all = members(wanted, at);
     for (const [value, path] of all) {
       if (typeof value !== 'string') continue;
       if (field === KIND_PATH) this.#checkKind(ranges, value, false, site, path);

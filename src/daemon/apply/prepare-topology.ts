@@ -5,7 +5,7 @@ import { distinct, obtain } from '../../base/collections';
 import { UserError } from '../../base/errors';
 import { canonicalJson } from '../../base/json';
 import { isLoopback } from '../../base/loopback';
-import { parseDuration } from '../../base/units';
+import { parseDuration, parseSpend } from '../../base/units';
 import { fingerprint, Variables } from '../../control/environment';
 import { assembleRouting } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
@@ -188,6 +188,7 @@ function liveActor(revision: Revision, built: Built<Actor> & { spec: ActorSpec }
     instance,
     definition,
     concurrency: concurrencyOf(spec, definition.agent),
+    spend: spec.spend === undefined ? undefined : parseSpend(spec.spend),
     timeoutMs: parseDuration(spec.timeout ?? definition.timeout ?? DEFAULTS.actor.timeout),
   };
 }

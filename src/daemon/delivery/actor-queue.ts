@@ -1,5 +1,4 @@
 import { bytesOf, distinct } from '../../base/collections';
-import type { TransientMap } from '../../base/transient-map';
 import type { WorkLoop } from '../../base/work-loop';
 import type { Gate } from '../../engine/gate/gate';
 import type { OrgEvent } from '../../graph/event';
@@ -13,8 +12,9 @@ import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import type { Briefs } from './briefs';
+import { type Deliveries, KeyEndings } from './key-endings';
 import type { OtherNodes } from './other-nodes';
-import { loadRuns } from './waits';
+import { loadCosts, loadRuns } from './waits';
 import { WakeDelivery } from './wake-delivery';
 
 /** What all of a daemon's actor queues share. */
@@ -24,8 +24,7 @@ export interface Shared {
   briefs: Briefs;
   tools: ToolListener;
   otherNodes: OtherNodes;
-  /** By the wake's seq. `ended` resolves with the attempt, and `recorded` once its result is on disk. */
-  deliveries: TransientMap<number, { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }>;
+  deliveries: Deliveries;
   /** The size of the events that are being sent, to all actors together. */
   bytes: number;
   /** False once the daemon has been told to stop. */
@@ -45,6 +44,7 @@ const MOST_AT_ONCE = 512;
 export class ActorQueue {
   readonly #shared: Shared;
   readonly #loop: WorkLoop;
+  readonly #keyEndings: KeyEndings;
   /** For the main queue and each route's own: a time before which nothing in it is due. */
   readonly #dueAt = new Map<Uid, number>();
   /** The seqs of the wakes that are being sent, or whose result is not on disk yet. */
@@ -59,6 +59,7 @@ export class ActorQueue {
   constructor(shared: Shared, actor: LiveActor) {
     this.#shared = shared;
     this.#actor = actor;
+    this.#keyEndings = new KeyEndings(shared.runtime, shared.deliveries);
     this.#loop = shared.runtime.faults.loop(`Cannot read the queue of ${actor.name}`, () =>
       this.#dispatch().catch((error) => {
         this.#rescan = true;
@@ -107,20 +108,32 @@ export class ActorQueue {
 
   /** Returns when to look again. */
   async #dispatch(): Promise<number | undefined> {
-    const { runtime, otherNodes } = this.#shared;
+    const { runtime, gate, otherNodes } = this.#shared;
     // Gaining the lease and hearing from the other nodes each bring a rescan.
-    if (!this.#maySend || otherNodes.isAwaited) return undefined;
+    if (!this.isServed || otherNodes.isAwaited) return undefined;
     if (this.#rescan) {
       this.#rescan = false;
       this.#blocked.clear();
+      await this.#keyEndings.follow(this.#actor);
+      await loadCosts(runtime, gate, this.#actor);
       for (const queue of await runtime.store.wakes.queuesOf(this.#actor.uid)) this.#dueAt.set(queue, 0);
     }
+    // A daemon that is stopping has come this far so that it still cancels the runs of ended keys.
+    if (!this.#maySend) return undefined;
+    if (this.#actor.spend) for (const seq of this.#taken) this.#charge(this.#shared.deliveries.get(seq)?.delivery);
     let nextAt = NEVER;
     for (const [queue, dueAt] of [...this.#dueAt]) {
       if (dueAt <= runtime.clock.now() && (await this.#startFrom(queue))) this.#moveToBack(queue);
       nextAt = Math.min(nextAt, this.#nextLookAt(queue));
     }
     return nextAt;
+  }
+
+  /** Tells the gate what the delivery's run has cost: `usd` once it has ended, and else what it has reported so far. */
+  #charge(delivery: WakeDelivery | undefined, usd = delivery?.run?.costUsd): void {
+    const { gate, runtime } = this.#shared;
+    if (delivery?.run && usd)
+      gate.charge(delivery.actor.uid, { id: delivery.run.id, at: delivery.startedAt, usd }, runtime.clock.now());
   }
 
   /** So that the actor's queues take turns at its slots. */
@@ -233,6 +246,7 @@ export class ActorQueue {
     const { runtime, gate } = this.#shared;
     // An apply may replace the actor while the events are read, and these were started under the present one.
     const actor = this.#actor;
+    const maxCostUsd = actor.spend && gate.spendLeft(actor.uid, runtime.clock.now());
     const bytes = bytesOf(wakes);
     const read = (): Promise<OrgEvent[][]> => runtime.store.wakes.eventsOf(wakes);
     let unsent = wakes;
@@ -240,7 +254,7 @@ export class ActorQueue {
       const events = await (bytes > BULKY_BYTES ? largeEventPool.during(bytes, read, { urgent: true }) : read());
       if (!this.#maySend) return;
       unsent = [];
-      for (const [index, wake] of wakes.entries()) this.#send(actor, wake, events[index] ?? []);
+      for (const [index, wake] of wakes.entries()) this.#send(actor, wake, events[index] ?? [], maxCostUsd);
     } finally {
       for (const wake of unsent) {
         gate.end(wake, { kind: 'inconclusive' }, runtime.clock.now());
@@ -249,14 +263,15 @@ export class ActorQueue {
     }
   }
 
-  #send(actor: LiveActor, wake: DueWake, events: OrgEvent[]): void {
+  #send(actor: LiveActor, wake: DueWake, events: OrgEvent[], maxCostUsd: number | undefined): void {
     const { runtime, gate, briefs, tools, deliveries, stopping } = this.#shared;
-    const delivery = new WakeDelivery(runtime, actor, wake);
+    const delivery = new WakeDelivery(runtime, actor, wake, maxCostUsd);
     this.#holdBytes(wake.bytes);
     this.#taken.add(wake.seq);
     const ended = delivery.send(events, briefs, tools);
     const recorded = ended.then(async (result) => {
       this.#holdBytes(-wake.bytes);
+      this.#charge(delivery, result.run?.costUsd);
       gate.end(wake, delivery.answerOf(result), runtime.clock.now());
       this.#triggerAfterReplies();
       const { state, dueAt } = await delivery.record(result, stopping);

@@ -18,6 +18,7 @@ export class RunningAttempt implements Attempt {
   readonly transcribe: Attempt['transcribe'];
   readonly watchProgress: Attempt['watchProgress'];
   readonly openTools: Attempt['openTools'];
+  readonly maxCostUsd: number | undefined;
   readonly #clock: Clock;
   #finish!: (delivery: Delivery) => void;
   #cancelTimer: Cancel;
@@ -26,7 +27,14 @@ export class RunningAttempt implements Attempt {
   #reason: Error | undefined;
   #ended = false;
 
-  constructor({ instance, timeoutMs }: LiveActor, wake: Wake, clock: Clock, run: RunRecorder | undefined) {
+  constructor(
+    { instance, timeoutMs }: LiveActor,
+    wake: Wake,
+    clock: Clock,
+    run: RunRecorder | undefined,
+    maxCostUsd: number | undefined,
+  ) {
+    this.maxCostUsd = maxCostUsd;
     this.transcribe = run?.transcribe;
     this.watchProgress = run?.watchProgress;
     this.openTools = run?.tools.open;

@@ -7,6 +7,7 @@ import type { Uid } from '../../graph/revision';
 import { startsOf } from '../../store/budget-starts';
 import type { Records } from '../../store/queries';
 import type { Runtime } from '../runtime';
+import type { LiveActor } from '../topology';
 
 /** Asks about one wake, or about all `queued` wakes of a route. */
 export type WaitQuery = (QueuedWake & { lastError?: string }) | { actor: Uid; route: Uid; queued: number };
@@ -20,6 +21,13 @@ export async function loadRuns({ store }: Runtime, gate: Gate, routes: readonly 
   if (needed.length === 0) return;
   const runs = await startsOf(store.database, needed);
   for (const route of needed) gate.restoreRuns(route, runs.get(route) ?? []);
+}
+
+/** Gives the gate what the actor's stored runs have cost, those of an earlier process or another daemon among them. */
+export async function loadCosts({ store, clock }: Runtime, gate: Gate, { uid, spend }: LiveActor): Promise<void> {
+  if (!spend) return;
+  const now = clock.now();
+  for (const cost of await store.runs.costsOf(uid, now - spend.perMs)) gate.charge(uid, cost, now);
 }
 
 export function answerQuery(gate: Gate, query: WaitQuery, now: number): Wait | undefined {

@@ -2,6 +2,7 @@ import { sleep } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { oneLine, visible } from '../../base/text';
+import { formatDollars, formatSpend } from '../../base/units';
 import { envelop } from '../../engine/envelope';
 import type { Answer } from '../../engine/gate/gate';
 import { nextTryAt } from '../../engine/gate/retry';
@@ -43,11 +44,15 @@ export class WakeDelivery {
   /** Only for an actor that starts runs. */
   run: RunRecorder | undefined;
   readonly #runtime: Runtime;
+  /** What was left of the actor's `spend` when it started. */
+  readonly #maxCostUsd: number | undefined;
+  #ranOutOfSpend = false;
   #attempt: RunningAttempt | undefined;
   #wake: Wake | undefined;
   #cancelledFor: Reason | undefined;
 
-  constructor(runtime: Runtime, actor: LiveActor, due: DueWake) {
+  constructor(runtime: Runtime, actor: LiveActor, due: DueWake, maxCostUsd: number | undefined) {
+    this.#maxCostUsd = maxCostUsd;
     this.#runtime = runtime;
     this.actor = actor;
     this.due = due;
@@ -100,13 +105,28 @@ export class WakeDelivery {
         const start = { wake: due.id, route: due.route, actor: actor.uid, key: wake.key, startedAt: this.startedAt };
         this.run = new RunRecorder(this.#runtime, start, tools.grant({ actor: actor.name, wake }));
       }
-      this.#attempt = new RunningAttempt(actor, wake, clock, this.run);
-      return await this.#attempt.result;
+      this.#attempt = new RunningAttempt(actor, wake, clock, this.run, this.#maxCostUsd);
+      return this.#retryIfOutOfSpend(await this.#attempt.result);
     } catch (error) {
       return { status: error instanceof UnusableConfig ? 'rejected' : 'retry', reason: messageOf(error) };
     } finally {
       usage.release(actor.instance);
     }
+  }
+
+  /**
+   * A run that was stopped only because earlier ones had used part of the `spend` has not failed: its wake waits for
+   * more. One that used all of it alone could never finish, so that one stays a failure.
+   */
+  #retryIfOutOfSpend(delivery: Delivery): Delivery {
+    const { run, output } = delivery;
+    const left = this.#maxCostUsd;
+    const { spend } = this.actor;
+    if (run?.outcome.code !== 'max_budget' || !spend || left === undefined) return delivery;
+    if (left >= spend.usd || (run.costUsd ?? 0) < left) return delivery;
+    this.#ranOutOfSpend = true;
+    const reason = `Its run was stopped when it had used the last ${formatDollars(left)} of ${formatSpend(spend)}`;
+    return { status: 'retry', busy: true, reason, run, output };
   }
 
   /** What the result tells the gate about the actor. */
@@ -194,6 +214,8 @@ export class WakeDelivery {
     };
     if (delivery.status !== 'retry') return settlement;
     if (this.#cancelledFor) return { ...settlement, state: 'discarded', reason: this.#cancelledFor };
+    // The wait for more may be longer than retries go on for, so it starts them anew.
+    if (this.#ranOutOfSpend) return { ...settlement, restartsRetries: true };
     if (this.isOutdated) return settlement;
     const failure = {
       attempts: due.attempts + 1,
@@ -234,8 +256,8 @@ export class WakeDelivery {
     const { activity, journal } = this.#runtime;
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
-    // An attempt that was cancelled says nothing about the actor's health.
-    if (state !== 'discarded') {
+    // An attempt that the daemon cut short in these ways says nothing about the actor's health.
+    if (state !== 'discarded' && !this.#ranOutOfSpend) {
       counts[wentWell ? 'delivered' : 'failed']++;
       const failure = wentWell && !isRunFailure(reason?.code) ? undefined : reason;
       counts.lastError = failure && journal.describeReason(failure);

@@ -1,14 +1,17 @@
 import type { Spent } from '../../base/budget';
 import { obtain } from '../../base/collections';
 import { TransientMap } from '../../base/transient-map';
+import { formatSpend } from '../../base/units';
 import { BEHIND, type QueuedWake } from '../../graph/queue';
 import type { Wait } from '../../graph/reason';
+import type { SpendState } from '../../graph/records';
 import type { Uid } from '../../graph/revision';
 import { Breaker } from './breaker';
 import { RunBudget } from './budgets';
 import { FormerAttempts, type RunningWake } from './former-attempts';
 import { limitsFor, type RouteLimits } from './route-limits';
 import type { Rules } from './rules';
+import { type RunCost, SpendMeter } from './spend';
 
 /** What the end of an attempt says about its actor. */
 export type Answer =
@@ -25,11 +28,13 @@ export interface ActorState {
   breakerOpen: boolean;
   /** While a breaker is open or the actor has asked for a pause: when it is next tried. */
   blockedUntil?: number;
+  spend?: SpendState;
 }
 
 interface ActorLimits {
   inFlight: number;
   breaker: Breaker;
+  spend?: SpendMeter;
   retryAfter?: { until: number; text: string };
 }
 
@@ -37,7 +42,7 @@ type TimedWait = Wait & { until: number };
 
 /**
  * Decides whether a queued wake may start now; and if not, why, and until when. Pauses, the order of a key, retry
- * times, `wake.budget`, `max_rate`, circuit breakers, `Retry-After` and concurrency are all decided here.
+ * times, `wake.budget`, `max_rate`, `spend`, circuit breakers, `Retry-After` and concurrency are all decided here.
  *
  * It does no I/O and reads no clock. Its caller reports three moments of each attempt: `start`, `end` when the actor
  * has answered, and `release` when the result has been stored.
@@ -60,6 +65,11 @@ export class Gate {
     for (const [uid, earlier] of this.#routes) {
       if (rules.routes.has(uid)) this.#setLimits(uid, earlier, now);
       else this.#routes.delete(uid);
+    }
+    for (const [uid, { spend }] of rules.actors) {
+      const limits = spend ? this.#actor(uid) : this.#actors.get(uid);
+      if (spend && limits?.spend) limits.spend.limit = spend;
+      else if (limits) limits.spend = spend && new SpendMeter(spend);
     }
     return this.#former.follow(rules, this.running);
   }
@@ -169,6 +179,16 @@ export class Gate {
     return this.#limitsOf(route)?.budget?.taken(now) ?? [];
   }
 
+  /** Counts a run against its actor's `spend`, however it ends. Call it before `end`, which lets the next wake start. */
+  charge(actor: Uid, cost: RunCost, now: number): void {
+    this.#actor(actor).spend?.charge(cost, now);
+  }
+
+  /** The most that a run of the actor may cost if it starts now. Undefined if it has no `spend`. */
+  spendLeft(actor: Uid, now: number): number | undefined {
+    return this.#actor(actor).spend?.leftUsd(now);
+  }
+
   /** Forgets the actor's failures, and any pause that it asked for. */
   closeBreakers(actor: Uid): void {
     for (const breaker of this.#breakersOf(actor)) breaker.close();
@@ -176,10 +196,15 @@ export class Gate {
   }
 
   stateOf(actor: Uid, now: number): ActorState {
-    const { inFlight, retryAfter } = this.#actor(actor);
+    const { inFlight, retryAfter, spend: meter } = this.#actor(actor);
     const open = this.#breakersOf(actor).filter(({ isOpen }) => isOpen);
     const until = Math.max(retryAfter?.until ?? 0, ...open.map(({ nextTrialAt }) => nextTrialAt));
-    return { inFlight, breakerOpen: open.length > 0, blockedUntil: until > now ? until : undefined };
+    const spend = meter && {
+      limit: formatSpend(meter.limit),
+      spentUsd: meter.spentUsd(now),
+      reachedUntil: meter.freeAt > now ? meter.freeAt : undefined,
+    };
+    return { inFlight, breakerOpen: open.length > 0, blockedUntil: until > now ? until : undefined, spend };
   }
 
   #pause(actor: Uid, route: Uid): Wait | undefined {
@@ -191,10 +216,13 @@ export class Gate {
   /** Of the limits that end at a known time, the one that ends last, since that is the one that the wake waits for. */
   #timedWait(actor: Uid, route: Uid, now: number): TimedWait | undefined {
     const { rate, budget } = this.#limitsOf(route) ?? {};
-    const { retryAfter } = this.#actor(actor);
+    const { retryAfter, spend } = this.#actor(actor);
     const breaker = this.#breakerOf(actor, route);
-    const until = Math.max(budget?.freeAt ?? 0, rate?.freeAt ?? 0, retryAfter?.until ?? 0, breaker.nextTrialAt);
+    const metersFreeAt = Math.max(spend?.freeAt ?? 0, budget?.freeAt ?? 0, rate?.freeAt ?? 0);
+    const until = Math.max(metersFreeAt, retryAfter?.until ?? 0, breaker.nextTrialAt);
     if (until <= Math.max(now, 0)) return undefined;
+    if (until === spend?.freeAt)
+      return { code: 'spend', actor: this.#nameOf(actor), limit: formatSpend(spend.limit), until };
     if (until === budget?.freeAt) return { code: 'budget', until };
     if (until === rate?.freeAt) return { code: 'rate', until };
     if (until === retryAfter?.until) return { code: 'retry_after', actor: this.#nameOf(actor), ...retryAfter };

@@ -1,4 +1,4 @@
-import type { Rate } from '../../base/units';
+import type { Rate, SpendLimit } from '../../base/units';
 import { DEFAULTS } from '../../graph/defaults';
 import type { Uid } from '../../graph/revision';
 import type { ActorSpec, DeliverySpec } from '../../graph/specs';
@@ -14,6 +14,7 @@ export interface RouteRules {
 export interface ActorRules {
   name: string;
   concurrency: number;
+  spend?: SpendLimit;
 }
 
 /** The routes and actors of one revision, by uid. */

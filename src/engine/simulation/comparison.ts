@@ -32,6 +32,8 @@ export async function compare(before: Rerun, after: Rerun, pages: AsyncIterable<
   }
 
   for await (const page of pages) {
+    const costs = page[0]?.costs;
+    if (costs) for (const side of [before, after]) side.priceFrom(costs);
     const [earlier, later] = await Promise.all([before.feed(page), after.feed(page)]);
     for (const [index, recording] of page.entries()) {
       const pairs = differences(
@@ -88,6 +90,7 @@ function byActor({ counts, simulated }: Rerun): Map<Uid, ReplayCounts> {
   for (const [route, own] of counts) {
     const total = obtain(totals, simulated.routing.routes.get(route)?.actor as Uid, noCounts);
     for (const name of ['wakes', 'waiting', 'unknown'] as const) total[name] += own[name];
+    if (own.costUsd !== undefined) total.costUsd = Number(((total.costUsd ?? 0) + own.costUsd).toFixed(6));
     if (own.unapproved) total.unapproved = (total.unapproved ?? 0) + own.unapproved;
   }
   return totals;

@@ -5,7 +5,7 @@ import type { ApprovalVerdict } from '../../graph/approval';
 import { BEHIND, type QueuedWake } from '../../graph/queue';
 import { untilOf, type Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
-import { groupId, type NewWake } from '../../graph/turn';
+import { type EndedKey, groupId, type NewWake } from '../../graph/turn';
 import { Gate } from '../gate/gate';
 import { nextTryAt } from '../gate/retry';
 import type { Rules } from '../gate/rules';
@@ -16,6 +16,7 @@ export interface SimulatedReply {
   status: 'delivered' | 'rejected' | 'retry';
   ms: number;
   retryAfterMs?: number;
+  costUsd?: number;
 }
 
 export interface SimulatedActors {
@@ -29,6 +30,12 @@ interface Entry extends QueuedWake {
   firstTryAt?: number;
   /** The next wake with the same key. */
   next?: Entry;
+}
+
+interface RunningEntry {
+  entry: Entry;
+  reply: SimulatedReply;
+  endsAt: number;
 }
 
 interface RouteQueue {
@@ -52,10 +59,7 @@ export class MemoryQueues {
   readonly #lookTimes = new Timetable<Uid>();
   /** The routes that wait for a resume, or for the end of an attempt. */
   readonly #stalled = new Set<Uid>();
-  readonly #running = new TinyQueue<{ entry: Entry; reply: SimulatedReply; endsAt: number }>(
-    [],
-    (a, b) => a.endsAt - b.endsAt || a.entry.seq - b.entry.seq,
-  );
+  #running = byEnd([]);
   #seq = 0;
   #now = Number.NEGATIVE_INFINITY;
 
@@ -91,6 +95,30 @@ export class MemoryQueues {
     }
     this.#startFrom(route);
     return wakes;
+  }
+
+  /** Cancels the key's wakes, wherever they are, and gives them. */
+  endKey(ended: EndedKey, now: number): NewWake[] {
+    this.#now = now;
+    const orderKey = groupId(ended);
+    const unapproved = [...this.#unapproved].filter(({ route, key }) => route === ended.route && key === ended.key);
+    for (const wake of unapproved) this.#unapproved.delete(wake);
+    if (!this.#lastOfKey.delete(orderKey)) return unapproved;
+
+    const entries = [...this.#entries].filter((entry) => entry.orderKey === orderKey);
+    for (const entry of entries) this.#entries.delete(entry);
+    const queue = this.#queueOf(ended.route);
+    queue.size -= entries.length;
+    queue.ready = inStoreOrder(queue.ready.data.filter((entry) => entry.orderKey !== orderKey));
+    const attempt = this.#running.data.find(({ entry }) => entry.orderKey === orderKey);
+    if (attempt) {
+      this.#running = byEnd(this.#running.data.filter((each) => each !== attempt));
+      this.#gate.end(attempt.entry, { kind: 'inconclusive' }, now);
+      this.#gate.release(attempt.entry, false, now);
+      this.#resumeStalled(now);
+    }
+    this.#lookTimes.set(ended.route, now);
+    return [...unapproved, ...entries.map(({ wake }) => wake)];
   }
 
   get unapproved(): ReadonlySet<NewWake> {
@@ -172,8 +200,10 @@ export class MemoryQueues {
     else this.#running.push({ entry, reply, endsAt: now + reply.ms });
   }
 
-  #end(entry: Entry, { status, ms, retryAfterMs }: SimulatedReply): void {
+  #end(entry: Entry, { status, ms, retryAfterMs, costUsd }: SimulatedReply): void {
     const now = this.#now;
+    if (costUsd)
+      this.#gate.charge(entry.actor, { id: `${entry.seq} ${entry.attempts}`, at: now - ms, usd: costUsd }, now);
     this.#gate.end(entry, status === 'retry' ? { kind: 'failed', error: '', retryAfterMs } : { kind: 'answered' }, now);
     this.#gate.release(entry, status === 'delivered', now);
     this.#resumeStalled(now);
@@ -205,6 +235,10 @@ export class MemoryQueues {
   #queueOf(route: Uid): RouteQueue {
     return obtain(this.#queues, route, () => ({ ready: inStoreOrder([]), size: 0 }));
   }
+}
+
+function byEnd(attempts: RunningEntry[]): TinyQueue<RunningEntry> {
+  return new TinyQueue(attempts, (a, b) => a.endsAt - b.endsAt || a.entry.seq - b.entry.seq);
 }
 
 function inStoreOrder(entries: Entry[]): TinyQueue<Entry> {

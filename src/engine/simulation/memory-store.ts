@@ -108,7 +108,8 @@ export class MemoryStore implements RoutingStore {
     return [...this.#groups.values()].filter(({ waiting }) => waiting > 0);
   }
 
-  commit({ outcomes, wakes, memories, groups, spending }: Changes, now: number): void {
+  commit({ endedKeys, outcomes, wakes, memories, groups, spending }: Changes, now: number): void {
+    for (const ended of endedKeys) this.#waiting.delete(groupId(ended));
     for (const { route, key = '', collected } of wakes) {
       const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
       if (list) removeEvents(list, collected);

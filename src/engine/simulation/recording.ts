@@ -17,6 +17,14 @@ export interface Decision extends Pick<StepRecord, 'action' | 'reason' | 'failed
   chain: string;
 }
 
+/** What the past wakes of one route and actor have cost together. */
+export interface PastCost {
+  route: string;
+  actor: string;
+  wakes: number;
+  usd: number;
+}
+
 /** One line of `events export`. Its names are those that the nodes had when it was read. */
 export interface Recording {
   at: number;
@@ -28,6 +36,8 @@ export interface Recording {
   caused_by?: string;
   happening?: string;
   decisions?: Decision[];
+  /** Only on the first line. */
+  costs?: PastCost[];
   /** When it was read: no event is missing up to then. */
   exported_at: number;
 }

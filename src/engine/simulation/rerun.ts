@@ -1,4 +1,4 @@
-import { obtain } from '../../base/collections';
+import { groupBy, obtain } from '../../base/collections';
 import { canonicalJson } from '../../base/json';
 import type { Address } from '../../graph/address';
 import type { OrgEvent } from '../../graph/event';
@@ -9,11 +9,11 @@ import type { Uid } from '../../graph/revision';
 import type { RouteSpec } from '../../graph/specs';
 import type { Changes, Outcome, StoredEvent } from '../../graph/turn';
 import type { Job } from '../pipeline';
-import { Routing } from '../routing';
-import { chainsOf, type Recording, withDecisions } from './recording';
+import { type Route, Routing } from '../routing';
+import { chainsOf, type PastCost, type Recording, withDecisions } from './recording';
 import { resultOn, stateOf } from './route-result';
 import { type SimulatedGraph, STAND_IN } from './simulated-graph';
-import { Simulator } from './simulator';
+import { Simulator, TAKEN_AT_ONCE } from './simulator';
 
 /** Finds a node by a name that it has or had. Both sides of a comparison give a node the same uid. */
 export type Identify = (address: Address) => Uid | undefined;
@@ -26,7 +26,7 @@ export class Rerun {
   readonly counts = new Map<Uid, ReplayCounts>();
   /** The first reason for an unknown result on each route. */
   readonly unknownReasons = new Map<Uid, Reason>();
-  /** Routes do not affect each other, so those that are the same in the baseline are run only there. */
+  /** Routes that are the same in the baseline are run only there, unless they share an actor's `spend` with others. */
   readonly unchanged: ReadonlySet<Uid>;
   readonly #baseline: Rerun | undefined;
   readonly #identify: Identify;
@@ -35,6 +35,8 @@ export class Rerun {
   readonly #sourceNames = new Map<Uid, string>();
   /** The digests from `chainsOf`, for each route with a transform whose recorded decisions are used in its place. */
   readonly #chains = new Map<Uid, string[]>();
+  /** By route, what one of its wakes costs. */
+  readonly #prices = new Map<Uid, number>();
   #page: readonly Recording[] = [];
   #firstSeq = 0;
   #outcomes: Outcome[][] = [];
@@ -51,8 +53,10 @@ export class Rerun {
         this.#chains.set(uid, chainsOf(graph, findNode(graph, 'route', name) as RouteSpec, revalued));
     }
     const routes = [...simulated.routing.routes.values()];
-    const isSame = (uid: Uid): boolean => !!baseline && baseline.#signatureOf(uid) === this.#signatureOf(uid);
-    this.unchanged = new Set(routes.map(({ uid }) => uid).filter(isSame));
+    const hasSpend = (actor: Uid): boolean => [this, baseline].some((side) => side?.simulated.actors.get(actor)?.spend);
+    const isSame = ({ uid, actor }: Route): boolean =>
+      !!baseline && !hasSpend(actor) && baseline.#signatureOf(uid) === this.#signatureOf(uid);
+    this.unchanged = new Set(routes.filter(isSame).map(({ uid }) => uid));
     const own = routes.filter(({ uid }) => !this.unchanged.has(uid));
     this.#simulator = new Simulator(
       { ...simulated, routing: new Routing(simulated.routing.serial, simulated.routing.maxHops, own) },
@@ -60,8 +64,24 @@ export class Rerun {
         prepare: (job) => this.#prepare(job),
         observe: (changes) => this.#observe(changes),
         delivered: ({ route }) => void this.#countsOf(route).wakes++,
+        reply: ({ route }) => {
+          const costUsd = this.#prices.get(route);
+          return costUsd === undefined ? TAKEN_AT_ONCE : { ...TAKEN_AT_ONCE, costUsd };
+        },
       },
     );
+  }
+
+  /** A wake costs the average of its route's past wakes with that actor, or else of all that actor's. */
+  priceFrom(costs: readonly PastCost[]): void {
+    const byActor = groupBy(costs, ({ actor }) => this.#identify(`actor.${actor}`));
+    for (const { uid, actor } of this.simulated.routing.routes.values()) {
+      const ofActor = byActor.get(actor) ?? [];
+      const ofRoute = ofActor.filter(({ route }) => this.#identify(`route.${route}`) === uid);
+      const known = ofRoute.length > 0 ? ofRoute : ofActor;
+      const sum = (field: 'usd' | 'wakes'): number => known.reduce((total, cost) => total + cost[field], 0);
+      if (known.length > 0) this.#prices.set(uid, sum('usd') / sum('wakes'));
+    }
   }
 
   /** Gives, for each event, what each route that matched it first decided. */
@@ -80,6 +100,10 @@ export class Rerun {
     for (const { route } of this.#simulator.unapproved) {
       const counts = this.#countsOf(route);
       counts.unapproved = (counts.unapproved ?? 0) + 1;
+    }
+    for (const [route, counts] of this.counts) {
+      const price = this.#prices.get(route);
+      if (price !== undefined) counts.costUsd = Number((counts.wakes * price).toFixed(6));
     }
     for (const [route, counts] of this.#baseline?.counts ?? [])
       if (this.unchanged.has(route)) this.counts.set(route, counts);

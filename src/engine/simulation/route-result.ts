@@ -10,6 +10,7 @@ const UNKNOWN = new Set<ReasonCode | undefined>(['not_recorded', 'not_decided', 
 
 export function stateOf(outcome: Outcome | undefined): RouteResult['state'] {
   if (!outcome) return 'unmatched';
+  if (outcome.state === 'discarded') return 'dropped';
   if (outcome.wake?.approval) return 'unapproved';
   return UNKNOWN.has(outcome.reason?.code) ? 'unknown' : (outcome.state as RouteResult['state']);
 }

@@ -7,7 +7,7 @@ import type { NewWake, Outcome, StoredEvent } from '../../graph/turn';
 import { envelop } from '../envelope';
 import type { Route } from '../routing';
 import type { SimulatedGraph } from './simulated-graph';
-import { Simulator } from './simulator';
+import { Simulator, TAKEN_AT_ONCE } from './simulator';
 
 /** All that came of some made-up events. */
 export interface ScenarioResult {
@@ -25,9 +25,9 @@ export interface ScenarioResult {
 
 export async function runScenario(
   simulated: SimulatedGraph,
-  test: Pick<RouteTest, 'start' | 'until' | 'inputs'>,
+  test: Pick<RouteTest, 'start' | 'until' | 'inputs' | 'costs'>,
 ): Promise<ScenarioResult> {
-  const { start, until, inputs } = test;
+  const { start, until, inputs, costs } = test;
   const { revision } = simulated;
   const outcomes = new Map<string, Outcome>();
   const events: StoredEvent[] = [];
@@ -42,6 +42,15 @@ export async function runScenario(
     observe(changes) {
       for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
       for (const wake of changes.wakes) if (!wake.notice) markWoken(wake);
+    },
+    reply: ({ actor }) => ({ ...TAKEN_AT_ONCE, costUsd: costs?.[simulated.actors.get(actor)?.name ?? ''] }),
+    keyEnded({ route, key, reason }, cancelled) {
+      for (const wake of cancelled) wake.dead = reason;
+      for (const outcome of outcomes.values()) {
+        if (outcome.state !== 'waiting' || outcome.route !== route || outcome.key !== key) continue;
+        outcome.state = 'discarded';
+        outcome.reason = reason;
+      }
     },
     delivered: (wake, at) => void wakes.push({ ...withEvents(wake), at }),
   });

@@ -3,11 +3,12 @@
 import { distinct } from '../../base/collections';
 import { UserError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
+import { parseSpend, type SpendLimit } from '../../base/units';
 import { addressOf } from '../../graph/address';
 import { findNode, type Graph, nodesOf } from '../../graph/graph';
 import { emptyRevision, nextRevision, type Revision, type Uid, uidOf } from '../../graph/revision';
 import type { ActorSpec, NodeSpec, PluginSpec, RouteSpec, TransformSpec } from '../../graph/specs';
-import { referencesIn } from '../../graph/variables';
+import { referencesIn, substitute } from '../../graph/variables';
 import type { ActorDefinition } from '../../sdk/actor';
 import type { AnyDefinition } from '../../sdk/catalog';
 import type { Schema } from '../../sdk/schema';
@@ -94,7 +95,11 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
     const { agent } = (definitions.get(addressOf(actor)) ?? {}) as Partial<ActorDefinition>;
     // A simulated actor answers at once, so a concurrency that is still a variable makes no difference.
     const concurrency = concurrencyOf(typeof actor.concurrency === 'number' ? actor : {}, agent);
-    actors.set(uidOf(revision, addressOf(actor)), { name: actor.name, concurrency });
+    actors.set(uidOf(revision, addressOf(actor)), {
+      name: actor.name,
+      concurrency,
+      spend: spendOf(actor, supplies, isResolved),
+    });
     if (missing.length === 0) nodes.push(route, ...transforms);
     else {
       nodes.push(widened(route, isResolved));
@@ -119,6 +124,16 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
   await close();
   const lines = distinct(builder.faults.map(({ address, message }) => `  ${address}: ${message}`));
   throw new UserError('cannot-simulate', ['The routes cannot run:', ...lines].join('\n'));
+}
+
+/** A limit whose variable has no value here is left out, so that a route test need not give it. */
+function spendOf(
+  actor: ActorSpec,
+  { lookup }: SimulationSupplies,
+  isResolved: (value: unknown) => boolean,
+): SpendLimit | undefined {
+  if (actor.spend === undefined || !isResolved(actor.spend)) return undefined;
+  return parseSpend(substitute(actor.spend, lookup));
 }
 
 function bare<Kind>({ kind, name, plugin }: { kind: Kind; name: string; plugin: string }) {

@@ -1,7 +1,7 @@
 import type { ApprovalVerdict } from '../../graph/approval';
 import type { Wait } from '../../graph/reason';
 import type { Uid } from '../../graph/revision';
-import type { Changes, NewWake, StoredEvent } from '../../graph/turn';
+import type { Changes, EndedKey, NewWake, StoredEvent } from '../../graph/turn';
 import { type Job, jobsFor, runTransforms } from '../pipeline';
 import type { Routing } from '../routing';
 import { takeTurn } from '../turn';
@@ -17,11 +17,13 @@ export interface Observer {
   observe(changes: Changes): void;
   /** Told of each wake that its actor has taken. The `events` of an inbox's notice are those that it then drained. */
   delivered(wake: NewWake, startedAt: number): void;
+  /** Told of each key that ends, before the rest of that turn, with the wakes that this cancels. */
+  keyEnded?(ended: EndedKey, cancelled: NewWake[]): void;
   /** How the actor answers an attempt. By default it takes the wake at once. */
   reply?(wake: NewWake, now: number): SimulatedReply;
 }
 
-const TAKEN_AT_ONCE: SimulatedReply = { status: 'delivered', ms: 0 };
+export const TAKEN_AT_ONCE: SimulatedReply = { status: 'delivered', ms: 0 };
 
 /**
  * Drives the engine and its gate as the daemon does, on a time that jumps from one event or timer to the next.
@@ -139,6 +141,10 @@ export class Simulator {
     this.#store.commit(changes, this.#now);
     this.#deferrals.remembered(changes.memories.keys());
     for (const [index, { dueAt }] of changes.outcomes.entries()) this.#deferrals.settle(jobs[index] as Job, dueAt);
+    for (const ended of changes.endedKeys) {
+      const cancelled = this.#queues.endKey(ended, this.#now);
+      this.#observer.keyEnded?.(ended, cancelled);
+    }
     this.#observer.observe(changes);
     this.#queues.add(changes.wakes, this.#now);
   }

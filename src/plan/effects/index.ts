@@ -13,7 +13,7 @@ import { type Rename, renamer } from '../moves';
 import type { Effect } from '../plan';
 import { approvalEffects } from './approvals';
 import { cursorEffect, endpointEffects } from './sources';
-import { earlierPrompt, earlierTransforms } from './unchanged-work';
+import { earlierPrompt, earlierTransforms, untilEffects } from './unchanged-work';
 import { waitingEffects } from './waiting';
 import { effectOn, type StoredWork, Work } from './work';
 
@@ -106,6 +106,7 @@ export class Effects {
     const was = approvalOf(before, this.#diff.applied, this.#facts);
     const is = approvalOf(after, this.#diff.desired, this.#facts);
     effects.push(...approvalEffects(before, after, { was, is, work: this.#work }));
+    effects.push(...untilEffects(before, after, this.#work));
     if (!sameValue(before.transforms, after.transforms)) {
       effects.push(...earlierTransforms(before.name, after.name, this.#work));
     }
@@ -114,8 +115,9 @@ export class Effects {
 
   #retried(before: ActorSpec, after: ActorSpec): Effect[] {
     const queued = this.#work.stored && (this.#queuedByActor.get(before.name) ?? 0);
+    const within = after.spend === undefined ? '' : ` and as far as ${after.spend} allows`;
     return differs({ ...before, name: after.name }, after, this.#diff)
-      ? effectOn('retried', queued, ['queued'], 'will be tried at once, with the new settings')
+      ? effectOn('retried', queued, ['queued'], `will be tried at once, with the new settings${within}`)
       : effectOn('carried', queued, ['queued'], 'will move with it, and be tried at once');
   }
 

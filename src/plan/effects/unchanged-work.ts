@@ -22,6 +22,15 @@ export function earlierTransforms(route: string, newName: string, work: Work): E
   return work.stored ? work.effect('unaffected', route, ['pending'], outcome) : [];
 }
 
+/** A new `wake.until` cancels nothing by itself: it does not look back at the events that have already come. */
+export function untilEffects(before: RouteSpec, after: RouteSpec, work: Work): Effect[] {
+  const until = after.wake?.until;
+  if (!until || sameValue(before.wake?.until, until)) return [];
+  const outcome = 'will be cancelled only if a later event ends their key';
+  const states = work.stored ? (['unapproved', 'queued', 'waiting'] as const) : (['queued'] as const);
+  return states.flatMap((state) => work.effect('unaffected', before.name, [state], outcome));
+}
+
 /** What queued wakes do about each setting of their `then.config` that needs a variable which the route has dropped. */
 function configFallbacks(before: RouteSpec, after: RouteSpec): string[] {
   const kept = new Set(referencesIn(after).map(({ name }) => name));

@@ -26,7 +26,7 @@ export function waitingEffects(
 
 /** The keys of `wake` that decide when events are due. */
 function timingOf({ wake }: RouteSpec): WakeSpec {
-  const { approval: _approval, ...timing } = wake ?? {};
+  const { approval: _approval, until: _until, ...timing } = wake ?? {};
   return timing;
 }
 

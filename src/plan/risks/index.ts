@@ -15,6 +15,7 @@ import { rolledBack } from './rolled-back';
 import { routeRisks } from './routes';
 import type { RiskContext, RiskRule } from './rule';
 import { secretHosts } from './secret-hosts';
+import { spendRaised } from './spend';
 import { unsignedSources } from './unsigned';
 import { variableCommands } from './variable-commands';
 import { widened } from './widened';
@@ -32,6 +33,7 @@ const RULES: RiskRule[] = [
   pluginRisks,
   routeRisks,
   approvalWeakened,
+  spendRaised,
   identitiesRemoved,
   settingsRisks,
   policyRisks,

@@ -68,7 +68,8 @@ function editFinder({ diff, variables }: RiskContext): (source: string, routes: 
 
 /** A description or a prompt can then be edited without the risk having to be accepted again. */
 function partThatSelects(spec: NodeSpec | undefined): unknown {
-  if (spec?.kind === 'route') return [spec.when, spec.transforms, spec.then.actor];
+  if (spec?.kind === 'route')
+    return [spec.when, spec.transforms, spec.then.actor, ...(spec.wake?.until ? [spec.wake.until] : [])];
   if (spec?.kind === 'transform') return [spec.plugin, spec.config, spec.script ?? spec.program, spec.on_error];
   return spec && [spec.plugin, spec.config];
 }

@@ -1,5 +1,5 @@
 import { type ExecConfig, schema } from '../../generated/actor-exec';
-import { defineActor } from '../../sdk/actor';
+import { type ActorDefinition, defineActor } from '../../sdk/actor';
 import type { Problem } from '../../sdk/schema';
 import { risks } from './risks';
 
@@ -13,6 +13,7 @@ export const exec = defineActor<ExecConfig>({
   silencesHooks: true,
   check,
   complete,
+  costs,
   risks,
   load: () => import('./actor').then(({ createActor }) => createActor),
 });
@@ -20,6 +21,14 @@ export const exec = defineActor<ExecConfig>({
 function complete(config: ExecConfig): ExecConfig {
   if (config.preset) return { access: 'read', ...config };
   return config.workspace ? config : { cwd: '.', ...config };
+}
+
+function costs({ preset, prices }: ExecConfig): ReturnType<NonNullable<ActorDefinition['costs']>> {
+  if (!preset)
+    return { message: 'Only a preset reports what a run costs', help: 'Set a "preset", or use wake.budget.' };
+  if (preset === 'codex' && !prices)
+    return { message: 'Codex reports tokens and no cost', help: 'Give its model\'s "prices" in the config.' };
+  return preset === 'claude' ? 'bounded' : 'reported';
 }
 
 function check(config: ExecConfig): Problem[] {

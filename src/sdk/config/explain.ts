@@ -29,6 +29,7 @@ const UNITS: Record<string, [name: string, example: string]> = {
   size: ['a size', '100MB'],
   rate: ['a rate', '100/s'],
   budget: ['a rate', '20/1h'],
+  spend: ['a spending limit', '$20/1d'],
 };
 
 export function locateFault(root: JsonSchema, whole: unknown, error: SchemaError): Fault {

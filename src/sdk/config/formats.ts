@@ -3,7 +3,16 @@ import { canonicalPath } from '../../base/dot-path';
 import { checkEnvironmentName } from '../../base/environments';
 import { messageOf, UserError } from '../../base/errors';
 import { checkTemplate } from '../../base/template';
-import { formatDuration, formatRate, formatSize, parseDuration, parseRate, parseSize } from '../../base/units';
+import {
+  formatDuration,
+  formatRate,
+  formatSize,
+  formatSpend,
+  parseDuration,
+  parseRate,
+  parseSize,
+  parseSpend,
+} from '../../base/units';
 
 /** Gives the one spelling of `text`, or throws a `UserError` that says what is wrong with it. */
 type Format = (text: string) => string;
@@ -24,6 +33,7 @@ export const FORMATS: ReadonlyMap<string | undefined, Format> = new Map(
     size: (text) => formatSize(parseSize(text)),
     rate,
     budget: (text) => (text === 'none' ? text : rate(text)),
+    spend: (text) => formatSpend(parseSpend(text)),
     url(text) {
       if (/^https?:\/\/[^\s/]\S*$/i.test(text) && URL.canParse(text)) return text;
       // A URL may hold a secret, so it is not quoted.

@@ -8,6 +8,7 @@ export function pluginFacts(plugins: Catalog): PluginFacts {
   return {
     isAgent: ({ plugin }) => plugins.find('actor', plugin)?.agent === true,
     timeout: ({ plugin }) => plugins.find('actor', plugin)?.timeout ?? DEFAULTS.actor.timeout,
+    boundsCost: ({ plugin, config }) => plugins.find('actor', plugin)?.costs?.(config) === 'bounded',
     intake: ({ plugin, config, poll }) => plugins.find('source', plugin)?.intake(config) ?? { poll: poll?.interval },
     cursorKeys: ({ plugin }) => plugins.find('source', plugin)?.cursorKeys ?? [],
     isGuard({ plugin }) {

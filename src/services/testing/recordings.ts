@@ -4,14 +4,16 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
+import { groupBy } from '../../base/collections';
 import { codeOf, UserError } from '../../base/errors';
 import { isObject, parseOwnJson } from '../../base/json';
 import { largestFileBytes, parseLargeJson } from '../../base/large-json';
 import { LIMITS } from '../../base/limits';
 import { formatSize } from '../../base/units';
-import { chainsOf, type Decision, type Recording } from '../../engine/simulation/recording';
+import { chainsOf, type Decision, type PastCost, type Recording } from '../../engine/simulation/recording';
 import { type Graph, nodesOf } from '../../graph/graph';
 import type { EventRecord } from '../../graph/records';
+import type { RunRecord } from '../../graph/run';
 import type { EventQuery, Records } from '../../store/queries';
 import { findDaemon } from '../daemon/connect';
 import { eventPages } from '../events/events';
@@ -31,6 +33,8 @@ export interface Selection {
 }
 
 const PAGE = 500;
+/** Prices come from the latest runs, this many. */
+const RUNS_PRICED = 2000;
 /** An event, and what scripts made of it. */
 const LONGEST_LINE = 4 * LIMITS.bodyBytes;
 
@@ -50,13 +54,25 @@ export async function* storedRecordings(host: Host, selection: Selection): Async
       before: (newest?.seq ?? 0) + 1,
     };
     const judges = new Judges(records, formerNames);
+    const costs = await pastCosts(records);
     let first: number | undefined;
     for await (const page of eventPages(records, query, PAGE)) {
       await judges.load(page);
-      yield page.map((record): Recording => {
+      yield page.map((record, index): Recording => {
         const { at, source, event, bytes, hops, cause, happening } = record;
         const decisions = judges.decisionsOn(record);
-        return { at, source, event, bytes, hops, caused_by: cause?.route, happening, decisions, exported_at: now };
+        const recording = {
+          at,
+          source,
+          event,
+          bytes,
+          hops,
+          caused_by: cause?.route,
+          happening,
+          decisions,
+          exported_at: now,
+        };
+        return first === undefined && index === 0 && costs.length > 0 ? { ...recording, costs } : recording;
       });
       first ??= (page[0] as EventRecord).seq - 1;
       onProgress?.(((page.at(-1) as EventRecord).seq - first) / ((newest as EventRecord).seq - first));
@@ -64,6 +80,17 @@ export async function* storedRecordings(host: Host, selection: Selection): Async
   } finally {
     await close();
   }
+}
+
+/** A wake that was tried again costs what all its runs did. */
+async function pastCosts(records: Records): Promise<PastCost[]> {
+  const runs = (await records.runs({ limit: RUNS_PRICED })).filter(({ outcome, costUsd }) => outcome && costUsd);
+  const byRoute = groupBy(runs, ({ route, actor }) => JSON.stringify([route, actor]));
+  return Array.from(byRoute.values(), (own) => {
+    const { route, actor } = own[0] as RunRecord;
+    const usd = own.reduce((sum, { costUsd = 0 }) => sum + costUsd, 0);
+    return { route, actor, wakes: new Set(own.map(({ wake }) => wake)).size, usd };
+  });
 }
 
 /** The revisions whose outside code judged the events. Only such steps are timed, which is how they are told. */
@@ -121,6 +148,7 @@ export async function* exportedRecordings(
   if (stats.isDirectory()) throw refusal(`${file} is a folder`);
   const input = createReadStream(path, { highWaterMark: 1024 * 1024 });
   let page: Recording[] = [];
+  let costs: PastCost[] | undefined;
   let number = 0;
   let characters = 0;
   let unended = 0;
@@ -138,7 +166,10 @@ export async function* exportedRecordings(
       const recording = recordingIn(text, `${file}:${number}`);
       if (!recording && text.includes('\0')) throw refusal(`${file} is not UTF-8 text; save it as UTF-8`);
       if (!recording) throw refusal(`${file}:${number} is not an exported event, or was cut short`);
+      costs ??= recording.costs;
       if (recording.at < recording.exported_at - sinceMs) continue;
+      // The first line has the costs, even if its event is too old.
+      if (page.length === 0) recording.costs = costs;
       characters += text.length;
       if (page.push(recording) < PAGE && characters < LIMITS.wakeBytes) continue;
       yield page;
@@ -162,7 +193,7 @@ function recordingIn(line: string, name: string): Recording | undefined {
     throw error;
   }
   if (!isObject(value)) return undefined;
-  const { at, exported_at, bytes, hops, source, event, decisions = [] } = value;
+  const { at, exported_at, bytes, hops, source, event, decisions = [], costs = [] } = value;
   const isSound =
     [at, exported_at, bytes, hops].every(Number.isSafeInteger) &&
     typeof source === 'string' &&
@@ -170,6 +201,8 @@ function recordingIn(line: string, name: string): Recording | undefined {
     typeof event.id === 'string' &&
     isObject(event.provenance) &&
     Array.isArray(decisions) &&
-    decisions.every(isObject);
+    decisions.every(isObject) &&
+    Array.isArray(costs) &&
+    costs.every((cost) => isObject(cost) && Number(cost.wakes) > 0 && typeof cost.usd === 'number');
   return isSound ? (value as unknown as Recording) : undefined;
 }

@@ -107,6 +107,12 @@ ALTER TABLE wakes ADD COLUMN approval TEXT;
 ALTER TABLE wakes ADD COLUMN decision TEXT;
 CREATE INDEX wakes_with_approval ON wakes (state, route, seq) WHERE approval IS NOT NULL;
 
+-- Keys that the event has ended, until their actor's daemon has cancelled their runs and removed their workspaces.
+CREATE TABLE ended_keys (
+  event INTEGER NOT NULL, route INTEGER NOT NULL, actor INTEGER NOT NULL, key TEXT NOT NULL, reason TEXT NOT NULL,
+  PRIMARY KEY (event, route)
+) WITHOUT ROWID;
+
 -- When a route's or an actor's latest pause ended. The time that an event may lie in an inbox starts anew then.
 CREATE TABLE resumes (uid INTEGER PRIMARY KEY, at INTEGER NOT NULL);
 

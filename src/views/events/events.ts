@@ -9,7 +9,8 @@ import type { Style, View } from '../layout/view';
 import { eventJson } from './json';
 
 /** Where the event stands on that route, in one word. */
-export function stateOf({ state, wake }: OutcomeRecord): string {
+export function stateOf({ state, reason, wake }: OutcomeRecord): string {
+  if (reason?.code === 'ends_key' && reason.key !== undefined) return 'ended its key';
   return wake?.reason?.code === 'run_failed' ? 'run failed' : (wake?.state ?? state);
 }
 

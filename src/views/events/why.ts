@@ -114,7 +114,7 @@ function footnotes(explanation: Explanation, style: Style): string[] {
 function routeBranch(explanation: RouteExplanation, now: number, style: Style): Block {
   const { route, actor, place, outcome, editedSince, obstacle, runs = [] } = explanation;
   const state = outcome ? stateOf(outcome) : 'no match';
-  const mark = ['delivered', 'drained'].includes(state)
+  const mark = ['delivered', 'drained', 'ended its key'].includes(state)
     ? style.green('✓')
     : ['unapproved', 'queued', 'waiting', 'pending'].includes(state)
       ? style.yellow('…')
@@ -188,7 +188,7 @@ function wakeBlocks(wake: WakeRecord, style: Style): Block[] {
     ...(decision ? [branch(decisionLine(decision, reason))] : []),
     ...table(rows).map((line) => branch(line)),
     ...printed.map((line) => style.dim(`│ ${oneLine(line, 200)}`)),
-    ...(state === 'dead' && reason && reason.code !== shown.at(-1)?.reason?.code
+    ...((state === 'dead' || reason?.code === 'key_ended') && reason && reason.code !== shown.at(-1)?.reason?.code
       ? [branch(oneLine(describeReason(reason), 1000))]
       : []),
   ];

@@ -1,6 +1,6 @@
 // The words for each health finding. Every command that shows one takes them from here.
 import { counted, oneLine } from '../../base/text';
-import { describeDuration } from '../../base/units';
+import { describeDuration, formatDollars } from '../../base/units';
 import type { FailureCause } from '../../graph/reason';
 import type { HealthFinding } from '../../health/finding';
 import { removedRouteAdvice } from '../queue/advice';
@@ -103,6 +103,12 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
         summary: 'Its last wake went wrong',
         quoted: finding.error,
         fix: 'Mend the program, or raise the limit that it met. "orgloop why" shows what the run printed.',
+      };
+
+    case 'spend_reached':
+      return {
+        summary: `It has spent ${formatDollars(finding.spentUsd)} of its ${finding.limit}, so its wakes wait ${describeDuration(finding.until - now)}`,
+        fix: 'None is lost. To go on sooner, raise its spend and apply. "orgloop runs" shows what each run cost.',
       };
 
     case 'paused':

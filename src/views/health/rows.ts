@@ -97,6 +97,7 @@ export class HealthRows {
     const [worst] = this.#bySubject.get(subject) ?? [];
     if (!worst) return this.#style.green('healthy');
     if (this.isPaused(subject)) return this.#style.yellow('paused');
+    if (worst.code === 'spend_reached') return this.paint(worst, 'spend reached');
     if (worst.code === 'breaker_open') return this.paint(worst, 'breaker open');
     return this.paint(worst, worst.severity === 'error' ? 'unhealthy' : 'degraded');
   }

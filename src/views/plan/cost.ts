@@ -37,9 +37,17 @@ export function newVariableLines({ newVariables }: Plan, indent = ''): string[] 
   return table(rows, indent);
 }
 
-function limitText({ before, after }: WakeLimit): string {
-  if (before === after && after !== 'unknown') return `${amount(after)}, as before`;
-  return `${amount(before)} → ${amount(after)}`;
+function limitText({ before, after, spend }: WakeLimit): string {
+  const isSame = before === after && after !== 'unknown';
+  const wakes = isSame ? `${amount(after)}, as before` : `${amount(before)} → ${amount(after)}`;
+  return spend ? `${wakes}; ${inert(spendText(spend))}` : wakes;
+}
+
+/** What runs cost is known only as they end, so those that are under way can pass the limit. */
+function spendText({ limit, concurrency, bounded }: NonNullable<WakeLimit['spend']>): string {
+  if (concurrency === 1) return `spend ${limit}, which its last ${bounded ? 'model call' : 'run'} can pass`;
+  const each = bounded ? 'each may use all that is left' : 'each runs to its end';
+  return `spend ${limit}, which ${concurrency} runs at once can pass: ${each}`;
 }
 
 function amount(limit: WakeLimit['after']): string {

@@ -1,7 +1,7 @@
 // The wording of a replay, which the plan's text, Markdown and annotations share.
 
 import { counted, oneLine } from '../../base/text';
-import { describeDuration } from '../../base/units';
+import { describeDuration, formatDollars } from '../../base/units';
 import type { Replay, ReplayCounts, ReplayRow } from '../../graph/replay';
 import { table } from '../layout/table';
 import { describeReason, worded } from '../reasons';
@@ -62,10 +62,17 @@ function rowLines(rows: readonly ReplayRow[]): string[] {
       ...note('waiting', 'events still waiting'),
       ...note('unknown', 'events with an unknown outcome'),
     ];
-    return [name, change('wakes'), notes.length > 0 ? `(${notes.join('; ')})` : ''];
+    const isPriced = (before?.costUsd ?? after?.costUsd) !== undefined;
+    const cost = isPriced ? `, about ${costOf(before)} → ${costOf(after)}` : '';
+    return [name, change('wakes') + cost, notes.length > 0 ? `(${notes.join('; ')})` : ''];
   });
   const more = rows.length > MOST_ROWS ? [`  … and ${rows.length - MOST_ROWS} more: see --json.`] : [];
   return [...table(cells, '  '), ...more];
+}
+
+/** An actor that has had no runs yet has no price. */
+function costOf(counts: ReplayCounts | undefined): string {
+  return counts?.costUsd === undefined && counts?.wakes ? 'an unknown cost' : formatDollars(counts?.costUsd ?? 0);
 }
 
 function numberOf(count = 0): string {

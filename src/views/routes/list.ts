@@ -11,7 +11,7 @@ import { graphWarnings } from '../project/validate';
 import { topologyHeadline } from './graph';
 
 /** A route's conditions, a line each, with a further line for each alternative of a long one. */
-export function conditionsOf({ events, kinds, filter = {} }: RouteSpec['when']): string[] {
+export function conditionsOf({ events, kinds, filter = {} }: Omit<RouteSpec['when'], 'source'>): string[] {
   const anyOf = (lead: string, wanted: unknown): string[] => {
     const [first, ...others] = [wanted].flat().map(String);
     const lines = [lead + first, ...others.map((other) => `  or ${other}`)];
@@ -27,8 +27,10 @@ export function conditionsOf({ events, kinds, filter = {} }: RouteSpec['when']):
 }
 
 /** A wake policy, a line for each setting; none for the default one. */
-export function wakeOf({ mode, ...rest }: WakeSpec = {}): string[] {
-  return [mode ?? [], Object.entries(rest).map(([key, value]) => `${key} ${value}`)].flat();
+export function wakeOf({ mode, until, ...rest }: WakeSpec = {}): string[] {
+  const settings = Object.entries(rest).map(([key, value]) => `${key} ${value}`);
+  const ending = until ? conditionsOf(until).map((line, index) => (index === 0 ? `until ${line}` : line)) : [];
+  return [mode ?? [], settings, ending].flat();
 }
 
 const COLUMNS: Record<string, (route: RouteSpec) => string[]> = {

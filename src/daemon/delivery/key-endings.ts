@@ -1,0 +1,57 @@
+// The actor's part of `wake.until`: it cancels the key's run, and has the actor remove what it keeps for the key.
+import type { TransientMap } from '../../base/transient-map';
+import { groupId } from '../../graph/turn';
+import type { EndedKeyNote } from '../../store/ended-keys';
+import type { Runtime } from '../runtime';
+import type { LiveActor } from '../topology';
+import type { WakeDelivery } from './wake-delivery';
+
+/** By the wake's seq. `ended` resolves with the attempt, and `recorded` once its result is on disk. */
+export type Deliveries = TransientMap<number, { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }>;
+
+export class KeyEndings {
+  readonly #runtime: Runtime;
+  readonly #deliveries: Deliveries;
+  /** The event and route of each ending that is being carried out. */
+  readonly #underWay = new Set<string>();
+
+  constructor(runtime: Runtime, deliveries: Deliveries) {
+    this.#runtime = runtime;
+    this.#deliveries = deliveries;
+  }
+
+  /** Call it while none of the actor's wakes is between being read and being sent, or that one would escape. */
+  async follow(actor: LiveActor): Promise<void> {
+    const { store, topology, journal } = this.#runtime;
+    if (!topology?.routing.endsKeys) return;
+    for (const note of await store.endedKeys.of(actor.uid)) {
+      const name = `${note.seq} ${note.route}`;
+      if (this.#underWay.has(name)) continue;
+      const cancelled = await this.#cancelRuns(note);
+      this.#underWay.add(name);
+      // The note stays in the store after a failure, so this is tried again at the next ending, apply or start.
+      void this.#cleanUp(actor, note, cancelled)
+        .catch((error) => journal.trouble('system.warning', `${actor.name} cannot end the key ${note.key}`, error))
+        .finally(() => this.#underWay.delete(name));
+    }
+  }
+
+  /** Gives a promise for the end of each. */
+  async #cancelRuns(note: EndedKeyNote): Promise<Promise<void>[]> {
+    const running = this.#deliveries.values().filter(({ delivery }) => delivery.due.orderKey === groupId(note));
+    // A wake that is still queued was made after the ending, as for a pull request that was reopened.
+    const later = await this.#runtime.store.wakes.queued(running.map(({ delivery }) => delivery.due.id));
+    const ended = running.filter(({ delivery }) => !later.some(({ id }) => id === delivery.due.id));
+    for (const { delivery } of ended) delivery.cancel(note.reason);
+    return ended.map(({ recorded }) => recorded);
+  }
+
+  async #cleanUp({ instance }: LiveActor, note: EndedKeyNote, cancelled: Promise<void>[]): Promise<void> {
+    const { store, usage } = this.#runtime;
+    await usage.during([instance], async () => {
+      await Promise.all(cancelled);
+      await instance.endKey?.(note.key);
+      await store.endedKeys.remove(note);
+    });
+  }
+}
