@@ -11,6 +11,8 @@ const NAMING_KEYS = new Map<string, Kind>([
   ['run', 'route'],
   ['approve', 'route'],
   ['reject', 'route'],
+  ['approve', 'route'],
+  ['reject', 'route'],
   ['caused_by', 'route'],
   ['route', 'route'],
   ['actor', 'actor'],
@@ -40,6 +42,12 @@ export function withFullNames<Test extends { events: object[]; expect: object[] 
         return [key, kind && typeof value === 'string' ? fullName(kind, value) : value];
       }),
     );
-  const named = { ...test, events: test.events.map(renamed), expect: test.expect.map(renamed) };
+  const costs = Object.entries(test.costs ?? {}).map(([actor, usd]) => [fullName('actor', actor), usd]);
+  const named = {
+    ...test,
+    costs: Object.fromEntries(costs),
+    events: test.events.map(renamed),
+    expect: test.expect.map(renamed),
+  };
   return { test: named, notEnabled };
 }

@@ -38,7 +38,7 @@ function alternativesOf(condition: Condition): Condition[] {
   if (!hasVariable(wanted)) return [condition];
   return wanted.flatMap((written) => {
     const alone = rule[1] === 'kinds' ? { kinds: [String(written)] } : { filter: { value: written } };
-    return conditionsIn({ ...alone }).map((each) => ({ ...each, rule, path }));
+    return conditionsIn(alone).map((each) => ({ ...each, rule, path }));
   });
 }
 

@@ -12,7 +12,7 @@ export function describeReason(reason: Reason): string {
     case 'approval':
       return reason.strangers.length === 0
         ? 'it needs approval, as every wake of its route does'
-        : `it needs approval, since ${reason.strangers.join(', ')} ${reason.strangers.length === 1 ? 'is' : 'are'} not known to be of the team`;
+        : `it needs approval, since it has events from outside the team (${reason.strangers.join(', ')})`;
     case 'key':
       return 'an earlier wake with its key has not finished';
     case 'budget':

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { Gate } from '../../src/engine/gate/gate';
 import { revisionOf, simulatedGraph } from '../../src/engine/simulation/simulated-graph';
 import { Simulator } from '../../src/engine/simulation/simulator';
 import { builtIns } from '../../src/generated/plugins';
@@ -37,6 +38,7 @@ const step = fc.record({
   isRepeat: fc.constantFrom(false, false, false, true),
   failures: fc.constantFrom(0, 0, 1, 2, MOST_ATTEMPTS),
   replyMs: fc.integer({ min: 1, max: 90_000 }),
+  isStranger: fc.constantFrom(false, false, false, false, false, false, true),
 });
 
 /** Which key gets a free slot first is not promised, nor the order of retries that a route's own limits hold back. */
@@ -48,6 +50,7 @@ function filesFor(receiver, shapes) {
   const routeOf = ({ steps, keys, batches, budget, rate, threshold }) => ({
     transforms: steps.map((ref) => ({ ref })),
     wake: {
+      approval: 'strangers',
       key: keys > 0 ? '{{payload.key}}' : undefined,
       budget: budget && `${budget}/${SECONDS.budget}s`,
       ...(batches && { mode: 'batch', cooldown: `${SECONDS.cooldown}s` }),
@@ -137,6 +140,7 @@ async function check(shapes, steps) {
   const paused = new Set();
   const isPaused = (name) => paused.has(`${shapes[name].pause}.${name}`);
   const forbidden = [];
+  const approved = new Set();
   const receiver = await startServer(({ url, headers, json: { event, events = [event] } }) => {
     const name = url.slice(1);
     const own = attempts[name];
@@ -147,6 +151,7 @@ async function check(shapes, steps) {
     const isBehind = shapes[name].keys > 0 && own.some(({ key, endsAt }) => key === attempt.key && endsAt > now);
     const reason = expectedReason(shapes[name], own, { id, isPaused: isPaused(name), isBehind }, now);
     if (reason) forbidden.push({ name, attempt, reason });
+    if (payloads.some(({ isStranger }) => isStranger) && !approved.has(id)) forbidden.push({ name, attempt });
     own.push(attempt);
     return new Promise((resolve) => clock.after(attempt.endsAt - now, () => resolve(attempt.fails ? 500 : 200)));
   });
@@ -198,7 +203,7 @@ async function check(shapes, steps) {
     await twin.simulator.setPaused(new Set([...paused].map(twin.uidOf)), clock.now());
   }
 
-  for (const { afterMs, route: name, togglesPause, key, isRepeat, failures, replyMs } of steps) {
+  for (const { afterMs, route: name, togglesPause, key, isRepeat, failures, replyMs, isStranger } of steps) {
     await passUntil(clock.now() + afterMs);
     const { pause, keys, fails } = shapes[name];
     if (togglesPause && pause) {
@@ -206,13 +211,30 @@ async function check(shapes, steps) {
       continue;
     }
     const n = payloads.length;
-    payloads.push({ n, key: key % (keys || 1), subject: isRepeat ? -1 : n, failures: fails ? failures : 0, replyMs });
-    await project.post(name, payloads[n]);
+    payloads.push({
+      n,
+      key: key % (keys || 1),
+      subject: isRepeat ? -1 : n,
+      failures: fails ? failures : 0,
+      replyMs,
+      isStranger,
+    });
+    const provenance = { platform: 'test', author_type: isStranger ? 'external' : 'team_member' };
+    await api.emit({ source: name, events: [{ provenance, payload: payloads[n] }] });
     const [{ event, at, bytes }] = await api.events({ limit: 1 });
     await twin.simulator.feed([{ seq: n, at, event, bytes, hops: 0, source: twin.uidOf(`source.${name}`) }]);
   }
   await passUntil(clock.now() + 1);
   for (const name of NAMES.filter(isPaused)) await setPaused(name, false);
+  await passUntil(Number.POSITIVE_INFINITY);
+
+  // So far the model has seen no stranger's wake, so none has held back another. Now they all join their queues.
+  for (const { id, wait } of await api.queue({ states: ['unapproved'], limit: 1000 })) {
+    reasons.add(wait.code);
+    approved.add(id);
+    await api.decide({ id, verdict: 'approved', shown: (await api.approvalRequest({ id })).digest });
+  }
+  for (const name of NAMES) await twin.simulator.decide(twin.uidOf(`route.${name}`), 'approved', clock.now());
   await passUntil(Number.POSITIVE_INFINITY);
   await twin.simulator.advance();
 
@@ -228,7 +250,8 @@ async function check(shapes, steps) {
     expect(started, `route ${name}, ${JSON.stringify(shape)}`).toEqual(inOrder(twin.attempts[name]));
     // A later event may pass one that the rate-limit step has deferred.
     if (shape.keys === 0 || shape.steps.includes('limit')) continue;
-    expect(started).toEqual(started.toSorted((a, b) => a.key - b.key || a.ns[0] - b.ns[0]));
+    const unasked = started.filter(({ ns }) => !ns.some((n) => payloads[n].isStranger));
+    expect(unasked).toEqual(unasked.toSorted((a, b) => a.key - b.key || a.ns[0] - b.ns[0]));
   }
   return reasons;
 }
@@ -250,5 +273,41 @@ test.each(range(Number(process.env.PROPERTY_RUNS ?? 2)))(
 );
 
 test('those seeds met every reason to wait', () => {
-  expect([...seen].sort()).toEqual(['breaker', 'budget', 'concurrency', 'key', 'paused', 'rate', 'retry', 'running']);
+  expect([...seen].sort()).toEqual([
+    'approval',
+    'breaker',
+    'budget',
+    'concurrency',
+    'key',
+    'paused',
+    'rate',
+    'retry',
+    'running',
+  ]);
+});
+
+test('an actor waits exactly while its runs of the last span have cost its spend, however often each is charged', () => {
+  const spend = { usd: 1, perMs: 100 };
+  const charge = fc.record({ afterMs: fc.nat(30), run: fc.nat(15), cents: fc.integer({ min: 1, max: 60 }) });
+  const property = fc.property(fc.array(charge, { maxLength: 40 }), (charges) => {
+    const gate = new Gate();
+    gate.follow({ routes: new Map(), actors: new Map([[1, { name: 'a', concurrency: 1, spend }]]) }, 0);
+    const runs = new Map();
+    const centsAt = (at) =>
+      [...runs.values()].reduce((sum, run) => sum + (run.at + spend.perMs > at ? run.cents : 0), 0);
+    let now = 1000;
+    for (const { afterMs, run, cents } of charges) {
+      now += afterMs;
+      // Runs end in another order than they began in.
+      const { at = now - cents, cents: earlier = 0 } = runs.get(run) ?? {};
+      runs.set(run, { at, cents: Math.max(cents, earlier) });
+      gate.charge(1, { id: `${run}`, at, usd: cents / 100 }, now);
+      const until = range(spend.perMs + 1, now).find((time) => centsAt(time) < 100);
+      expect(gate.reasonForRoute(1, 2, now)).toEqual(
+        until > now ? expect.objectContaining({ code: 'spend', until }) : undefined,
+      );
+      expect(gate.spendLeft(1, now)).toBe(Math.max(0, 100 - centsAt(now)) / 100);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });

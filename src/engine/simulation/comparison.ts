@@ -90,7 +90,7 @@ function byActor({ counts, simulated }: Rerun): Map<Uid, ReplayCounts> {
   for (const [route, own] of counts) {
     const total = obtain(totals, simulated.routing.routes.get(route)?.actor as Uid, noCounts);
     for (const name of ['wakes', 'waiting', 'unknown'] as const) total[name] += own[name];
-    if (own.costUsd !== undefined) total.costUsd = Number(((total.costUsd ?? 0) + own.costUsd).toFixed(6));
+    if (own.costUsd !== undefined) total.costUsd = Number(((total.costUsd ?? 0) + own.costUsd).toFixed(4));
     if (own.unapproved) total.unapproved = (total.unapproved ?? 0) + own.unapproved;
   }
   return totals;

@@ -72,7 +72,10 @@ export class Rerun {
     );
   }
 
-  /** A wake costs the average of its route's past wakes with that actor, or else of all that actor's. */
+  /**
+   * A wake costs the average of its route's past wakes with that actor, or else of all that actor's. It is rounded up,
+   * so that the wakes which reached a limit also reach it here.
+   */
   priceFrom(costs: readonly PastCost[]): void {
     const byActor = groupBy(costs, ({ actor }) => this.#identify(`actor.${actor}`));
     for (const { uid, actor } of this.simulated.routing.routes.values()) {
@@ -80,7 +83,7 @@ export class Rerun {
       const ofRoute = ofActor.filter(({ route }) => this.#identify(`route.${route}`) === uid);
       const known = ofRoute.length > 0 ? ofRoute : ofActor;
       const sum = (field: 'usd' | 'wakes'): number => known.reduce((total, cost) => total + cost[field], 0);
-      if (known.length > 0) this.#prices.set(uid, sum('usd') / sum('wakes'));
+      if (known.length > 0) this.#prices.set(uid, Math.ceil((sum('usd') / sum('wakes')) * 1e6) / 1e6);
     }
   }
 
@@ -103,7 +106,7 @@ export class Rerun {
     }
     for (const [route, counts] of this.counts) {
       const price = this.#prices.get(route);
-      if (price !== undefined) counts.costUsd = Number((counts.wakes * price).toFixed(6));
+      if (price !== undefined) counts.costUsd = Number((counts.wakes * price).toFixed(4));
     }
     for (const [route, counts] of this.#baseline?.counts ?? [])
       if (this.unchanged.has(route)) this.counts.set(route, counts);

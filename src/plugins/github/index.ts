@@ -40,6 +40,7 @@ export const github = defineSource<GithubConfig>({
 
 export const githubWebhook = defineSource<GithubWebhookConfig>({
   name: 'github-webhook',
+  knowsAuthors: true,
   aliases: ['@orgloop/connector-github-webhook'],
   schema: webhookSchema,
   variables,

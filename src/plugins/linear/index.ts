@@ -73,6 +73,7 @@ export const linear = defineSource<LinearConfig>({
 
 export const linearWebhook = defineSource<LinearWebhookConfig>({
   name: 'linear-webhook',
+  knowsAuthors: true,
   aliases: ['@orgloop/connector-linear-webhook'],
   schema: webhookSchema,
   variables,
