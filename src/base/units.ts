@@ -92,12 +92,7 @@ export function parseSpend(text: string): SpendLimit {
 }
 
 export function formatSpend({ usd, perMs }: SpendLimit): string {
-  return `${formatDollars(usd)}/${formatDuration(perMs)}`;
-}
-
-/** `$20` or `$2.50`. */
-export function formatDollars(usd: number): string {
-  return `$${usd.toFixed(2).replace(/\.00$/, '')}`;
+  return `$${usd.toFixed(2).replace(/\.00$/, '')}/${formatDuration(perMs)}`;
 }
 
 function inLargestUnit(amount: number, units: Record<string, number>): string {

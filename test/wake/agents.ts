@@ -171,7 +171,7 @@ export async function expectSpend(variables = {}) {
   await project.apply();
   await expect.poll(waits).toEqual(['spend', 'spend']);
   expect((await project.ok('why', last)).stdout).toMatch(/engineer has reached its spend of \$1\/1d; next in 23h/);
-  expect((await findings(project))['actor.engineer']).toMatch(/^warning: It has spent \$1 of its \$1\/1d[^\n]*\n$/);
+  expect((await findings(project))['actor.engineer']).toMatch(/^warning: It has spent \$1\.00 of its \$1\/1d[^\n]*\n$/);
 
   project.manifest.actors[0].spend = '$2.50/1d';
   project.write({ 'orgloop.yaml': project.manifest });

@@ -7,7 +7,10 @@ import type { LiveActor } from '../topology';
 import type { WakeDelivery } from './wake-delivery';
 
 /** By the wake's seq. `ended` resolves with the attempt, and `recorded` once its result is on disk. */
-export type Deliveries = TransientMap<number, { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }>;
+export type Deliveries = TransientMap<
+  number,
+  { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }
+>;
 
 export class KeyEndings {
   readonly #runtime: Runtime;

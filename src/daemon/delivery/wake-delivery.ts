@@ -2,7 +2,7 @@ import { sleep } from '../../base/clock';
 import { messageOf } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { oneLine, visible } from '../../base/text';
-import { formatDollars, formatSpend } from '../../base/units';
+import { formatSpend } from '../../base/units';
 import { envelop } from '../../engine/envelope';
 import type { Answer } from '../../engine/gate/gate';
 import { nextTryAt } from '../../engine/gate/retry';
@@ -125,7 +125,7 @@ export class WakeDelivery {
     if (run?.outcome.code !== 'max_budget' || !spend || left === undefined) return delivery;
     if (left >= spend.usd || (run.costUsd ?? 0) < left) return delivery;
     this.#ranOutOfSpend = true;
-    const reason = `Its run was stopped when it had used the last ${formatDollars(left)} of ${formatSpend(spend)}`;
+    const reason = `Its run was stopped when it had used what was left of ${formatSpend(spend)}`;
     return { status: 'retry', busy: true, reason, run, output };
   }
 

@@ -1,10 +1,11 @@
 // The words for each health finding. Every command that shows one takes them from here.
 import { counted, oneLine } from '../../base/text';
-import { describeDuration, formatDollars } from '../../base/units';
+import { describeDuration } from '../../base/units';
 import type { FailureCause } from '../../graph/reason';
 import type { HealthFinding } from '../../health/finding';
 import { removedRouteAdvice } from '../queue/advice';
 import { describeReason } from '../reasons';
+import { dollars } from '../runs/figures';
 
 export interface FindingWords {
   /** Holds nothing from an event or a reply, so that it can go into a bug report. */
@@ -107,7 +108,7 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
 
     case 'spend_reached':
       return {
-        summary: `It has spent ${formatDollars(finding.spentUsd)} of its ${finding.limit}, so its wakes wait ${describeDuration(finding.until - now)}`,
+        summary: `It has spent ${dollars(finding.spentUsd)} of its ${finding.limit}, so its wakes wait ${describeDuration(finding.until - now)}`,
         fix: 'None is lost. To go on sooner, raise its spend and apply. "orgloop runs" shows what each run cost.',
       };
 

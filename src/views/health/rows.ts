@@ -61,14 +61,14 @@ export class HealthRows {
   }
 
   actor(
-    { name, plugin, delivered, inFlight, blockedUntil }: ActorHealth,
+    { name, plugin, delivered, inFlight, blockedUntil, spend }: ActorHealth,
     lastDay: readonly RunTotals[] = [],
   ): string[] {
     const spent = lastDay.find(({ actor }) => actor === name)?.costUsd;
     const facts = [
       `${delivered} delivered`,
       inFlight > 0 && `${inFlight} running`,
-      spent && `${dollars(spent)} in 24h`,
+      spend ? `${dollars(spend.spentUsd)} of ${spend.limit} spent` : spent && `${dollars(spent)} in 24h`,
       blockedUntil && `next try ${relative(blockedUntil, this.#now)}`,
     ];
     return [name, this.#style.dim(plugin), this.#standing(`actor.${name}`), listed(facts)];

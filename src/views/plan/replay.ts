@@ -1,10 +1,11 @@
 // The wording of a replay, which the plan's text, Markdown and annotations share.
 
 import { counted, oneLine } from '../../base/text';
-import { describeDuration, formatDollars } from '../../base/units';
+import { describeDuration } from '../../base/units';
 import type { Replay, ReplayCounts, ReplayRow } from '../../graph/replay';
 import { table } from '../layout/table';
 import { describeReason, worded } from '../reasons';
+import { dollars } from '../runs/figures';
 import { describeResult } from '../testing/route-result';
 import { inert } from './lines';
 
@@ -72,7 +73,7 @@ function rowLines(rows: readonly ReplayRow[]): string[] {
 
 /** An actor that has had no runs yet has no price. */
 function costOf(counts: ReplayCounts | undefined): string {
-  return counts?.costUsd === undefined && counts?.wakes ? 'an unknown cost' : formatDollars(counts?.costUsd ?? 0);
+  return counts?.costUsd === undefined && counts?.wakes ? 'an unknown cost' : dollars(counts?.costUsd ?? 0);
 }
 
 function numberOf(count = 0): string {
