@@ -19,7 +19,7 @@ const NAMING_KEYS = new Map<string, Kind>([
 ]);
 
 /** The test with full names, found as a route's are; or else the address of a node in it that is not enabled. */
-export function withFullNames<Test extends { events: object[]; expect: object[] }>(
+export function withFullNames<Test extends { events: object[]; expect: object[]; costs?: Record<string, number> }>(
   test: Test,
   scope: Scope,
   { graph, disabled }: { graph: Graph; disabled: Disabled },
