@@ -94,6 +94,10 @@ test("a daemon refuses another environment's or project's apply, unless it is to
   const refused = await project.run('apply', 'wrong.plan');
   expect(refused.stderr).toContain('This is acme (staging), and the daemon belongs to acme (prod)');
 
+  for (const command of [['pause', 'agent'], ['stop']]) {
+    expect((await project.run(...command, '-e', 'staging')).stderr).toContain('the daemon belongs to prod');
+  }
+
   // The daemon decides for itself, whatever a client has checked.
   const { patch, baseline } = JSON.parse(project.read('wrong.plan')).plan;
   const { controlClient } = await import('../src/control/client');
@@ -104,6 +108,12 @@ test("a daemon refuses another environment's or project's apply, unless it is to
   expect(await project.json('apply', '-e', 'prod', '--auto-approve')).toMatchObject({ code: 'other-daemon' });
   await project.ok('apply', '-e', 'prod', '--auto-approve', '--rename');
   expect(folder('prod').readState()).toMatchObject({ serial: 2, graph: { settings: { name: 'other' } } });
+  expect(await project.json('rollback', '-e', 'staging', '--auto-approve')).toMatchObject({ code: 'other-daemon' });
+
+  project.write({ '.env.staging': '' });
+  await project.ok('state', 'backup', 'prod.db', '-e', 'prod');
+  const restore = await project.run('state', 'restore', 'prod.db', '-e', 'staging', '--auto-approve');
+  expect(restore.stderr).toContain('This is a backup of prod, not of staging');
 });
 
 test('validate, test and plan --base cover every environment, and show what they share once', async () => {

@@ -5,15 +5,21 @@ import { LIMITS } from '../base/limits';
 import { oneLine, shorten } from '../base/text';
 import type { Author } from '../graph/audit';
 
-export type Claims = Pick<Author, 'who' | 'message'>;
+export interface Claims extends Pick<Author, 'who' | 'message'> {
+  /** The environment whose daemon the caller takes this to be. */
+  environment?: string;
+}
 
 const WHO = 'x-orgloop-who';
 const MESSAGE = 'x-orgloop-message';
+const ENVIRONMENT = 'x-orgloop-environment';
 const LONGEST_WHO = 80;
 
-export function claimHeaders({ who, message }: Claims): Record<string, string> {
-  const headers = { [WHO]: encodeURIComponent(who) };
-  return message === undefined ? headers : { ...headers, [MESSAGE]: encodeURIComponent(message) };
+export function claimHeaders({ who, message, environment }: Claims): Record<string, string> {
+  const headers: Record<string, string> = { [WHO]: encodeURIComponent(who) };
+  if (message !== undefined) headers[MESSAGE] = encodeURIComponent(message);
+  if (environment !== undefined) headers[ENVIRONMENT] = encodeURIComponent(environment);
+  return headers;
 }
 
 /** Secrets are taken out before the text is cut, since a part of one would no longer be recognised. */
@@ -21,5 +27,9 @@ export function claimsIn(headers: IncomingHttpHeaders, redact: (text: string) =>
   const text = (name: string): string => redact(decode(String(headers[name] ?? '')));
   // In a signature the daemon adds "(token NAME)", so a caller may not.
   const who = oneLine(text(WHO), LONGEST_WHO).replace(/\(\s*token\b/gi, '(claims token');
-  return { who: who || 'unknown', message: shorten(text(MESSAGE), LIMITS.messageCharacters) || undefined };
+  return {
+    who: who || 'unknown',
+    message: shorten(text(MESSAGE), LIMITS.messageCharacters) || undefined,
+    environment: oneLine(decode(String(headers[ENVIRONMENT] ?? ''))) || undefined,
+  };
 }

@@ -36,17 +36,29 @@ export class StateFolder {
    * serves any of them until one has been applied to it, and from then on only that one.
    */
   of(environment: string): StateFolder {
-    const own = new StateFolder(this.path('environments', environment), this.dir);
-    const owner = this.readEnvironment();
-    if (owner !== undefined) return owner === environment ? this : own;
-    return this.isInUse && !own.isInUse ? this : own;
+    const own = this.#inner(environment);
+    if (own.isInUse) return own;
+    // A folder keeps its name when its environment is renamed.
+    const owned = [this, ...this.#allInner()].find((folder) => folder.readEnvironment() === environment);
+    return owned ?? (this.isInUse && this.readEnvironment() === undefined ? this : own);
+  }
+
+  #inner(name: string): StateFolder {
+    return new StateFolder(this.path('environments', name), this.dir);
+  }
+
+  #allInner(): StateFolder[] {
+    const folder = this.path('environments');
+    return (existsSync(folder) ? readdirSync(folder) : [])
+      .map((name) => this.#inner(name))
+      .filter(({ isInUse }) => isInUse);
   }
 
   /** The environments that have a folder of their own in this one. */
   environments(): string[] {
-    const folder = this.path('environments');
-    const names = existsSync(folder) ? readdirSync(folder) : [];
-    return names.filter((name) => new StateFolder(join(folder, name)).isInUse).sort();
+    return this.#allInner()
+      .map((folder) => folder.readEnvironment() ?? basename(folder.dir))
+      .sort();
   }
 
   /** Something has been applied here, or a daemon waits here for that. */

@@ -26,6 +26,7 @@ import { Cluster } from './cluster/cluster';
 import { exitOnCrash } from './crash';
 import { Dispatcher } from './delivery/dispatcher';
 import { recordsWithWaits } from './delivery/waits';
+import { refuseOtherStore } from './environment';
 import { Faults } from './faults';
 import { Journal } from './journal';
 import { Access } from './listeners/access';
@@ -93,7 +94,9 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   try {
     runtime = await openRuntime(options, folder);
     const { store } = runtime;
-    const assembled = assemble(runtime, await store.revisions.latest(), options, unlock);
+    const applied = await store.revisions.latest();
+    refuseOtherStore(runtime, applied.graph);
+    const assembled = assemble(runtime, applied, options, unlock);
     daemon = assembled;
     const disarm = options.ownsProcess ? exitOnCrash(runtime) : undefined;
     assembled.stopped.then(disarm, () => {});

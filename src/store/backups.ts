@@ -5,6 +5,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { systemClock } from '../base/clock';
 import { messageOf, UserError } from '../base/errors';
 import type { AuditEntry } from '../graph/audit';
+import type { Settings } from '../graph/specs';
 import { saveEntry } from './audit';
 import { carryOver, keepEntries } from './carry-over';
 import type { Reader } from './database';
@@ -19,6 +20,7 @@ import { copyFromPostgres, copyToPostgres } from './transfer';
 
 export interface Contents {
   serial: number;
+  environment?: string;
   events: number;
   /** Unrouted and waiting events, queued wakes, and held events and dead letters. */
   unfinished: number;
@@ -134,7 +136,9 @@ async function contentsOf(sql: Reader): Promise<Contents> {
   const [row] = await sql.all<Contents>(`SELECT coalesce((SELECT max(serial) FROM revisions), 0) AS serial,
     ${count('events')} AS events, ${open.map(count).join(' + ')} AS unfinished, ${count('literals')} AS literals,
     ${count('tokens')} AS tokens`);
-  return { ...(row as Contents) };
+  const [latest] = await sql.all<{ settings: string }>('SELECT settings FROM revisions ORDER BY serial DESC LIMIT 1');
+  const { environment } = JSON.parse(latest?.settings ?? '{}') as Settings;
+  return { ...(row as Contents), environment };
 }
 
 /** A private file beside `path`, which is gone afterwards unless `use` has published it. */

@@ -51,7 +51,7 @@ test('every connector has a scaffold, and init overwrites nothing', async () => 
   await expectSound(project);
   const missing = (await project.json('plan')).warnings.map(({ message }) => message.split(' ')[0]).sort();
   expect([variables.sort(), project.read('.env.example').match(/^\w+/gm).sort()]).toEqual([missing, missing]);
-  expect(project.read('.gitignore')).toMatch(/^dist\r\n\.env\r\n\.orgloop\/\r\n/);
+  expect(project.read('.gitignore')).toMatch(/^dist\r\n\.env\r\n\.env\.\*\r\n!\.env\.example\r\n\.orgloop\/\r\n/);
 });
 
 test('add writes each kind, and lists it in a manifest that needs that, keeping all else there', async () => {

@@ -4,7 +4,6 @@ import { stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import type { WorkLoop } from '../../base/work-loop';
 import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
-import { envFileOf } from '../../control/environment';
 import { LiteralCipher } from '../../control/literal-cipher';
 import { type Author, signatureOf } from '../../graph/audit';
 import type { Graph } from '../../graph/graph';
@@ -23,6 +22,7 @@ import {
   writeTransition,
   writeValues,
 } from '../../store/revisions';
+import { refuseOtherStore } from '../environment';
 import { announce, systemEmission } from '../intake';
 import type { Runtime } from '../runtime';
 import type { Topology } from '../topology';
@@ -213,12 +213,13 @@ export class Reconciler {
   async #readLatest(): Promise<void> {
     const { store } = this.#runtime;
     if (!(await this.#isBehind())) return;
-    this.#applied = await store.revisions.latest();
+    const latest = await store.revisions.latest();
+    if (this.#applied.serial === 0) refuseOtherStore(this.#runtime, latest.graph);
+    this.#applied = latest;
     this.#stateIsSaved = false;
   }
 
   async #runApplied(): Promise<void> {
-    this.#refuseSharedStore();
     await this.#switchTo(await this.#prepareApplied());
   }
 
@@ -305,19 +306,6 @@ export class Reconciler {
     if (running) await this.#followSourcedValues(running, topology);
     this.#stateIsSaved = false;
     await this.#saveState();
-  }
-
-  /** With ORGLOOP_STORE in `.env`, staging's daemon would join production's cluster and take its work. */
-  #refuseSharedStore(): void {
-    const { startedAs, topology, store } = this.#runtime;
-    const { environment } = this.state;
-    if (topology || !store.database.peers || !startedAs || !environment || environment === startedAs) return;
-    const help = `Give each environment a database of its own, with ORGLOOP_STORE in ${envFileOf(startedAs)}.`;
-    throw new UserError(
-      'other-daemon',
-      `This daemon is for ${startedAs}, and its store belongs to ${environment}`,
-      help,
-    );
   }
 
   #refuseIfStale({ lineage, serial }: ApplyRequest['base']): void {

@@ -1,7 +1,8 @@
 import { UserError } from '../../base/errors';
-import { type ControlApi, METHOD_ROLES, type Method } from '../../control/api';
+import { type ApplyRequest, type ControlApi, METHOD_ROLES, type Method } from '../../control/api';
 import { type AuditEntry, newAuditEntry } from '../../graph/audit';
 import { TOKEN_ROLES } from '../../graph/token';
+import { refuseOtherEnvironment } from '../environment';
 import type { Runtime } from '../runtime';
 import type { AuditTrail } from './audit-trail';
 import type { Caller, Handlers, RequestOf } from './caller';
@@ -37,6 +38,9 @@ export class Calls {
     const handler = this.#handlers[method] as Handler;
     const change = (CHANGES as Partial<Record<Method, unknown>>)[method] as Change<Method> | undefined;
     if (!change) return handler(request, caller);
+    // An apply of the caller's own environment may be a rename, which the reconciler judges.
+    const applied = method === 'apply' ? (request as ApplyRequest).patch?.settings?.environment : undefined;
+    if (applied !== caller.environment) refuseOtherEnvironment(this.#runtime, caller.environment);
     const changing = this.#change(caller, change, handler, request as RequestOf<Method>);
     this.#changing.add(changing);
     return changing.finally(() => this.#changing.delete(changing));

@@ -6,7 +6,7 @@ import type { Claims } from '../../control/claims';
 import type { Host } from '../host';
 
 export function claimsOf(host: Host): Claims {
-  return { who: whoIs(host), message: host.message };
+  return { who: whoIs(host), message: host.message, environment: host.environment };
 }
 
 function whoIs({ env }: Host): string {

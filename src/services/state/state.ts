@@ -70,6 +70,7 @@ export async function restoreState(
   const knowsNothing = !hasStore(host) && state.readAuditEntries().length === 0;
   const earlier = (): AuditEntry[] => state.readAuditEntries();
   const { contents, staged } = await restoreBackup(location, file, earlier, async (found) => {
+    refuseOtherEnvironment(findPlace(host).environment, found);
     await approve(found);
     return newAuditEntry(host.clock.now(), 'restore', claimsOf(host), { file, serial: found.serial });
   });
@@ -105,6 +106,12 @@ export async function migrateState(host: Host, to: string | undefined): Promise<
   if (!existsSync(path)) throw new UserError('nothing-applied', `There is no SQLite database at ${path} to move`);
   const entry = newAuditEntry(host.clock.now(), 'migrate', claimsOf(host), {});
   return whileStopped(state, () => moveToPostgres(path, to ?? url, entry));
+}
+
+/** The daemon would resume the backup's wiring, with that environment's secrets, and send its queued wakes again. */
+function refuseOtherEnvironment(own: string | undefined, { environment }: Contents): void {
+  if (own === undefined || environment === undefined || environment === own) return;
+  throw new UserError('other-daemon', `This is a backup of ${environment}, not of ${own}`, 'Nothing was changed.');
 }
 
 function refuseRemote(host: Host): void {

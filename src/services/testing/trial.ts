@@ -18,6 +18,7 @@ import type { StepRecord } from '../../graph/records';
 import type { RouteResult } from '../../graph/replay';
 import type { Host } from '../host';
 import { compileHere, examineHere } from '../project/compile';
+import { inEachEnvironment } from '../project/environments';
 import { findPlace } from '../project/place';
 import { simulatedProject } from './simulated-project';
 
@@ -84,7 +85,8 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
 
 /** `name` is a source of the project, or a built-in one. The sample comes from the project's source, if it has one. */
 export async function sampleEvent(host: Host, name: string, kind: string | undefined): Promise<OrgEvent> {
-  const sources = findPlace(host).manifest ? nodesOf((await examineHere(host)).graph, 'source') : [];
+  const found = findPlace(host).manifest ? await inEachEnvironment(host, examineHere) : [];
+  const sources = found.flatMap(({ result }) => nodesOf(result.graph, 'source'));
   const named = sources.find((source) => source.name === name);
   const definition = host.plugins.find('source', named?.plugin ?? name);
   const samples = (await definition?.samples?.()) ?? [];
