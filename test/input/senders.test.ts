@@ -56,7 +56,7 @@ test('what real senders send arrives as they meant it', async () => {
     await taken('signed', gzipSync(body), { ...gzip, ...signed('new-secret', bytes) }, plain);
   }
 
-  const lines = '\ufeff{"type":"b"}\r\n\r\n{"type":"c"}\r\n';
+  const lines = '\ufeff{"type":"b"}\r\n\r\n{"type":"c"}\r';
   const ndjson = { ...gzip, 'content-type': 'application/x-ndjson', 'idempotency-key': 'batch-1' };
   const first = await taken('in', gzipSync(lines), ndjson, ['b', { type: 'b' }], ['c', { type: 'c' }]);
   expect(new Set(first.event_ids).size).toBe(2);

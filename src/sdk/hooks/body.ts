@@ -66,7 +66,7 @@ export function readLines(request: HookRequest): unknown[] {
   const text = readText(request);
   checkJsonLimits(text);
   const values: unknown[] = [];
-  for (const { 0: line, index } of text.matchAll(/[^ \t\r\n][^\n]*/g)) {
+  for (const { 0: line, index } of text.matchAll(/[^ \t\r\n][^\r\n]*/g)) {
     if (values.length === MOST_LINES) throw new HookRefusal(413, `A body may hold at most ${MOST_LINES} events`);
     values.push(jsonFrom(line, () => `Line ${lineAt(text, index)}`));
   }
