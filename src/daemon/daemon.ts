@@ -165,7 +165,7 @@ function assemble(
   const tools: ToolListener = new ToolListener(runtime.secrets, (user) =>
     toolsFor(user, {
       runtime,
-      inboxes: calls.apiFor({ who: `actor.${user.actor}`, role: 'operate' }),
+      api: calls.apiFor({ who: `actor.${user.actor} (${user.wake.id})`, role: 'apply' }),
       reports: options.reports,
     }),
   );

@@ -6,7 +6,6 @@ import type { ControlApi, InboxPage } from '../../control/api';
 import type { Emission } from '../../graph/event';
 import type { RunTools } from '../../graph/run-tools';
 import type { Wake } from '../../sdk/actor';
-import { accept } from '../intake';
 import type { Runtime } from '../runtime';
 
 /** The text of two commands, which `cli` hands to the daemon since their words belong to the views. */
@@ -20,11 +19,12 @@ export interface ToolUser {
 
 interface Parts {
   runtime: Runtime;
-  inboxes: Pick<ControlApi, 'inboxRead' | 'inboxAcknowledge'>;
+  /** Its changes go into the audit trail under the run's name. */
+  api: Pick<ControlApi, 'emit' | 'inboxRead' | 'inboxAcknowledge'>;
   reports: Reports;
 }
 
-export function toolsFor({ actor, wake }: ToolUser, { runtime, inboxes, reports }: Parts): RunTools {
+export function toolsFor({ actor, wake }: ToolUser, { runtime, api, reports }: Parts): RunTools {
   let receipt: InboxPage['receipt'] | undefined;
   return {
     async emit({ source: name, kind = 'unknown', payload = {} }) {
@@ -46,20 +46,20 @@ export function toolsFor({ actor, wake }: ToolUser, { runtime, inboxes, reports 
         payload,
         cause: wake.id,
       };
-      return { event_id: (await accept(runtime, source, [emission]))[0] };
+      return { event_id: (await api.emit({ source: name, events: [emission] })).ids[0] };
     },
 
     async inboxRead({ key = wake.key, limit }) {
       if (key === undefined) throw new UserError('bad-request', 'This run has no key, so "key" must name the inbox');
       if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
         throw new UserError('bad-request', '"limit" must be a positive whole number');
-      const page = await inboxes.inboxRead({ key: text('key', key), limit, actor });
+      const page = await api.inboxRead({ key: text('key', key), limit, actor });
       receipt = page.receipt;
       return { events: page.events, remaining: page.remaining, launch_prompt: page.launch_prompt };
     },
 
     async inboxAcknowledge() {
-      if (receipt) await inboxes.inboxAcknowledge({ receipt });
+      if (receipt) await api.inboxAcknowledge({ receipt });
     },
 
     status: () => reports.status({}),

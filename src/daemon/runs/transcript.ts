@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { shorten } from '../../base/text';
 import type { TranscriptEntry, TranscriptRecord } from '../../graph/run';
 import type { TranscriptChange } from '../../store/runs';
@@ -18,7 +19,8 @@ export class Transcript {
   #omitted: [first: number, last: number] | undefined;
 
   add(entry: TranscriptEntry, at: number): void {
-    const text = shorten(entry.text, entry.kind === 'prompt' ? MOST.prompt : MOST.entry);
+    // Colours would hide a secret from redaction, and be spelled out when the transcript is shown.
+    const text = shorten(stripVTControlCharacters(entry.text), entry.kind === 'prompt' ? MOST.prompt : MOST.entry);
     const size = text.length + ENTRY_OVERHEAD;
     const position = ++this.#position;
     this.#unsaved.set(position, { ...entry, text, position, at });

@@ -22,6 +22,9 @@ const CAUSES: Record<Outage, FailureCause> = {
 export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginContext): Delivery {
   const { wake, result, output, cwd, startedAt } = run;
   if (result.ending === 'not-started') return { status: 'retry', reason: `${run.command} ${result.summary}` };
+  const busyError = config.preset && PRESETS[config.preset].busyError;
+  if (!result.ok && !output?.session && busyError?.test(result.stderr))
+    return { status: 'retry', busy: true, reason: `${run.command} was kept from starting by another of its runs` };
 
   const facts = describeRun(run, config);
   const { outcome } = facts;

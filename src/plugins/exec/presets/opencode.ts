@@ -40,6 +40,9 @@ export const opencode: Preset = {
 
   createReader: (launch, transcribe) => new OpenCodeReader(launch, transcribe),
 
+  // Runs that start at the same moment race to set up its database.
+  busyError: /database is locked/,
+
   async findLogin({ ask }) {
     const { ok, summary, stdout, stderr } = await ask(['auth', 'list']);
     if (!ok) throw new Error(`"auth list" ${summary}`);

@@ -41,6 +41,8 @@ export interface Preset {
   /** The arguments, and any variables to add. */
   start(launch: Launch): Promise<{ args: string[]; env?: Environment }>;
   createReader(launch: Launch, transcribe: Transcribe): OutputReader;
+  /** What it prints on standard error when it cannot begin because another run is using its files. */
+  busyError?: RegExp;
   /** How the agent is logged in, or undefined if it is not. */
   findLogin(program: AgentProgram): Promise<Pick<Finding, 'detail' | 'identity'> | undefined>;
   howToLogIn: string;
