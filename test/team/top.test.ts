@@ -18,13 +18,13 @@ test('at 80 columns an event keeps its worst outcome, and long names lose their 
     ],
   };
   const [narrow] = recentEventLines([record], 200_000, styleFor(false), 80);
-  expect(narrow).toMatch(/ plat\S*…\S*reviews dead \+1$/);
+  expect(narrow).toMatch(/ p….pay\S*…\S*reviews dead \+1$/);
   expect(narrow.length).toBeLessThanOrEqual(80);
   expect(recentEventLines([record], 200_000, styleFor(false), 250)[0]).toContain(`${name('audit')} dropped`);
 
   const [route] = table(
     withNamesFitted([['  0.0/s', name('reviews'), '120 in, 3 dropped, 117 out', '12 queued, 4 dead']], 1, 80),
   );
-  expect(route).toMatch(/^ {2}0.0\/s {2}platform\S*…\S*reviews .* 4 dead$/);
+  expect(route).toMatch(/^ {2}0.0\/s {2}p….pay\S*…\S*reviews .* 4 dead$/);
   expect(route).toHaveLength(80);
 });

@@ -1,6 +1,6 @@
 import type { EventRecord, OutcomeRecord } from '../../graph/records';
 import { eventRow, paintState, stateOf } from '../events/events';
-import { withoutMiddle } from '../layout/names';
+import { shortName, withoutMiddle } from '../layout/names';
 import { table, widthOf } from '../layout/table';
 import type { Style } from '../layout/view';
 
@@ -19,7 +19,8 @@ export function recentEventLines(
   const shortened = (nameWidth: number, middleCells: number): string[][] =>
     records.map(({ outcomes }, index) => {
       const [id = '', age = '', source = '', kind = '', outcome = ''] = whole[index] ?? [];
-      const middle = [source, kind].slice(0, middleCells).map((name) => withoutMiddle(name, (nameWidth * 2) / 3));
+      const width = (nameWidth * 2) / 3;
+      const middle = [shortName(source, width), withoutMiddle(kind, width)].slice(0, middleCells);
       return [id, age, ...middle, worstOutcome(outcomes, nameWidth, style) ?? outcome];
     });
   const layouts = [whole, ...NAME_WIDTHS.map((width) => shortened(width, 2)), shortened(18, 1), shortened(18, 0)];
@@ -31,5 +32,5 @@ function worstOutcome(outcomes: readonly OutcomeRecord[], nameWidth: number, sty
   const worst = WORST_FIRST.flatMap((state) => outcomes.filter((each) => stateOf(each) === state))[0] ?? outcomes[0];
   if (!worst) return undefined;
   const others = outcomes.length > 1 ? style.dim(` +${outcomes.length - 1}`) : '';
-  return `${withoutMiddle(worst.route, nameWidth)} ${paintState(stateOf(worst), style)}${others}`;
+  return `${shortName(worst.route, nameWidth)} ${paintState(stateOf(worst), style)}${others}`;
 }
