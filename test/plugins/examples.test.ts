@@ -15,11 +15,14 @@ async function copyOf(example, variables = {}) {
   return project;
 }
 
-test.each(['engineering-org', 'github-to-slack'])('examples/%s passes its route tests', async (example) => {
-  const project = await copyOf(example);
-  expect((await project.ok('validate')).all).not.toMatch(/warning/i);
-  await project.ok('test');
-});
+test.each(['engineering-org', 'github-to-slack', 'pull-requests'])(
+  'examples/%s passes its route tests',
+  async (example) => {
+    const project = await copyOf(example);
+    expect((await project.ok('validate')).all).not.toMatch(/warning/i);
+    await project.ok('test');
+  },
+);
 
 test('examples/github-to-slack posts what its README says', async () => {
   const [github, slack] = [await startGithub(), await startSlack()];
