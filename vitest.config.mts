@@ -16,7 +16,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
     // These have commands of their own: they need a server or other programs, or take long.
-    exclude: ['test/postgres/**', 'test/faults/**', 'test/real-agents/**'],
+    exclude: ['test/postgres/**', 'test/faults/**', 'test/real-agents/**', 'test/pipeline/**'],
     setupFiles: ['test/support/setup.ts'],
     // Many tests wait for a process or a time limit, so it takes more workers than cores to keep the cores busy.
     maxWorkers: availableParallelism() + 2,

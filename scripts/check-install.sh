@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Installs the last commit globally into scratch prefixes, from a packed tarball and from a git URL,
-# and takes each installation through init, apply and plan.
+# Installs the last commit globally into scratch prefixes, from a git URL and from a packed tarball, with npm 10, 11 and 12
+# or the versions given as arguments, and takes each installation through init, apply and plan.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
+programs=$("$root/test/pipeline/programs/install.sh")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -11,8 +12,10 @@ git init --quiet "$scratch/source"
 git -C "$scratch/source" pull --quiet --update-shallow "$root" HEAD
 
 try() (
-  name=$1
-  npm install --global --prefix "$scratch/$name" --no-audit --no-fund --loglevel error "$2"
+  name=$2-with-npm-$1
+  PATH=$programs/npm-$1:$PATH
+  [[ $(npm --version) == "$1".* ]]
+  npm install --global --prefix "$scratch/$name" --no-audit --no-fund --loglevel error "${@:3}"
   mkdir "$scratch/$name/project"
   cd "$scratch/$name/project"
   port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close(); })')
@@ -27,6 +30,10 @@ try() (
   echo "Installed from $name: init, apply and plan work."
 )
 
-try git "git+file://$scratch/source"
 (cd "$scratch/source" && npm pack --loglevel error --pack-destination "$scratch" > /dev/null)
-try tarball "$scratch"/orgloop-*.tgz
+versions=("$@")
+[ $# -gt 0 ] || versions=(10 11 12)
+for version in "${versions[@]}"; do
+  try "$version" git --allow-git=root "git+file://$scratch/source"
+  try "$version" tarball "$scratch"/orgloop-*.tgz
+done

@@ -11,13 +11,14 @@ import { wrap } from '../views/layout/wrap';
 /** The front page's sections. A command that none names comes last. */
 const SECTIONS: Record<string, string[]> = {
   WRITE: ['init', 'add', 'validate', 'test', 'routes', 'inspect', 'env', 'environments'],
-  CHANGE: ['plan', 'apply', 'show', 'history', 'rollback'],
+  CHANGE: ['plan', 'apply', 'show', 'history', 'rollback', 'ci'],
   RUN: ['start', 'stop', 'emit', 'run', 'runs', 'pause', 'resume', 'queue', 'inbox'],
   TROUBLESHOOT: ['status', 'doctor', 'why', 'top', 'logs', 'events'],
 };
 
 const TOPICS: Record<string, string> = {
   add: 'Add a source, actor, route, transform or logger',
+  ci: 'The steps of the pipeline that "init --ci" writes',
   events: 'List, show, resend and export stored events',
   hook: 'Report what coding agents do',
   inbox: "Count and drain the events in agents' inboxes",

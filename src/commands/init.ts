@@ -25,9 +25,13 @@ export default class InitCommand extends BaseCommand {
     }),
     dir: Flags.string({ summary: 'Where to write it (default: here)', helpValue: '<path>' }),
     interactive: Flags.boolean({ summary: 'Ask questions on a terminal', allowNo: true, default: true }),
-    ci: Flags.option({ options: CI_SYSTEMS, summary: 'Write a CI pipeline too; in an existing project, only that' })(),
+    ci: Flags.option({
+      options: CI_SYSTEMS,
+      summary: "Write a CI pipeline too, or add to the repository's; in an existing project, only that",
+    })(),
     'install-from': Flags.string({
-      summary: 'What CI installs orgloop from: a git URL, a tarball, or a package and version',
+      summary:
+        'What CI installs orgloop from: a git URL with a tag, a tarball, or a package and version (default: a copy in the repository)',
       dependsOn: ['ci'],
       helpValue: '<spec>',
     }),

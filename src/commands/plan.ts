@@ -1,14 +1,14 @@
 import * as Flags from '@oclif/core/flags';
 import { InvalidProject } from '../base/diagnostic';
 import { UserError } from '../base/errors';
-import { FAIL_ON, failureOf } from '../services/plan/fail-on';
+import { failureOf } from '../services/plan/fail-on';
 import { folderInRepository, planProject } from '../services/plan/plan';
 import { annotationLine, annotationOf } from '../views/layout/annotations';
 import { CLEAR_LINE, progressBar } from '../views/layout/progress';
 import { isEmpty } from '../views/plan/lines';
 import { reportFailure } from './base';
 import { durationFlag } from './flags';
-import { formatFlag, PlanningCommand } from './planning';
+import { failOnFlag, formatFlag, PlanningCommand } from './planning';
 
 export default class PlanCommand extends PlanningCommand {
   static override summary = 'Show what apply would change';
@@ -32,13 +32,7 @@ export default class PlanCommand extends PlanningCommand {
     replay: durationFlag({ summary: 'Show who would have been woken by the events recorded in this long' }),
     'replay-file': Flags.string({ summary: 'Replay the events from "orgloop events export"', helpValue: '<file>' }),
     'detailed-exitcode': Flags.boolean({ summary: 'Exit with 0 for no changes, 1 for an error and 2 for changes' }),
-    'fail-on': Flags.option({
-      options: FAIL_ON,
-      multiple: true,
-      delimiter: ',',
-      helpValue: '<what>',
-      summary: 'Exit with 1 on any risk that is not accepted, on one risk code, on remove or on narrowed',
-    })(),
+    'fail-on': failOnFlag,
   };
 
   async run(): Promise<void> {

@@ -3,6 +3,7 @@ import { UserError } from '../base/errors';
 import type { Plan } from '../plan/plan';
 import type { Applied, Review } from '../services/apply/apply';
 import { followApply } from '../services/apply/progress';
+import { FAIL_ON } from '../services/plan/fail-on';
 import { folderInRepository } from '../services/plan/plan';
 import { appliedView } from '../views/apply/apply';
 import { applyTasks, STAGE_NOTES } from '../views/apply/progress';
@@ -18,6 +19,14 @@ export const formatFlag = Flags.option({
   options: PLAN_FORMATS,
   default: 'text' as const,
   summary: 'markdown is for a pull request comment, and github gives workflow annotations',
+})();
+
+export const failOnFlag = Flags.option({
+  options: FAIL_ON,
+  multiple: true,
+  delimiter: ',',
+  helpValue: '<what>',
+  summary: 'Exit with 1 on any risk that is not accepted, on one risk code, on remove or on narrowed',
 })();
 
 export const approveFlag = Flags.boolean({ summary: 'Apply without asking' });

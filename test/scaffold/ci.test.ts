@@ -1,105 +1,136 @@
-import { execFile } from 'node:child_process';
-import { readFileSync, symlinkSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { commitAll } from '../plan/support';
-import { startServer } from '../support/http';
-import { BIN, createProject, scratchDir } from '../support/project';
+import { commitAll, manifest, route } from '../plan/support';
+import { createGithub, OFFLINE_NPM } from '../support/github-actions';
+import { BIN, createProject, scratchDir, writeFiles } from '../support/project';
 
-const shell = (script, options) => promisify(execFile)('bash', ['-eo', 'pipefail', '-c', script], options);
-const MARKER = '<!-- orgloop-plan -->';
+const SOURCE = 'git+https://git.example/o.git#v1';
+const wiring = (more = {}) => manifest('${AGENT_URL}', more);
 
-/** A repository with a project in a subfolder, its pipeline, and a last commit that adds a route. */
-async function repository(system) {
-  const project = await createProject();
-  commitAll(project);
-  await project.ok('init', '--dir', 'org');
-  const spawnInOrg = (...args) => project.spawn(args, { cwd: join(project.dir, 'org') }).done;
-  expect((await spawnInOrg('init', '--ci', system, '--install-from', 'git+https://git.example/o.git#v1')).code).toBe(0);
-  commitAll(project);
-  await spawnInOrg('add', 'route', 'more');
-  commitAll(project);
-  const temp = scratchDir();
-  symlinkSync(BIN, join(temp, 'orgloop'));
-  return { project, temp, env: { ...project.env, PATH: `${temp}:${project.env.PATH}` } };
+/** Writes `files` into the project as a tarball that npm installs. */
+function pack(project, name, files) {
+  const dir = scratchDir();
+  writeFiles(join(dir, 'package'), files);
+  execFileSync('tar', ['-czf', join(project.dir, name), '-C', dir, 'package']);
 }
 
-test('the GitHub workflows give a fork nothing, write the plan, and keep one comment', async () => {
-  const { project, temp, env } = await repository('github');
-  const text = (name) => project.read(`.github/workflows/orgloop-${name}.yml`);
-  const [plan, comment, apply] = ['plan', 'comment', 'apply'].map((name) => parse(text(name)));
-  expect(plan).toMatchObject({ on: 'pull_request', env: { ORGLOOP_PACKAGE: 'git+https://git.example/o.git#v1' } });
-  expect(plan.permissions).toEqual({ contents: 'read' });
-  expect(text('plan') + text('comment')).not.toContain('secrets.');
-  expect(text('comment')).not.toMatch(/actions\/checkout| run:/);
-
-  const cwd = join(project.dir, plan.jobs.plan.defaults.run['working-directory']);
-  for (const step of ['Validate', 'Plan', 'Test']) {
-    const { run } = plan.jobs.plan.steps.find(({ name }) => name === step);
-    await shell(run, { cwd, env: { ...env, RUNNER_TEMP: temp, GITHUB_STEP_SUMMARY: join(temp, 'summary') } });
-  }
-  const markdown = readFileSync(join(temp, 'summary'), 'utf8');
-  expect(markdown).toMatch(/1 to add.*\+ route\.more/s);
-  await expect(shell(apply.jobs.apply.steps.at(-1).run, { cwd, env })).rejects.toThrow('ORGLOOP_URL');
-
-  symlinkSync(temp, join(temp, 'orgloop-plan'));
-  const comments = [{ id: 1, user: { login: 'someone' }, body: MARKER }];
-  const issues = {
-    listComments: () => comments,
-    createComment: vi.fn(({ body }) => comments.push({ id: 2, user: { login: 'github-actions[bot]' }, body })),
-    updateComment: vi.fn(),
-  };
-  const pulls = {
-    list: () => [
-      { number: 6, head: { sha: 'other' } },
-      { number: 7, head: { sha: 'abc' } },
-    ],
-  };
-  const github = { paginate: (list) => list(), rest: { issues, pulls } };
-  const context = { repo: {}, payload: { workflow_run: { head_sha: 'abc', head_repository: { owner: {} } } } };
-  const script = new (async () => {}).constructor(
-    'github',
-    'context',
-    'require',
-    'process',
-    comment.jobs.comment.steps[1].with.script,
+test('init adds each project to the one pipeline, and keeps what was edited there', async () => {
+  const project = await createProject({
+    'ops/orgloop.yaml': wiring({ environments: { staging: {}, prod: {} } }),
+    'ops-prod/orgloop.yaml': wiring(),
+  });
+  commitAll(project);
+  const init = (...args) => project.run('init', '--ci', 'github', '--dir', ...args);
+  expect((await init('ops', '--install-from', 'git+https://git.example/o.git')).stderr).toContain('no tag or commit');
+  expect((await init('ops', '--install-from', SOURCE)).stdout).toContain(
+    'ORGLOOP_TOKEN_OPS_STAGING, ORGLOOP_TOKEN_OPS_PROD',
   );
-  for (const _push of [1, 2])
-    await script(github, context, createRequire(import.meta.url), { env: { RUNNER_TEMP: temp } });
-  const body = `${MARKER}\n${markdown}`;
-  expect([issues.createComment.mock.calls, issues.updateComment.mock.calls]).toEqual([
-    [[{ issue_number: 7, body }]],
-    [[{ comment_id: 2, body }]],
-  ]);
+  const file = '.github/workflows/orgloop.yml';
+  project.write({ [file]: project.read(file).replaceAll('ubuntu-latest', 'ours # Near the daemons.') });
+  expect((await init('teams/sales')).stdout).toContain(`Updated ${file}`);
+  expect((await init('ops')).stdout).not.toContain('Updated');
+  expect((await init('ops-prod')).stderr).toContain('ops (prod) and ops-prod would both use ORGLOOP_URL_OPS_PROD');
+
+  expect(project.read(file)).toContain('runs-on: ours # Near the daemons.');
+  const { env, jobs } = parse(project.read(file));
+  expect(env).toEqual({ ORGLOOP_PACKAGE: SOURCE, ORGLOOP_PROJECTS: 'ops\nteams/sales\n' });
+  const tokensOf = (job) => [...new Set(JSON.stringify(jobs[job]).match(/(?<=secrets\.ORGLOOP_)(READ_)?TOKEN\w*/g))];
+  expect(tokensOf('apply')).toEqual(['TOKEN_OPS_STAGING', 'TOKEN_OPS_PROD', 'TOKEN_TEAMS_SALES']);
+  expect(tokensOf('check')).toEqual(tokensOf('apply').map((name) => `READ_${name}`));
+  const comment = project.read('.github/workflows/orgloop-comment.yml');
+  expect(JSON.stringify(jobs['check-fork']) + comment).not.toContain('secrets.');
+  expect(comment).not.toMatch(/actions\/checkout| run:/);
+  // An expression in a command would become part of the shell's program.
+  expect(Object.values(jobs).flatMap(({ steps }) => steps.filter(({ run }) => run?.includes('${{')))).toEqual([]);
 });
 
-test('the GitLab pipeline validates, plans and tests, and keeps one note', async () => {
-  const { project, temp, env } = await repository('gitlab');
-  const notes = [{ id: 1, author: { id: 5 }, body: MARKER }];
-  const api = await startServer((request) => {
-    if (request.method === 'POST') notes.push({ id: 2, author: { id: 9 }, ...request.json });
-    return { body: request.url === '/user' ? { id: 9 } : notes };
+test.each([
+  ['unit: { script: x }', 'branch', 'test', 'deploy'],
+  [
+    '\uFEFFstages: [build, ship, .post]\r\nunit: { script: !reference [.a, b], except: [merge_requests] }',
+    'branch',
+    'build',
+    'ship',
+  ],
+  [
+    'workflow: { rules: [{ if: $CI_PIPELINE_SOURCE == "merge_request_event", when: never }] }',
+    'branch',
+    'test',
+    'deploy',
+  ],
+  [
+    'stages: [a, test, z]\nworkflow: { rules: [{ if: $CI_PIPELINE_SOURCE == "merge_request_event" }] }',
+    'merge_request',
+    'test',
+    'z',
+  ],
+  ['include: [{ template: Workflows/MergeRequest-Pipelines.gitlab-ci.yml }]', 'merge_request', '.post', '.post'],
+])('the GitLab jobs join the pipelines and stages of %j', async (theirs, ...expected) => {
+  const project = await createProject({ 'orgloop.yaml': wiring(), '.gitlab-ci.yml': theirs });
+  await project.ok('init', '--ci', 'gitlab', '--install-from', SOURCE);
+  const jobs = parse(project.read('.gitlab/orgloop.yml'));
+  expect([
+    jobs['.orgloop'].variables.ORGLOOP_PIPELINES,
+    jobs['.orgloop-check'].stage,
+    jobs['orgloop-apply'].stage,
+  ]).toEqual(expected);
+  expect(project.read('.gitlab-ci.yml')).toBe(theirs);
+});
+
+test('each project has its own comment, an upgraded module is compared, and text from a change stays text', async () => {
+  const project = await createProject({
+    '.gitignore': 'node_modules\n',
+    'ops/orgloop.yaml': wiring({ modules: [{ name: 'shared', source: 'shared-routes' }] }),
+    'ops/package.json': '{}',
+    'sales/orgloop.yaml': wiring(),
   });
-  const pipeline = parse(project.read('.gitlab-ci.yml'));
-  const request = { CI_PROJECT_DIR: project.dir, CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD^' };
-  for (const command of pipeline['orgloop-plan'].script) {
-    await shell(command.replace('/tmp/', `${temp}/`), { cwd: join(project.dir, 'org'), env: { ...env, ...request } });
-  }
-  expect(project.read('orgloop-tests.xml')).toContain('<testcase');
-  const variables = {
-    CI_API_V4_URL: api.url,
-    CI_MERGE_REQUEST_PROJECT_ID: '3',
-    CI_MERGE_REQUEST_IID: '4',
-    ORGLOOP_COMMENT_TOKEN: 't',
+  const installModule = (version, budget) => {
+    const files = {
+      'package.json': JSON.stringify({ name: 'shared-routes', version }),
+      'module.yaml': { routes: [route('triage', 'agent', { wake: { budget } })] },
+    };
+    pack(project, `ops/shared-${version}.tgz`, files);
+    const args = ['install', '--package-lock-only', '--no-audit', `./shared-${version}.tgz`];
+    execFileSync('npm', args, { cwd: join(project.dir, 'ops'), env: { ...project.env, ...OFFLINE_NPM } });
   };
-  const [script] = pipeline['orgloop-comment'].script;
-  for (const _push of [1, 2]) await shell(script, { cwd: project.dir, env: { ...env, ...variables } });
-  expect(api.requests.filter(({ method }) => method !== 'GET').map(({ method, url }) => `${method} ${url}`)).toEqual([
-    'POST /projects/3/merge_requests/4/notes',
-    'PUT /projects/3/merge_requests/4/notes/2',
+  installModule('1.0.0', '9/1h');
+  const launcher = `#!/usr/bin/env node\nrequire(${JSON.stringify(BIN)});\n`;
+  pack(project, 'cli.tgz', {
+    'package.json': '{"name":"orgloop","version":"1.0.0","bin":"run.js"}',
+    'run.js': launcher,
+  });
+  commitAll(project);
+  for (const dir of ['ops', 'sales'])
+    await project.ok('init', '--ci', 'github', '--dir', dir, '--install-from', 'cli.tgz');
+  commitAll(project);
+
+  const github = createGithub(project);
+  const pull = github.openPull();
+  const upgrade = await pull.push(() => installModule('2.0.0', '3/1h'));
+  expect(upgrade.ok, upgrade.log).toBe(true);
+  expect(pull.comments).toMatchObject([{ body: expect.stringMatching(/plan for `ops`.*HEAD\^1.*9\/1h.*3\/1h/s) }]);
+
+  const hostile = '::stop-commands::x ##[error] ``` @everyone';
+  const broken = await pull.push(() =>
+    project.write({ 'sales/orgloop.yaml': `routes: |\n  ${hostile}\n"\\n${hostile}": 1\n` }),
+  );
+  expect(broken.ok).toBe(false);
+  expect(broken.log).toContain('stop-commands');
+  expect(broken.log).not.toMatch(/^\s*::stop|^[^:].*##\[/m);
+  expect(pull.comments.map(({ body }) => /^## .*/m.exec(body)[0])).toEqual([
+    '## OrgLoop plan for `ops`: 0 to add, 1 to change, 0 to remove',
+    '## OrgLoop plan for `sales`: failed',
   ]);
-  expect(notes[1].body).toContain('+ route.more');
+  expect(pull.comments[1].body).toMatch(/^````text\n.*@everyone.*\n````$/ms);
+
+  // A run that could not plan must not leave the earlier plans standing.
+  await pull.push(() => rmSync(join(project.dir, 'cli.tgz')));
+  expect(pull.comments.map(({ body }) => body.includes('none for the last commit'))).toEqual([true, true]);
+
+  const merged = await github.push();
+  expect(merged.ok).toBe(false);
+  expect(merged.log).toMatch(/no value for ORGLOOP_URL_OPS, ORGLOOP_TOKEN_OPS\n.*no value for ORGLOOP_URL_SALES/s);
 });

@@ -137,7 +137,7 @@ test('init asks, writes nothing if it is interrupted, and installs the hook that
     sources: ['claude-code', 'webhook'],
     actors: ['notebook', 'slack'],
   });
-  expect(existsSync(join(project.dir, '.github/workflows/orgloop-plan.yml'))).toBe(true);
+  expect(existsSync(join(project.dir, '.github/workflows/orgloop.yml'))).toBe(true);
   expect(readFileSync(join(project.home, '.claude/settings.json'), 'utf8')).toContain(
     `claude-code-stop --config ${project.dir}`,
   );

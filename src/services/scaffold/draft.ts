@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative } from 'node:path';
 import { UserError } from '../../base/errors';
 import type { Host } from '../host';
@@ -16,11 +16,19 @@ export interface Written {
 export class Draft {
   readonly #host: Host;
   readonly #dir: string;
-  readonly #files = new Map<string, { text: string; mayExist: boolean }>();
+  /** By absolute path. */
+  #files = new Map<string, { text: string | Buffer; mayExist: boolean }>();
 
   constructor(host: Host, dir: string) {
     this.#host = host;
     this.#dir = dir;
+  }
+
+  /** The same draft, with paths that start at another folder. */
+  within(folder: string): Draft {
+    const view = new Draft(this.#host, join(this.#dir, folder));
+    view.#files = this.#files;
+    return view;
   }
 
   /** A file of `templates/`, with each `__key__` filled in. */
@@ -29,22 +37,20 @@ export class Draft {
     return text.replace(/__([A-Za-z]+)__/g, (placeholder, key: string) => values[key] ?? placeholder);
   }
 
-  templatesIn(folder: string): string[] {
-    return readdirSync(join(this.#host.installDir, 'templates', folder)).sort();
-  }
-
   /** The file as it will be, byte order mark included; undefined if there will be none. */
   read(path: string): string | undefined {
     const onDisk = join(this.#dir, path);
-    return this.#files.get(path)?.text ?? (existsSync(onDisk) ? readFileSync(onDisk, 'utf8') : undefined);
+    return this.#files.get(onDisk)?.text.toString() ?? (existsSync(onDisk) ? readFileSync(onDisk, 'utf8') : undefined);
   }
 
-  create(path: string, text: string): void {
-    this.#files.set(path, { text, mayExist: false });
+  create(path: string, text: string | Buffer): void {
+    this.#files.set(join(this.#dir, path), { text, mayExist: false });
   }
 
   update(path: string, text: string): void {
-    if (text !== this.read(path)) this.#files.set(path, { text, mayExist: this.#files.get(path)?.mayExist ?? true });
+    const onDisk = join(this.#dir, path);
+    if (text !== this.read(path))
+      this.#files.set(onDisk, { text, mayExist: this.#files.get(onDisk)?.mayExist ?? true });
   }
 
   /** A YAML file that tells editors which schema it follows. */
@@ -71,10 +77,11 @@ export class Draft {
 
   /** Writes everything, and takes it all back if that or `verify` fails. */
   async commit(verify: () => Promise<unknown>): Promise<Written[]> {
-    const files = [...this.#files].map(([name, file]) => {
-      const path = join(this.#dir, name);
-      return { ...file, path, earlier: existsSync(path) ? readFileSync(path) : undefined };
-    });
+    const files = [...this.#files].map(([path, file]) => ({
+      ...file,
+      path,
+      earlier: existsSync(path) ? readFileSync(path) : undefined,
+    }));
     const shown = (path: string): string => relative(this.#host.cwd, path);
     const taken = files.filter(({ earlier, mayExist }) => earlier && !mayExist).map(({ path }) => shown(path));
     if (taken.length > 0)
@@ -84,7 +91,7 @@ export class Draft {
     try {
       for (const { path, text, earlier } of files) {
         const folder = mkdirSync(dirname(path), { recursive: true });
-        writeFileSync(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+        writeFileSync(path, text, { mode: typeof text === 'string' && text.startsWith('#!') ? 0o755 : 0o644 });
         undo.unshift(() => (earlier ? writeFileSync(path, earlier) : rmSync(folder ?? path, { recursive: true })));
       }
       await verify();

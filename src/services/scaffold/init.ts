@@ -53,7 +53,7 @@ export async function initProject(host: Host, options: InitOptions): Promise<Sca
   const dir = resolve(host.cwd, options.dir ?? '.');
   const there = { ...host, config: dir };
   const draft = new Draft(host, dir);
-  const steps = options.ci ? draftCi(draft, dir, options.ci, options.installFrom) : [];
+  const steps = options.ci ? draftCi(host, draft, dir, options.ci, options.installFrom) : [];
 
   if (hasProject(host, dir)) {
     const onlyCi = options.ci && options.connectors.length === 0 && !options.name && !options.description;

@@ -12,8 +12,7 @@ import { replayHeadline, replayLines } from './replay';
 import { type RiskEntry, riskEntries } from './risks';
 
 /** Sections take space in the order of their importance, and each leaves some for those after it. */
-export function planMarkdown(plan: Plan): string {
-  const space = new CommentSpace();
+export function planMarkdown(plan: Plan, { title = 'OrgLoop plan', space = new CommentSpace() } = {}): string {
   const entries = changeEntries(plan);
   const detailed = (...actions: Action[]): PlanLine[][] =>
     entries.filter(({ action, terse }) => !terse && actions.includes(action)).map(({ lines }) => lines);
@@ -38,7 +37,7 @@ export function planMarkdown(plan: Plan): string {
 
   const omissions = `**Left out to fit a comment:** ${space.omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`;
   return [
-    `## OrgLoop plan: ${verdict(plan).toLowerCase()}`,
+    `## ${title}: ${verdict(plan).toLowerCase()}`,
     [...findings(plan), ...sameReach(plan), prose(baselineText(plan))].join(' '),
     ...ifAny(reach, `### ${REACH_TITLE}`, fenced('diff', reach)),
     ...ifAny(risks, '### Risks', risks.join('\n')),
