@@ -4,6 +4,11 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 programs=${XDG_CACHE_HOME:-$HOME/.cache}/orgloop-test-pipeline/$(sha256sum < "$here/package-lock.json" | cut -c1-12)
 
+# Test files that run side by side each call this.
+mkdir -p "$programs"
+exec 9> "$programs/lock"
+flock 9
+
 if [ ! -e "$programs/installed" ]; then
   mkdir -p "$programs"/npm-{10,11,12}
   cp "$here"/package*.json "$programs"
