@@ -163,8 +163,8 @@ test("in a new pipeline, a fork's merge request is planned by a job that has no 
     );
 
   const fork = await from(8);
-  expect(fork.jobs, fork.log).toEqual({ 'orgloop-test': 'PASS', 'orgloop-plan-fork': 'PASS' });
-  expect(fork.log).toContain('+ route.more');
+  expect(fork.jobs, fork.log).toEqual({ 'orgloop-test': 'PASS', 'orgloop-plan-fork': 'FAIL' });
+  expect(fork.log).toMatch(/\+ route\.more.*The plan has 1 risk/s);
   expect(fork.log).not.toContain('olp_');
   const own = await from(7, 'orgloop-plan');
   expect(own.log.match(/olp_\w/g)).toEqual(['olp_r']);

@@ -27,7 +27,14 @@ test.each([10, 11, 12])('npm %i installs from a private repository and from a UR
   const prefix = join(scratchDir(), 'cli');
   const install = (variables) => {
     const PATH = `${PROGRAMS}/npm-${version}:${source.env.PATH}`;
-    const env = { PATH, HOME: source.home, npm_config_registry: server.url, GIT_TERMINAL_PROMPT: '0', ...variables };
+    const env = {
+      PATH,
+      HOME: source.home,
+      npm_config_registry: server.url,
+      npm_config_update_notifier: 'false',
+      GIT_TERMINAL_PROMPT: '0',
+      ...variables,
+    };
     return execa('bash', [join(ROOT, 'templates/ci/install.sh'), prefix], { env, extendEnv: false });
   };
 
