@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { actorsReached, reachBetween, step, worded } from './support';
 
-const RUNS = Number(process.env.REACH_RUNS ?? 120);
+const RUNS = Number(process.env.REACH_RUNS ?? 150);
 const { constantFrom: oneOf, record, oneof } = fc;
 const some = (item, maxLength = 2) => fc.uniqueArray(item, { minLength: 1, maxLength });
 const maybe = (item, freq = 2) => fc.option(item, { nil: undefined, freq });
@@ -81,10 +81,33 @@ function projects(opaque) {
     include_own: rarely(fc.constant(true)),
     steps: fc.array(steps, { maxLength: 3 }),
   });
+  // Most routes drawn at random pass nothing, and few test what they write. These do both.
+  const fewFields = oneOf('payload.a', 'metadata.t');
+  const oneCondition = fc.tuple(oneOf('match', 'exclude'), fewFields, oneOf('x', 'y', 1, true, false, null));
+  const gate = oneCondition.map(([section, field, wanted]) => ['filter', { [section]: { [field]: wanted } }]);
+  const write = oneof(
+    fc.tuple(fc.constant('set'), fewFields, oneOf('x', 1, true)),
+    fc.tuple(fc.constant('copy'), fewFields, oneOf('payload.a', 'payload.b', 'metadata.t')),
+    fc.tuple(fc.constant('compute'), fewFields, comparison),
+  );
+  const writing = fc
+    .tuple(write, onError)
+    .map(([[section, to, from], policy]) => ['enrich', { [section]: { [to]: from } }, policy]);
+  const smallRoute = record({
+    actor: fc.constant('one'),
+    kinds: rarely(some(oneOf(...GLOBS))),
+    filter: rarely(mapOf(fc.constant('payload.a'), scalar)),
+    steps: fc
+      .tuple(fc.array(oneof(writing, writing, gate), { maxLength: 2 }), gate)
+      .map(([first, last]) => [...first, last]),
+  });
   const project = record({
     secret: rarely(fc.constant('${SECRET}')),
     identities: rarely(some(oneOf('x', 'Y'))),
-    routes: fc.array(route, { minLength: 1, maxLength: 3 }),
+    routes: oneof(
+      fc.array(route, { minLength: 1, maxLength: 3 }),
+      fc.array(smallRoute, { minLength: 1, maxLength: 2 }),
+    ),
   });
 
   // Two unrelated projects nearly always differ both ways. Small edits are where a wrong "same" would hide.
