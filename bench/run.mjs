@@ -31,6 +31,7 @@ const PUBLISHED = [
   'plan-large-cold',
   'plan-base',
   'reach-all',
+  'ci-comment',
   'replay',
   'million-run',
   'restart',

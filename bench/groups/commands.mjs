@@ -1,4 +1,5 @@
 import { editOf, modularProject, PIPELINE, projectOf, tickets } from '../lib/inputs.mjs';
+import { checkoutToComment } from '../lib/pipeline.mjs';
 import { againstBareNode, Project } from '../lib/programs.mjs';
 import { inScope } from '../lib/scope.mjs';
 import { median, QUICK, sized } from '../lib/size.mjs';
@@ -132,6 +133,7 @@ export const commands = {
     'plan-markdown': command('plan --base HEAD --format markdown', large),
     'reach-one': reachAfter('one of 10,000 routes', (files) => editOf(files, 1), 1.1),
     'reach-all': reachAfter('a filter that 10,000 routes share', widerFilter, 2.5),
+    'ci-comment': checkoutToComment,
     'plan-running': command('plan', largeLive),
     'plan-modules': command('plan', modular),
     'routes-large': command('routes', large),

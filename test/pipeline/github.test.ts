@@ -52,14 +52,17 @@ test('the GitHub pipeline takes examples/company from a pull request to both of 
     replacing('modules/team/module.yaml', '[OWNER, MEMBER]', '[MEMBER]')();
     replacing('orgloop.yaml', 'budget: 50/1h', 'budget: 60/1h')();
     replacing('orgloop.yaml', '${AGENTS_URL}/on-call', '${PAGER_URL}')();
+    replacing('orgloop.yaml', '/alerts-token', '/other-token')();
   });
   expect(risky).toMatchObject({ ok: false, jobs: ['check'] });
   const [{ body }] = good.comments;
   expect(body).toMatch(/daemon of `prod`.*Missing: `PAGER_URL` is not set.*Of 1 event over .*, 1 has another outcome/s);
   expect(JSON.stringify(risky.variables.at(-1))).not.toContain('olp_');
+  expect(body).toContain('Not checked: the daemon reads `variables.ALERTS_TOKEN');
   const [risk] = /budget-raised-\w+/.exec(body);
   const accepted = await good.push(() => {
     replacing('orgloop.yaml', '${PAGER_URL}', '${AGENTS_URL}/on-call')();
+    replacing('orgloop.yaml', '/other-token', '/alerts-token')();
     replacing('orgloop.yaml', /$/, `accept: [{ risk: ${risk}, reason: More teams }]\n`)();
   });
   expect(accepted.ok, accepted.log).toBe(true);

@@ -60,9 +60,7 @@ function daemonSection(daemon: DaemonReview, reviewed: Plan, space: CommentSpace
   );
   return [
     heading,
-    found.length > 0
-      ? found.join('\n')
-      : 'It has the variables that this needs, and an apply would change nothing else.',
+    found.length > 0 ? found.join('\n') : 'No variable is missing, and an apply would change nothing else.',
     ...(replay ? [`**Replay:** ${replayHeadline(replay)}`] : []),
     ...(lines.length > 0 ? [fenced('text', lines)] : []),
   ].join('\n\n');
@@ -71,12 +69,14 @@ function daemonSection(daemon: DaemonReview, reviewed: Plan, space: CommentSpace
 /** What the plan against a daemon has, and the plan against the target branch does not. */
 function findings(live: Plan, reviewed: Plan): string[] {
   const missing = live.warnings.filter(({ code }) => code === 'missing-variable' || code === 'unseen-variable');
+  const unread = live.settings.filter(({ path, after }) => path.startsWith('variables') && after !== undefined);
   const reviewedRisks = new Set(reviewed.risks.map(({ id }) => id));
   const risks = riskEntries(live).open.filter(({ id }) => !reviewedRisks.has(id));
   const reviewedFields = new Set(fieldsOf(reviewed).map(({ key }) => key));
   const others = [...new Set(fieldsOf(live).flatMap(({ key, node }) => (reviewedFields.has(key) ? [] : node)))];
   return [
     ...missing.map(({ summary }) => `Missing: ${summary}.`),
+    ...unread.map(({ path }) => `Not checked: the daemon reads ${path} only when this is applied.`),
     ...risks.map((risk) => `Risk: ${riskSentence({ ...risk, text: shorten(risk.text, MAX_LINE) })}`),
     ...(others.length > 0
       ? [`It differs from the target branch, so an apply would also change ${listed(others, MOST_NAMES)}.`]
