@@ -34,10 +34,30 @@ const entries = Object.fromEntries(
   globSync('src/**/*.entry.ts', { cwd: root }).map((file) => [basename(file).split('.')[0], file]),
 );
 
+/** Every start reads the whole main bundle, so each large library that only some commands load has a bundle of its own. */
+const LARGE_LIBRARIES = [
+  '@exodus/bytes/encoding.js',
+  'ajv',
+  'execa',
+  'pg',
+  'prom-client',
+  're2js',
+  'refa',
+  'undici',
+  'yaml',
+];
+const bundleOf = (library) => `library-${library.match(/[\w-]+/)[0]}`;
+
 rmSync(dist, { recursive: true, force: true });
 const bundles = await Promise.all([
-  buildCached('src/cli/main.ts', 'cli'),
-  buildCached('src/views/screens/index.tsx', 'screens', {
+  buildCached('cli', { entryPoints: ['src/cli/main.ts'], plugins: [withoutLargeLibraries()] }),
+  ...LARGE_LIBRARIES.map((library) =>
+    buildCached(bundleOf(library), {
+      stdin: { contents: `module.exports = require('${library}');`, resolveDir: root },
+    }),
+  ),
+  buildCached('screens', {
+    entryPoints: ['src/views/screens/index.tsx'],
     plugins: [applyPatches()],
     define: { 'process.env.NODE_ENV': '"production"', 'import.meta.url': '""' },
     // Ink's dependencies ask for two versions of it, and the older is many times slower.
@@ -60,11 +80,10 @@ cpSync(join(root, 'node_modules/jq-wasm/dist/build/jq.wasm'), join(dist, 'lib/jq
 await writeFile(join(root, 'THIRD_PARTY_NOTICES'), thirdPartyNotices(bundles.map(({ metafile }) => metafile)));
 
 /** One function expression in ASCII, which src/cli/code-cache.ts compiles with a code cache and calls. */
-function buildCached(entry, name, { plugins = [], ...options } = {}) {
+function buildCached(name, { plugins = [], ...options }) {
   return build({
     ...shared,
     ...options,
-    entryPoints: [entry],
     outfile: join(dist, `lib/${name}.cjs`),
     format: 'cjs',
     supported: { 'dynamic-import': false },
@@ -74,6 +93,20 @@ function buildCached(entry, name, { plugins = [], ...options } = {}) {
     footer: { js: 'return module.exports; })' },
     plugins: [...plugins, asciiOnly()],
   });
+}
+
+/** Has an import of a large library run that library's own bundle. */
+function withoutLargeLibraries() {
+  const namespace = 'large-library';
+  return {
+    name: namespace,
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^[^.]/ }, ({ path }) => (LARGE_LIBRARIES.includes(path) ? { path, namespace } : undefined));
+      onLoad({ filter: /./, namespace }, ({ path }) => ({
+        contents: `module.exports = runBundle('${bundleOf(path)}');`,
+      }));
+    },
+  };
 }
 
 /** esbuild escapes strings but not regular expressions; one-byte text is the fastest for V8 to read. */
