@@ -20,7 +20,7 @@ const NODES = [
   { kind: 'actor', name: 'agent', plugin: 'webhook', config: {} },
   { kind: 'route', name: 'main', when: { source: ['in'] }, then: { actor: 'agent' } },
 ];
-const NOTHING = { outcomes: [], wakes: [], memories: new Map(), groups: [], spending: [] };
+const NOTHING = { endedKeys: [], outcomes: [], wakes: [], memories: new Map(), groups: [], spending: [] };
 const META = bulk('replace', 'meta', 'name, value');
 
 let made = 0;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { startServer } from '../support/http';
 import { createProject } from '../support/project';
-import { createAgentProject, expectApproval, expectSpend, expectUntil } from './agents';
+import { createEngineerProject, expectApproval, expectSpend, expectUntil } from './agents';
 
 const STRANGER = { by: 'external' };
 
@@ -16,7 +16,7 @@ test('no apply, retry or drain takes a stranger to an agent that was not approve
   const hook = await startServer();
   const inbox = { inbox: true, session_key: 'k' };
   const from = (kind) => ({ source: 'github', kinds: [kind] });
-  const project = await createAgentProject(
+  const project = await createEngineerProject(
     {},
     {
       actors: [{ id: 'hook', connector: 'webhook', config: { url: hook.url } }],

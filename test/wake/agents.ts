@@ -22,7 +22,7 @@ const end = cost > bound ? { subtype: 'error_max_budget_usd', is_error: true, to
 console.log(JSON.stringify({ type: 'result', result: 'Done.', ...end }));
 `;
 
-export async function createAgentProject(variables, { actor, config, routes, actors = [] }) {
+export async function createEngineerProject(variables, { actor, config, routes, actors = [] }) {
   const project = await createProject({ 'agent.cjs': AGENT }, variables);
   const env = { RUNS: join(project.dir, 'runs') };
   const manifest = {
@@ -60,7 +60,7 @@ const STRANGER = { by: 'external' };
 
 export async function expectApproval(variables = {}) {
   const chat = await startServer();
-  const project = await createAgentProject(variables, {
+  const project = await createEngineerProject(variables, {
     actors: [{ id: 'chat', connector: 'webhook', config: { url: chat.url } }],
     routes: [
       { name: 'reviews', wake: { mode: 'digest', key: '{{payload.pr}}' } },
@@ -120,7 +120,7 @@ export async function expectApproval(variables = {}) {
 export async function expectUntil(variables = {}) {
   const origin = createOrigin();
   const wake = { key: '{{payload.pr}}', until: { kinds: ['pull_request.closed', 'pull_request.merged'] } };
-  const project = await createAgentProject(variables, {
+  const project = await createEngineerProject(variables, {
     config: { workspace: { repo: origin.path } },
     routes: [
       { name: 'reviews', wake },
@@ -152,7 +152,7 @@ export async function expectUntil(variables = {}) {
 }
 
 export async function expectSpend(variables = {}) {
-  const project = await createAgentProject(variables, {
+  const project = await createEngineerProject(variables, {
     actor: { spend: '$1/1d', concurrency: 1 },
     config: { preset: 'claude' },
     routes: [{ name: 'reviews' }],

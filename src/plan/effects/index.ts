@@ -103,14 +103,18 @@ export class Effects {
       effects.push({ code: 'carried', message: 'Its queue, timers and dedup memory move with it' });
     }
     effects.push(...earlierPrompt(before, after, this.#work));
-    const was = approvalOf(before, this.#diff.applied, this.#facts);
-    const is = approvalOf(after, this.#diff.desired, this.#facts);
-    effects.push(...approvalEffects(before, after, { was, is, work: this.#work }));
+    effects.push(...this.#ofApproval(before, after));
     effects.push(...untilEffects(before, after, this.#work));
     if (!sameValue(before.transforms, after.transforms)) {
       effects.push(...earlierTransforms(before.name, after.name, this.#work));
     }
     return effects;
+  }
+
+  #ofApproval(before: RouteSpec, after: RouteSpec): Effect[] {
+    const was = approvalOf(before, this.#diff.applied, this.#facts);
+    const is = approvalOf(after, this.#diff.desired, this.#facts);
+    return approvalEffects(before, after, { was, is, work: this.#work });
   }
 
   #retried(before: ActorSpec, after: ActorSpec): Effect[] {
@@ -151,7 +155,7 @@ export class Effects {
 
   #rescheduledByActor(name: string): Effect[] {
     const route = findNode(this.#diff.desired, 'route', name) as RouteSpec;
-    const effects = this.#work.stored ? this.#rescheduled(route, route) : [];
+    const effects = this.#work.stored ? [...this.#rescheduled(route, route), ...this.#ofApproval(route, route)] : [];
     return effects.map((effect) => ({ ...effect, message: `On route.${name}, ${effect.message}` }));
   }
 

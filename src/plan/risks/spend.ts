@@ -14,9 +14,9 @@ export function spendRaised(context: RiskContext): RiskNote[] {
     if (before?.kind === 'actor' && after?.kind === 'actor') note = raised(context, 'spend', before, after);
     if (before?.kind === 'route' && after?.kind === 'route') {
       const former = diff.applied.nodes[`actor.${before.then.actor}`] as ActorSpec | undefined;
-      const present = diff.desired.nodes[`actor.${after.then.actor}`] as ActorSpec;
+      const present = diff.desired.nodes[`actor.${after.then.actor}`] as ActorSpec | undefined;
       const isRedirected = rename('actor', before.then.actor) !== after.then.actor;
-      if (former && isRedirected && facts.isAgent(present))
+      if (former && present && isRedirected && facts.isAgent(present))
         note = raised(context, "Its actor's spend", former, present);
     }
     return note ? [{ code: 'spend-raised', address, ...note }] : [];
