@@ -24,7 +24,8 @@ export type RunUpdate =
   | { stage: 'found' | 'ended'; run: RunRecord; now: number }
   | { stage: 'transcript'; entries: TranscriptRecord[]; after: number };
 
-const PAGE_ENTRIES = 500;
+/** More than a transcript keeps. It is read in one piece, since pages might never catch up with a run that prints fast. */
+const MOST_ENTRIES = 10_000;
 const LOOK_EVERY_MS = 250;
 
 export function listRuns(host: Host, filters: Omit<RunQuery, 'since'> & { sinceMs?: number }): Promise<RunList> {
@@ -102,11 +103,6 @@ async function runsNamed(records: Records, id: string): Promise<[RunRecord, ...R
   throw new UserError('unknown-run', `No run is stored for ${id}`, help);
 }
 
-async function transcriptAfter(records: Records, run: string, after: number): Promise<TranscriptRecord[]> {
-  const entries: TranscriptRecord[] = [];
-  for (;;) {
-    const page = await records.transcript({ run, after: entries.at(-1)?.position ?? after, limit: PAGE_ENTRIES });
-    entries.push(...page);
-    if (page.length < PAGE_ENTRIES) return entries;
-  }
+function transcriptAfter(records: Records, run: string, after: number): Promise<TranscriptRecord[]> {
+  return records.transcript({ run, after, limit: MOST_ENTRIES });
 }

@@ -8,7 +8,7 @@ import { runningRow } from '../runs/figures';
 
 const RUNS_SHOWN = 10;
 const WHILE_WAITING =
-  'No wake starts meanwhile, and events are still stored. A second Ctrl-C, or "orgloop stop --now", ends the runs.';
+  'No wake starts meanwhile, and events are still stored.\nA second Ctrl-C, or "orgloop stop --now", ends the runs.';
 
 export const ONE_MORE_INTERRUPT = 'Press Ctrl-C again to end the runs. They will start again with the daemon.';
 

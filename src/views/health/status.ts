@@ -97,7 +97,8 @@ function headline({ now, daemon, stored, health }: StatusResult, style: Style): 
   const { serial, pid, startedAt, hookUrl, counts } = daemon;
   const { tone, colour, words } = LEVELS[health.level];
   const nodes = Object.entries(counts).map(([kind, count]) => counted(count, kind.slice(0, -1)));
-  const running = `is ${daemon.stopping ? 'stopping once its runs have ended, at' : 'running'} revision ${serial}${words ? `, but ${words}` : ''}`;
+  const doing = daemon.stopping ? 'will stop once its runs have ended' : `is running revision ${serial}`;
+  const running = `${doing}${words ? `, but ${words}` : ''}`;
   const lines = [
     `${style[colour]('●')} ${style.bold(oneLine(nameText(daemon)))} ${running} (pid ${pid}, up ${describeDuration(now - startedAt)})`,
     style.dim(`  ${nodes.join(', ')}`),
