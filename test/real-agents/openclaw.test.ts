@@ -54,4 +54,7 @@ test('OpenClaw: a busy session delays only its key, a failed run is a dead lette
   model.scripts.BREAK = [];
   await project.ok('queue', 'retry', '--route', 'work');
   await expect.poll(completed, { interval: 3000 }).toBe(4);
+  // The attempt that met a busy session began no run.
+  const outcomes = (await project.json('runs')).map(({ outcome }) => outcome);
+  expect(outcomes).toEqual(['completed', 'agent_error', 'completed', 'completed', 'completed']);
 });
