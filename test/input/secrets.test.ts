@@ -44,6 +44,8 @@ test('no command shows a secret of any built-in, and no file keeps one', { timeo
   );
 
   await both('status', 'doctor', 'queue', 'logs --limit 1000', `why ${id}`, `events show ${id}`, 'env', 'routes');
+  await both('runs list', 'runs show');
+  await inTurn(`runs cancel ${id}`, `approve ${id}`, `reject ${id}`);
   await both(`inspect actor.${planted.at(-1)}`, 'inspect source.git-repo-literal', 'history');
   await Promise.all([
     inTurn(`events resend ${id}`, 'queue retry --all', 'queue release --all', 'queue discard --all', 'run main'),
