@@ -18,16 +18,16 @@ export abstract class StoppingCommand extends BaseCommand {
 
   /** The second Ctrl-C ends the runs. A third finds no handler, and so ends this command. */
   protected stopOptions({ now, force }: Pick<StopOptions, 'now' | 'force'>): StopOptions {
-    const impatience = new AbortController();
+    const interrupted = new AbortController();
     const onProgress = (progress: StopProgress): void => {
       if (progress.isFirst) {
         process.once('SIGINT', () => {
           process.stderr.write(`\n${ONE_MORE_INTERRUPT}\n`);
-          process.once('SIGINT', () => impatience.abort());
+          process.once('SIGINT', () => interrupted.abort());
         });
       }
       this.showProgress(progress);
     };
-    return { now, force, impatience: impatience.signal, onProgress };
+    return { now, force, interrupted: interrupted.signal, onProgress };
   }
 }

@@ -21,7 +21,7 @@ export class Activity {
   /** Why the store could not be written the last time that it was tried, if it could not. */
   storeError: string | undefined;
   /** Why it cannot run the revision that another daemon has applied, if it cannot. It does no work meanwhile. */
-  problem: string | undefined;
+  revisionError: string | undefined;
   misdirected: Misdirected | undefined;
   /** Set while a revision is being prepared. */
   preparation: (() => Preparation) | undefined;

@@ -48,7 +48,7 @@ import { readSettings } from './settings';
 import { statusOf } from './status';
 import { Usage } from './usage';
 import { VariableRefresher } from './variables/refresher';
-import { watchStateFolder } from './watchdog';
+import { watchStateFolder } from './watch-state-folder';
 
 export interface DaemonOptions {
   projectDir: string;

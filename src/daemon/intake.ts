@@ -80,8 +80,8 @@ export async function accept(
 }
 
 /** Why senders should go elsewhere, if they should. They then bring nothing that would show the store to be back. */
-export async function unfitness({ activity, faults, store, clock }: Runtime): Promise<string | undefined> {
-  if (activity.problem) return 'cannot run the latest revision';
+export async function reasonNotReady({ activity, faults, store, clock }: Runtime): Promise<string | undefined> {
+  if (activity.revisionError) return 'cannot run the latest revision';
   if (activity.storeError !== undefined) {
     if (!(await store.canWrite(clock.now()))) return 'cannot store events';
     activity.storeError = undefined;

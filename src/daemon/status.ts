@@ -11,7 +11,7 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeSta
   const node: NodeStatus = {
     ...self,
     storeError: activity.storeError,
-    problem: activity.problem,
+    problem: activity.revisionError,
     faults: faults.current,
   };
   const sources = [...(topology?.sources.values() ?? [])].map((source) => healthOf(runtime, source));

@@ -1,5 +1,5 @@
 // Runs transforms over a batch of events, step by step across all of them, so that a transform can serve many in one
-// call. The result is the same as taking the events one at a time. For that, `confirm` judges the steps with memory
+// call. The result is the same as taking the events one at a time. For that, `recheckMemorySteps` judges the steps with memory
 // again, in order, and an event whose slow steps might not have run at all waits for the events before it.
 
 import { digest } from '../base/digest';
@@ -34,15 +34,24 @@ export interface Job {
   /** What its steps said when it was last deferred or held. */
   earlier?: readonly StepRecord[];
   /** The event as the steps so far have left it. */
-  view: OrgEvent;
-  trace: StepRecord[];
+  event: OrgEvent;
+  records: StepRecord[];
   /** The steps with memory that it has reached. */
-  recalls: { position: number; key: string; event: OrgEvent }[];
+  memorySteps: { position: number; key: string; event: OrgEvent }[];
   refusal?: Refusal;
 }
 
 export function jobFor(stored: StoredEvent, route: Route, serial: number): Job {
-  return { stored, route, serial, steps: route.steps, now: stored.at, view: stored.event, trace: [], recalls: [] };
+  return {
+    stored,
+    route,
+    serial,
+    steps: route.steps,
+    now: stored.at,
+    event: stored.event,
+    records: [],
+    memorySteps: [],
+  };
 }
 
 export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
@@ -86,7 +95,7 @@ export async function runTransforms(jobs: readonly Job[], store: Pick<RoutingSto
     const expected = new Map<string, Memory>();
     const running: Promise<unknown>[] = [];
     for (const [index, job] of active.entries()) {
-      if (job.trace.length > position) continue;
+      if (job.records.length > position) continue;
       const key = keys[index];
       const memory = key === undefined ? undefined : memories?.get(key);
       if (key !== undefined && dependsOnEarlier(job, position, key, memory, expected)) {
@@ -125,24 +134,24 @@ function dependsOnEarlier(
 ): boolean {
   if (!isSlow(job.steps, position + 1)) return false;
   const step = job.steps[position] as Step;
-  const verdict = step.transform.apply(job.view, contextOf(job, expected.get(key) ?? stored)) as Verdict;
+  const verdict = step.transform.apply(job.event, contextOf(job, expected.get(key) ?? stored)) as Verdict;
   if (verdict.action !== 'pass') return expected.has(key) && !isWaived(job, step, verdict);
   if (verdict.remember) expected.set(key, verdict.remember);
   return false;
 }
 
 /** The steps to store with a deferred job. They come back as `earlier`, so that outside code runs on an event once. */
-export function stepsToKeep({ trace, steps, serial, earlier = [] }: Job): StepRecord[] {
-  const reached = trace.map((entry, position) =>
+export function stepsToKeep({ records, steps, serial, earlier = [] }: Job): StepRecord[] {
+  const reached = records.map((entry, position) =>
     entry.action === 'pass' && steps[position]?.external ? { ...entry, serial } : entry,
   );
-  const stoppedByStep = (trace.at(-1)?.action ?? 'pass') !== 'pass';
-  return stoppedByStep ? reached : [...reached, ...earlier.slice(trace.length)];
+  const stoppedByStep = (records.at(-1)?.action ?? 'pass') !== 'pass';
+  return stoppedByStep ? reached : [...reached, ...earlier.slice(records.length)];
 }
 
-/** The memory that `confirm` will read. */
+/** The memory that `recheckMemorySteps` will read. */
 export function memoryKeysOf(job: Job): string[] {
-  const keys = job.recalls.map(({ key }) => key);
+  const keys = job.memorySteps.map(({ key }) => key);
   const happening = happeningKey(job);
   return happening === undefined ? keys : [...keys, happening];
 }
@@ -153,21 +162,21 @@ const HAPPENING_MEMORY_MS = 7 * 86_400_000;
  * Judges the job's steps with memory again, now that `memories` includes what earlier events have added.
  * Returns what to remember if the route admits it.
  */
-export function confirm(job: Job, memories: ReadonlyMap<string, Memory>): [string, Memory][] {
+export function recheckMemorySteps(job: Job, memories: ReadonlyMap<string, Memory>): [string, Memory][] {
   const remember: [string, Memory][] = [];
   const happening = happeningKey(job);
   if (happening !== undefined) {
     const first = recalled(memories.get(happening), job.now);
     if (first !== undefined && first !== job.stored.event.id) {
-      job.trace = [];
+      job.records = [];
       job.refusal = { action: 'drop', reason: { code: 'same_happening', first: String(first) } };
       return [];
     }
     remember.push([happening, { value: job.stored.event.id, until: job.now + HAPPENING_MEMORY_MS }]);
   }
-  for (const { position, key, event } of job.recalls) {
+  for (const { position, key, event } of job.memorySteps) {
     const step = job.steps[position];
-    const earlier = job.trace[position];
+    const earlier = job.records[position];
     if (!step || earlier?.action !== 'pass' || earlier.failed) continue;
     const verdict = step.transform.apply(event, contextOf(job, memories.get(key))) as Verdict;
     if (verdict.action === 'pass') {
@@ -175,7 +184,7 @@ export function confirm(job: Job, memories: ReadonlyMap<string, Memory>): [strin
       continue;
     }
     if (isWaived(job, step, verdict)) continue;
-    job.trace.length = position;
+    job.records.length = position;
     record(job, step, verdict);
     break;
   }
@@ -197,8 +206,8 @@ function noteMemoryKey(job: Job, position: number): string | undefined {
   const step = job.steps[position];
   if (!step?.transform.memoryKey) return undefined;
   try {
-    const key = `${job.route.uid}:${step.memoryScope}:${step.transform.memoryKey(job.view)}`;
-    job.recalls.push({ position, key, event: job.view });
+    const key = `${job.route.uid}:${step.memoryScope}:${step.transform.memoryKey(job.event)}`;
+    job.memorySteps.push({ position, key, event: job.event });
     return key;
   } catch (error) {
     recordFailure(job, step, error);
@@ -223,8 +232,8 @@ function runStep(job: Job, position: number, memory: Memory | undefined): Promis
   const kept = job.earlier?.[position];
   if (kept?.serial === job.serial && !step.transform.asksAgain) {
     const { serial: _serial, ...entry } = kept;
-    job.trace.push(entry);
-    job.view = entry.output ?? job.view;
+    job.records.push(entry);
+    job.event = entry.output ?? job.event;
     return undefined;
   }
   if (step.unknown) {
@@ -233,7 +242,7 @@ function runStep(job: Job, position: number, memory: Memory | undefined): Promis
   }
   const began = step.external ? performance.now() : undefined;
   try {
-    const verdict = step.transform.apply(job.view, contextOf(job, memory));
+    const verdict = step.transform.apply(job.event, contextOf(job, memory));
     if (verdict instanceof Promise) {
       return verdict
         .then((settled) => recordVerdict(job, step, settled, began))
@@ -268,11 +277,11 @@ function record(job: Job, step: Step, verdict: Verdict, began?: number, failed =
     job.refusal = { ...verdict, reason: { code: codeOfStep(entry), transform: step.name, text: verdict.reason } };
     // The events behind one limit must come due at the same instant, or they would be tried again out of order.
     if (job.refusal.action === 'defer' && step.transform.memoryKey) job.refusal.from = job.judgedAt;
-  } else if (verdict.event && verdict.event !== job.view) {
-    job.view = keepIdentity(verdict.event, job.stored.event);
-    if (step.external) entry.output = job.view;
+  } else if (verdict.event && verdict.event !== job.event) {
+    job.event = keepIdentity(verdict.event, job.stored.event);
+    if (step.external) entry.output = job.event;
   }
-  job.trace.push(entry);
+  job.records.push(entry);
   return entry;
 }
 

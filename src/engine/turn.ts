@@ -1,6 +1,6 @@
 import { stringifyJson } from '../base/json';
 import type { Changes, Memory, Outcome } from '../graph/turn';
-import { confirm, type Job, memoryKeysOf, pastMaxHops, stepsToKeep } from './pipeline';
+import { type Job, memoryKeysOf, pastMaxHops, recheckMemorySteps, stepsToKeep } from './pipeline';
 import type { Routing } from './routing';
 import type { RoutingStore } from './routing-store';
 import { type Admission, Scheduler } from './scheduler';
@@ -29,8 +29,8 @@ export async function takeTurn(
   const admissions: Admission[] = [];
   const outcomes = jobs.map((job): Outcome => {
     job.judgedAt = now;
-    const remember = confirm(job, known);
-    const { stored, route, serial, trace, view } = job;
+    const remember = recheckMemorySteps(job, known);
+    const { stored, route, serial, records, event } = job;
     const outcome: Outcome = {
       stored,
       route: route.uid,
@@ -38,7 +38,7 @@ export async function takeTurn(
       serial,
       state: 'waiting',
       at: now,
-      steps: trace,
+      steps: records,
     };
     const refusal = job.refusal ?? pastMaxHops(job, routing.maxHops);
     if (refusal) {
@@ -54,7 +54,7 @@ export async function takeTurn(
       known.set(key, memory);
       memories.set(key, memory);
     }
-    if (view !== stored.event) outcome.view = { event: view, json: stringifyJson(view) };
+    if (event !== stored.event) outcome.view = { event, json: stringifyJson(event) };
     admissions.push({ route, outcome });
     return outcome;
   });

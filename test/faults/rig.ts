@@ -17,7 +17,7 @@ const SENDERS = 6;
 /** How far a sender gets ahead of the actor, so that a slow machine gets less traffic rather than an endless backlog. */
 const MOST_AHEAD = 25;
 /** Moves a sender on from a node that is frozen. A request that is given up on is simply sent again. */
-const SENDER_PATIENCE_MS = 3000;
+const SENDER_TIMEOUT_MS = 3000;
 
 /** `random(n)` is a whole number below `n`. */
 export function seeded(stream: number) {
@@ -114,7 +114,7 @@ export function startSenders(nodes, sink) {
         method: 'POST',
         headers: { 'content-type': 'application/json', 'idempotency-key': `${payload.sender} ${payload.n}` },
         body: JSON.stringify(payload),
-        signal: AbortSignal.timeout(SENDER_PATIENCE_MS),
+        signal: AbortSignal.timeout(SENDER_TIMEOUT_MS),
       })
         .then(async (response) => ({ status: response.status, body: await response.json() }))
         .catch(() => undefined);

@@ -270,8 +270,8 @@ export class Reconciler {
 
   #setProblem(problem: string | undefined): void {
     const { activity, store } = this.#runtime;
-    if (activity.problem !== problem) store.database.peers?.trigger();
-    activity.problem = problem;
+    if (activity.revisionError !== problem) store.database.peers?.trigger();
+    activity.revisionError = problem;
   }
 
   #saveState(): Promise<void> {

@@ -29,7 +29,7 @@ interface ServedWait {
 }
 
 /** Preparing a revision may load plugins, and a run needs time to end; the rest is answered from memory. */
-const PATIENCE_MS = { prepare: 45_000, cancel: 20_000, memory: 3000 };
+const TIMEOUT_MS = { prepare: 45_000, cancel: 20_000, memory: 3000 };
 
 /** Attempts end a little before the lease does, so that they are over when another node starts the same wakes. */
 const USABLE_SHARE_OF_LEASE = 0.9;
@@ -53,7 +53,7 @@ export class Cluster {
   constructor(runtime: Runtime, parts: Parts) {
     this.#runtime = runtime;
     this.#parts = parts;
-    this.log = new LogRelay(runtime, (question) => this.#ask(question, PATIENCE_MS.memory));
+    this.log = new LogRelay(runtime, (question) => this.#ask(question, TIMEOUT_MS.memory));
   }
 
   async join(): Promise<void> {
@@ -62,7 +62,7 @@ export class Cluster {
     await store.database.peers?.join({
       location: digest(`${hostname()} ${folder.dir} ${settings.hooks.port}`),
       describe: record,
-      isAble: () => !isLeaving() && activity.problem === undefined,
+      isAble: () => !isLeaving() && activity.revisionError === undefined,
       isBusy: (task) => dispatcher.isBusyWith(task),
       onLost: (tasks) => dispatcher.abandon('another node took over', tasks),
       onRenewed: (ms) => this.#endAttemptsIn(ms * USABLE_SHARE_OF_LEASE),
@@ -76,7 +76,7 @@ export class Cluster {
 
   /** Throws `apply-refused` unless every other daemon could run it. */
   async checkProposal(proposal: Proposal): Promise<void> {
-    const replies = await this.#ask<{ refusal?: string }>({ topic: 'check-proposal', proposal }, PATIENCE_MS.prepare);
+    const replies = await this.#ask<{ refusal?: string }>({ topic: 'check-proposal', proposal }, TIMEOUT_MS.prepare);
     const refusals = replies.flatMap(({ node, answer }) => {
       if (!answer) return `Node ${node.id} did not say in time whether it can run this revision.`;
       return answer.refusal === undefined ? [] : `Node ${node.id}: ${answer.refusal}`;
@@ -91,22 +91,22 @@ export class Cluster {
 
   /** Resolves once the others run the latest revision. One that cannot be told finds out at its next heartbeat. */
   async spread(): Promise<void> {
-    await this.#ask({ topic: 'catch-up' }, PATIENCE_MS.prepare).catch(() => {});
+    await this.#ask({ topic: 'catch-up' }, TIMEOUT_MS.prepare).catch(() => {});
   }
 
   async closeBreakers(): Promise<void> {
     this.#parts.dispatcher.closeBreakers();
-    await this.#ask({ topic: 'close-breakers' }, PATIENCE_MS.memory);
+    await this.#ask({ topic: 'close-breakers' }, TIMEOUT_MS.memory);
   }
 
   /** What each other daemon is delivering. */
   running(): Promise<Reply<RunningWake[]>[]> {
-    return this.#ask({ topic: 'running' }, PATIENCE_MS.memory);
+    return this.#ask({ topic: 'running' }, TIMEOUT_MS.memory);
   }
 
   /** The ids of the runs that any daemon has under way. Undefined if one did not answer. */
   async runIds(): Promise<string[] | undefined> {
-    const replies = await this.#ask<string[]>({ topic: 'run-ids' }, PATIENCE_MS.memory);
+    const replies = await this.#ask<string[]>({ topic: 'run-ids' }, TIMEOUT_MS.memory);
     if (replies.some(({ answer }) => !answer)) return undefined;
     return [...this.#parts.dispatcher.runIds(), ...replies.flatMap(({ answer }) => answer ?? [])];
   }
@@ -114,7 +114,7 @@ export class Cluster {
   /** Says whether some daemon had that run under way. */
   async cancelRun(id: string, reason: Reason): Promise<boolean> {
     if ((await this.#cancelOwnRun(id, reason)).found) return true;
-    const replies = await this.#ask<{ found: boolean }>({ topic: 'cancel-run', id, reason }, PATIENCE_MS.cancel);
+    const replies = await this.#ask<{ found: boolean }>({ topic: 'cancel-run', id, reason }, TIMEOUT_MS.cancel);
     return replies.some(({ answer }) => answer?.found);
   }
 
@@ -123,22 +123,22 @@ export class Cluster {
     const { dispatcher } = this.#parts;
     const waits = await dispatcher.waits(queries);
     if (queries.every(({ actor }) => dispatcher.serves(actor))) return waits;
-    const replies = await this.#ask<ServedWait[]>({ topic: 'waits', queries }, PATIENCE_MS.memory);
+    const replies = await this.#ask<ServedWait[]>({ topic: 'waits', queries }, TIMEOUT_MS.memory);
     for (const { index, wait } of replies.flatMap(({ answer }) => answer ?? [])) waits[index] = wait;
     return waits;
   }
 
   async status(): Promise<DaemonStatus> {
     const { activity, secrets } = this.#runtime;
-    const replies = await this.#ask<NodeReport>({ topic: 'status' }, PATIENCE_MS.memory).catch((error) => {
+    const replies = await this.#ask<NodeReport>({ topic: 'status' }, TIMEOUT_MS.memory).catch((error) => {
       activity.storeError ??= secrets.redact(messageOf(error));
       return [];
     });
     return replies.length === 0 ? this.#parts.ownStatus() : mergeStatus(this.#report(), replies);
   }
 
-  async #ask<Answer>(question: Question, patienceMs: number): Promise<Reply<Answer>[]> {
-    return (await this.#runtime.store.database.peers?.ask<Answer>(question, patienceMs)) ?? [];
+  async #ask<Answer>(question: Question, timeoutMs: number): Promise<Reply<Answer>[]> {
+    return (await this.#runtime.store.database.peers?.ask<Answer>(question, timeoutMs)) ?? [];
   }
 
   async #answer(question: Question): Promise<object> {

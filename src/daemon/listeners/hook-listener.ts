@@ -6,7 +6,7 @@ import { oneLine } from '../../base/text';
 import { envFileOf } from '../../control/environment';
 import { CAUSE } from '../../graph/event';
 import { HookRefusal, type HookRequest } from '../../sdk/source';
-import { accept, NotStored, unfitness } from '../intake';
+import { accept, NotStored, reasonNotReady } from '../intake';
 import type { Runtime } from '../runtime';
 import type { LiveSource, Topology } from '../topology';
 import type { Access } from './access';
@@ -71,7 +71,7 @@ export class HookListener {
   async receive(target: string, { headers, body, compressed }: Sent, local: boolean): Promise<unknown> {
     const runtime = this.#runtime;
     // Its sources and secrets may be out of date, and a sender does not try again after a 404 or 401.
-    if (runtime.activity.problem) throw new HookRefusal(503, 'This node cannot run the latest revision');
+    if (runtime.activity.revisionError) throw new HookRefusal(503, 'This node cannot run the latest revision');
     const { source, path, query } = locate(runtime.topology as Topology, target);
     if (this.#stopping) throw new HookRefusal(503, 'The daemon is stopping');
     this.#storing++;
@@ -101,7 +101,7 @@ export class HookListener {
       if (headers.origin !== undefined && !this.#mayBeSigned(request)) throw fromWebPage();
       if (url.startsWith('/api/')) return await this.#serveApi(request, response);
       if (url.startsWith('/healthz')) {
-        const error = this.#stopping ? 'stopping' : await unfitness(this.#runtime);
+        const error = this.#stopping ? 'stopping' : await reasonNotReady(this.#runtime);
         return sendJson(response, error ? 503 : 200, { ok: !error, error });
       }
       if (method !== 'POST') {

@@ -88,7 +88,8 @@ export class Deferrals {
     const deferral = known ?? { number: this.#count++, job, slowTries: 0 };
     deferral.job = job;
     this.#all.set(deferral.number, deferral);
-    const key = dueAt > 0 ? job.recalls.find(({ position }) => position === job.trace.length - 1)?.key : undefined;
+    const key =
+      dueAt > 0 ? job.memorySteps.find(({ position }) => position === job.records.length - 1)?.key : undefined;
     if (key !== undefined) this.#joinList(deferral, key, dueAt);
     else if (dueAt === 0 || !isSlow(job.steps) || ++deferral.slowTries <= MOST_SLOW_TRIES)
       this.#singleTimes.set(deferral.number, Math.max(job.now, dueAt));
@@ -135,9 +136,9 @@ export class Deferrals {
 }
 
 /** The job's steps, less the work of those without memory that lie before a step with memory that it has reached. */
-function stepsToRepeat({ steps, recalls, trace }: Job): readonly Step[] {
+function stepsToRepeat({ steps, memorySteps, records }: Job): readonly Step[] {
   return steps.map((step, position) => {
-    const reached = recalls.find((recall) => recall.position >= position && recall.position < trace.length);
+    const reached = memorySteps.find((step) => step.position >= position && step.position < records.length);
     if (!reached || reached.position === position) return step;
     return { ...step, transform: { apply: () => ({ action: 'pass', event: reached.event }) } };
   });

@@ -40,7 +40,7 @@ export async function startProject(
   const host = options.resume ? hostToResume(given) : given;
   const compilation = options.resume ? undefined : await compileToApply(host);
   if (compilation && !options.force && !(await findDaemon(host))) {
-    await (await import('../doctor/doctor')).refuseUnfitStart(host, compilation);
+    await (await import('../doctor/doctor')).checkBeforeStart(host, compilation);
   }
   const bringUp = async (api: ControlApi, mode: Started['mode']): Promise<Started> => {
     const applied = compilation && (await applyCompiled(host, compilation, { api, started: mode !== 'existing' }));

@@ -19,15 +19,18 @@ export interface StopOptions {
   /** Ends the runs that are under way, which the next daemon starts again. */
   now?: boolean;
   /** When it aborts, the runs that are still waited for are ended. */
-  impatience?: AbortSignal;
+  interrupted?: AbortSignal;
   onProgress(progress: StopProgress): unknown;
 }
 
-const PATIENCE_MS = 40_000;
+const TIMEOUT_MS = 40_000;
 const LOOK_EVERY_MS = 20;
 
 /** Returns once the daemon has let go of its state folder. */
-export async function stopDaemon(host: Host, { force, now, impatience, onProgress }: StopOptions): Promise<StopResult> {
+export async function stopDaemon(
+  host: Host,
+  { force, now, interrupted, onProgress }: StopOptions,
+): Promise<StopResult> {
   const isRemote = remoteEndpoint(host) !== undefined;
   if (force && !isRemote) return kill(host, findPlace(host).state);
   const daemon = await findDaemon(host);
@@ -35,7 +38,7 @@ export async function stopDaemon(host: Host, { force, now, impatience, onProgres
   const { pid, project } = await daemon.status();
   await daemon.stop({ now: now || force });
   // The daemon may have stopped by itself just then.
-  impatience?.addEventListener('abort', () => void daemon.stop({ now: true }).catch(() => {}));
+  interrupted?.addEventListener('abort', () => void daemon.stop({ now: true }).catch(() => {}));
   await waitForRuns(host, daemon, now || force ? () => {} : onProgress);
   if (!isRemote) {
     const { state } = findPlace(host);
@@ -77,7 +80,7 @@ export function isRunning(pid: number): boolean {
 }
 
 async function waitUntil({ clock }: Host, isGone: () => Promise<boolean>): Promise<void> {
-  const deadline = clock.now() + PATIENCE_MS;
+  const deadline = clock.now() + TIMEOUT_MS;
   while (!(await isGone())) {
     if (clock.now() > deadline) {
       throw new UserError(

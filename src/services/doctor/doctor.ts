@@ -94,7 +94,7 @@ export async function diagnose(
 }
 
 /** What `start` checks first: only what would make the daemon useless, and nothing that needs the network. */
-export async function refuseUnfitStart(host: Host, valid: LocalCompilation): Promise<void> {
+export async function checkBeforeStart(host: Host, valid: LocalCompilation): Promise<void> {
   const observed = {
     host,
     place: valid.place,

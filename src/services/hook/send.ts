@@ -23,7 +23,7 @@ export interface HookCall {
 }
 
 /** Claude Code may end a hook after 1.5 seconds. */
-const PATIENCE_MS = 1000;
+const TIMEOUT_MS = 1000;
 
 /** Hands an agent's report to the daemon, or keeps it where one will find it. */
 export async function sendHook({ argument, source, port }: HookCall, host: Host): Promise<void> {
@@ -118,7 +118,7 @@ function listenerOf({ state }: Place): Listener | undefined {
 async function post({ source, headers, body }: SpooledRequest, { url, token }: Listener) {
   const { request } = await import('node:http');
   const sent = { ...headers, ...(token && { 'x-orgloop-hook-token': token }) };
-  const options = { method: 'POST', headers: sent, agent: false, timeout: PATIENCE_MS };
+  const options = { method: 'POST', headers: sent, agent: false, timeout: TIMEOUT_MS };
   return new Promise<{ status: number; text: string }>((resolve, reject) => {
     const outgoing = request(`${url}/webhook/${encodeURIComponent(source)}`, options, (response) => {
       let text = '';

@@ -40,7 +40,7 @@ export interface Migrated extends Contents {
   to: string;
 }
 
-const RESUME = { patienceMs: 120_000, lookEveryMs: 50 };
+const RESUME = { timeoutMs: 120_000, lookEveryMs: 50 };
 
 export async function backUpState(host: Host, name: string, overwrite: boolean): Promise<BackedUp> {
   await checkTarget(host);
@@ -143,7 +143,7 @@ async function restart({ clock }: Host, daemon: ControlApi, state: StateFolder):
   // The backup replaces the wakes of whatever runs now, so waiting for those runs would gain nothing.
   await daemon.stop({ now: true });
   for (
-    const deadline = clock.now() + RESUME.patienceMs;
+    const deadline = clock.now() + RESUME.timeoutMs;
     clock.now() < deadline;
     await sleep(clock, RESUME.lookEveryMs)
   ) {
