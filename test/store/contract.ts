@@ -189,7 +189,7 @@ export function storeContract(locate) {
     expect([...(await routing.configValues(ROUTE, waiting, ({ payload }) => payload.c))]).toEqual([
       [waiting[0].seq, 'a'],
     ]);
-    expect(await routing.lastSpec(ROUTE)).toBeUndefined();
+    expect(await routing.lastSpec(ROUTE)).toMatchObject({ name: 'main' });
 
     const lastPausedAt = () => routing.lastPausedAt([ROUTE, ACTOR], 9000);
     expect(await lastPausedAt()).toBeUndefined();
