@@ -189,3 +189,34 @@ test('the examples in the manual pass', async () => {
   const project = await createProject(Object.fromEntries(blocks.map(([, name, text]) => [name, text])));
   expect((await project.ok('test')).stdout).toMatch(/\d+ passed/);
 });
+
+test('a test that only counts wakes is told which limit delayed them, and until when', async () => {
+  const route = (name, wake, delivery) => ({ name, when: { source: 'in' }, then: { actor: 'agent', delivery }, wake });
+  const events = [{ source: 'in', repeat: 3 }];
+  const project = await createProject({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: [{ id: 'agent', connector: 'webhook', config: { url: '${AGENT_URL}' } }],
+      routes: [
+        route('paced', undefined, { max_rate: '1/1h' }),
+        route('thrifty', { budget: '2/1d' }),
+        route('batched', { mode: 'batch', cooldown: '5m', budget: '9/1h' }),
+      ],
+    },
+    'tests/limits.yaml': {
+      tests: [
+        { name: 'counts', events, expect: [{ route: 'paced', wakes: 3 }] },
+        { name: 'times', events, expect: [{ actor: 'agent', at: '2h', wakes: 1 }] },
+        { name: 'ends', events, until: '10m', expect: [{ route: 'paced', wakes: 3 }] },
+      ],
+    },
+  });
+  const [counts, times, ends] = (await project.json('test')).tests;
+  expect(counts.delays.toSorted((a, b) => a.last_wake_ms - b.last_wake_ms)).toEqual([
+    { route: 'paced', reason_codes: ['rate'], last_wake_ms: 2 * 3_600_000 },
+    { route: 'thrifty', reason_codes: ['budget'], last_wake_ms: 24 * 3_600_000 },
+  ]);
+  expect(times).toMatchObject({ delays: [], failures: [] });
+  expect(ends.failures).toMatchObject([{ found: { wakes: 1 } }]);
+  expect((await project.run('test')).stdout).toContain('paced waited for its max_rate, and its last wake came at 2h');
+});

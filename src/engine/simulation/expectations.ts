@@ -32,9 +32,7 @@ export function judge(
   start: number,
   expected: Expectation,
 ): UnmetExpectation | undefined {
-  const routes = [...simulated.routing.routes.values()].filter(
-    ({ name, spec }) => (expected.route ?? name) === name && (expected.actor ?? spec.then.actor) === spec.then.actor,
-  );
+  const routes = [...simulated.routing.routes.values()].filter((route) => isAbout(expected, route));
   const describe = ({ route: uid, at, events, notice }: ScenarioResult['wakes'][number]): UnmetExpectation['wakes'] => {
     const route = routes.find((each) => each.uid === uid)?.name;
     if (route === undefined) return [];
@@ -56,6 +54,10 @@ export function judge(
   if (missing.length === 0 && fits(found, expected)) return undefined;
   const results = resultsOn(routes, scenario).slice(0, MOST_SHOWN);
   return { expected, found, missing: [...new Set(missing)], wakes: all.slice(0, MOST_SHOWN), results };
+}
+
+export function isAbout(expected: Expectation, { name, spec }: Route): boolean {
+  return (expected.route ?? name) === name && (expected.actor ?? spec.then.actor) === spec.then.actor;
 }
 
 function fits(found: UnmetExpectation['found'], { wakes, events, unapproved }: Expectation): boolean {

@@ -22,6 +22,7 @@ export interface SimulatedReply {
 export interface SimulatedActors {
   reply(wake: NewWake, now: number): SimulatedReply;
   delivered(wake: NewWake, startedAt: number): void;
+  waits(wake: NewWake, wait: Wait): void;
 }
 
 interface Entry extends QueuedWake {
@@ -179,6 +180,7 @@ export class MemoryQueues {
     for (let first = queue.ready.peek(); first; first = queue.ready.peek()) {
       const wait = this.#gate.reasonToWait(first, this.#now);
       if (wait) {
+        this.#actors.waits(first.wake, wait);
         this.#lookTimes.set(route, untilOf(wait));
         // Another route's success may close the actor's breaker before its time.
         if (wait.code === 'breaker' || untilOf(wait) === undefined) this.#stalled.add(route);

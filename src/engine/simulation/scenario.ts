@@ -1,13 +1,17 @@
+import { obtain } from '../../base/collections';
 import { stringifyJson } from '../../base/json';
 import type { OrgEvent } from '../../graph/event';
 import type { Wait } from '../../graph/reason';
-import { uidOf } from '../../graph/revision';
+import { type Uid, uidOf } from '../../graph/revision';
 import type { RouteTest, TestAction, TestEvent } from '../../graph/route-test';
 import type { NewWake, Outcome, StoredEvent } from '../../graph/turn';
 import { envelop } from '../envelope';
 import type { Route } from '../routing';
 import type { SimulatedGraph } from './simulated-graph';
 import { Simulator, TAKEN_AT_ONCE } from './simulator';
+
+/** The limits that delay a wake that is otherwise due. */
+export type Limit = Extract<Wait['code'], 'budget' | 'rate' | 'spend'>;
 
 /** All that came of some made-up events. */
 export interface ScenarioResult {
@@ -19,6 +23,8 @@ export interface ScenarioResult {
   unapproved: ScenarioResult['wakes'];
   /** The wakes that were still queued at the end, and why. */
   queued: ReadonlyMap<NewWake, Wait | undefined>;
+  /** By route, the limits that held back any of its wakes. */
+  limits: ReadonlyMap<Uid, ReadonlySet<Limit>>;
   /** The last that the route decided; undefined if it did not match. */
   outcomeOf(seq: number, route: Route): Outcome | undefined;
 }
@@ -38,10 +44,19 @@ export async function runScenario(
     ...wake,
     events: markWoken(wake).map(({ view, stored }) => view?.event ?? stored.event),
   });
+  const limits = new Map<Uid, Set<Limit>>();
+  const noteLimit = (route: Uid, limit: Limit): unknown => obtain(limits, route, () => new Set<Limit>()).add(limit);
   const simulator = new Simulator(simulated, {
     observe(changes) {
       for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
       for (const wake of changes.wakes) if (!wake.notice) markWoken(wake);
+      for (const { route, waiting, dueAt = Number.POSITIVE_INFINITY } of changes.groups) {
+        const freeAt = changes.spending.find((each) => each.route === route)?.freeAt ?? 0;
+        if (waiting > 0 && dueAt < freeAt) noteLimit(route, 'budget');
+      }
+    },
+    waits({ route }, { code }) {
+      if (code === 'budget' || code === 'rate' || code === 'spend') noteLimit(route, code);
     },
     reply: ({ actor }) => ({ ...TAKEN_AT_ONCE, costUsd: costs?.[simulated.actors.get(actor)?.name ?? ''] }),
     keyEnded({ route, key, reason }, cancelled) {
@@ -96,6 +111,7 @@ export async function runScenario(
     wakes,
     unapproved: Array.from(simulator.unapproved, withEvents),
     queued: simulator.queued(end),
+    limits,
     outcomeOf: (seq, { uid }) => outcomes.get(`${seq} ${uid}`),
   };
 }

@@ -17,6 +17,8 @@ export interface Observer {
   observe(changes: Changes): void;
   /** Told of each wake that its actor has taken. The `events` of an inbox's notice are those that it then drained. */
   delivered(wake: NewWake, startedAt: number): void;
+  /** Told each time that the gate holds back the first wake of a route's queue. */
+  waits?(wake: NewWake, wait: Wait): void;
   /** Told of each key that ends, before the rest of that turn, with the wakes that this cancels. */
   keyEnded?(ended: EndedKey, cancelled: NewWake[]): void;
   /** How the actor answers an attempt. By default it takes the wake at once. */
@@ -46,6 +48,7 @@ export class Simulator {
       { routes: routing.routes, actors },
       {
         reply: (wake, now) => observer.reply?.(wake, now) ?? TAKEN_AT_ONCE,
+        waits: (wake, wait) => observer.waits?.(wake, wait),
         delivered: (wake, startedAt) => {
           if (wake.notice) wake.events = this.#store.drain(wake.route, wake.key ?? '');
           observer.delivered(wake, startedAt);

@@ -10,10 +10,11 @@ import { type ProjectFiles, pathFrom, yamlFilesIn } from '../../compiler/files/f
 import type { Scope } from '../../compiler/modules/expand';
 import { readRouteTests, type SkippedTest, type TestSource } from '../../compiler/route-tests';
 import { withFailedSteps } from '../../engine/failed-steps';
-import { judge, type UnmetExpectation } from '../../engine/simulation/expectations';
-import { runScenario, type ScenarioResult } from '../../engine/simulation/scenario';
+import { isAbout, judge, type UnmetExpectation } from '../../engine/simulation/expectations';
+import { type Limit, runScenario, type ScenarioResult } from '../../engine/simulation/scenario';
 import type { SimulatedGraph } from '../../engine/simulation/simulated-graph';
 import type { FailedStep } from '../../graph/records';
+import type { RouteTest } from '../../graph/route-test';
 import type { Host } from '../host';
 import { compileHere, errorsIn } from '../project/compile';
 import { inEachEnvironment } from '../project/environments';
@@ -29,6 +30,8 @@ export interface TestResult extends InEnvironments {
   failures: (UnmetExpectation & { line: number })[];
   /** They do not fail the test, which may be about `on_error`. But it may pass only because a guard is broken. */
   failedSteps: (FailedStep & { route: string })[];
+  /** Time runs on until every wake has started, so a count of wakes alone would hide that some came hours late. */
+  delays: { route: string; limits: Limit[]; lastWakeMs: number }[];
 }
 
 export interface TestRun {
@@ -95,7 +98,9 @@ async function testEnvironment(host: Host, named: readonly string[]): Promise<Pi
       });
       const ms = Math.round(performance.now() - began);
       const { name, file, instance } = test;
-      results.push({ name, file, instance, ms, failures, failedSteps: failedStepsIn(simulated, scenario) });
+      const failedSteps = failedStepsIn(simulated, scenario);
+      const delays = test.until === undefined ? delaysIn(simulated, scenario, test) : [];
+      results.push({ name, file, instance, ms, failures, failedSteps, delays });
     }
   } finally {
     await current?.simulated.close();
@@ -117,6 +122,21 @@ function failedStepsIn({ routing }: SimulatedGraph, { events, outcomeOf }: Scena
   return [...routing.routes.values()].flatMap((route) => {
     const outcomes = route.steps.length > 0 ? events.flatMap(({ seq }) => outcomeOf(seq, route) ?? []) : [];
     return (outcomes.reduce(withFailedSteps, undefined) ?? []).map((step) => ({ route: route.name, ...step }));
+  });
+}
+
+/** Leaves out the routes of which the test says when a wake comes. */
+function delaysIn(
+  { routing }: SimulatedGraph,
+  { limits, wakes }: ScenarioResult,
+  { start, expect }: Pick<RouteTest, 'start' | 'expect'>,
+): TestResult['delays'] {
+  const timed = expect.filter(({ at }) => at !== undefined);
+  return [...limits].flatMap(([uid, met]) => {
+    const route = routing.routes.get(uid);
+    const last = wakes.findLast((wake) => wake.route === uid);
+    if (!route || !last || timed.some((expected) => isAbout(expected, route))) return [];
+    return { route: route.name, limits: [...met], lastWakeMs: last.at - start };
   });
 }
 

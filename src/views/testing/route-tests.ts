@@ -18,7 +18,7 @@ export const testRunView: View<TestRun> = {
     if (tests.length + skipped.length === 0)
       return [remark('info', 'There are no route tests. Write some in tests/*.yaml.')];
     const testBranch = (test: TestResult): Block => {
-      const { file, failures, failedSteps } = test;
+      const { file, failures } = test;
       const reasons = failures.map((failure) => {
         const [first = '', ...details] = failureLines(file, failure);
         return branch(
@@ -26,7 +26,7 @@ export const testRunView: View<TestRun> = {
           details.map((line) => branch(line.trimStart())),
         );
       });
-      const warnings = failedSteps.map((step) => branch(style.yellow(failedStepLine(step))));
+      const warnings = warningsOf(test).map((line) => branch(style.yellow(line)));
       return branch(inert(titleOf(test)), [...reasons, ...warnings], {
         mark: failures.length > 0 ? style.red('✗') : style.green('✓'),
         indent: 4,
@@ -59,10 +59,11 @@ function skipReason({ notEnabled }: Skipped): string {
   return `${notEnabled} is not enabled`;
 }
 
-function testJson({ failures, failedSteps, ...test }: TestResult): object {
+function testJson({ failures, failedSteps, delays, ...test }: TestResult): object {
   return {
     ...test,
     failures: failures.map(({ results, ...failure }) => ({ ...failure, fates: results.map(worded) })),
+    delays: delays.map(({ route, limits, lastWakeMs }) => ({ route, reason_codes: limits, last_wake_ms: lastWakeMs })),
     failed_steps: failedSteps.map(({ route, transform, count, action, text }) => ({
       route,
       transform,
@@ -71,6 +72,19 @@ function testJson({ failures, failedSteps, ...test }: TestResult): object {
       reason: text,
     })),
   };
+}
+
+function warningsOf({ failedSteps, delays }: TestResult): string[] {
+  return [...failedSteps.map(failedStepLine), ...delays.map(delayLine)];
+}
+
+const LIMIT_KEYS = { budget: 'its budget', rate: 'its max_rate', spend: "its actor's spend" };
+
+function delayLine({ route, limits, lastWakeMs }: TestResult['delays'][number]): string {
+  const keys = limits.map((limit) => LIMIT_KEYS[limit]).join(' and ');
+  return inert(
+    `${route} waited for ${keys}, and its last wake came at ${formatDuration(lastWakeMs)}. Check that with "at" or "until".`,
+  );
 }
 
 function failedStepLine({ route, transform, count, action, text }: TestResult['failedSteps'][number]): string {
@@ -119,13 +133,11 @@ export function junitReport(run: TestRun): string {
     const { file } = test;
     const named = `    <testcase name="${xml(titleOf(test))}" classname="${xml(file)}" file="${xml(file)}"`;
     if ('notEnabled' in test) return `${named}><skipped message="${xml(skipReason(test))}"/></testcase>`;
-    const { ms, failures, failedSteps } = test;
+    const { ms, failures } = test;
+    const warnings = warningsOf(test);
     const opening = `${named} time="${ms / 1000}"`;
     const text = failures.flatMap((failure) => failureLines(file, failure).map(xml)).join('\n');
-    const inner =
-      failedSteps.length > 0
-        ? [`<system-err>${failedSteps.map((step) => xml(failedStepLine(step))).join('\n')}</system-err>`]
-        : [];
+    const inner = warnings.length > 0 ? [`<system-err>${warnings.map(xml).join('\n')}</system-err>`] : [];
     if (failures[0]) inner.unshift(`<failure message="${xml(headline(failures[0]))}">${text}</failure>`);
     return inner.length === 0 ? `${opening}/>` : `${opening}>\n      ${inner.join('\n      ')}\n    </testcase>`;
   };
