@@ -68,13 +68,13 @@ test('doctor and why name what hides behind a delivery, a drop or an event that 
         'route.wrong-kind': /warning.*One letter differs/,
         'route.comments': /warning: It ignored the last 5 events as the output of good.*Alice.*include_own/,
         'route.digest': /note: It holds 5 events.*wake\.schedule/,
-        'route.filtered': /Its step jq has failed on 5 events/,
+        'route.filtered': /Its step jq has failed on 5 events.*jq failed/,
         'transform.wide': /took 4 different events for duplicates.*Add to its key/,
-        'transform.jq': /failed on the last 5 events.*jq failed/,
         'actor.slow': /no answer in 1s.*raise its timeout/,
         'actor.limited': /429.*max_rate/,
         'route.to-logged-out': /5 dead letters: the run failed.*queue retry/,
-        'actor.logged-out': /the last 5 runs failed: sh exited with 1: Please log in/,
+        'actor.logged-out':
+          /^warning: Its last run failed: .*sh exited with 1: Please log in.*Mend the program[^\n]*\n$/,
       }),
     );
   const why = async (...args) => (await project.run('why', ...args)).all;

@@ -90,7 +90,7 @@ test('doctor and why name the cause of each everyday breakage in a running proje
         'route.misspelt': /The event has payload\.state/,
         'route.wrong-root': /has it at payload\.state/,
         'transform.strict': /dropped every one of the last 6 events.*payload\.team/,
-        'transform.needs-tool': /failed on the last 6 events.*no-such-tool/,
+        'route.tool': /needs-tool has failed on 6 events.*no-such-tool/,
         'transform.needs-runtime': /no-such-runtime was not found/,
         'route.runtime': /6 held events.*queue release --route runtime/,
         'route.budget': /budget is spent, so 5 events/,

@@ -8,7 +8,10 @@ export function actorFindings({ actors }: DaemonStatus): HealthFinding[] {
     const facts = { subject: `actor.${name}`, until: blockedUntil, error: lastError, cause: lastCause } as const;
     if (breakerOpen) return [{ ...facts, severity: 'error', code: 'breaker_open' }];
     if (lastError === undefined) return [];
-    return [{ ...facts, severity: 'warning', code: isRunFailure(lastErrorCode) ? 'run_failed' : 'attempt_failed' }];
+    if (!isRunFailure(lastErrorCode)) return [{ ...facts, severity: 'warning', code: 'attempt_failed' }];
+    return [
+      { severity: 'warning', subject: facts.subject, code: 'run_failed', outcome: lastErrorCode, error: lastError },
+    ];
   });
 }
 

@@ -1,6 +1,6 @@
 // What is wrong with a running project, as data. `status`, `doctor`, `why`, `top` and `/api/status` all show these.
 import type { Address } from '../graph/address';
-import type { FailureCause, Reason } from '../graph/reason';
+import type { FailureCause, Reason, RunFailure } from '../graph/reason';
 import type { FailedStep } from '../graph/records';
 
 /** A note may well be meant, so it does not count against the project's health. */
@@ -22,11 +22,13 @@ type SourceFacts =
 
 /** `until` is when the actor is next tried. */
 type ActorFacts = {
-  code: 'breaker_open' | 'attempt_failed' | 'run_failed';
+  code: 'breaker_open' | 'attempt_failed';
   until?: number;
   error?: string;
   cause?: FailureCause;
 };
+
+type RunFacts = { code: 'run_failed'; outcome: RunFailure['code']; error: string };
 
 type SpendFacts = { code: 'spend_reached'; limit: string; spentUsd: number; until: number };
 
@@ -50,6 +52,7 @@ export type HealthFinding = { severity: Severity; subject: Subject; node?: strin
   | DaemonFacts
   | SourceFacts
   | ActorFacts
+  | RunFacts
   | SpendFacts
   | StepFacts
   | QueueFacts

@@ -252,7 +252,7 @@ export class WakeDelivery {
     return emissions.map((each, index) => ({ deliveryId: `${attempt} ${index}`, ...each }));
   }
 
-  #report({ state, reason, startedAt, ms }: Settlement, { cause }: Delivery): void {
+  #report({ state, reason, output, startedAt, ms }: Settlement, { cause }: Delivery): void {
     const { activity, journal } = this.#runtime;
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
@@ -260,7 +260,9 @@ export class WakeDelivery {
     if (state !== 'discarded' && !this.#ranOutOfSpend) {
       counts[wentWell ? 'delivered' : 'failed']++;
       const failure = wentWell && !isRunFailure(reason?.code) ? undefined : reason;
-      counts.lastError = failure && journal.describeReason(failure);
+      // A program's last line usually says why it failed, which its exit status does not.
+      const lastLine = isRunFailure(failure?.code) && output?.trim().split('\n').at(-1)?.slice(-200);
+      counts.lastError = failure && [journal.describeReason(failure), lastLine].filter(Boolean).join(': ');
       counts.lastErrorCode = failure?.code;
       counts.lastCause = failure && cause;
     }
@@ -277,7 +279,7 @@ export class WakeDelivery {
         metadata: { session_key, pending_count },
         ...(wentWell
           ? { result: 'delivered' }
-          : { result: 'failed', error: counts.lastError, reason_code: reason?.code }),
+          : { result: 'failed', error: reason && journal.describeReason(reason), reason_code: reason?.code }),
       });
     }
     for (const event of wake.events) {

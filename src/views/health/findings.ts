@@ -1,7 +1,7 @@
 // The words for each health finding. Every command that shows one takes them from here.
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
-import type { FailureCause } from '../../graph/reason';
+import type { FailureCause, RunFailure } from '../../graph/reason';
 import type { HealthFinding } from '../../health/finding';
 import { removedRouteAdvice } from '../queue/advice';
 import { describeReason } from '../reasons';
@@ -34,6 +34,14 @@ const ACTOR_FIXES: Record<FailureCause | 'other', string> = {
   bad_request: "It refuses what it is sent. Correct its config or the route's, and apply.",
   timeout: 'If it is slow rather than stuck, raise its timeout and apply. Each attempt may have reached it.',
   other: 'Bring it back, or correct it and apply; its queued wakes are then tried at once.',
+};
+
+const RUN_FIXES: Record<RunFailure['code'], string> = {
+  run_failed: 'Mend the program.',
+  timeout: 'If the work takes longer, raise its timeout.',
+  max_turns: 'If the work takes more turns, raise --max-turns in its args.',
+  max_budget: 'If the work costs more, raise what it may spend.',
+  permission_denied: 'If it is meant to make changes, raise its access.',
 };
 
 const AFTER_FAILED_STEP = { pass: 'went on unchecked', drop: 'was dropped', hold: 'was held', defer: 'was deferred' };
@@ -101,9 +109,9 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
     }
     case 'run_failed':
       return {
-        summary: 'Its last wake went wrong',
+        summary: 'Its last run failed',
         quoted: finding.error,
-        fix: 'Mend the program, or raise the limit that it met. "orgloop why" shows what the run printed.',
+        fix: `${RUN_FIXES[finding.outcome]} A run that failed is not tried again. "orgloop runs" shows what it printed.`,
       };
 
     case 'spend_reached':
