@@ -4,7 +4,7 @@ import { canonicalJson } from '../base/json';
 import { type Address, addressOf } from '../graph/address';
 import { fileOf, type Graph } from '../graph/graph';
 import type { NodeSpec, PluginSpec } from '../graph/specs';
-import { type Lookup, substitute } from '../graph/variables';
+import { type Lookup, substitute, UnsetVariable } from '../graph/variables';
 import type { AnyDefinition } from '../sdk/catalog';
 import { resolveConfig, resolveSpec } from '../sdk/config/resolve';
 import type { AnyConfig, AppliedProgram, Factory, Instance, PluginContext } from '../sdk/plugin';
@@ -31,6 +31,8 @@ export interface Built<T extends Instance> {
 export interface Fault {
   address: Address | 'defaults' | 'variables';
   message: string;
+  /** The variable that has no value, if that is the fault. */
+  unset?: string;
 }
 
 /**
@@ -86,7 +88,11 @@ export class PluginBuilder {
       obtain(this.#byAddress, address, () => instance);
       return { instance: instance as T, definition, config };
     } catch (error) {
-      this.faults.push({ address, message: messageOf(error) });
+      this.faults.push({
+        address,
+        message: messageOf(error),
+        unset: error instanceof UnsetVariable ? error.variable : undefined,
+      });
       return undefined;
     }
   }
@@ -110,9 +116,9 @@ export class PluginBuilder {
   /** Notes the errors among `problems`, and says whether there were any. */
   report(address: Fault['address'], problems: readonly Problem[], under: string[] = []): boolean {
     const errors = problems.filter(({ severity }) => severity !== 'warning');
-    for (const { path, message } of errors) {
+    for (const { path, message, unset } of errors) {
       const where = [...under, ...path].join('.');
-      this.faults.push({ address, message: where ? `${where}: ${message}` : message });
+      this.faults.push({ address, message: where ? `${where}: ${message}` : message, unset });
     }
     return errors.length > 0;
   }

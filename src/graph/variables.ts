@@ -8,6 +8,15 @@ export interface Reference {
   fallback?: string;
 }
 
+export class UnsetVariable extends UserError {
+  readonly variable: string;
+
+  constructor(variable: string) {
+    super('missing-variable', `${variable} is not set`);
+    this.variable = variable;
+  }
+}
+
 /** Gives a variable's value, or undefined when it is not set. */
 export type Lookup = (name: string) => string | undefined;
 
@@ -84,6 +93,6 @@ function resolveReference({ name, fallback }: Reference, lookup: Lookup): string
   if (!value && fallback !== undefined) {
     return isLiteralName(fallback) ? resolveReference({ name: fallback }, lookup) : fallback;
   }
-  if (value === undefined) throw new UserError('missing-variable', `${name} is not set`);
+  if (value === undefined) throw new UnsetVariable(name);
   return value;
 }

@@ -55,4 +55,6 @@ export interface Problem {
   code?: string;
   /** The mistake is in the last key of `path`, not in its value. */
   onKey?: boolean;
+  /** The variable that has no value, if that is the mistake. */
+  unset?: string;
 }

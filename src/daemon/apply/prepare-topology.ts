@@ -203,20 +203,20 @@ function exposedSources({ settings: { hooks } }: Runtime, sources: readonly Live
 const FAULTS_SHOWN = 30;
 
 function refusal(faults: readonly Fault[], { secrets, projectDir }: Runtime): UserError {
-  const told = faults.map(({ address, message }) => {
-    const plain = message.replace(
-      /literal\.[0-9a-f]+ is not set/,
-      'a secret written in the YAML is unknown to this daemon',
-    );
-    return { address, message: secrets.redact(plain) };
-  });
+  const told = faults.map(({ address, message, unset }) => ({
+    address,
+    message:
+      unset && isLiteralName(unset)
+        ? 'a secret written in the YAML is unknown to this daemon'
+        : secrets.redact(message),
+  }));
   const lines = distinct(told.map(({ address, message }) => `  ${address}: ${message}`));
   const more = lines.length > FAULTS_SHOWN ? [`  and ${lines.length - FAULTS_SHOWN} more`] : [];
-  const unset = lines.some((line) => line.includes(' is not set'));
+  const lacksVariable = faults.some(({ unset }) => unset && !isLiteralName(unset));
   return new UserError(
     'apply-refused',
     ['The daemon cannot run this revision:', ...lines.slice(0, FAULTS_SHOWN), ...more].join('\n'),
-    `Nothing was changed.${unset ? ` The daemon takes variables from its own environment, else from ${projectDir}/.env.` : ''}`,
+    `Nothing was changed.${lacksVariable ? ` The daemon takes variables from its own environment, else from ${projectDir}/.env.` : ''}`,
     told,
   );
 }

@@ -126,8 +126,9 @@ function fill(
     const unset = referencesIn(value).filter(
       ({ name, fallback }) => fallback === undefined && lookup(name) === undefined,
     );
-    const messages = unset.length > 0 ? unset.map(({ name }) => `${name} is not set`) : [error.message];
-    for (const message of new Set(messages)) problems.push({ path, code: error.code, message });
+    if (unset.length === 0) problems.push({ path, code: error.code, message: error.message });
+    for (const name of new Set(unset.map(({ name }) => name)))
+      problems.push({ path, code: error.code, message: `${name} is not set`, unset: name });
     return value;
   }
 }

@@ -84,9 +84,7 @@ class LocalProber {
     const instance = this.#builder.instanceAt(address);
     if (instance) return probe(instance, this.#observed.offline, this.#observed.host.clock, this.#secrets);
     // A variable that is not set has a check of its own.
-    const faults = this.#builder.faults.filter(
-      (fault) => fault.address === address && !fault.message.endsWith(' is not set'),
-    );
+    const faults = this.#builder.faults.filter((fault) => fault.address === address && fault.unset === undefined);
     const fix = 'Correct the value; an apply is refused until then.';
     return faults.map(({ message }) => ({
       category: 'service',
