@@ -138,42 +138,50 @@ test('a node keeps the lease of a removed actor until its attempts are recorded'
   await expect.poll(() => node.api.queue({ limit: 9 })).toMatchObject([{ state: 'dead', attempts: 1 }]);
 });
 
-test('a run has ended before another node starts it again, also when its own daemon is frozen', async () => {
-  // Each run holds a connection open, so the server knows at every moment how many are alive.
-  const runs = [];
-  const server = createServer((socket) => {
-    runs.push({ socket, others: runs.filter((run) => !run.socket.readableEnded).length });
-    socket.on('error', () => {}).resume();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    server.close();
-    for (const { socket } of runs) socket.destroy();
-  });
-  const command = [process.execPath, '-e', `net.connect(${server.address().port}, '127.0.0.1').resume()`];
-  const actors = [{ id: 'agent', connector: 'exec', config: { command } }];
-  const { nodes } = await createCluster(2, wiring('', { actors }), { ORGLOOP_LEASE: '4s' });
-  const [first, second] = nodes;
-  await first.start(['start']);
-  await first.post('in', { n: 0 });
-  await expect.poll(() => runs.length).toBe(1);
+test.each(['exec', './agent.mjs'])(
+  'a run of %s has ended before another node starts it again, also when its own daemon is frozen',
+  async (connector) => {
+    // Each run holds a connection open, so the server knows at every moment how many are alive.
+    const runs = [];
+    const server = createServer((socket) => {
+      runs.push({ socket, others: runs.filter((run) => !run.socket.readableEnded).length });
+      socket.on('error', () => {}).resume();
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => {
+      server.close();
+      for (const { socket } of runs) socket.destroy();
+    });
+    const command = [process.execPath, '-e', `net.connect(${server.address().port}, '127.0.0.1').resume()`];
+    const plugin = `import { connect } from 'node:net';
+    const deliver = () => new Promise((resolve) =>
+      connect(${server.address().port}, '127.0.0.1').resume().on('end', () => resolve({ status: 'delivered' })));
+    export default { role: 'actor', schema: { type: 'object' }, create: () => ({ deliver }) };`;
+    const actors = [{ id: 'agent', connector, config: connector === 'exec' ? { command } : {} }];
+    const { nodes } = await createCluster(2, wiring('', { actors }), { ORGLOOP_LEASE: '4s' });
+    for (const node of nodes) node.write({ 'agent.mjs': plugin });
+    const [first, second] = nodes;
+    await first.start(['start']);
+    await first.post('in', { n: 0 });
+    await expect.poll(() => runs.length).toBe(1);
 
-  first.signal('SIGSTOP');
-  await second.start();
-  await expect.poll(() => runs.length).toBe(2);
-  first.signal('SIGCONT');
-  expect(runs.map(({ others }) => others)).toEqual([0, 0]);
-  await second.end('SIGKILL');
-  await expect.poll(() => runs.length).toBe(3);
+    first.signal('SIGSTOP');
+    await second.start();
+    await expect.poll(() => runs.length).toBe(2);
+    first.signal('SIGCONT');
+    expect(runs.map(({ others }) => others)).toEqual([0, 0]);
+    await second.end('SIGKILL');
+    await expect.poll(() => runs.length).toBe(3);
 
-  // With no other node to take over, the run that was cut short is tried again rather than called a failed run.
-  first.signal('SIGSTOP');
-  await once(runs[2].socket, 'end');
-  first.signal('SIGCONT');
-  await expect.poll(() => runs.length).toBe(4);
-  runs[3].socket.end();
-  await expect.poll(() => first.api.queue({ limit: 1 })).toEqual([]);
-});
+    // With no other node to take over, the run that was cut short is tried again rather than called a failed run.
+    first.signal('SIGSTOP');
+    await once(runs[2].socket, 'end');
+    first.signal('SIGCONT');
+    await expect.poll(() => runs.length).toBe(4);
+    runs[3].socket.end();
+    await expect.poll(() => first.api.queue({ limit: 1 })).toEqual([]);
+  },
+);
 
 test('every node gives the reasons of the node that serves the actor, and a renamed actor waits for its former run', async () => {
   const command = ['sleep', '600'];

@@ -4,6 +4,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { bundledFile } from '../../base/bundle';
 import { machineTime } from '../../base/clock';
+import { distinct } from '../../base/collections';
 import { execa } from '../../base/execa';
 
 /** One line of what `end-at-deadline.entry.ts` reads. Each replaces the one before. */
@@ -16,8 +17,8 @@ export interface Deadline {
 
 let deadlineAt: number | undefined;
 let watchdog: ChildProcess | undefined;
-/** By pid, whether a deadline has passed while the program ran. */
-const programs = new Map<number, { overran: boolean }>();
+/** `overran` says whether a deadline has passed while it ran. A plugin's process is here once for each of its attempts. */
+const programs = new Set<{ root: number; overran: boolean }>();
 
 /** From now on, tied programs are ended in `ms`, unless this is called again before then. */
 export function endTiedProgramsIn(ms: number): void {
@@ -26,14 +27,14 @@ export function endTiedProgramsIn(ms: number): void {
   if (programs.size > 0) tellWatchdog();
 }
 
-/** Returns a function to call when the program has exited, which says whether a deadline passed while it ran. */
+/** Returns a function to call when the program's work has ended, which says whether a deadline passed while it ran. */
 export function holdToDeadline(root: number): () => boolean {
-  const program = { overran: false };
-  programs.set(root, program);
+  const program = { root, overran: false };
+  programs.add(program);
   tellWatchdog();
   return () => {
     noteOverrun();
-    programs.delete(root);
+    programs.delete(program);
     tellWatchdog();
     return program.overran;
   };
@@ -41,12 +42,12 @@ export function holdToDeadline(root: number): () => boolean {
 
 function noteOverrun(): void {
   if (deadlineAt === undefined || machineTime() < deadlineAt) return;
-  for (const program of programs.values()) program.overran = true;
+  for (const program of programs) program.overran = true;
 }
 
 function tellWatchdog(): void {
   if (deadlineAt === undefined) return;
-  const deadline: Deadline = { at: deadlineAt, roots: [...programs.keys()] };
+  const deadline: Deadline = { at: deadlineAt, roots: distinct(Array.from(programs, ({ root }) => root)) };
   watchdog ??= startWatchdog();
   watchdog.stdin?.write(`${JSON.stringify(deadline)}\n`);
 }
