@@ -118,3 +118,37 @@ test('only a text file of the project joins the graph, and one that could not st
   project.write({ 'only-on-the-server.sh': 'true' });
   expect((await project.run('validate')).all).toContain('Run "chmod +x only-on-the-server.sh"');
 });
+
+test("a route's step cannot name a program of the project, which the plan would not show", async () => {
+  const files = (binary_path) => ({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: [{ id: 'agent', connector: 'exec', config: { command: ['true'] } }],
+      routes: [
+        {
+          name: 'work',
+          when: { source: 'in' },
+          transforms: [{ ref: 'agent-gate', config: { binary_path } }],
+          then: { actor: 'agent' },
+        },
+      ],
+    },
+  });
+  const project = await createProject({ ...files('./ctl.sh'), 'ctl.sh': '#!/bin/sh\necho []\n' });
+  const { code, all } = await project.run('validate');
+  expect([code, all]).toEqual([2, expect.stringContaining('ctl.sh is a program of the project')]);
+  project.write(files('/opt/agent-ctl'));
+  await project.ok('validate');
+});
+
+test("a daemon that has no checkout runs an actor's program", async () => {
+  const server = await createProject({ 'orgloop.yaml': 'routes: []' });
+  await server.ok('start', '--daemon');
+  const { url, token } = server.daemon();
+  const actors = [{ id: 'agent', connector: 'exec', config: { command: ['./agents/fix.sh'] } }];
+  const files = { ...wiring('', { actors }), 'agents/fix.sh': '#!/bin/sh\necho fixed > result\n' };
+  const client = await createProject(files, { ORGLOOP_URL: url, ORGLOOP_TOKEN: token });
+  await client.apply();
+  await server.post('in', {});
+  await expect.poll(() => server.read('result')).toBe('fixed\n');
+});

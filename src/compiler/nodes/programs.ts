@@ -49,6 +49,23 @@ export function attachProgram(
   });
 }
 
+/** A node holds one program, so one that a route's step put in its place would run without being in the plan. */
+export function refuseProgramOfStep(
+  context: Context,
+  config: JsonObject,
+  schema: JsonSchema | undefined,
+  site: Site,
+): void {
+  for (const { path, words, cwd } of programKeysIn(schema, config, [])) {
+    const file = fileNamed(context, cwd, words[0] ?? '');
+    if (!file) continue;
+    const message = `${file.path} is a program of the project, which only a transform's definition can name`;
+    const help =
+      'Declare another transform with it, and refer to that here. The plan then shows each edit to the file.';
+    context.report.add(site, { path, code: 'program-in-step', message, help });
+  }
+}
+
 function programKeysIn(schema: JsonSchema | undefined, config: JsonObject, path: string[]): ProgramKey[] {
   return Object.entries(schema?.properties ?? {}).flatMap(([name, property]) => {
     const value = config[name];

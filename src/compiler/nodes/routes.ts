@@ -19,6 +19,7 @@ import type { Context, Plugged } from './context';
 import { idleRouteKeys } from './idle-keys';
 import { policyOf, policyOfStep, policyOfTransform } from './on-error';
 import { describe } from './plugged';
+import { refuseProgramOfStep } from './programs';
 import { compileWake } from './wake';
 import { Conditions } from './when';
 
@@ -132,6 +133,7 @@ export class Routes {
     const config =
       at && plugin.name === 'script' ? this.#scriptConfig(given, at) : withText(plugin.schema?.json, given);
     if (at && config && Object.keys(config).length > 0) {
+      refuseProgramOfStep(this.#context, config, plugin.schema?.json, at);
       this.#later.push(async () => {
         const problems = await configs.check(plugin, { ...written, ...config });
         // The definition's own warnings were given where it stands.
