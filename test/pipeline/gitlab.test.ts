@@ -31,12 +31,11 @@ function gitlabFor(repository, scoped = {}) {
   );
   writeFiles(HOME, { '.gitlab-ci-local/variables.yml': stringify({ global: Object.fromEntries(settings) }) });
   writeFiles(repository.dir, { '.git/info/exclude': '.gitlab-ci-local\n' });
-  // gitlab-ci-local reads the project's name from this URL. Git is sent to the repository itself instead.
-  git(repository, 'remote', 'add', 'origin', 'https://gitlab.invalid/acme/org.git');
-  git(repository, 'config', `url.${repository.dir}.insteadOf`, 'https://gitlab.invalid/acme/org.git');
+  git(repository, 'remote', 'add', 'origin', repository.dir);
   git(repository, 'fetch', '--quiet', 'origin');
   git(repository, 'remote', 'set-head', 'origin', 'main');
-  git(repository, 'remote', 'add', 'gcl-origin', 'https://gitlab.invalid/acme/named.git');
+  // gitlab-ci-local reads the project's name from this remote, which nothing fetches.
+  git(repository, 'remote', 'add', 'gcl-origin', 'https://gitlab.invalid/acme/org.git');
 
   return async (variables, ...args) => {
     const flags = Object.entries(variables).flatMap(([name, value]) => ['--variable', `${name}=${value}`]);
