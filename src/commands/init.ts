@@ -12,7 +12,7 @@ export default class InitCommand extends BaseCommand {
   static override examples = [
     'orgloop init',
     'orgloop init --no-interactive --name acme --connectors github,openclaw',
-    'orgloop init --ci github --install-from git+https://git.example.com/tools/orgloop.git#v1.0.0',
+    'orgloop init --ci github --install-from git+https://git.example.com/tools/orgloop.git#v2.0.0',
   ];
   static override flags = {
     name: Flags.string({ summary: "The project's name (default: my-org)" }),

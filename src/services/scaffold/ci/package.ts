@@ -22,7 +22,7 @@ export function requirePinned(spec: string): string {
   throw new UserError(
     'usage',
     '--install-from names a git repository, but no tag or commit',
-    'End it with one, as in #v1.0.0.',
+    'End it with one, as in #v2.0.0.',
   );
 }
 
