@@ -93,7 +93,8 @@ export function compileProject(options: CompileOptions): Promise<Compilation> {
 
 async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<Compilation> {
   const { files, manifest, plugins, userConfig } = options;
-  const [report, cache] = [new Report(), options.cache && new RouteCache(options.cache, mayReuse)];
+  const report = new Report();
+  const cache = options.cache && new RouteCache(options.cache, mayReuse);
   const project = new Loader(files, report, { root: '.' }, { cache }).load(manifest, projectSchema);
   if (options.version !== undefined) checkRequiredVersion(report, project, options.version);
   const selection = selectEnvironment(report, project, options.environment);
@@ -102,11 +103,21 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const expansion = new Expansion(files, report, project, selection);
   const { declarations, failed, scopes } = expansion;
   const disabled = new Disabled(expansion.disabled);
-  const [names, attachments] = [new Names(report, failed, disabled), new Attachments(files)];
-  const [finder, configs] = [new PluginFinder(files, plugins), new Configs(report)];
+  const names = new Names(report, failed, disabled);
+  const attachments = new Attachments(files);
+  const finder = new PluginFinder(files, plugins);
+  const configs = new Configs(report);
   const graph = { ...emptyGraph(), settings, files: attachments.texts };
   const context: Context = {
-    ...{ files, catalog: plugins, report, names, finder, configs, attachments, graph, pollInterval },
+    files,
+    catalog: plugins,
+    report,
+    names,
+    finder,
+    configs,
+    attachments,
+    graph,
+    pollInterval,
     plugged: new Map(),
   };
 

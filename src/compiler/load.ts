@@ -110,7 +110,8 @@ export class Loader {
   }
 
   #listed(written: string, site: Site): string[] {
-    const [files, { home }] = [this.#files, this.#unit];
+    const files = this.#files;
+    const { home } = this.#unit;
     if (written.includes('${')) throw new UserError('variable-not-allowed', 'A path cannot come from a variable');
     if (!/[*?[{]/.test(written) || files.stat(pathTo(files, home.root, written))) {
       const found = findPath(files, home, site.file, written);
@@ -120,7 +121,8 @@ export class Loader {
     }
     const picomatch: typeof import('picomatch') = require('picomatch');
     const { base, glob } = picomatch.scan(written);
-    const [folder, matches] = [pathTo(files, home.root, base), picomatch(glob, { nocase: true })];
+    const folder = pathTo(files, home.root, base);
+    const matches = picomatch(glob, { nocase: true });
     const start = files.stat(folder);
     const refusal = start && refusalOf(files, home, start);
     if (refusal) throw refusal;

@@ -2,7 +2,7 @@ import type { Spent } from '../base/budget';
 import type { OrgEvent } from '../graph/event';
 import type { Uid } from '../graph/revision';
 import type { RouteSpec } from '../graph/specs';
-import type { Group, Memory, Spending, StoredEvent, WaitingEvent } from '../graph/turn';
+import type { BudgetUse, Group, Memory, StoredEvent, WaitingEvent } from '../graph/turn';
 
 /**
  * What the engine may ask during a turn, of the database or of a simulation's memory. Nothing else changes the answers
@@ -33,7 +33,7 @@ export interface RoutingStore {
   lastSpec(route: Uid): Promise<RouteSpec | undefined>;
   /** The latest time at which one of these routes and actors was paused, which is `now` if one still is. */
   lastPausedAt(nodes: readonly Uid[], now: number): Promise<number | undefined>;
-  spending(routes: Uid[]): Promise<Spending[]>;
+  budgetUse(routes: Uid[]): Promise<BudgetUse[]>;
   /** How many wakes are queued on the route, counting no further than `upTo`. */
   queued(route: Uid, actor: Uid, upTo: number): Promise<number>;
   /** When the actor took the route's latest wakes. */

@@ -133,7 +133,7 @@ export class Scheduler {
     }
   }
 
-  get changes(): Pick<Changes, 'wakes' | 'groups' | 'spending'> {
+  get changes(): Pick<Changes, 'wakes' | 'groups' | 'budgetUse'> {
     const groups = Array.from(this.#groups.values(), (group): Group => {
       const due = dueAt(this.#policyOf(group), group);
       const isOver = group.waiting === 0 && (due ?? 0) <= this.#now;
@@ -142,18 +142,18 @@ export class Scheduler {
       const { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt } = group;
       return { route, key, actor, waiting, firstAt, lastAt, wokeAt, runAt, dueAt: next };
     });
-    const spending = Array.from(this.#budgets, ([route, budget]) => ({
+    const budgetUse = Array.from(this.#budgets, ([route, budget]) => ({
       route,
       times: budget.made(this.#now),
       freeAt: budget.freeAt,
     }));
-    return { wakes: this.#wakes, groups, spending };
+    return { wakes: this.#wakes, groups, budgetUse };
   }
 
   async #load(routes: Uid[]): Promise<void> {
     const missing = distinct(routes).filter((route) => !this.#budgets.has(route));
     if (missing.length === 0) return;
-    const times = new Map((await this.#store.spending(missing)).map((each) => [each.route, each.times]));
+    const times = new Map((await this.#store.budgetUse(missing)).map((each) => [each.route, each.times]));
     for (const uid of missing) {
       const route = this.#routing.routes.get(uid);
       this.#budgets.set(uid, new WakeBudget(route?.policy.budget, times.get(uid)));

@@ -55,7 +55,7 @@ export interface WaitingEvent {
 }
 
 /** The times of a route's latest wakes, oldest first, and when its budget next allows one. */
-export interface Spending {
+export interface BudgetUse {
   route: Uid;
   times: Spent;
   freeAt: number;
@@ -125,7 +125,7 @@ export interface Changes {
   memories: Map<string, Memory>;
   /** One with nothing waiting and no `dueAt` is deleted. */
   groups: Group[];
-  spending: Spending[];
+  budgetUse: BudgetUse[];
 }
 
 export function groupId({ route, key }: { route: Uid; key: string }): string {

@@ -4,7 +4,7 @@ import type { OrgEvent } from '../graph/event';
 import { BEHIND } from '../graph/queue';
 import type { Uid } from '../graph/revision';
 import type { RouteSpec } from '../graph/specs';
-import type { Group, Memory, Spending, StoredEvent, WaitingEvent } from '../graph/turn';
+import type { BudgetUse, Group, Memory, StoredEvent, WaitingEvent } from '../graph/turn';
 import { startsOf } from './budget-starts';
 import type { Reader } from './database';
 import { VIEW_BODY } from './wakes';
@@ -96,7 +96,7 @@ export class SqlRoutingStore {
     return latest?.at ?? undefined;
   }
 
-  async spending(routes: Uid[]): Promise<Spending[]> {
+  async budgetUse(routes: Uid[]): Promise<BudgetUse[]> {
     const text = 'SELECT route, spent, free_at FROM timers WHERE route IN ?';
     const rows = await this.sql.all<{ route: Uid; spent: string; free_at: number }>(text, routes);
     return rows.map(({ route, spent, free_at }) => ({ route, times: JSON.parse(spent) as Spent, freeAt: free_at }));

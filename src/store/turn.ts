@@ -4,13 +4,13 @@ import { LIMITS } from '../base/limits';
 import type { StepRecord } from '../graph/records';
 import type { Uid } from '../graph/revision';
 import {
+  type BudgetUse,
   type Changes,
   type Group,
   groupId,
   type Memory,
   type NewWake,
   type Outcome,
-  type Spending,
   type StoredEvent,
 } from '../graph/turn';
 import { bulk, type Reader, type Transaction, type Writer } from './database';
@@ -181,8 +181,8 @@ export class Turn extends RoutingReader {
 
   /** `routed` are the events that revision `serial` has now been through. */
   async commit(changes: Changes, serial: number, routed: readonly StoredEvent[]): Promise<void> {
-    const { endedKeys, outcomes, wakes, memories, groups, spending } = changes;
-    if (outcomes.length + wakes.length + spending.length + routed.length === 0) return;
+    const { endedKeys, outcomes, wakes, memories, groups, budgetUse } = changes;
+    if (outcomes.length + wakes.length + budgetUse.length + routed.length === 0) return;
     const seqs = await this.transaction(async (sql) => {
       await endKeys(sql, endedKeys);
       const wakeSeqs = await insertWakes(sql, wakes);
@@ -191,7 +191,7 @@ export class Turn extends RoutingReader {
         MEMORIES,
         Array.from(memories, ([key, { value, until }]) => [key, stringifyJson(value), Math.ceil(until)]),
       );
-      await writeGroups(sql, groups, spending);
+      await writeGroups(sql, groups, budgetUse);
       await markRouted(sql, routed, serial);
       return wakeSeqs;
     });
@@ -234,8 +234,8 @@ async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs
   );
 }
 
-async function writeGroups(sql: Writer, groups: readonly Group[], spending: readonly Spending[]): Promise<void> {
-  if (spending.length === 0) return;
+async function writeGroups(sql: Writer, groups: readonly Group[], budgetUse: readonly BudgetUse[]): Promise<void> {
+  if (budgetUse.length === 0) return;
   const isFinished = ({ waiting, dueAt }: Group): boolean => waiting === 0 && dueAt === undefined;
   await sql.run('DELETE FROM wake_groups WHERE id IN ?', groups.filter(isFinished).map(groupId));
   await sql.bulk(
@@ -260,11 +260,11 @@ async function writeGroups(sql: Writer, groups: readonly Group[], spending: read
   );
   await sql.bulk(
     TIMERS,
-    spending.map(({ route, times, freeAt }) => [route, JSON.stringify(times), freeAt]),
+    budgetUse.map(({ route, times, freeAt }) => [route, JSON.stringify(times), freeAt]),
   );
   await setTimers(
     sql,
-    spending.map(({ route }) => route),
+    budgetUse.map(({ route }) => route),
   );
 }
 

@@ -20,7 +20,7 @@ const NODES = [
   { kind: 'actor', name: 'agent', plugin: 'webhook', config: {} },
   { kind: 'route', name: 'main', when: { source: ['in'] }, then: { actor: 'agent' } },
 ];
-const NOTHING = { endedKeys: [], outcomes: [], wakes: [], memories: new Map(), groups: [], spending: [] };
+const NOTHING = { endedKeys: [], outcomes: [], wakes: [], memories: new Map(), groups: [], budgetUse: [] };
 const META = bulk('replace', 'meta', 'name, value');
 
 let made = 0;
@@ -211,11 +211,11 @@ export function storeContract(locate) {
     const group = { route: ROUTE, key: 'k', actor: ACTOR, waiting: 2, firstAt: 1000, lastAt: 1000, dueAt: 7000 };
     await route(store, ({ n }) => outcomes[n], {
       groups: [group],
-      spending: [{ route: ROUTE, times: [900], freeAt: 0 }],
+      budgetUse: [{ route: ROUTE, times: [900], freeAt: 0 }],
     });
     expect(await store.routing.dueWork()).toEqual({ serial: 1, dueAt: 7000, pending: new Map([[ROUTE, 0]]) });
     expect(await store.routing.groups([`${ROUTE}:k`])).toMatchObject([{ waiting: 2 }]);
-    expect(await store.routing.spending([ROUTE])).toEqual([{ route: ROUTE, times: [900], freeAt: 0 }]);
+    expect(await store.routing.budgetUse([ROUTE])).toEqual([{ route: ROUTE, times: [900], freeAt: 0 }]);
     const listed = await store.records.queue({ actor: 'agent', limit: 9 });
     expect(listed.map(({ state, dueAt }) => [state, dueAt])).toEqual([
       ['pending', undefined],

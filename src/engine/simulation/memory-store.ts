@@ -1,7 +1,7 @@
 import type { Spent } from '../../base/budget';
 import { obtain } from '../../base/collections';
 import type { Uid } from '../../graph/revision';
-import { type Changes, type Group, groupId, type Memory, type Spending, type WaitingEvent } from '../../graph/turn';
+import { type BudgetUse, type Changes, type Group, groupId, type Memory, type WaitingEvent } from '../../graph/turn';
 import type { RoutingStore } from '../routing-store';
 import type { MemoryQueues } from './memory-queues';
 import { Timetable } from './timetable';
@@ -19,7 +19,7 @@ export class MemoryStore implements RoutingStore {
   readonly #memories = new Map<string, Memory>();
   readonly #groups = new Map<string, Group>();
   readonly #waiting = new Map<string, WaitingEvents>();
-  readonly #spending = new Map<Uid, Spending>();
+  readonly #budgetUse = new Map<Uid, BudgetUse>();
   readonly #groupTimes = new Map<Uid, Timetable<string>>();
   readonly #routeTimes = new Timetable<Uid>();
   readonly #queues: MemoryQueues;
@@ -82,8 +82,8 @@ export class MemoryStore implements RoutingStore {
     this.#paused = new Set(paused);
   }
 
-  async spending(routes: Uid[]): Promise<Spending[]> {
-    return present(routes, this.#spending);
+  async budgetUse(routes: Uid[]): Promise<BudgetUse[]> {
+    return present(routes, this.#budgetUse);
   }
 
   async queued(route: Uid): Promise<number> {
@@ -108,7 +108,7 @@ export class MemoryStore implements RoutingStore {
     return [...this.#groups.values()].filter(({ waiting }) => waiting > 0);
   }
 
-  commit({ endedKeys, outcomes, wakes, memories, groups, spending }: Changes, now: number): void {
+  commit({ endedKeys, outcomes, wakes, memories, groups, budgetUse }: Changes, now: number): void {
     for (const ended of endedKeys) this.#waiting.delete(groupId(ended));
     for (const { route, key = '', collected } of wakes) {
       const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
@@ -134,8 +134,8 @@ export class MemoryStore implements RoutingStore {
     for (const [key, memory] of memories) this.#memories.set(key, memory);
     if (this.#memories.size >= this.#sweepAtSize) this.#forgetExpired(now);
     for (const group of groups) this.#put(group);
-    for (const each of spending) {
-      this.#spending.set(each.route, each);
+    for (const each of budgetUse) {
+      this.#budgetUse.set(each.route, each);
       this.#setTimer(each.route);
     }
   }
@@ -166,7 +166,7 @@ export class MemoryStore implements RoutingStore {
 
   #setTimer(route: Uid): void {
     const first = this.#groupTimes.get(route)?.nextAt;
-    this.#routeTimes.set(route, first === undefined ? first : Math.max(first, this.#spending.get(route)?.freeAt ?? 0));
+    this.#routeTimes.set(route, first === undefined ? first : Math.max(first, this.#budgetUse.get(route)?.freeAt ?? 0));
   }
 
   #forgetExpired(now: number): void {

@@ -51,7 +51,7 @@ export async function runScenario(
       for (const outcome of changes.outcomes) outcomes.set(`${outcome.stored.seq} ${outcome.route}`, outcome);
       for (const wake of changes.wakes) if (!wake.notice) markWoken(wake);
       for (const { route, waiting, dueAt = Number.POSITIVE_INFINITY } of changes.groups) {
-        const freeAt = changes.spending.find((each) => each.route === route)?.freeAt ?? 0;
+        const freeAt = changes.budgetUse.find((each) => each.route === route)?.freeAt ?? 0;
         if (waiting > 0 && dueAt < freeAt) noteLimit(route, 'budget');
       }
     },

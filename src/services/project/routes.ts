@@ -45,7 +45,9 @@ export async function topologyOf(host: Host, { source, actor }: TopologyFilter =
   ];
   const shown = new Set(routes.map(({ name }) => name));
   const topology: Topology = {
-    ...{ project: graph.settings.name ?? basename(place.dir), graph, routes },
+    project: graph.settings.name ?? basename(place.dir),
+    graph,
+    routes,
     sources: involved(
       'source',
       routes.flatMap(({ when }) => when.source),

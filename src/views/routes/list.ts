@@ -66,12 +66,22 @@ export const routesView: View<Topology> = {
     ]);
   },
   json: ({ project, routes, sources, actors, transforms, cycles, warnings, specs }) => ({
-    ...{ project, sources, actors, transforms },
+    project,
+    sources,
+    actors,
+    transforms,
     edges: routes.flatMap(({ name, description, when, transforms = [], then, wake, with: told }) =>
       when.source.map((source) => ({
-        ...{ route: name, description, source, actor: then.actor },
-        ...{ events: when.events ?? EVENT_TYPES, kinds: when.kinds, filter: when.filter },
-        ...{ transforms: transforms.map(({ ref }) => ref), wake, prompt_file: told && pathOrPaths(told.prompt_file) },
+        route: name,
+        description,
+        source,
+        actor: then.actor,
+        events: when.events ?? EVENT_TYPES,
+        kinds: when.kinds,
+        filter: when.filter,
+        transforms: transforms.map(({ ref }) => ref),
+        wake,
+        prompt_file: told && pathOrPaths(told.prompt_file),
       })),
     ),
     specs: specs(),
