@@ -1,6 +1,6 @@
 import { schema } from '../generated/acceptance';
 import type { Acceptance } from '../graph/risk';
-import { soundPart } from './entries';
+import { validPart } from './entries';
 import type { Declaration } from './modules/expand';
 import type { Report } from './report';
 
@@ -13,7 +13,7 @@ export function compileAcceptances(report: Report, declarations: readonly Declar
       report.add(site, { code: 'accept-in-module', message: 'A module cannot accept a risk', help });
       return [];
     }
-    const { risk, reason } = soundPart(report, site, schema, value);
+    const { risk, reason } = validPart(report, site, schema, value);
     return risk === undefined || reason === undefined ? [] : [{ risk, reason }];
   });
 }

@@ -14,7 +14,7 @@ import type { Steps } from '../sdk/config/shape';
 import type { Schema } from '../sdk/schema';
 import { compileAcceptances } from './acceptances';
 import { Disabled } from './disabled';
-import { type Sound, soundPart } from './entries';
+import { type ValidPart, validPart } from './entries';
 import { type DeclaredEnvironment, selectEnvironment } from './environments';
 import type { ProjectFiles } from './files/files';
 import { lint, warnOfSharedSecrets } from './lints';
@@ -187,7 +187,7 @@ function compileRoutes(context: Context, declared: Declared[], cache: RouteCache
   const routes = new Routes(context);
   for (const { name, address, entry, declaration } of declared) {
     const { site, cached } = declaration;
-    const written = entry as Sound<RouteEntry>;
+    const written = entry as ValidPart<RouteEntry>;
     const spec = cached ? routes.reuse(cached, declaration) : routes.compile(name, written, declaration);
     if (address) context.graph.nodes[address] = spec;
     if (site.call) cache?.exclude(site.file);
@@ -207,7 +207,7 @@ function declare(context: Context, declaration: Declaration): Declared | undefin
   const written = cached?.spec.name ?? nameIn(value, kind);
   const name = `${scope.prefix}${written}`;
   if (typeof written === 'string') site.address = `${kind}.${name}`;
-  const entry = cached ? value : soundPart(report, site, SCHEMAS[kind], value);
+  const entry = cached ? value : validPart(report, site, SCHEMAS[kind], value);
   // What was taken out, such as a config under a misspelt key, is seen by no other pass.
   if (entry !== value) configs.conceal(undefined, value);
   const isNew = typeof written === 'string' && names.declare(kind, written, site);

@@ -7,24 +7,24 @@ import type { Report, Site } from './report';
 import { hasSpellings, withText } from './yaml/spelling';
 
 /** What is left of a value once its mistakes are taken out: any part of it may be missing. */
-export type Sound<T> = T extends (infer Member)[]
-  ? (Sound<Member> | undefined)[]
+export type ValidPart<T> = T extends (infer Member)[]
+  ? (ValidPart<Member> | undefined)[]
   : T extends object
-    ? { [Key in keyof T]?: Sound<T[Key]> }
+    ? { [Key in keyof T]?: ValidPart<T[Key]> }
     : T;
 
 /** Reports the mistakes in a value and returns the rest of it, so that the same run can find what else is wrong. */
-export function soundPart<T>(report: Report, site: Site, schema: Schema<T>, read: unknown): Sound<T> {
-  // A number where only text will do shows up as a problem, so a sound value is not searched for one.
+export function validPart<T>(report: Report, site: Site, schema: Schema<T>, read: unknown): ValidPart<T> {
+  // A number where only text will do shows up as a problem, so a valid value is not searched for one.
   const value = hasSpellings(read) ? withText(schema.json, read) : read;
   let problems = checkValue(schema, value);
-  if (problems.length === 0) return value as Sound<T>;
+  if (problems.length === 0) return value as ValidPart<T>;
   // A key with nothing after it, such as `config:`, is as good as left out.
   const blanks = problems.filter(({ code, path }) => code === 'wrong-type' && isBlankKey(value, path));
   const filled = withoutProblems(withText(schema.json, value), blanks);
   if (filled !== value) problems = checkValue(schema, filled);
   report.addAll(site, problems);
-  return (withoutProblems(filled, problems) ?? {}) as Sound<T>;
+  return (withoutProblems(filled, problems) ?? {}) as ValidPart<T>;
 }
 
 function isBlankKey(value: unknown, path: Steps): boolean {

@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from '../base/json';
 import { LIMITS } from '../base/limits';
 import { schema as groupSchema } from '../generated/group';
 import type { Schema } from '../sdk/schema';
-import { soundPart } from './entries';
+import { validPart } from './entries';
 import {
   findPath,
   type Home,
@@ -176,7 +176,7 @@ export class Loader {
   #read(path: string, schema: Schema, cache?: RouteCache): Unit['heads'] {
     return this.documents(path, cache).flatMap((document, index) => {
       const site = this.#top(path, index);
-      if (isObject(document)) return [{ value: this.#soundDocument(site, schema, document), site }];
+      if (isObject(document)) return [{ value: this.#validDocument(site, schema, document), site }];
       const help = 'Start it with a key such as "routes:".';
       if (document != null) this.#report.add(site, { code: 'wrong-type', message: 'A file must hold a map', help });
       return [];
@@ -184,12 +184,12 @@ export class Loader {
   }
 
   /** The members of its lists are left for later, when a module's inputs have been filled in. */
-  #soundDocument(site: Site, schema: Schema, document: JsonObject): JsonObject {
+  #validDocument(site: Site, schema: Schema, document: JsonObject): JsonObject {
     const lists = LISTS.filter((list) => Array.isArray(document[list]));
     const hollow = { ...document, ...Object.fromEntries(lists.map((list) => [list, []])) };
-    const sound = soundPart(this.#report, site, schema, withText(schema.json, hollow)) as JsonObject;
-    for (const list of lists) if (sound[list]) sound[list] = document[list];
-    return sound;
+    const valid = validPart(this.#report, site, schema, withText(schema.json, hollow)) as JsonObject;
+    for (const list of lists) if (valid[list]) valid[list] = document[list];
+    return valid;
   }
 
   #parse(path: string, text: string): unknown[] | undefined {

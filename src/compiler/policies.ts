@@ -8,13 +8,13 @@ import { type PolicySpec, REACH_RULES, type ReachRule } from '../graph/specs';
 import { compileSchema } from '../sdk/config/compile';
 import { asSet } from '../sdk/config/shape';
 import { isLike } from '../sdk/meaning/value-tests';
-import { type Sound, soundPart } from './entries';
+import { type ValidPart, validPart } from './entries';
 import type { Declaration } from './modules/expand';
 import type { Context } from './nodes/context';
 import { Conditions } from './nodes/when';
 import { type Site, within } from './report';
 
-type Entry = Sound<PolicyEntry>;
+type Entry = ValidPart<PolicyEntry>;
 
 const RULES = [...REACH_RULES, 'require'] as const;
 
@@ -27,7 +27,7 @@ export function compilePolicies(context: Context, declarations: readonly Declara
     const { list, value, site, scope } = declaration;
     if (list !== 'policies') continue;
     const errors = report.errors;
-    const entry = soundPart(report, site, schema, value);
+    const entry = validPart(report, site, schema, value);
     if (report.errors > errors) continue;
     const name = `${scope.prefix}${entry.name}`;
     const first = sites.get(name);

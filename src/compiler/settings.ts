@@ -5,7 +5,7 @@ import { DEFAULTS } from '../graph/defaults';
 import type { Settings } from '../graph/specs';
 import { checkValue, withDefaults } from '../sdk/config';
 import { canonical } from '../sdk/config/shape';
-import { lessDefaults, soundPart, withoutProblems } from './entries';
+import { lessDefaults, validPart, withoutProblems } from './entries';
 import { withLineFeeds } from './files/files';
 import type { Unit } from './load';
 import { type Report, within } from './report';
@@ -26,7 +26,7 @@ export function compileSettings(
   for (const { site } of others) {
     report.add(site, { path: ['defaults'], onKey: true, code: 'duplicate-key', message: '"defaults" is given twice' });
   }
-  const own = first && soundPart(report, within(first.site, 'defaults'), schema, first.value.defaults);
+  const own = first && validPart(report, within(first.site, 'defaults'), schema, first.value.defaults);
   const written = canonical(schema.json, { ...(user && userDefaults(report, user)), ...own });
   const { poll_interval: pollInterval = DEFAULTS.poll_interval, ...rest } = written;
   const { name, description } = (heads.find(({ value }) => value.metadata)?.value.metadata ?? {}) as Settings;

@@ -5,7 +5,7 @@ import { schema } from '../generated/variable';
 import type { Settings, VariableSource } from '../graph/specs';
 import { referencesIn } from '../graph/variables';
 import type { Problem } from '../sdk/schema';
-import { soundPart } from './entries';
+import { validPart } from './entries';
 import type { Unit } from './load';
 import type { Context } from './nodes/context';
 import { attachProgram } from './nodes/programs';
@@ -30,7 +30,7 @@ export function compileVariables(context: Context, { heads }: Unit): Settings['v
         continue;
       }
       const errors = report.errors;
-      const written = soundPart(report, site, schema, value) as JsonObject;
+      const written = validPart(report, site, schema, value) as JsonObject;
       if (report.errors > errors) {
         configs.conceal(schema.json, value);
         continue;

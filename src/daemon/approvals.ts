@@ -9,7 +9,7 @@ import { keyOfGroup } from '../graph/turn';
 import type { Wake } from '../sdk/actor';
 import type { UnapprovedWake } from '../store/approvals';
 import type { Handlers } from './calls/caller';
-import { Briefs } from './delivery/briefs';
+import { WakeTemplates } from './delivery/wake-templates';
 import type { Runtime } from './runtime';
 import type { Topology } from './topology';
 
@@ -35,8 +35,8 @@ export function approvalOperations(
     if (!actor)
       throw new UserError('unknown-actor', `The actor of ${id} has been removed`, `Run "orgloop queue discard ${id}".`);
     const [events = []] = await store.wakes.eventsOf([stored]);
-    const brief = await new Briefs(runtime).of(stored, actor);
-    const wake = brief.wake(id, events, batched === 1, keyOfGroup(orderKey));
+    const template = await new WakeTemplates(runtime).of(stored, actor);
+    const wake = template.wake(id, events, batched === 1, keyOfGroup(orderKey));
     const message = secrets.redact(actor.instance.preview?.(wake) ?? plainPreview(wake));
     const config = Object.entries(wake.config).filter(([name]) => name !== 'launch_prompt');
     const settings = config.map(([name, value]) => `${name}: ${secrets.redact(stringifyJson(value))}`);

@@ -24,11 +24,12 @@ import type { Handlers } from './calls/caller';
 import { Calls } from './calls/calls';
 import { Cluster } from './cluster/cluster';
 import { exitOnCrash } from './crash';
+import { DaemonLog } from './daemon-log';
 import { Dispatcher } from './delivery/dispatcher';
 import { recordsWithWaits } from './delivery/waits';
 import { refuseOtherStore } from './environment';
 import { Faults } from './faults';
-import { Journal } from './journal';
+import { InstanceTracker } from './instance-tracker';
 import { Access } from './listeners/access';
 import { ControlListener } from './listeners/control-listener';
 import { HookListener } from './listeners/hook-listener';
@@ -46,7 +47,6 @@ import { type Reports, toolsFor } from './runs/tools';
 import type { Runtime } from './runtime';
 import { readSettings } from './settings';
 import { statusOf } from './status';
-import { Usage } from './usage';
 import { VariableRefresher } from './variables/refresher';
 import { watchStateFolder } from './watch-state-folder';
 
@@ -124,17 +124,19 @@ async function openRuntime(
   const store = await openStoreToServe(location, ownClock, existsSync(folder.path('state.json')));
   const { clock } = store.database;
   const secrets = new Secrets();
-  const journal = new Journal(clock, secrets, describeReason);
-  const usage = new Usage((error) => journal.trouble('system.warning', 'A plugin did not close cleanly', error));
+  const daemonLog = new DaemonLog(clock, secrets, describeReason);
+  const instanceTracker = new InstanceTracker((error) =>
+    daemonLog.report('system.warning', 'A plugin did not close cleanly', error),
+  );
   const identity = await store.revisions.identity();
   const services = {
     clock,
     store,
     secrets,
-    journal,
-    usage,
+    daemonLog,
+    instanceTracker,
     activity: new Activity(),
-    faults: new Faults(clock, secrets, journal),
+    faults: new Faults(clock, secrets, daemonLog),
   };
   return {
     projectDir,
@@ -157,7 +159,7 @@ function assemble(
   options: DaemonOptions,
   unlock: () => void,
 ): Daemon & { start(): Promise<void> } {
-  const { store, folder, journal, clock, usage, identity } = runtime;
+  const { store, folder, daemonLog, clock, instanceTracker, identity } = runtime;
   const startedAt = clock.now();
   const access = new Access(runtime);
   const auditTrail = new AuditTrail(runtime);
@@ -192,7 +194,7 @@ function assemble(
         await Promise.all([writeRecord(), dispatcher.readPauses()]);
       },
       follow(topology) {
-        journal.audience = topology.audience;
+        daemonLog.logSettings = topology.logSettings;
         void auditTrail.logEarlier();
         dispatcher.follow(topology);
         pollers.follow(topology);
@@ -230,7 +232,7 @@ function assemble(
   function onSignal(signal: Signal): void {
     if (stopping || (!runtime.topology && signal.topic !== 'revision')) return;
     const failed = (error: unknown): void =>
-      journal.trouble('system.error', `Cannot follow a change of ${signal.topic}`, error);
+      daemonLog.report('system.error', `Cannot follow a change of ${signal.topic}`, error);
     if (signal.topic === 'routing') router.trigger();
     else if (signal.topic === 'wakes') dispatcher.trigger(signal.actors);
     else if (signal.topic === 'pauses') dispatcher.followPauses();
@@ -260,9 +262,9 @@ function assemble(
     await Promise.all([router.stop(), dispatcher.stop()]);
     await calls.idle();
     await reconciler.close();
-    journal.note('runtime.stop', { result: 'stopped' });
-    usage.retire(runtime.topology?.builder.instancesNotIn(undefined) ?? []);
-    await usage.closeAll();
+    daemonLog.note('runtime.stop', { result: 'stopped' });
+    instanceTracker.retire(runtime.topology?.builder.instancesNotIn(undefined) ?? []);
+    await instanceTracker.closeAll();
     await Promise.all([control.stop(), tools.stop(), metrics?.stop()]);
     await store.database.close();
     unlock();

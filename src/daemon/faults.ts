@@ -4,21 +4,21 @@ import { oneLine } from '../base/text';
 import { WorkLoop } from '../base/work-loop';
 import type { Fault } from '../control/api';
 import type { Secrets } from '../engine/secrets';
-import type { Duty } from './duty';
-import type { Journal } from './journal';
+import type { DaemonLog } from './daemon-log';
+import type { FaultReporter } from './fault-reporter';
 
 /** What the daemon itself is failing at now. No source or actor is to blame, so their health would not show it. */
 export class Faults {
   readonly #clock: Clock;
   readonly #secrets: Secrets;
-  readonly #journal: Journal;
-  readonly #open = new Map<Duty, Fault>();
+  readonly #daemonLog: DaemonLog;
+  readonly #open = new Map<FaultReporter, Fault>();
 
-  constructor(clock: Clock, secrets: Secrets, journal: Journal) {
+  constructor(clock: Clock, secrets: Secrets, daemonLog: DaemonLog) {
     this.#clock = clock;
     this.#secrets = secrets;
-    this.#journal = journal;
-    journal.duty = this.duty('Cannot hand entries to a logger', { stalls: false, quiet: true });
+    this.#daemonLog = daemonLog;
+    daemonLog.faultReporter = this.reporter('Cannot hand entries to a logger', { stalls: false, quiet: true });
   }
 
   /** Each once, though many deliveries may fail to be recorded; those that stall events come first. */
@@ -28,20 +28,20 @@ export class Faults {
   }
 
   /** One that is `quiet` leaves the logging to its owner. */
-  duty(what: string, { stalls = true, quiet = false } = {}): Duty {
-    const duty: Duty = {
+  reporter(what: string, { stalls = true, quiet = false } = {}): FaultReporter {
+    const faultReporter: FaultReporter = {
       failed: (cause) => {
-        const since = this.#open.get(duty)?.since ?? this.#clock.now();
-        this.#open.set(duty, { what, error: oneLine(this.#secrets.redact(messageOf(cause))), since, stalls });
-        if (!quiet) this.#journal.trouble('system.error', what, cause);
+        const since = this.#open.get(faultReporter)?.since ?? this.#clock.now();
+        this.#open.set(faultReporter, { what, error: oneLine(this.#secrets.redact(messageOf(cause))), since, stalls });
+        if (!quiet) this.#daemonLog.report('system.error', what, cause);
       },
-      over: () => void this.#open.delete(duty),
+      clear: () => void this.#open.delete(faultReporter),
     };
-    return duty;
+    return faultReporter;
   }
 
   loop(what: string, step: () => Promise<number | undefined>, options?: { stalls: boolean }): WorkLoop {
-    const { failed, over } = this.duty(what, options);
-    return new WorkLoop(this.#clock, step, failed, over);
+    const { failed, clear } = this.reporter(what, options);
+    return new WorkLoop(this.#clock, step, failed, clear);
   }
 }

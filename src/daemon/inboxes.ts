@@ -2,8 +2,8 @@
 import { distinct, groupBy } from '../base/collections';
 import type { ControlApi, InboxPage, InboxPrompt } from '../control/api';
 import { strangerIn } from '../engine/approval';
-import { Brief } from '../engine/brief';
 import type { Route } from '../engine/routing';
+import { WakeTemplate } from '../engine/wake-template';
 import { DEFAULTS } from '../graph/defaults';
 import type { Uid } from '../graph/revision';
 import type { Wake } from '../sdk/actor';
@@ -54,13 +54,13 @@ export function inboxOperations(
       if (unapproved.length > 0) await store.inboxes.hold(key, unapproved);
       const items = read.filter((item) => !unapproved.includes(item));
       const total = [...waiting.values()].reduce((sum, count) => sum + count, 0);
-      const briefs = routes.map(
-        (route) => [route.uid, new Brief(route.spec, topology.revision.graph.files, projectDir)] as const,
+      const templates = routes.map(
+        (route) => [route.uid, new WakeTemplate(route.spec, topology.revision.graph.files, projectDir)] as const,
       );
       return {
         events: items.map(({ event }) => event),
         remaining: Math.max(0, total - read.length),
-        ...promptsFor(items, new Map(briefs), actor === undefined ? ({ prompt }) => prompt : promptOf),
+        ...promptsFor(items, new Map(templates), actor === undefined ? ({ prompt }) => prompt : promptOf),
         receipt: { key, items: items.map(({ seq, route }) => ({ seq, route })) },
       };
     },
@@ -86,10 +86,10 @@ function drainSize(routes: readonly Route[], asked: number | undefined): number 
 /** Routes may share an inbox, and a prompt may have placeholders, so the events of one drain may differ in their prompts. */
 function promptsFor(
   items: readonly InboxItem[],
-  briefs: ReadonlyMap<Uid, Brief>,
+  templates: ReadonlyMap<Uid, WakeTemplate>,
   textOf: (wake: Wake) => string | undefined,
 ): Pick<InboxPage, 'launch_prompt' | 'prompts'> {
-  const wakes = items.map(({ route, event }) => (briefs.get(route) as Brief).wake('', [event], true));
+  const wakes = items.map(({ route, event }) => (templates.get(route) as WakeTemplate).wake('', [event], true));
   const byPrompt = groupBy(wakes, textOf);
   if (byPrompt.size <= 1) return { launch_prompt: [...byPrompt.keys()][0] };
   const prompts = [...byPrompt].flatMap(([launch_prompt, own]): InboxPrompt[] =>

@@ -71,7 +71,7 @@ export async function accept(
     receipts = await runtime.store.events.append(events);
   } catch (error) {
     runtime.activity.storeError = runtime.secrets.redact(messageOf(error));
-    runtime.journal.trouble('system.error', 'Cannot store events', error);
+    runtime.daemonLog.report('system.error', 'Cannot store events', error);
     throw new NotStored(`The event was not stored: ${runtime.activity.storeError}`);
   }
   runtime.activity.storeError = undefined;

@@ -59,7 +59,9 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
     async probe({ address, offline }) {
       const instance = live().builder.instanceAt(address);
       if (!instance) return [];
-      const findings = await runtime.usage.during([instance], () => probe(instance, offline, clock, runtime.secrets));
+      const findings = await runtime.instanceTracker.during([instance], () =>
+        probe(instance, offline, clock, runtime.secrets),
+      );
       return findings.map((finding) => ({ ...finding, address }));
     },
 

@@ -50,7 +50,7 @@ class Poller {
   }
 
   async #step(): Promise<number | undefined> {
-    const { store, clock, activity, usage } = this.#runtime;
+    const { store, clock, activity, instanceTracker } = this.#runtime;
     const source = this.#source;
     if (!store.database.holds(pollTask(source.uid))) {
       this.#nextAt = 0;
@@ -66,7 +66,7 @@ class Poller {
     health.lastPollAt = clock.now();
     let nextAt: number;
     try {
-      const result = await usage.during([source.instance], () => this.#poll(source, abort.signal));
+      const result = await instanceTracker.during([source.instance], () => this.#poll(source, abort.signal));
       this.#judge(source, result.problem);
       nextAt = result.nextAt ?? clock.now() + (source.intervalMs ?? Number.POSITIVE_INFINITY);
     } catch (error) {
@@ -119,20 +119,20 @@ class Poller {
   }
 
   #judge({ uid, name }: LiveSource, problem: string | undefined): void {
-    const { activity, journal, secrets, clock } = this.#runtime;
+    const { activity, daemonLog, secrets, clock } = this.#runtime;
     const health = activity.source(uid);
     if (problem === undefined) {
       if (health.failures >= FAILURES_UNTIL_UNHEALTHY)
-        journal.note('source.circuit_close', { source: name, result: 'healthy' });
+        daemonLog.note('source.circuit_close', { source: name, result: 'healthy' });
       Object.assign(health, { failures: 0, lastError: undefined, lastGoodPollAt: clock.now() });
       return;
     }
     const error = oneLine(secrets.redact(problem), 1000);
     health.lastError = error;
     health.errors++;
-    journal.trouble('system.error', `source.${name}`, error, { source: name });
+    daemonLog.report('system.error', `source.${name}`, error, { source: name });
     if (++health.failures !== FAILURES_UNTIL_UNHEALTHY) return;
-    journal.note('source.circuit_open', { source: name, result: 'unhealthy', error });
+    daemonLog.note('source.circuit_open', { source: name, result: 'unhealthy', error });
     void announce(this.#runtime, systemEmission('source.unhealthy', { source: name, error }));
   }
 }

@@ -5,11 +5,11 @@ import type { Catalog } from '../sdk/catalog';
 import type { Environment } from '../sdk/plugin';
 import type { Store } from '../store/store';
 import type { Activity } from './activity';
+import type { DaemonLog } from './daemon-log';
 import type { Faults } from './faults';
-import type { Journal } from './journal';
+import type { InstanceTracker } from './instance-tracker';
 import type { DaemonSettings } from './settings';
 import type { Topology } from './topology';
-import type { Usage } from './usage';
 
 /** What the parts of one daemon share. */
 export interface Runtime {
@@ -26,10 +26,10 @@ export interface Runtime {
   readonly clock: Clock;
   readonly store: Store;
   readonly secrets: Secrets;
-  readonly journal: Journal;
+  readonly daemonLog: DaemonLog;
   readonly faults: Faults;
   readonly activity: Activity;
-  readonly usage: Usage;
+  readonly instanceTracker: InstanceTracker;
   /** What runs now; nothing until a revision is live. An apply replaces it whole, between two turns. */
   topology: Topology | undefined;
 }

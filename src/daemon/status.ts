@@ -24,7 +24,7 @@ export function statusOf(runtime: Runtime, dispatcher: Dispatcher, self: NodeSta
   }));
   return {
     ...node,
-    project: topology?.audience.project ?? basename(projectDir),
+    project: topology?.logSettings.project ?? basename(projectDir),
     environment: topology ? topology.revision.graph.settings.environment : runtime.startedAs,
     projectDir,
     lineage: identity.lineage,

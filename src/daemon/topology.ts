@@ -10,7 +10,7 @@ import type { Actor, ActorDefinition } from '../sdk/actor';
 import type { Logger } from '../sdk/logger';
 import type { Environment } from '../sdk/plugin';
 import type { Intake, Source } from '../sdk/source';
-import type { Audience } from './journal';
+import type { LogSettings } from './daemon-log';
 
 export interface LiveSource {
   uid: Uid;
@@ -63,5 +63,5 @@ export interface Topology extends RevisionValues {
   namespaces: Map<string, LiveSource>;
   actors: Map<Uid, LiveActor>;
   loggers: Map<string, Logger>;
-  audience: Audience;
+  logSettings: LogSettings;
 }

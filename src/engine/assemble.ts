@@ -26,7 +26,7 @@ export async function assembleRouting(
   previous?: Routing,
 ): Promise<Routing> {
   const { graph, serial } = revision;
-  const { settings, problems } = resolveSettings(graph.settings, builder.supplies.lookup);
+  const { settings, problems } = resolveSettings(graph.settings, builder.dependencies.lookup);
   builder.report('defaults', problems);
   const steps = new StepMaker(revision, builder);
   // Transforms that no route uses are built too, so that a missing variable refuses the revision wherever it stands.
@@ -35,7 +35,7 @@ export async function assembleRouting(
   const actors = new Map<string, { definition: ActorDefinition; identities: string[] }>();
   for (const written of nodesOf(graph, 'actor')) {
     try {
-      const definition = (await builder.supplies.definitionOf(written)) as ActorDefinition;
+      const definition = (await builder.dependencies.definitionOf(written)) as ActorDefinition;
       actors.set(written.name, { definition, identities: builder.resolve(written)?.identities ?? [] });
     } catch (error) {
       builder.faults.push({ address: `actor.${written.name}`, message: messageOf(error) });
@@ -57,7 +57,7 @@ export async function assembleRouting(
     const spec = builder.resolve(written, actor?.definition.routeSchema);
     if (!spec || !actor) continue;
     if (spec.wake && hasReference(written.wake?.key))
-      spec.wake.key = keyWithoutSecrets(written.wake.key, builder.supplies);
+      spec.wake.key = keyWithoutSecrets(written.wake.key, builder.dependencies);
     const uid = uidOf(revision, `route.${spec.name}`);
     const before = previous?.routes.get(uid);
     const own = await steps.of(written.transforms, spec.transforms);
@@ -82,11 +82,11 @@ export async function assembleRouting(
   return new Routing(serial, settings.max_hops ?? DEFAULTS.max_hops, routes, approvalOf);
 }
 
-async function sourcesThatKnowAuthors(revision: Revision, { supplies }: PluginBuilder): Promise<Set<Uid>> {
+async function sourcesThatKnowAuthors(revision: Revision, { dependencies }: PluginBuilder): Promise<Set<Uid>> {
   const uids = new Set<Uid>();
   for (const source of nodesOf(revision.graph, 'source')) {
     try {
-      const { knowsAuthors } = (await supplies.definitionOf(source)) as SourceDefinition;
+      const { knowsAuthors } = (await dependencies.definitionOf(source)) as SourceDefinition;
       if (knowsAuthors) uids.add(uidOf(revision, `source.${source.name}`));
     } catch {
       // Building the source reports that its plugin cannot be loaded.

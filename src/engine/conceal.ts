@@ -34,7 +34,7 @@ export interface Concealed {
   showPublicValues(): void;
 }
 
-interface ConcealSupplies {
+interface ConcealDependencies {
   lookup: Lookup;
   definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
 }
@@ -43,12 +43,12 @@ interface ConcealSupplies {
 export async function concealSecrets(
   secrets: Secrets,
   graph: Graph,
-  supplies: ConcealSupplies,
+  dependencies: ConcealDependencies,
   variables: VariableValues,
 ): Promise<Concealed> {
   const env = variables.all();
-  const valueFor = (name: string): string => (Object.hasOwn(env, name) ? env[name] : supplies.lookup(name)) ?? '';
-  const schemas = await schemasOf(graph, supplies);
+  const valueFor = (name: string): string => (Object.hasOwn(env, name) ? env[name] : dependencies.lookup(name)) ?? '';
+  const schemas = await schemasOf(graph, dependencies);
   const roles = variableRoles(graph, (spec) => schemas.get(spec));
   const names = new Set([...DAEMON_TOKENS, ...[...roles.secret].filter((name) => !SWITCH.test(valueFor(name)))]);
   // Scripts see every variable, so those that the graph does not name count too.
@@ -82,12 +82,12 @@ export async function concealSecrets(
   return { secretNames: names, showPublicValues: () => secrets.stopPresuming(publicValues) };
 }
 
-async function schemasOf(graph: Graph, supplies: ConcealSupplies): Promise<Map<NodeSpec, Schema | undefined>> {
+async function schemasOf(graph: Graph, dependencies: ConcealDependencies): Promise<Map<NodeSpec, Schema | undefined>> {
   const schemas = new Map<NodeSpec, Schema | undefined>();
   for (const spec of allNodes(graph)) {
     if (spec.kind === 'route' || !mentionsVariable(spec)) continue;
     try {
-      schemas.set(spec, (await supplies.definitionOf(spec))?.schema);
+      schemas.set(spec, (await dependencies.definitionOf(spec))?.schema);
     } catch {
       // A plugin that cannot be loaded is reported when its node is built.
     }

@@ -11,7 +11,7 @@ import type { AnyConfig, AppliedProgram, Factory, Instance, PluginContext } from
 import type { Problem, Schema } from '../sdk/schema';
 
 /** What it takes to turn specs into running plugins. */
-export interface Supplies {
+export interface PluginDependencies {
   lookup: Lookup;
   /** The variables whose values must not be stored. */
   secretNames?: ReadonlySet<string>;
@@ -41,22 +41,22 @@ export interface Fault {
  */
 export class PluginBuilder {
   readonly faults: Fault[] = [];
-  readonly supplies: Supplies;
+  readonly dependencies: PluginDependencies;
   readonly #inherited: ReadonlyMap<string, Instance>;
   readonly #instances = new Map<string, Instance>();
   readonly #byAddress = new Map<Address, Instance>();
   readonly #building = new Map<string, Promise<Instance>>();
   #current: Address | undefined;
 
-  constructor(supplies: Supplies, previous?: PluginBuilder) {
-    this.supplies = supplies;
+  constructor(dependencies: PluginDependencies, previous?: PluginBuilder) {
+    this.dependencies = dependencies;
     this.#inherited = previous ? previous.#instances : new Map();
   }
 
   /** The spec with its variables resolved, except in a plugin's config. Undefined after a fault. */
   resolve<S extends NodeSpec>(written: S, routeSchema?: Schema): S | undefined {
     try {
-      const { spec, problems } = resolveSpec(written, this.supplies.lookup, routeSchema);
+      const { spec, problems } = resolveSpec(written, this.dependencies.lookup, routeSchema);
       return this.report(addressOf(written), problems) ? undefined : spec;
     } catch (error) {
       this.faults.push({ address: addressOf(written), message: messageOf(error) });
@@ -73,8 +73,8 @@ export class PluginBuilder {
     const address = addressOf(spec);
     this.#current = address;
     try {
-      const definition = await this.supplies.definitionOf(spec);
-      const { config, problems } = await resolveConfig(definition, spec.config, this.supplies.lookup);
+      const definition = await this.dependencies.definitionOf(spec);
+      const { config, problems } = await resolveConfig(definition, spec.config, this.dependencies.lookup);
       if (this.report(address, problems, ['config'])) return undefined;
       const program = this.#programOf(spec, files);
       const key = canonicalJson([address, spec.plugin, config, program, extra]);
@@ -82,7 +82,7 @@ export class PluginBuilder {
         const inherited = this.#inherited.get(key);
         if (inherited) return inherited;
         const create = (await definition.load()) as Factory<AnyConfig, Instance>;
-        return create(config, { ...this.supplies.contextFor(spec), program, ...extra });
+        return create(config, { ...this.dependencies.contextFor(spec), program, ...extra });
       });
       this.#instances.set(key, instance);
       obtain(this.#byAddress, address, () => instance);
@@ -101,7 +101,7 @@ export class PluginBuilder {
     const file = fileOf(spec);
     if (file) return { path: file.path, content: files[file.digest] ?? '' };
     const secret = spec.secret_program;
-    return secret && { path: secret.path, content: substitute(secret.text, this.supplies.lookup), secret: true };
+    return secret && { path: secret.path, content: substitute(secret.text, this.dependencies.lookup), secret: true };
   }
 
   /** The plugin that it last began to build, and those that are built. */

@@ -37,7 +37,7 @@ export interface RoutingStore {
   /** How many wakes are queued on the route, counting no further than `upTo`. */
   queued(route: Uid, actor: Uid, upTo: number): Promise<number>;
   /** When the actor took the route's latest wakes. */
-  runs(route: Uid): Promise<Spent>;
+  starts(route: Uid): Promise<Spent>;
   /** Whether one of the group's wakes is queued behind another. By `groupId`. */
   isBackedUp(group: string): Promise<boolean>;
 }

@@ -103,7 +103,7 @@ export class Scheduler {
     const limited = admissions.filter(({ route }) => route.spec.then.delivery?.queue_depth !== undefined);
     for (const { route, outcome } of grouped) {
       const { policy } = route;
-      const event = outcome.view?.event ?? outcome.stored.event;
+      const event = outcome.transformed?.event ?? outcome.stored.event;
       outcome.key = keyOf(policy, event);
       if (policy.placeholders.length > 0) outcome.configValues = configValuesOf(policy.placeholders, event);
     }
@@ -115,11 +115,11 @@ export class Scheduler {
 
     const now = this.#now;
     for (const { route, outcome } of admissions) {
-      const { stored, view, key } = outcome;
+      const { stored, transformed, key } = outcome;
       const { approval, mode } = route.policy;
       const stranger = approval && strangerIn(approval, stored);
       if (stranger !== undefined) outcome.stranger = stranger;
-      const member = { seq: stored.seq, at: now, bytes: view?.json.length ?? stored.bytes, stranger, outcome };
+      const member = { seq: stored.seq, at: now, bytes: transformed?.json.length ?? stored.bytes, stranger, outcome };
       // A drain would hand a stranger's event to the actor unapproved, so it gets a wake and stays out of the inbox.
       if (key === undefined || (mode === 'inbox' && stranger !== undefined)) {
         this.#wake(route.uid, route.actor, [member], { batched: false, key: key || undefined });
@@ -198,8 +198,8 @@ export class Scheduler {
         return;
       }
       // A wake that then waited in the queue would collect no more, and after a pause a busy route would never catch up.
-      if (policy.budget && (mode === 'batch' || mode === 'digest') && !budget.countsRuns) {
-        await this.#countRuns(group, budget, policy.budget);
+      if (policy.budget && (mode === 'batch' || mode === 'digest') && !budget.countsStarts) {
+        await this.#countStarts(group, budget, policy.budget);
         if (budget.freeAt > now) return;
       }
       const isExpiring = mode === 'inbox' && group.wokeAt !== undefined;
@@ -269,10 +269,10 @@ export class Scheduler {
     if (group.waiting === 0 || (group.wokeAt ?? 0) + ttlMs <= this.#now) group.wokeAt = undefined;
   }
 
-  async #countRuns({ route, actor }: Group, budget: WakeBudget, { count }: Rate): Promise<void> {
+  async #countStarts({ route, actor }: Group, budget: WakeBudget, { count }: Rate): Promise<void> {
     // In this order, a wake that the actor takes meanwhile is counted twice rather than not at all.
     const queued = await this.#store.queued(route, actor, count);
-    budget.countRuns(await this.#store.runs(route), queued, this.#now);
+    budget.countStarts(await this.#store.starts(route), queued, this.#now);
   }
 
   #take(group: OpenGroup, members: Member[], dead: Reason | undefined): NewWake {

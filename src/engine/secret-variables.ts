@@ -5,7 +5,7 @@ import { hasReference, mentionsVariable, referencesIn, substitute } from '../gra
 import { secretNames as secretsIn } from '../sdk/config/secrets';
 import { childSchema, mapMembers } from '../sdk/config/shape';
 import type { JsonSchema, Schema } from '../sdk/schema';
-import type { Supplies } from './plugin-builder';
+import type { PluginDependencies } from './plugin-builder';
 
 export interface VariableRoles {
   /** Used in a secret field, or named like a credential. A public use elsewhere changes nothing. */
@@ -51,7 +51,7 @@ export function variableRoles(graph: Graph, schemaOf: (spec: NodeSpec) => Schema
 /** A wake's key is stored and shown, so a secret stays `${NAME}` in it, which groups events just the same. */
 export function keyWithoutSecrets(
   key: string,
-  { lookup, secretNames }: Pick<Supplies, 'lookup' | 'secretNames'>,
+  { lookup, secretNames }: Pick<PluginDependencies, 'lookup' | 'secretNames'>,
 ): string {
   return substitute(key, (name) => {
     const value = lookup(name);

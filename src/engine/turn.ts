@@ -54,7 +54,7 @@ export async function takeTurn(
       known.set(key, memory);
       memories.set(key, memory);
     }
-    if (event !== stored.event) outcome.view = { event, json: stringifyJson(event) };
+    if (event !== stored.event) outcome.transformed = { event, json: stringifyJson(event) };
     admissions.push({ route, outcome });
     return outcome;
   });

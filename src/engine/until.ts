@@ -39,8 +39,8 @@ export async function withoutEnded(
   fresh: ReadonlyMap<string, Memory>,
   store: Pick<RoutingStore, 'recall'>,
 ): Promise<Admission[]> {
-  const keys = admissions.map(({ route, outcome: { view, stored } }) =>
-    route.until ? memoryKey(route.uid, keyOf(route.policy, view?.event ?? stored.event)) : undefined,
+  const keys = admissions.map(({ route, outcome: { transformed, stored } }) =>
+    route.until ? memoryKey(route.uid, keyOf(route.policy, transformed?.event ?? stored.event)) : undefined,
   );
   const earlier = await store.recall(keys.filter((key) => key !== undefined));
   return admissions.filter(({ outcome }, index) => {

@@ -71,7 +71,7 @@ export interface Outcome {
   steps: StepRecord[];
   reason?: Reason;
   /** The event as the route's transforms left it, when they changed it. */
-  view?: { event: OrgEvent; json: string };
+  transformed?: { event: OrgEvent; json: string };
   key?: string;
   /** From `configValuesOf`, on a route whose batches are split by them. */
   configValues?: string;

@@ -4,19 +4,19 @@ import { type Comparison, touchedPairs } from './pairs';
 import { Inquiry } from './question';
 import { ShiftFinder } from './shift';
 import { Trial } from './trial';
-import { type ReachSupplies, Wiring } from './wiring';
+import { type ReachDependencies, Wiring } from './wiring';
 import { Work } from './work';
 
 /** By actor, then by source. A pair that is left out is proved to be the same. */
-export async function compareReach(comparison: Comparison, supplies: ReachSupplies): Promise<ReachChange[]> {
+export async function compareReach(comparison: Comparison, dependencies: ReachDependencies): Promise<ReachChange[]> {
   const { applied, desired, nodes, revalued } = comparison;
-  const before = new Wiring(applied, supplies.plugins);
-  const after = new Wiring(desired, supplies.plugins, { revalued });
+  const before = new Wiring(applied, dependencies.plugins);
+  const after = new Wiring(desired, dependencies.plugins, { revalued });
   const changedTransforms = nodes
     .flatMap((node) => [node.before, node.after])
     .flatMap((spec) => (spec?.kind === 'transform' ? spec.name : []));
   const work = new Work();
-  const trial = new Trial(supplies);
+  const trial = new Trial(dependencies);
   const finder = new ShiftFinder(new Inquiry(work, trial), work, new Set(changedTransforms));
 
   const changes: ReachChange[] = [];

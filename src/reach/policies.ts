@@ -16,7 +16,7 @@ import { ARRIVES_ALIKE } from './rivals';
 import { RouteSet } from './route-set';
 import { IS_TOOL_EVENT, type Shape } from './shapes';
 import { Trial } from './trial';
-import { type ReachSupplies, Wiring } from './wiring';
+import { type ReachDependencies, Wiring } from './wiring';
 import { OutOfWork, Work } from './work';
 
 export interface Violation {
@@ -41,9 +41,9 @@ type Counterexample = Pick<Violation, 'example' | 'obstacles'>;
 /** The project is refused at the first, and a person reads no more than this many of one policy. */
 const MOST_VIOLATIONS = 20;
 
-export async function checkPolicies(graph: Graph, supplies: ReachSupplies): Promise<PolicyFindings> {
-  const trial = new Trial(supplies);
-  const checker = new PolicyChecker(graph, supplies, trial);
+export async function checkPolicies(graph: Graph, dependencies: ReachDependencies): Promise<PolicyFindings> {
+  const trial = new Trial(dependencies);
+  const checker = new PolicyChecker(graph, dependencies, trial);
   const findings: PolicyFindings = { violations: [], idle: [] };
   try {
     for (const [policy, spec] of Object.entries(graph.settings.policies ?? {})) {
@@ -67,7 +67,7 @@ class PolicyChecker {
   readonly #work = new Work();
   readonly #inquiry: Inquiry;
 
-  constructor(graph: Graph, { plugins }: ReachSupplies, trial: Trial) {
+  constructor(graph: Graph, { plugins }: ReachDependencies, trial: Trial) {
     this.#graph = graph;
     this.#wiring = new Wiring(graph, plugins);
     this.#sureWiring = new Wiring(graph, plugins, { surely: true });

@@ -12,7 +12,7 @@ import type { Transform } from '../sdk/transform';
 import { conditionsIn } from './conditions';
 import type { DescribedStep } from './steps';
 import { standIn } from './variables';
-import { includesOwn, type ReachSupplies, type Wiring } from './wiring';
+import { includesOwn, type ReachDependencies, type Wiring } from './wiring';
 
 /** Takes the place of the project's own code, which a plan never runs. */
 const PASSES_ALL: Transform = { apply: () => ({ action: 'pass' }) };
@@ -20,11 +20,11 @@ const NO_MEMORY = { recall: async () => new Map() };
 const UID = 1;
 
 export class Trial {
-  readonly #supplies: ReachSupplies;
+  readonly #dependencies: ReachDependencies;
   readonly #steps = new Map<DescribedStep, Promise<Step>>();
 
-  constructor(supplies: ReachSupplies) {
-    this.#supplies = supplies;
+  constructor(dependencies: ReachDependencies) {
+    this.#dependencies = dependencies;
   }
 
   /** `isOwn` says that a wake of this route led to the event. */
@@ -78,7 +78,7 @@ export class Trial {
     const create = await definition?.load();
     try {
       const transform = await create?.(standIn(spec.config), {
-        ...this.#supplies.contextFor(spec),
+        ...this.#dependencies.contextFor(spec),
         written: spec.config,
       });
       return { ...step, transform: transform ?? PASSES_ALL };

@@ -14,7 +14,7 @@ import { IS_OWN_OUTPUT, IS_TOOL_EVENT, type Shape, shapesOf } from './shapes';
 import { Steps } from './steps';
 import { standIn, Variables } from './variables';
 
-export interface ReachSupplies {
+export interface ReachDependencies {
   plugins: Catalog;
   /** For the transforms that examples are run through. */
   contextFor(spec: PluginSpec): PluginContext;

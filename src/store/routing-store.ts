@@ -108,7 +108,7 @@ export class SqlRoutingStore {
     return (await this.sql.all<{ count: number }>(text, actor, route, upTo))[0]?.count ?? 0;
   }
 
-  async runs(route: Uid): Promise<Spent> {
+  async starts(route: Uid): Promise<Spent> {
     return (await startsOf(this.sql, [route])).get(route) ?? [];
   }
 

@@ -195,15 +195,15 @@ export class Turn extends RoutingReader {
       await markRouted(sql, routed, serial);
       return wakeSeqs;
     });
-    for (const { wake, view, stored } of outcomes) {
+    for (const { wake, transformed, stored } of outcomes) {
       if (wake?.events.length === 1)
-        this.#wakes.expect(seqs.get(wake) as number, view?.event ?? stored.event, wake.bytes);
+        this.#wakes.expect(seqs.get(wake) as number, transformed?.event ?? stored.event, wake.bytes);
     }
   }
 }
 
 async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs: Map<NewWake, number>): Promise<void> {
-  const views = outcomes.flatMap(({ view }) => view ?? []);
+  const views = outcomes.flatMap(({ transformed }) => transformed ?? []);
   const ids = await sql.allocate('views', views.length);
   await sql.bulk(
     VIEWS,
@@ -212,18 +212,18 @@ async function writeOutcomes(sql: Writer, outcomes: readonly Outcome[], wakeSeqs
   let nextView = 0;
   await sql.bulk(
     OUTCOMES,
-    outcomes.map(({ stored, route, actor, serial, state, at, key, dueAt, wake, view, reason, steps }) => [
+    outcomes.map(({ stored, route, actor, serial, state, at, key, dueAt, wake, transformed, reason, steps }) => [
       stored.seq,
       route,
       actor,
       serial,
       state,
       at,
-      view ? Buffer.byteLength(view.json) : stored.bytes,
+      transformed ? Buffer.byteLength(transformed.json) : stored.bytes,
       key ?? null,
       dueAt === undefined ? null : Math.ceil(dueAt),
       (wake && wakeSeqs.get(wake)) ?? null,
-      view ? (ids[nextView++] as number) : null,
+      transformed ? (ids[nextView++] as number) : null,
       encodeReason(reason),
       steps.length > 0 ? stringifyJson(steps) : null,
     ]),

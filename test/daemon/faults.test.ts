@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
+import { DaemonLog } from '../../src/daemon/daemon-log';
 import { Faults } from '../../src/daemon/faults';
-import { Journal } from '../../src/daemon/journal';
 import { Secrets } from '../../src/engine/secrets';
 import { describeReason } from '../../src/views/reasons';
 import { freePort, startServer } from '../support/http';
@@ -75,13 +75,13 @@ test('each part that fails is named by status, doctor and the metrics, for as lo
 test('a logger that throws, and a loop whose step does, are faults without secrets until they work', async () => {
   const [clock, secrets] = [new ManualClock(), new Secrets()];
   secrets.add(SECRET);
-  const journal = new Journal(clock, secrets, describeReason);
-  const faults = new Faults(clock, secrets, journal);
+  const daemonLog = new DaemonLog(clock, secrets, describeReason);
+  const faults = new Faults(clock, secrets, daemonLog);
   let isBroken = true;
   const work = () => {
     if (isBroken) throw new Error(`refused ${SECRET}`);
   };
-  journal.audience = { loggers: [{ log: work }], onConsole: true, level: 'debug', project: '' };
+  daemonLog.logSettings = { loggers: [{ log: work }], onConsole: true, level: 'debug', project: '' };
   const loop = faults.loop('Cannot poll feed', async () => work(), { stalls: false });
   loop.trigger();
   const fault = (what) => ({ what, error: 'refused [secret]', since: clock.now(), stalls: false });
@@ -90,7 +90,7 @@ test('a logger that throws, and a loop whose step does, are faults without secre
     .toEqual(new Set(['Cannot poll feed', 'Cannot hand entries to a logger'].map(fault)));
   isBroken = false;
   clock.advance(1000);
-  journal.note('runtime.stop');
+  daemonLog.note('runtime.stop');
   await expect.poll(() => faults.current).toEqual([]);
 });
 

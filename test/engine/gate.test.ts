@@ -107,18 +107,18 @@ test('max_rate counts every attempt, for its route alone, and through applies an
 
 test('a budget counts stored runs and attempts under way, and refunds one that failed', () => {
   const rig = gateWith({ budget: '3/1h' });
-  rig.gate.restoreRuns(MAIN, [START - MINUTE]);
+  rig.gate.restoreStarts(MAIN, [START - MINUTE]);
   const endFirst = rig.attempt();
   const endSecond = rig.attempt();
   const spent = { code: 'budget', until: START - MINUTE + HOUR };
   // The store knows nothing of the two that are under way.
-  rig.gate.restoreRuns(MAIN, [START - MINUTE]);
+  rig.gate.restoreStarts(MAIN, [START - MINUTE]);
   expect(rig.wait()).toEqual(spent);
   endFirst();
   expect(rig.wait()).toEqual(spent);
   endSecond(FAILED);
   expect(rig.gate.room(AGENT, MAIN, rig.now)).toBe(1);
-  expect(rig.gate.runsOf(MAIN, rig.now)).toEqual([START - MINUTE, START]);
+  expect(rig.gate.startsOf(MAIN, rig.now)).toEqual([START - MINUTE, START]);
 });
 
 test('of several waits that have an end, the reason is the one that ends last', () => {

@@ -24,7 +24,9 @@ function script(name, runs, more = {}) {
 
 const numbered = (count) => range(count).map((n) => aStoredEvent(n + 1, { n, id: n }));
 const woken = (outcomes) =>
-  outcomes.filter(({ state }) => state === 'woken').map(({ view, stored }) => (view ?? stored).event.payload);
+  outcomes
+    .filter(({ state }) => state === 'woken')
+    .map(({ transformed, stored }) => (transformed ?? stored).event.payload);
 
 test('a batch runs the same scripts and admits the same events, in order, as one event at a time', async () => {
   const kinds = fc.array(fc.constantFrom('script', 'dedup', 'roomy', 'tight'), { minLength: 1, maxLength: 5 });

@@ -7,13 +7,13 @@ import { compareReach } from '../../src/reach/compare';
 import { reachEntries } from '../../src/views/plan/reach';
 import { plugins, valid } from '../compiler/support';
 
-export const supplies = { plugins, contextFor: ({ name }) => ({ name }) };
+export const dependencies = { plugins, contextFor: ({ name }) => ({ name }) };
 export const step = (name, plugin, config, more) => ({ name, type: 'package', package: plugin, config, ...more });
 
 export async function reachBetween(before, after, revalued = []) {
   const old = await valid(before);
   const now = await valid(after);
-  const reach = await compareReach(diffGraphs(old.graph, now.graph, now.moved, new Set(revalued)), supplies);
+  const reach = await compareReach(diffGraphs(old.graph, now.graph, now.moved, new Set(revalued)), dependencies);
   return { reach, before: old.graph, after: now.graph };
 }
 
@@ -30,7 +30,7 @@ export const worded = (reach) =>
 export async function actorsReached(graph, events, variables = {}) {
   const { revision, routing, close } = await simulatedGraph(revisionOf(graph), {
     lookup: (name) => variables[name],
-    contextFor: supplies.contextFor,
+    contextFor: dependencies.contextFor,
     definitionOf: ({ kind, plugin }) => plugins.find(kind, plugin),
   });
   const jobs = events.map(({ source, caused_by, ...emission }) => {

@@ -5,7 +5,7 @@ import { isObject, type JsonObject, textOf } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { schema as moduleSchema } from '../../generated/module';
 import { schema as callSchema } from '../../generated/module-call';
-import { soundPart } from '../entries';
+import { validPart } from '../entries';
 import type { Selection } from '../environments';
 import { findPackage, findPath, type Home, type ProjectFiles } from '../files/files';
 import { type Entry, Loader, type Unit } from '../load';
@@ -80,7 +80,7 @@ export class Expansion {
 
   #call({ value, site, scope }: Declaration, callers: Module[]): void {
     const report = this.#report;
-    const call = soundPart(report, site, callSchema, value);
+    const call = validPart(report, site, callSchema, value);
     const { name, source } = call;
     if (name === undefined) return;
     const full = scope.prefix + name;

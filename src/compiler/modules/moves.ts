@@ -3,7 +3,7 @@ import { didYouMean } from '../../base/suggest';
 import { schema } from '../../generated/move';
 import { type Address, type Kind, kindOf, nameOf, startsOf } from '../../graph/address';
 import type { Move } from '../../graph/graph';
-import { soundPart } from '../entries';
+import { validPart } from '../entries';
 import type { Names } from '../names';
 import { type Report, type Site, within } from '../report';
 import type { Declaration } from './expand';
@@ -24,7 +24,7 @@ interface Rule {
 export function compileMoves(report: Report, declarations: Declaration[], { sites, disabled }: Names): Move[] {
   const declared = new Set(sites.keys());
   if (declarations.length === 0) return [];
-  const sound = report.errors === 0;
+  const valid = report.errors === 0;
   const rules = readRules(report, declarations);
   const byTarget = new Map<string, Rule[]>();
   for (const rule of rules) byTarget.set(rule.to, [...(byTarget.get(rule.to) ?? []), rule]);
@@ -47,7 +47,7 @@ export function compileMoves(report: Report, declarations: Declaration[], { site
 
   for (const rule of rules) {
     const { to, site, used } = rule;
-    if (used || !sound || disabled.siteOf(kindOf(to as Address), nameOf(to as Address))) continue;
+    if (used || !valid || disabled.siteOf(kindOf(to as Address), nameOf(to as Address))) continue;
     const help = helpFor(rule, declared);
     report.add(site, { path: ['to'], code: 'bad-move', message: 'What this moves to is not declared', help });
   }
@@ -74,7 +74,7 @@ function helpFor({ to, prefix }: Rule, declared: ReadonlySet<Address>): string {
 function readRules(report: Report, declarations: Declaration[]): Rule[] {
   const rules = new Map<string, Rule>();
   for (const { value, site, scope } of declarations) {
-    const written = soundPart(report, site, schema, value);
+    const written = validPart(report, site, schema, value);
     if (written.from === undefined || written.to === undefined) continue;
     const [from = '', to = ''] = [written.from, written.to].map((each) => each.replace('.', () => `.${scope.prefix}`));
     const first = rules.get(from);

@@ -100,10 +100,10 @@ const SCHEME = /^(?:Bearer|Basic|Token|Bot) /i;
 
 async function problemsOf({ schema = ANY_CONFIG, definition }: Plugin, config: JsonObject): Promise<Problem[]> {
   const problems = checkValue(schema, config);
-  const sound = withoutProblems(config, problems);
-  if (!definition?.check || (problems.length > 0 && hasErrors(checkValue(schema, sound)))) return problems;
-  const own = await definition.check(withDefaults(schema.json, sound as JsonObject));
+  const valid = withoutProblems(config, problems);
+  if (!definition?.check || (problems.length > 0 && hasErrors(checkValue(schema, valid)))) return problems;
+  const own = await definition.check(withDefaults(schema.json, valid as JsonObject));
   // A complaint about something absent may only follow from what was just taken out.
-  const isPresent = ({ path }: Problem): boolean => path.length > 0 && readPath(sound, path.map(String)) !== undefined;
+  const isPresent = ({ path }: Problem): boolean => path.length > 0 && readPath(valid, path.map(String)) !== undefined;
   return [...problems, ...(problems.length > 0 ? own.filter(isPresent) : own)];
 }

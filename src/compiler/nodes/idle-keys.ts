@@ -3,10 +3,10 @@ import type { RouteEntry } from '../../generated/route';
 import type { ActorDefinition } from '../../sdk/actor';
 import { idleKey } from '../../sdk/config/problems';
 import type { Problem } from '../../sdk/schema';
-import type { Sound } from '../entries';
+import type { ValidPart } from '../entries';
 
 /** `actor` is absent for a third party's, which may read any key. */
-export function idleRouteKeys(route: Sound<RouteEntry>, actor: ActorDefinition | undefined): Problem[] {
+export function idleRouteKeys(route: ValidPart<RouteEntry>, actor: ActorDefinition | undefined): Problem[] {
   const { config, delivery } = route.then ?? {};
   if (!config && !delivery) return [];
   const problems: Problem[] = [];

@@ -12,7 +12,7 @@ import type { Role } from '../../sdk/catalog';
 import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
 import { canonical, withoutBlanks } from '../../sdk/config/shape';
 import type { SourceDefinition } from '../../sdk/source';
-import { lessDefaults, type Sound } from '../entries';
+import { lessDefaults, type ValidPart } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import { withText } from '../yaml/spelling';
@@ -21,7 +21,7 @@ import { policyOf, policyOfTransform } from './on-error';
 import type { Plugin } from './plugin-finder';
 import { attachProgram } from './programs';
 
-export type PluggedEntry = Sound<SourceEntry & ActorEntry & TransformEntry>;
+export type PluggedEntry = ValidPart<SourceEntry & ActorEntry & TransformEntry>;
 
 const PLUGIN_KEYS = { source: 'connector', actor: 'connector', transform: 'package', logger: 'type' } as const;
 

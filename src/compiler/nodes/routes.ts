@@ -10,7 +10,7 @@ import { checkValue, hasErrors, withDefaults } from '../../sdk/config';
 import { idleKey } from '../../sdk/config/problems';
 import { canonical } from '../../sdk/config/shape';
 import type { Problem } from '../../sdk/schema';
-import { lessDefaults, type Sound } from '../entries';
+import { lessDefaults, type ValidPart } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import type { CachedRoute } from '../route-cache';
@@ -23,7 +23,7 @@ import { refuseProgramOfStep } from './programs';
 import { compileWake } from './wake';
 import { Conditions } from './when';
 
-type Route = Sound<RouteEntry>;
+type Route = ValidPart<RouteEntry>;
 type Step = NonNullable<NonNullable<Route['transforms']>[number]>;
 
 const THEN = schema.json.properties?.then?.properties ?? {};

@@ -6,10 +6,10 @@ import type { WakeSpec } from '../../graph/specs';
 import { hasReference } from '../../graph/variables';
 import { alternatives } from '../../sdk/config/explain';
 import { canonical } from '../../sdk/config/shape';
-import { lessDefaults, type Sound } from '../entries';
+import { lessDefaults, type ValidPart } from '../entries';
 import type { Report, Site } from '../report';
 
-type Wake = NonNullable<Sound<RouteEntry>['wake']>;
+type Wake = NonNullable<ValidPart<RouteEntry>['wake']>;
 
 /** The keys that only some modes have. */
 const MODES_OF: Partial<Record<keyof Wake, string[]>> = {

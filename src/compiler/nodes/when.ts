@@ -9,12 +9,12 @@ import { hasReference } from '../../graph/variables';
 import { alternatives } from '../../sdk/config/explain';
 import { asSet, type Steps } from '../../sdk/config/shape';
 import type { SourceDefinition } from '../../sdk/source';
-import type { Sound } from '../entries';
+import type { ValidPart } from '../entries';
 import type { Declaration } from '../modules/expand';
 import { type Site, within } from '../report';
 import type { Context } from './context';
 
-type When = NonNullable<Sound<RouteEntry>['when']>;
+type When = NonNullable<ValidPart<RouteEntry>['when']>;
 
 type Until = NonNullable<WakeSpec['until']>;
 

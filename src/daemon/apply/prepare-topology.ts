@@ -1,6 +1,6 @@
 // Builds what one revision runs. This does all that can fail, and starts nothing.
 import { basename } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { distinct, obtain } from '../../base/collections';
 import { UserError } from '../../base/errors';
 import { canonicalJson } from '../../base/json';
@@ -10,7 +10,7 @@ import { fingerprint, Variables } from '../../control/environment';
 import { assembleRouting } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
 import { concurrencyOf } from '../../engine/gate/rules';
-import { type Built, type Fault, PluginBuilder, type Supplies } from '../../engine/plugin-builder';
+import { type Built, type Fault, PluginBuilder, type PluginDependencies } from '../../engine/plugin-builder';
 import { addressOf } from '../../graph/address';
 import { DEFAULTS } from '../../graph/defaults';
 import { nodesOf } from '../../graph/graph';
@@ -36,8 +36,8 @@ export async function prepareTopology(
   const { graph } = revision;
   const previous = runtime.topology;
   const whenLive: Topology['whenLive'] = [];
-  const supplies = suppliesFor(runtime, revision, variables, reading.literals, whenLive);
-  const { secretNames, showPublicValues } = await concealSecrets(runtime.secrets, graph, supplies, variables);
+  const dependencies = dependenciesFor(runtime, revision, variables, reading.literals, whenLive);
+  const { secretNames, showPublicValues } = await concealSecrets(runtime.secrets, graph, dependencies, variables);
   const unread = [...reading.errors].filter(([name]) => !variables.isSourced(name));
   if (unread.length > 0)
     throw refusal(
@@ -45,13 +45,13 @@ export async function prepareTopology(
       runtime,
     );
   whenLive.push(showPublicValues);
-  const builder = new PluginBuilder({ ...supplies, secretNames }, previous?.builder);
+  const builder = new PluginBuilder({ ...dependencies, secretNames }, previous?.builder);
   runtime.activity.preparation = () => builder.progress;
   try {
     // Each of these steps reads the whole graph, and the old revision is serving requests meanwhile.
-    await breathe();
+    await yieldToEventLoop();
     const routing = await assembleRouting(revision, builder, previous?.routing);
-    await breathe();
+    await yieldToEventLoop();
     const sources = await buildAll<SourceSpec, Source>(builder, graph.files, nodesOf(graph, 'source'));
     const actors = await buildAll<ActorSpec, Actor>(builder, graph.files, nodesOf(graph, 'actor'));
     const loggers = await buildAll<PluginSpec, Logger>(builder, graph.files, nodesOf(graph, 'logger'));
@@ -59,8 +59,8 @@ export async function prepareTopology(
     builder.faults.push(...exposedSources(runtime, liveSources));
     if (builder.faults.length > 0) throw refusal(builder.faults, runtime);
 
-    await breathe();
-    const { settings } = resolveSettings(graph.settings, builder.supplies.lookup);
+    await yieldToEventLoop();
+    const { settings } = resolveSettings(graph.settings, builder.dependencies.lookup);
     const names = distinct(
       referencesIn([{ ...graph.settings, policies: undefined }, graph.nodes]).map(({ name }) => name),
     );
@@ -84,7 +84,7 @@ export async function prepareTopology(
       ),
       actors: new Map(actors.map((each) => liveActor(revision, each)).map((actor) => [actor.uid, actor])),
       loggers: new Map(loggers.map(({ spec, instance }) => [spec.name, instance])),
-      audience: {
+      logSettings: {
         loggers: loggers.map(({ instance }) => instance),
         onConsole: loggers.some(({ spec }) => spec.plugin === 'console'),
         level: settings.log_level ?? 'debug',
@@ -92,20 +92,20 @@ export async function prepareTopology(
       },
     };
   } catch (error) {
-    runtime.usage.retire(builder.instancesNotIn(previous?.builder));
+    runtime.instanceTracker.retire(builder.instancesNotIn(previous?.builder));
     throw error;
   } finally {
     runtime.activity.preparation = undefined;
   }
 }
 
-function suppliesFor(
+function dependenciesFor(
   runtime: Runtime,
   revision: Revision,
   variables: Variables,
   literals: Record<string, string>,
   whenLive: Topology['whenLive'],
-): Supplies {
+): PluginDependencies {
   const { plugins } = runtime;
   const place = { dir: runtime.projectDir, environment: revision.graph.settings.environment };
   const thirdParties = new Map<string, Promise<AnyDefinition>>();
@@ -118,15 +118,15 @@ function suppliesFor(
   };
 }
 
-/** Apart from `suppliesFor`, so that a long-lived plugin does not keep the revision that made it in memory. */
+/** Apart from `dependenciesFor`, so that a long-lived plugin does not keep the revision that made it in memory. */
 function contextFor(
   runtime: Runtime,
   spec: PluginSpec,
   uid: Uid,
   whenLive: Topology['whenLive'],
-): ReturnType<Supplies['contextFor']> {
+): ReturnType<PluginDependencies['contextFor']> {
   const address = addressOf(spec);
-  const duty = runtime.faults.duty(`Cannot write to ${address}`, { stalls: false, quiet: true });
+  const faultReporter = runtime.faults.reporter(`Cannot write to ${address}`, { stalls: false, quiet: true });
   return {
     name: spec.name,
     projectDir: runtime.projectDir,
@@ -142,8 +142,8 @@ function contextFor(
         new Variables(runtime.env, { dir: runtime.projectDir, environment: runtime.startedAs }).all(),
       ),
     whenLive: (task) => void whenLive.push(task),
-    warn: (message) => runtime.journal.trouble('system.warning', address, message),
-    failing: (reason) => (reason === undefined ? duty.over() : duty.failed(reason)),
+    warn: (message) => runtime.daemonLog.report('system.warning', address, message),
+    failing: (reason) => (reason === undefined ? faultReporter.clear() : faultReporter.failed(reason)),
     conceal: (secret) => runtime.secrets.add(secret),
   };
 }

@@ -113,14 +113,14 @@ export class Reconciler {
    * daemons that apply at once would wait for each other.
    */
   async checkProposal({ serial, patch, variables, sealedLiterals }: Proposal): Promise<void> {
-    const { store, usage } = this.#runtime;
+    const { store, instanceTracker } = this.#runtime;
     const from = this.#applied.serial === serial ? this.#applied : await store.revisions.latest();
     // The proposal is stale, and the daemon that made it will refuse it when it commits.
     if (from.serial !== serial) return;
     const literals = { ...(await this.#knownLiterals()), ...this.#cipher.open(sealedLiterals) };
     const running = this.#runtime.topology;
     const topology = await this.#prepare(nextRevision(from, patch), literals);
-    usage.retire(topology.builder.instancesNotIn(running?.builder));
+    instanceTracker.retire(topology.builder.instancesNotIn(running?.builder));
     const unplanned = running ? unplannedValues({ ...from, variables: running.variables }, topology, variables) : [];
     if (running?.revision.serial === serial && unplanned.length > 0)
       throw new UserError('apply-refused', `its value of ${unplanned.join(', ')} is not the one that was planned with`);
@@ -130,7 +130,7 @@ export class Reconciler {
   apply(request: ApplyRequest, author: Author): Promise<boolean> {
     return this.#oneAtATime(async () => {
       await this.#catchUp();
-      const { topology: running, usage, clock } = this.#runtime;
+      const { topology: running, instanceTracker, clock } = this.#runtime;
       const from = this.#applied;
       this.#refuseIfStale(request.base);
       const { commit, summary, pullRequest, notes } = request;
@@ -163,7 +163,7 @@ export class Reconciler {
           transition = { from, to, patch, record, notes, holds, sealedLiterals, actions: applyActions(edits) };
         }
       } catch (error) {
-        usage.retire(topology.builder.instancesNotIn(running?.builder));
+        instanceTracker.retire(topology.builder.instancesNotIn(running?.builder));
         throw error;
       }
       await this.#switchTo(topology, transition);
@@ -247,22 +247,22 @@ export class Reconciler {
       (name) => before.values.isSourced(name) && before.values.lookup(name) !== values.lookup(name),
     );
     if (changed.length === 0) return;
-    const { journal, store } = this.#runtime;
-    journal.note('module.active', { result: `a new value of ${changed.join(', ')}` });
+    const { daemonLog, store } = this.#runtime;
+    daemonLog.note('module.active', { result: `a new value of ${changed.join(', ')}` });
     const actions = applyActions(diffGraphs(graph, graph, [], new Set(changed)));
     await store
       .turn((turn) => turn.transaction((sql) => followNewValues(sql, revision, actions)))
-      .catch((error: unknown) => journal.trouble('system.warning', 'Queued wakes keep their times', error));
+      .catch((error: unknown) => daemonLog.report('system.warning', 'Queued wakes keep their times', error));
   }
 
   async #catchUp(): Promise<void> {
     await this.#readLatest();
-    const { topology, journal, secrets } = this.#runtime;
+    const { topology, daemonLog, secrets } = this.#runtime;
     const { serial } = this.#applied;
     if ((topology || this.#follows) && (topology?.revision.serial ?? 0) !== serial) {
       await this.#runApplied().catch((error) => {
         this.#setProblem(oneLine(secrets.redact(`it cannot run revision ${serial}: ${messageOf(error)}`), 1000));
-        journal.trouble('system.error', `This node does no work until it can run revision ${serial}`, error);
+        daemonLog.report('system.error', `This node does no work until it can run revision ${serial}`, error);
       });
     }
     await this.#saveState();
@@ -299,10 +299,10 @@ export class Reconciler {
     } finally {
       const kept = runtime.topology;
       const dropped = kept === topology ? running : topology;
-      runtime.usage.retire(dropped?.builder.instancesNotIn(kept?.builder) ?? []);
+      runtime.instanceTracker.retire(dropped?.builder.instancesNotIn(kept?.builder) ?? []);
     }
     for (const task of topology.whenLive.splice(0)) task();
-    runtime.journal.note('module.active', { result: `revision ${topology.revision.serial}` });
+    runtime.daemonLog.note('module.active', { result: `revision ${topology.revision.serial}` });
     if (running) await this.#followSourcedValues(running, topology);
     this.#stateIsSaved = false;
     await this.#saveState();

@@ -45,7 +45,7 @@ export class AuditTrail {
     const { at, ...fields } = entry;
     const { action, details, message } = entry;
     const parts = [`${action} by ${signatureOf(entry)}`, detailsText(details), message && `"${message}"`];
-    this.#runtime.journal.note('audit', {
+    this.#runtime.daemonLog.note('audit', {
       timestamp: timestampOf(at),
       result: action,
       reason: parts.filter(Boolean).join(': '),
@@ -61,6 +61,6 @@ export class AuditTrail {
   }
 
   readonly #report = (error: unknown): undefined => {
-    this.#runtime.journal.trouble('system.error', 'Cannot write the audit trail', error);
+    this.#runtime.daemonLog.report('system.error', 'Cannot write the audit trail', error);
   };
 }

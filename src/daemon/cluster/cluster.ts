@@ -57,7 +57,7 @@ export class Cluster {
   }
 
   async join(): Promise<void> {
-    const { store, folder, settings, activity, journal, secrets } = this.#runtime;
+    const { store, folder, settings, activity, daemonLog, secrets } = this.#runtime;
     const { dispatcher, record, isLeaving } = this.#parts;
     await store.database.peers?.join({
       location: digest(`${hostname()} ${folder.dir} ${settings.hooks.port}`),
@@ -68,7 +68,7 @@ export class Cluster {
       onRenewed: (ms) => this.#endAttemptsIn(ms * USABLE_SHARE_OF_LEASE),
       onBeat(error) {
         activity.storeError = error === undefined ? undefined : secrets.redact(messageOf(error));
-        if (error !== undefined) journal.trouble('system.error', 'Cannot reach the database', error);
+        if (error !== undefined) daemonLog.report('system.error', 'Cannot reach the database', error);
       },
       answer: (question) => this.#answer(question as Question),
     });

@@ -31,12 +31,12 @@ export class LogRelay {
     this.#loop = new WorkLoop(
       runtime.clock,
       () => this.#fetch(),
-      (error) => runtime.journal.trouble('system.error', "Cannot read the other nodes' logs", error),
+      (error) => runtime.daemonLog.report('system.error', "Cannot read the other nodes' logs", error),
     );
   }
 
   async tail(query: { after?: number }): Promise<Page> {
-    const { clock, journal, store } = this.#runtime;
+    const { clock, daemonLog, store } = this.#runtime;
     const isNew = this.#until < clock.now();
     this.#until = clock.now() + FOLLOW_FOR_MS;
     if (isNew && store.database.peers) {
@@ -44,11 +44,11 @@ export class LogRelay {
       // The others keep entries only once they have been asked.
       await this.#fetch().finally(this.#loop.trigger);
     }
-    return journal.tail(query);
+    return daemonLog.tail(query);
   }
 
   ownEntries(after: number | undefined): Page {
-    const page = this.#runtime.journal.peek(after);
+    const page = this.#runtime.daemonLog.peek(after);
     return { ...page, entries: page.entries.filter((entry) => !this.#relayed.has(entry)) };
   }
 
@@ -57,16 +57,16 @@ export class LogRelay {
   }
 
   async #fetch(): Promise<number | undefined> {
-    const { clock, journal } = this.#runtime;
+    const { clock, daemonLog } = this.#runtime;
     if (this.#until < clock.now()) return undefined;
     for (const { node, answer } of await this.#ask({ topic: 'tail', after: this.#after })) {
       if (!answer) continue;
       this.#after[node.id] = answer.position;
       if (answer.missed > 0)
-        journal.trouble('system.warning', `Node ${node.id}`, 'logs faster than it can be followed');
+        daemonLog.report('system.warning', `Node ${node.id}`, 'logs faster than it can be followed');
       for (const entry of answer.entries) {
         this.#relayed.add(entry);
-        journal.keep(entry);
+        daemonLog.keep(entry);
       }
     }
     return clock.now() + FETCH_EVERY_MS;

@@ -11,17 +11,17 @@ import { largeEventPool, MOST_BYTES } from '../memory';
 import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
-import type { Briefs } from './briefs';
 import { type Deliveries, KeyEndings } from './key-endings';
 import type { OtherNodes } from './other-nodes';
-import { loadCosts, loadRuns } from './waits';
+import { loadCosts, loadStarts } from './waits';
 import { WakeDelivery } from './wake-delivery';
+import type { WakeTemplates } from './wake-templates';
 
 /** What all of a daemon's actor queues share. */
 export interface Shared {
   runtime: Runtime;
   gate: Gate;
-  briefs: Briefs;
+  templates: WakeTemplates;
   tools: ToolListener;
   otherNodes: OtherNodes;
   deliveries: Deliveries;
@@ -87,7 +87,7 @@ export class ActorQueue {
       // The apply made this actor's wakes due, but a failure from just before it may be recorded just after.
       Promise.all([...this.#taken].map((seq) => deliveries.get(seq)?.recorded))
         .then(() => runtime.store.wakes.makeDue(actor.uid))
-        .catch((error) => runtime.journal.trouble('system.error', `Cannot retry the wakes of ${actor.name}`, error));
+        .catch((error) => runtime.daemonLog.report('system.error', `Cannot retry the wakes of ${actor.name}`, error));
     }
     this.#actor = actor;
     this.rescan();
@@ -174,7 +174,7 @@ export class ActorQueue {
     const routes = distinct(wakes.map(({ route }) => route));
     // Loading the newer revision brings a rescan.
     if (await this.#isBehindTheStore(routes)) return false;
-    await loadRuns(runtime, gate, routes);
+    await loadStarts(runtime, gate, routes);
     if (otherNodes.isAwaited) return false;
 
     const { started, misplaced } = this.#askGate(wakes);
@@ -264,11 +264,11 @@ export class ActorQueue {
   }
 
   #send(actor: LiveActor, wake: DueWake, events: OrgEvent[], maxCostUsd: number | undefined): void {
-    const { runtime, gate, briefs, tools, deliveries, stopping } = this.#shared;
+    const { runtime, gate, templates, tools, deliveries, stopping } = this.#shared;
     const delivery = new WakeDelivery(runtime, actor, wake, maxCostUsd);
     this.#holdBytes(wake.bytes);
     this.#taken.add(wake.seq);
-    const ended = delivery.send(events, briefs, tools);
+    const ended = delivery.send(events, templates, tools);
     const recorded = ended.then(async (result) => {
       this.#holdBytes(-wake.bytes);
       this.#charge(delivery, result.run?.costUsd);

@@ -12,10 +12,10 @@ import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { Topology } from '../topology';
 import { ActorQueue, type Shared } from './actor-queue';
-import { Briefs } from './briefs';
 import { type AskRunning, OtherNodes } from './other-nodes';
-import { answerQuery, loadRuns, type WaitQuery } from './waits';
+import { answerQuery, loadStarts, type WaitQuery } from './waits';
 import type { WakeDelivery } from './wake-delivery';
+import { WakeTemplates } from './wake-templates';
 
 /** How long attempts that are not runs get to finish by themselves. */
 const GRACE_MS = { replaced: 2000, stop: 10_000 };
@@ -37,7 +37,7 @@ export class Dispatcher {
     this.#shared = {
       runtime,
       gate,
-      briefs: new Briefs(runtime),
+      templates: new WakeTemplates(runtime),
       tools,
       otherNodes: new OtherNodes(runtime, gate, askRunning, rescanAll),
       deliveries: new TransientMap(),
@@ -50,8 +50,8 @@ export class Dispatcher {
   }
 
   follow({ actors, routing }: Topology): void {
-    const { runtime, gate, briefs, otherNodes } = this.#shared;
-    briefs.forget();
+    const { runtime, gate, templates, otherNodes } = this.#shared;
+    templates.forget();
     const hasMovedWork = gate.follow({ actors, routes: routing.routes }, runtime.clock.now());
     // A daemon that has only now started cannot know what the latest apply moved.
     if (hasMovedWork || this.#queues.size === 0) otherNodes.ask();
@@ -90,7 +90,7 @@ export class Dispatcher {
   /** What this daemon's gate answers. It knows an actor's rate, breaker and attempts only while it serves that actor. */
   async waits(queries: readonly WaitQuery[]): Promise<(Wait | undefined)[]> {
     const { runtime, gate } = this.#shared;
-    await loadRuns(runtime, gate, distinct(queries.map(({ route }) => route)));
+    await loadStarts(runtime, gate, distinct(queries.map(({ route }) => route)));
     const now = runtime.clock.now();
     const otherwise: Wait | undefined = this.#shared.startsWakes ? undefined : { code: 'daemon_stopping' };
     return queries.map((query) => answerQuery(gate, query, now) ?? ('seq' in query ? otherwise : undefined));

@@ -25,7 +25,7 @@ export class KeyEndings {
 
   /** Call it while none of the actor's wakes is between being read and being sent, or that one would escape. */
   async follow(actor: LiveActor): Promise<void> {
-    const { store, topology, journal } = this.#runtime;
+    const { store, topology, daemonLog } = this.#runtime;
     if (!topology?.routing.endsKeys) return;
     for (const note of await store.endedKeys.of(actor.uid)) {
       const name = `${note.seq} ${note.route}`;
@@ -34,7 +34,7 @@ export class KeyEndings {
       this.#underWay.add(name);
       // The note stays in the store after a failure, so this is tried again at the next ending, apply or start.
       void this.#cleanUp(actor, note, cancelled)
-        .catch((error) => journal.trouble('system.warning', `${actor.name} cannot end the key ${note.key}`, error))
+        .catch((error) => daemonLog.report('system.warning', `${actor.name} cannot end the key ${note.key}`, error))
         .finally(() => this.#underWay.delete(name));
     }
   }
@@ -50,8 +50,8 @@ export class KeyEndings {
   }
 
   async #cleanUp({ instance }: LiveActor, note: EndedKeyNote, cancelled: Promise<void>[]): Promise<void> {
-    const { store, usage } = this.#runtime;
-    await usage.during([instance], async () => {
+    const { store, instanceTracker } = this.#runtime;
+    await instanceTracker.during([instance], async () => {
       await Promise.all(cancelled);
       await instance.endKey?.(note.key);
       await store.endedKeys.remove(note);

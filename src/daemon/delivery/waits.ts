@@ -15,12 +15,12 @@ export type WaitQuery = (QueuedWake & { lastError?: string }) | { actor: Uid; ro
 /** Gives an answer for each query, in their order. */
 export type AskWaits = (queries: WaitQuery[]) => Promise<(Wait | undefined)[]>;
 
-/** Gives the gate the stored runs of those of these routes that have a budget. */
-export async function loadRuns({ store }: Runtime, gate: Gate, routes: readonly Uid[]): Promise<void> {
-  const needed = routes.filter((route) => gate.needsRuns(route));
+/** For those of these routes that have a budget, tells the gate when their latest wakes started. */
+export async function loadStarts({ store }: Runtime, gate: Gate, routes: readonly Uid[]): Promise<void> {
+  const needed = routes.filter((route) => gate.needsStarts(route));
   if (needed.length === 0) return;
-  const runs = await startsOf(store.database, needed);
-  for (const route of needed) gate.restoreRuns(route, runs.get(route) ?? []);
+  const starts = await startsOf(store.database, needed);
+  for (const route of needed) gate.restoreStarts(route, starts.get(route) ?? []);
 }
 
 /** Gives the gate what the actor's stored runs have cost, those of an earlier process or another daemon among them. */

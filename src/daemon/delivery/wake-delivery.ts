@@ -16,14 +16,14 @@ import type { Delivery, Wake } from '../../sdk/actor';
 import { mapMembers } from '../../sdk/config/shape';
 import { LeaseLost } from '../../store/database';
 import type { DueWake, Settlement } from '../../store/wakes';
-import type { Duty } from '../duty';
+import type { FaultReporter } from '../fault-reporter';
 import { announce, eventsFrom, SYSTEM, systemEmission } from '../intake';
 import { RunRecorder } from '../runs/recorder';
 import type { ToolListener } from '../runs/tool-listener';
 import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import { RunningAttempt } from './attempt';
-import { type Briefs, UnusableConfig } from './briefs';
+import { UnusableConfig, type WakeTemplates } from './wake-templates';
 
 const LONGEST = { reason: 1000, output: 64 * 1024 };
 const SETTLE_AGAIN_MS = 1000;
@@ -77,14 +77,14 @@ export class WakeDelivery {
   }
 
   /** Never rejects. */
-  async send(events: OrgEvent[], briefs: Briefs, tools: ToolListener): Promise<Delivery> {
+  async send(events: OrgEvent[], templates: WakeTemplates, tools: ToolListener): Promise<Delivery> {
     const { due, actor } = this;
-    const { usage, clock, journal } = this.#runtime;
-    usage.acquire(actor.instance);
+    const { instanceTracker, clock, daemonLog } = this.#runtime;
+    instanceTracker.acquire(actor.instance);
     try {
-      const found = briefs.of(due, actor);
-      const brief = found instanceof Promise ? await found : found;
-      const wake = brief.wake(
+      const found = templates.of(due, actor);
+      const template = found instanceof Promise ? await found : found;
+      const wake = template.wake(
         due.id,
         events,
         due.batched === 1,
@@ -93,8 +93,8 @@ export class WakeDelivery {
       );
       this.#wake = wake;
       if (this.#cancelledFor) return { status: 'retry', reason: 'it was cancelled' };
-      if (journal.isRead)
-        journal.log({ ...entryFor('deliver.attempt', this.startedAt, this.#about(wake.event)), wake_id: due.id });
+      if (daemonLog.isRead)
+        daemonLog.log({ ...entryFor('deliver.attempt', this.startedAt, this.#about(wake.event)), wake_id: due.id });
       if (actor.definition.agent && due.attempts === 0) {
         void announce(
           this.#runtime,
@@ -110,7 +110,7 @@ export class WakeDelivery {
     } catch (error) {
       return { status: error instanceof UnusableConfig ? 'rejected' : 'retry', reason: messageOf(error) };
     } finally {
-      usage.release(actor.instance);
+      instanceTracker.release(actor.instance);
     }
   }
 
@@ -145,7 +145,7 @@ export class WakeDelivery {
     if (isRunFailure(settlement.reason?.code) && !(await this.#isTakenUp(delivery))) settlement.state = 'dead';
     const emissions = this.#emissionsOf(delivery, settlement);
     this.#report(settlement, delivery);
-    let duty: Duty | undefined;
+    let faultReporter: FaultReporter | undefined;
     for (;;) {
       try {
         if (this.run) await this.run.saveEnd();
@@ -154,12 +154,12 @@ export class WakeDelivery {
         break;
       } catch (error) {
         if (error instanceof LeaseLost || stopping.aborted) break;
-        duty ??= faults.duty('Cannot record a delivery');
-        duty.failed(error);
+        faultReporter ??= faults.reporter('Cannot record a delivery');
+        faultReporter.failed(error);
         await sleep(clock, SETTLE_AGAIN_MS, stopping);
       }
     }
-    duty?.over();
+    faultReporter?.clear();
     this.run?.tools.stopRedacting();
     return settlement;
   }
@@ -242,7 +242,7 @@ export class WakeDelivery {
     if (state === 'dead' && reason) {
       const payload = {
         ...this.#names(),
-        reason: this.#runtime.journal.describeReason(reason),
+        reason: this.#runtime.daemonLog.describeReason(reason),
         reason_code: reason.code,
       };
       emissions.push(systemEmission('delivery.dead', payload, { cause: id }));
@@ -253,7 +253,7 @@ export class WakeDelivery {
   }
 
   #report({ state, reason, output, startedAt, ms }: Settlement, { cause }: Delivery): void {
-    const { activity, journal } = this.#runtime;
+    const { activity, daemonLog } = this.#runtime;
     const counts = activity.actor(this.actor.uid);
     const wentWell = state === 'delivered' || state === 'skipped';
     // An attempt that the daemon cut short in these ways says nothing about the actor's health.
@@ -262,28 +262,28 @@ export class WakeDelivery {
       const failure = wentWell && !isRunFailure(reason?.code) ? undefined : reason;
       // A program's last line usually says why it failed, which its exit status does not.
       const lastLine = isRunFailure(failure?.code) && output?.trim().split('\n').at(-1)?.slice(-200);
-      counts.lastError = failure && [journal.describeReason(failure), lastLine].filter(Boolean).join(': ');
+      counts.lastError = failure && [daemonLog.describeReason(failure), lastLine].filter(Boolean).join(': ');
       counts.lastErrorCode = failure?.code;
       counts.lastCause = failure && cause;
     }
     const wake = this.#wake;
     if (!wake) return;
     activity.onAttempt?.(wake.route, this.actor.name, ms);
-    if (!journal.isRead) return;
+    if (!daemonLog.isRead) return;
     if (this.due.is_notice) {
       const { session_key, pending_count } = wake.event.payload as JsonObject;
-      journal.note('inbox.notify', {
+      daemonLog.note('inbox.notify', {
         route: wake.route,
         target: this.actor.name,
         wake_id: wake.id,
         metadata: { session_key, pending_count },
         ...(wentWell
           ? { result: 'delivered' }
-          : { result: 'failed', error: reason && journal.describeReason(reason), reason_code: reason?.code }),
+          : { result: 'failed', error: reason && daemonLog.describeReason(reason), reason_code: reason?.code }),
       });
     }
     for (const event of wake.events) {
-      logAttempt(journal, this.#about(event), wake.id, state === 'queued' ? 'retry' : state, {
+      logAttempt(daemonLog, this.#about(event), wake.id, state === 'queued' ? 'retry' : state, {
         at: startedAt,
         ms,
         reason,

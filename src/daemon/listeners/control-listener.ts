@@ -67,14 +67,14 @@ export class ControlListener {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { secrets, journal, activity } = this.#runtime;
+    const { secrets, daemonLog, activity } = this.#runtime;
     try {
       if (request.url?.startsWith('/api/')) await this.#serveApi(request, response);
       else sendJson(response, 200, { result: await this.#call(request) });
     } catch (error) {
       const isExpected = error instanceof UserError || error instanceof HookRefusal || error instanceof SyntaxError;
       if (!isExpected && !(error instanceof NotStored))
-        journal.trouble('system.error', `Cannot answer ${request.url}`, error);
+        daemonLog.report('system.error', `Cannot answer ${request.url}`, error);
       const { code, help, faults }: Pick<UserError, 'code'> & Partial<UserError> =
         error instanceof UserError
           ? error

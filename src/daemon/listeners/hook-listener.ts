@@ -75,7 +75,7 @@ export class HookListener {
     const { source, path, query } = locate(runtime.topology as Topology, target);
     if (this.#stopping) throw new HookRefusal(503, 'The daemon is stopping');
     this.#storing++;
-    runtime.usage.acquire(source.instance);
+    runtime.instanceTracker.acquire(source.instance);
     try {
       const received = source.instance.receive?.({ path, query, headers, body, compressed, local });
       const { events = [], verified = false, reply } = (received instanceof Promise ? await received : received) ?? {};
@@ -89,7 +89,7 @@ export class HookListener {
       this.#noteRefusal(source, error);
       throw error;
     } finally {
-      runtime.usage.release(source.instance);
+      runtime.instanceTracker.release(source.instance);
       if (--this.#storing === 0) this.#onIdle?.();
     }
   }
@@ -159,13 +159,13 @@ export class HookListener {
   }
 
   #noteRefusal({ uid, name }: LiveSource, error: unknown): void {
-    const { activity, clock, journal } = this.#runtime;
+    const { activity, clock, daemonLog } = this.#runtime;
     const health = activity.source(uid);
     health.refused++;
     const status = statusOf(error);
     const described = this.#describe(error);
     health.lastRefusal = { at: clock.now(), status, error: described, reason: `${status} ${described}` };
-    if (status === 500) journal.trouble('system.error', `source.${name}`, error, { source: name });
+    if (status === 500) daemonLog.report('system.error', `source.${name}`, error, { source: name });
   }
 }
 

@@ -82,7 +82,7 @@ export function readApi(
         sop_files: distinct(outcomes.flatMap((outcome) => sopFile(graph, outcome.route) ?? [])),
         actors: distinct(outcomes.map(({ actor }) => actor)),
         processing_ms: Math.max(at, ...outcomes.map((outcome) => outcome.wake?.finishedAt ?? outcome.at)) - at,
-        module: runtime.topology?.audience.project,
+        module: runtime.topology?.logSettings.project,
         trace_id: event.trace_id,
       }));
     },

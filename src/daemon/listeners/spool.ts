@@ -48,7 +48,7 @@ export class Spool {
   }
 
   async #take(path: string): Promise<'later' | undefined> {
-    const { journal } = this.#runtime;
+    const { daemonLog } = this.#runtime;
     try {
       const { source, headers, body } = JSON.parse(await readFile(path, 'utf8')) as SpooledRequest;
       // Only the daemon's own user can have put it there.
@@ -58,11 +58,11 @@ export class Spool {
       const status = statusOf(error);
       if (status === 503 || codeOf(error) === 'ENOENT') return 'later';
       if (status === 404) {
-        if (this.#unclaimed.size === 0) journal.trouble('system.warning', `${path} waits for its source`, error);
+        if (this.#unclaimed.size === 0) daemonLog.report('system.warning', `${path} waits for its source`, error);
         this.#unclaimed.add(path);
       } else {
         await rename(path, `${path}.refused`);
-        journal.trouble('system.warning', `${path}.refused was set aside`, error);
+        daemonLog.report('system.warning', `${path}.refused was set aside`, error);
       }
     }
     return undefined;

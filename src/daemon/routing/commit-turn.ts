@@ -20,7 +20,7 @@ export async function commitTurn(
   jobs: readonly Job[],
   routed: readonly StoredEvent[],
 ): Promise<void> {
-  const { clock, secrets, journal } = runtime;
+  const { clock, secrets, daemonLog } = runtime;
   const changes = await takeTurn(topology.routing, turn, clock.now(), jobs);
   const clean = (text: string): string => oneLine(secrets.redact(text), LONGEST_REASON);
   for (const outcome of changes.outcomes) {
@@ -29,8 +29,8 @@ export async function commitTurn(
   }
   await turn.commit(changes, topology.routing.serial, routed);
   count(runtime, jobs, changes, routed.length > 0);
-  if (journal.isRead) log(runtime, jobs, changes.outcomes, routed);
-  announceTrouble(runtime, topology, changes);
+  if (daemonLog.isRead) log(runtime, jobs, changes.outcomes, routed);
+  announceLoopsAndDeadLetters(runtime, topology, changes);
   for (const wake of changes.wakes) if (wake.approval && !wake.dead) requestApproval(runtime, topology, wake);
 }
 
@@ -44,7 +44,7 @@ function requestApproval(runtime: Runtime, { routing, actors }: Topology, wake: 
     key,
     event_count: events.length,
     strangers: approval?.strangers,
-    reason: approval && runtime.journal.describeReason({ code: 'approval', ...approval }),
+    reason: approval && runtime.daemonLog.describeReason({ code: 'approval', ...approval }),
     approve_command: `orgloop approve ${id}`,
   };
   void announce(runtime, systemEmission('approval.requested', payload, { cause: id }));
@@ -69,7 +69,7 @@ function count({ activity }: Runtime, jobs: readonly Job[], { outcomes, wakes }:
 
 /** Jobs and their outcomes are in the order of their events. */
 function log(
-  { journal }: Runtime,
+  { daemonLog }: Runtime,
   jobs: readonly Job[],
   outcomes: readonly Outcome[],
   routed: readonly StoredEvent[],
@@ -79,22 +79,26 @@ function log(
     const { route, stored } = jobs[next] as Job;
     const outcome = outcomes[next++] as Outcome;
     const subject = { event: stored.event, route: route.name, actor: route.spec.then.actor };
-    if (routed.length > 0) journal.log(entryFor('route.match', outcome.at, subject));
-    logOutcome(journal, subject, outcome);
+    if (routed.length > 0) daemonLog.log(entryFor('route.match', outcome.at, subject));
+    logOutcome(daemonLog, subject, outcome);
     const { wake, at } = outcome;
-    if (wake?.dead) logAttempt(journal, subject, wake.id, 'dead', { at, reason: wake.dead });
-    else if (wake?.approval) logUnapproved(journal, subject, wake.id, at, { code: 'approval', ...wake.approval });
+    if (wake?.dead) logAttempt(daemonLog, subject, wake.id, 'dead', { at, reason: wake.dead });
+    else if (wake?.approval) logUnapproved(daemonLog, subject, wake.id, at, { code: 'approval', ...wake.approval });
   };
   for (const stored of routed) {
-    journal.log(entryFor('source.emit', stored.at, stored));
+    daemonLog.log(entryFor('source.emit', stored.at, stored));
     if (jobs[next]?.stored !== stored)
-      journal.log({ ...entryFor('route.no_match', stored.at, stored), result: 'no_match' });
+      daemonLog.log({ ...entryFor('route.no_match', stored.at, stored), result: 'no_match' });
     while (jobs[next]?.stored === stored) logNext();
   }
   while (next < jobs.length) logNext();
 }
 
-function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outcomes, wakes }: Changes): void {
+function announceLoopsAndDeadLetters(
+  runtime: Runtime,
+  { routing, actors }: Topology,
+  { outcomes, wakes }: Changes,
+): void {
   for (const { stored, route, actor, reason } of outcomes) {
     if (reason?.code !== 'loop') continue;
     const { id: event_id, trace_id } = stored.event;
@@ -112,7 +116,7 @@ function announceTrouble(runtime: Runtime, { routing, actors }: Topology, { outc
   for (const { id, route, actor, dead } of wakes) {
     if (!dead) continue;
     const names = { route: routing.routes.get(route)?.name, actor: actors.get(actor)?.name };
-    const payload = { ...names, wake_id: id, reason: runtime.journal.describeReason(dead), reason_code: dead.code };
+    const payload = { ...names, wake_id: id, reason: runtime.daemonLog.describeReason(dead), reason_code: dead.code };
     void announce(runtime, systemEmission('delivery.dead', payload, { cause: id }));
   }
 }

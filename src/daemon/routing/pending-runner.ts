@@ -7,7 +7,7 @@ import { isSlow, type Route, type Step } from '../../engine/routing';
 import type { Uid } from '../../graph/revision';
 import { BULKY_BYTES } from '../../store/large-events';
 import { type Pending, pendingTask } from '../../store/turn';
-import type { Duty } from '../duty';
+import type { FaultReporter } from '../fault-reporter';
 import { largeEventPool, SMALL_BYTES, scriptPool } from '../memory';
 import type { Runtime } from '../runtime';
 import type { Topology } from '../topology';
@@ -25,7 +25,7 @@ export class PendingRunner {
   readonly #runtime: Runtime;
   readonly #onProgress: () => void;
   readonly #running = new Map<Uid, Promise<void>>();
-  readonly #duties = new Map<Uid, Duty>();
+  readonly #faultReporters = new Map<Uid, FaultReporter>();
   readonly #stopping = new AbortController();
   /** The routes that had pending events at the last look. Their leases are given up once they have none. */
   #withPending = new Set<Uid>();
@@ -42,8 +42,8 @@ export class PendingRunner {
     for (const route of this.#withPending) {
       if (routes.has(route)) continue;
       store.database.release(pendingTask(route));
-      this.#duties.get(route)?.over();
-      this.#duties.delete(route);
+      this.#faultReporters.get(route)?.clear();
+      this.#faultReporters.delete(route);
     }
     if (this.#withPending.size + routes.size > 0) this.#withPending = new Set(routes.keys());
     let nextAt = Number.POSITIVE_INFINITY;
@@ -51,11 +51,11 @@ export class PendingRunner {
       if (this.#running.has(route) || this.#stopping.signal.aborted) continue;
       if (dueAt > clock.now()) nextAt = Math.min(nextAt, dueAt);
       else if (store.database.holds(pendingTask(route))) {
-        const duty = obtain(this.#duties, route, () =>
-          faults.duty(`Cannot run the transforms of ${topology?.routing.routes.get(route)?.name}`),
+        const faultReporter = obtain(this.#faultReporters, route, () =>
+          faults.reporter(`Cannot run the transforms of ${topology?.routing.routes.get(route)?.name}`),
         );
-        const run = this.#runBatch(route).then(duty.over, (error) => {
-          duty.failed(error);
+        const run = this.#runBatch(route).then(faultReporter.clear, (error) => {
+          faultReporter.failed(error);
           return sleep(clock, AFTER_FAILURE_MS, this.#stopping.signal);
         });
         this.#running.set(route, run.then(() => void this.#running.delete(route)).then(this.#onProgress));
@@ -85,13 +85,13 @@ export class PendingRunner {
   }
 
   async #runAndCommit(uid: Uid, reserve: (bytes: number, slow: boolean) => Promise<void>): Promise<void> {
-    const { store, clock, usage } = this.#runtime;
+    const { store, clock, instanceTracker } = this.#runtime;
     const topology = this.#runtime.topology as Topology;
     const route = topology.routing.routes.get(uid);
     if (!route) throw new Error(`route ${uid} has pending events, but is not in the graph`);
-    const earlier = new PluginBuilder(topology.builder.supplies, topology.builder);
+    const earlier = new PluginBuilder(topology.builder.dependencies, topology.builder);
     const current = route.steps.map(({ transform }) => transform);
-    const { pending, jobs } = await usage.during(current, async () => {
+    const { pending, jobs } = await instanceTracker.during(current, async () => {
       const slow = isSlow(route.steps);
       const limit = slow ? AT_ONCE.slow : AT_ONCE.quick;
       const read = await store.routing.pending(uid, clock.now(), limit, (bytes) => reserve(bytes, slow));
@@ -111,7 +111,7 @@ export class PendingRunner {
         await commitTurn(this.#runtime, live, turn, settled, []);
       });
     } finally {
-      usage.retire(earlier.instancesNotIn(topology.builder));
+      instanceTracker.retire(earlier.instancesNotIn(topology.builder));
     }
   }
 

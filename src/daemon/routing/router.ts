@@ -44,13 +44,14 @@ export class Router {
 
   /** `catchUp` for an apply that finds the daemon stopped. The earlier revision routes, and delivers nothing. */
   async routeLeftovers(prepareEarlier: () => Promise<Topology>): Promise<void> {
-    const { store, journal, usage } = this.#runtime;
+    const { store, daemonLog, instanceTracker } = this.#runtime;
     if (!(await store.routing.unroutedRange())) return;
     // If the earlier revision cannot run, the apply still goes ahead, since it may be what mends that.
     const earlier = await prepareEarlier().catch((error) =>
-      journal.trouble('system.warning', 'Events from before the stop are left to the new revision', error),
+      daemonLog.report('system.warning', 'Events from before the stop are left to the new revision', error),
     );
-    if (earlier) await this.catchUp(earlier).finally(() => usage.retire(earlier.builder.instancesNotIn(undefined)));
+    if (earlier)
+      await this.catchUp(earlier).finally(() => instanceTracker.retire(earlier.builder.instancesNotIn(undefined)));
   }
 
   /** Returns once the route has nothing left that is due. */

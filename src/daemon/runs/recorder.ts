@@ -88,7 +88,7 @@ export class RunRecorder {
     this.#savesSoon = false;
     this.#saveAfter(SAVE_AFTER_MS.silence);
     // The next save makes up for a failure, and the last one is tried until it works.
-    await this.#save().catch((error) => this.#runtime.journal.trouble('system.error', 'Cannot record a run', error));
+    await this.#save().catch((error) => this.#runtime.daemonLog.report('system.error', 'Cannot record a run', error));
   }
 
   async #save(): Promise<void> {

@@ -125,9 +125,9 @@ export class VariableRefresher {
   }
 
   #failed(name: string, cause: string): void {
-    const { secrets, journal, clock } = this.#runtime;
+    const { secrets, daemonLog, clock } = this.#runtime;
     const earlier = this.#failures.get(name);
-    if (!earlier) journal.trouble('system.warning', `${name} keeps its old value`, cause);
+    if (!earlier) daemonLog.report('system.warning', `${name} keeps its old value`, cause);
     this.#failures.set(name, { error: oneLine(secrets.redact(cause), 1000), since: earlier?.since ?? clock.now() });
   }
 }

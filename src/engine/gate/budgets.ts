@@ -7,7 +7,7 @@ import type { Rate } from '../../base/units';
 export class WakeBudget {
   readonly #rate: Rate | undefined;
   readonly #made: Budget;
-  #runs: Budget | undefined;
+  #starts: Budget | undefined;
 
   constructor(rate: Rate | undefined, made?: Spent) {
     this.#rate = rate;
@@ -16,22 +16,22 @@ export class WakeBudget {
 
   /** When it next allows a wake. */
   get freeAt(): number {
-    return Math.max(this.#made.freeAt, this.#runs?.freeAt ?? 0);
+    return Math.max(this.#made.freeAt, this.#starts?.freeAt ?? 0);
   }
 
-  get countsRuns(): boolean {
-    return this.#runs !== undefined;
+  get countsStarts(): boolean {
+    return this.#starts !== undefined;
   }
 
   /** From now on it also allows only the wakes that the gate would start at once, after those that are `queued`. */
-  countRuns(runs: Spent, queued: number, now: number): void {
-    this.#runs = new Budget(this.#rate, runs);
-    if (queued > 0) this.#runs.spend(now, queued);
+  countStarts(starts: Spent, queued: number, now: number): void {
+    this.#starts = new Budget(this.#rate, starts);
+    if (queued > 0) this.#starts.spend(now, queued);
   }
 
   spend(now: number): void {
     this.#made.spend(now);
-    this.#runs?.spend(now);
+    this.#starts?.spend(now);
   }
 
   /** What the next turn starts from. */
@@ -41,7 +41,7 @@ export class WakeBudget {
 }
 
 /** Counts the wakes that a route's actor has taken, and those that it is being sent. A failed attempt costs nothing. */
-export class RunBudget {
+export class StartBudget {
   readonly rate: Rate;
   readonly #taken: Budget;
   #takenOrRunning: Budget;

@@ -7,7 +7,7 @@ import type { Wait } from '../../graph/reason';
 import type { SpendState } from '../../graph/records';
 import type { Uid } from '../../graph/revision';
 import { Breaker } from './breaker';
-import { RunBudget } from './budgets';
+import { StartBudget } from './budgets';
 import { FormerAttempts, type RunningWake } from './former-attempts';
 import { limitsFor, type RouteLimits } from './route-limits';
 import type { Rules } from './rules';
@@ -165,17 +165,17 @@ export class Gate {
    * Whether the route's budget should be read from the store, to which an earlier process or another daemon may have
    * added. While one of its attempts is under way here, the store is the one that is behind.
    */
-  needsRuns(route: Uid): boolean {
+  needsStarts(route: Uid): boolean {
     return this.#limitsOf(route)?.budget !== undefined && this.#startsOn(route).length === 0;
   }
 
-  /** `runs` are the times at which the actor took the route's latest wakes. */
-  restoreRuns(route: Uid, runs: Spent): void {
+  /** `starts` are the times at which the actor took the route's latest wakes. */
+  restoreStarts(route: Uid, starts: Spent): void {
     const limits = this.#limitsOf(route);
-    if (limits?.budget && this.needsRuns(route)) limits.budget = new RunBudget(limits.budget.rate, runs, []);
+    if (limits?.budget && this.needsStarts(route)) limits.budget = new StartBudget(limits.budget.rate, starts, []);
   }
 
-  runsOf(route: Uid, now: number): Spent {
+  startsOf(route: Uid, now: number): Spent {
     return this.#limitsOf(route)?.budget?.taken(now) ?? [];
   }
 

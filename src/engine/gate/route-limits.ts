@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { Budget } from '../../base/budget';
 import { parseRate } from '../../base/units';
 import { Breaker } from './breaker';
-import { RunBudget } from './budgets';
+import { StartBudget } from './budgets';
 import type { RouteRules } from './rules';
 
 /** The limits that one route has of its own, and how much of each has been used. */
 export interface RouteLimits {
   rules: RouteRules;
   rate?: Budget;
-  budget?: RunBudget;
+  budget?: StartBudget;
   /** Takes the place of the actor's breaker. */
   breaker?: Breaker;
 }
@@ -32,7 +32,7 @@ export function limitsFor(
   return {
     rules,
     rate: max_rate === undefined ? undefined : new Budget(parseRate(max_rate), earlier?.rate?.spent(now)),
-    budget: budget && new RunBudget(budget, earlier?.budget?.taken(now) ?? [], running()),
+    budget: budget && new StartBudget(budget, earlier?.budget?.taken(now) ?? [], running()),
     breaker: keepsBreaker ? earlier.breaker : circuit_breaker && new Breaker(circuit_breaker),
   };
 }

@@ -153,8 +153,8 @@ export class MemoryQueues {
     return this.#queues.get(route)?.size ?? 0;
   }
 
-  runsOf(route: Uid): Spent {
-    return this.#gate.runsOf(route, this.#now);
+  startsOf(route: Uid): Spent {
+    return this.#gate.startsOf(route, this.#now);
   }
 
   isBackedUp(orderKey: string): boolean {

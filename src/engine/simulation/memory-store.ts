@@ -90,8 +90,8 @@ export class MemoryStore implements RoutingStore {
     return this.#queues.sizeOf(route);
   }
 
-  async runs(route: Uid): Promise<Spent> {
-    return this.#queues.runsOf(route);
+  async starts(route: Uid): Promise<Spent> {
+    return this.#queues.startsOf(route);
   }
 
   async isBackedUp(group: string): Promise<boolean> {
@@ -114,7 +114,7 @@ export class MemoryStore implements RoutingStore {
       const list = collected.length > 0 ? this.#waiting.get(groupId({ route, key })) : undefined;
       if (list) removeEvents(list, collected);
     }
-    for (const { state, route, key = '', stored, view, at, configValues, stranger } of outcomes) {
+    for (const { state, route, key = '', stored, transformed, at, configValues, stranger } of outcomes) {
       if (state !== 'waiting') continue;
       const { events, head } = obtain(
         this.#waiting,
@@ -126,7 +126,7 @@ export class MemoryStore implements RoutingStore {
       events.splice(position, 0, {
         seq: stored.seq,
         at,
-        bytes: view?.json.length ?? stored.bytes,
+        bytes: transformed?.json.length ?? stored.bytes,
         configValues,
         stranger,
       });

@@ -42,7 +42,7 @@ export async function runScenario(
     wake.events.map((seq) => Object.assign(outcomes.get(`${seq} ${wake.route}`) as Outcome, { state: 'woken', wake }));
   const withEvents = (wake: NewWake): ScenarioResult['wakes'][number] => ({
     ...wake,
-    events: markWoken(wake).map(({ view, stored }) => view?.event ?? stored.event),
+    events: markWoken(wake).map(({ transformed, stored }) => transformed?.event ?? stored.event),
   });
   const limits = new Map<Uid, Set<Limit>>();
   const noteLimit = (route: Uid, limit: Limit): unknown => obtain(limits, route, () => new Set<Limit>()).add(limit);

@@ -16,10 +16,10 @@ import type { Transform } from '../../sdk/transform';
 import { assembleRouting } from '../assemble';
 import { onlyPlaceholders } from '../config-values';
 import { type ActorRules, concurrencyOf } from '../gate/rules';
-import { PluginBuilder, type Supplies } from '../plugin-builder';
+import { PluginBuilder, type PluginDependencies } from '../plugin-builder';
 import type { Routing } from '../routing';
 
-export interface SimulationSupplies extends Omit<Supplies, 'definitionOf'> {
+export interface SimulationDependencies extends Omit<PluginDependencies, 'definitionOf'> {
   /** Undefined for a transform that is not to run, and for a source or an actor of which nothing is known. */
   definitionOf(spec: PluginSpec): AnyDefinition | undefined | Promise<AnyDefinition | undefined>;
   /** Variables that have another value here than in the daemon. They are treated as if they had none. */
@@ -52,11 +52,16 @@ export function revisionOf({ settings, nodes, files }: Graph): Revision {
   return nextRevision(emptyRevision(), { settings, files, put: Object.values(nodes), remove: [], moves: [] });
 }
 
-export async function simulatedGraph(revision: Revision, supplies: SimulationSupplies): Promise<SimulatedGraph> {
+export async function simulatedGraph(
+  revision: Revision,
+  dependencies: SimulationDependencies,
+): Promise<SimulatedGraph> {
   const { graph } = revision;
   const missingIn = (value: unknown): string[] =>
     referencesIn(value).flatMap(({ name, fallback }) =>
-      supplies.doubtful?.has(name) || (fallback === undefined && supplies.lookup(name) === undefined) ? name : [],
+      dependencies.doubtful?.has(name) || (fallback === undefined && dependencies.lookup(name) === undefined)
+        ? name
+        : [],
     );
   const isResolved = (value: unknown): boolean => missingIn(value).length === 0;
 
@@ -74,7 +79,7 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
     if (!written.when.source.every((name) => revision.uids.has(`source.${name}`))) continue;
     const sources = written.when.source.flatMap((name) => findNode(graph, 'source', name) ?? []);
     for (const spec of [actor, ...declared, ...sources]) {
-      if (!definitions.has(addressOf(spec))) definitions.set(addressOf(spec), await supplies.definitionOf(spec));
+      if (!definitions.has(addressOf(spec))) definitions.set(addressOf(spec), await dependencies.definitionOf(spec));
     }
     const runs = (name: string): boolean => definitions.get(`transform.${name}`) !== undefined;
     const route = routingPart(written, runs, isResolved);
@@ -98,7 +103,7 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
     actors.set(uidOf(revision, addressOf(actor)), {
       name: actor.name,
       concurrency,
-      spend: spendOf(actor, supplies, isResolved),
+      spend: spendOf(actor, dependencies, isResolved),
     });
     if (missing.length === 0) nodes.push(route, ...transforms);
     else {
@@ -108,7 +113,7 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
   }
 
   const builder = new PluginBuilder({
-    ...supplies,
+    ...dependencies,
     definitionOf: (spec) => definitions.get(addressOf(spec)) ?? STAND_IN_DEFINITION,
   });
   const kept = {
@@ -129,7 +134,7 @@ export async function simulatedGraph(revision: Revision, supplies: SimulationSup
 /** A limit whose variable has no value here is left out, so that a route test need not give it. */
 function spendOf(
   actor: ActorSpec,
-  { lookup }: SimulationSupplies,
+  { lookup }: SimulationDependencies,
   isResolved: (value: unknown) => boolean,
 ): SpendLimit | undefined {
   if (actor.spend === undefined || !isResolved(actor.spend)) return undefined;

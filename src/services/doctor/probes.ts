@@ -1,7 +1,7 @@
 // Has each plugin check its credentials, its service and its programs. No probe wakes an actor.
 import { StepMaker } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
-import { PluginBuilder, type Supplies } from '../../engine/plugin-builder';
+import { PluginBuilder, type PluginDependencies } from '../../engine/plugin-builder';
 import { probe } from '../../engine/probe';
 import { Secrets } from '../../engine/secrets';
 import { type Address, addressOf } from '../../graph/address';
@@ -55,7 +55,7 @@ class LocalProber {
 
   constructor(observed: Observations, { graph, literals }: LocalCompilation) {
     const { host, place, variables } = observed;
-    const supplies: Supplies = {
+    const dependencies: PluginDependencies = {
       lookup: (name) => (isLiteralName(name) ? literals[name] : variables.lookup(name)),
       definitionOf: ({ kind, plugin }) => host.plugins.find(kind, plugin) as AnyDefinition,
       contextFor: (spec) => ({
@@ -71,10 +71,10 @@ class LocalProber {
     };
     this.#observed = observed;
     this.#files = graph.files;
-    this.#builder = new PluginBuilder(supplies);
+    this.#builder = new PluginBuilder(dependencies);
     const put = Object.values(graph.nodes).filter(({ kind }) => kind === 'transform');
     this.#steps = new StepMaker(nextRevision(emptyRevision(), { ...graph, put, remove: [], moves: [] }), this.#builder);
-    this.#concealed = concealSecrets(this.#secrets, graph, supplies, variables);
+    this.#concealed = concealSecrets(this.#secrets, graph, dependencies, variables);
   }
 
   async probe(spec: PluginSpec): Promise<Finding[]> {

@@ -11,14 +11,14 @@ import { isLike } from '../../sdk/meaning/value-tests';
 import type { Host } from '../host';
 import { effectiveSpec } from './effective';
 import { exampleText } from './example-text';
-import { reachSupplies } from './reach-supplies';
+import { reachDependencies } from './reach-dependencies';
 
 const MOST_NODES_NAMED = 20;
 
 /** Errors for the violations, and warnings for the policies that nothing could break. */
 export async function policyDiagnostics(host: Host, project: Compilation): Promise<Diagnostic[]> {
   const { checkPolicies } = await import('../../reach/policies');
-  const { violations, idle } = await checkPolicies(project.graph, reachSupplies(host));
+  const { violations, idle } = await checkPolicies(project.graph, reachDependencies(host));
   return [
     ...violations.map((violation) => ofViolation(project, violation)),
     ...unmetRequirements(host, project),

@@ -7,7 +7,7 @@ import type { Secrets } from '../../engine/secrets';
 import {
   revisionOf,
   type SimulatedGraph,
-  type SimulationSupplies,
+  type SimulationDependencies,
   simulatedGraph,
 } from '../../engine/simulation/simulated-graph';
 import type { Environment } from '../../sdk/plugin';
@@ -31,7 +31,7 @@ export async function simulatedProject(
   const scratch = join(tmpdir(), `orgloop-${randomUUID()}`);
   const env = { ...essentialsOf(host.env), ...variables };
   const values = new Map(Object.entries({ ...variables, ...literals }));
-  const supplies: SimulationSupplies = {
+  const dependencies: SimulationDependencies = {
     lookup: (name) => values.get(name),
     contextFor: (spec) =>
       offlineContext(host, spec, { projectDir: place.dir, dataDir: join(scratch, encodeURIComponent(spec.name)), env }),
@@ -42,7 +42,7 @@ export async function simulatedProject(
       return builtIn ?? (kind === 'transform' ? host.loadThirdParty(kind, plugin, place) : undefined);
     },
   };
-  const concealed = real && (await concealSecrets(real.secrets, graph, supplies, real.variables));
-  const simulated = await simulatedGraph(revisionOf(graph), { ...supplies, secretNames: concealed?.secretNames });
+  const concealed = real && (await concealSecrets(real.secrets, graph, dependencies, real.variables));
+  const simulated = await simulatedGraph(revisionOf(graph), { ...dependencies, secretNames: concealed?.secretNames });
   return { ...simulated, close: () => simulated.close().finally(() => rm(scratch, { recursive: true, force: true })) };
 }

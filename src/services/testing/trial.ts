@@ -69,7 +69,7 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
     const prompt_file = prompt && pathOrPaths(prompt);
     const wake = outcome?.wake && {
       after_ms: outcome.wake.at - start,
-      event: outcome.view?.event ?? event,
+      event: outcome.transformed?.event ?? event,
       prompt_file,
     };
     return {

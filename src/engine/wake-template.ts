@@ -9,7 +9,7 @@ import type { Wake } from '../sdk/actor';
 const NO_CONFIG: JsonObject = Object.freeze({});
 
 /** What a route sends along with its events: the prompt and `then.config`. */
-export class Brief {
+export class WakeTemplate {
   readonly #route: string;
   readonly #prompt: Pick<Wake, 'prompt' | 'promptFile' | 'frontMatter'>;
   readonly #config: JsonObject;

@@ -7,14 +7,14 @@ import type { Secrets } from '../engine/secrets';
 import { LOG_LEVELS, type LogEntry, type LogLevel, PHASES, type Phase } from '../graph/log-entry';
 import type { DescribeReason } from '../graph/reason';
 import type { Logger } from '../sdk/logger';
-import type { Duty } from './duty';
+import type { FaultReporter } from './fault-reporter';
 
 const TAIL_LENGTH = 5000;
 const TAIL_WAIT_MS = 20_000;
 /** The same trouble is reported once in this time, not once per event. */
 const REPEAT_MS = 30_000;
 
-export interface Audience {
+export interface LogSettings {
   loggers: readonly Logger[];
   /** Some logger already prints to the daemon's own output. */
   onConsole: boolean;
@@ -23,15 +23,15 @@ export interface Audience {
 }
 
 /** Hands log entries to the loggers, and to whoever follows the log. */
-export class Journal {
+export class DaemonLog {
   /** Hears whether the loggers take their entries. */
-  duty: Duty | undefined;
+  faultReporter: FaultReporter | undefined;
   /** For the entries and system events that give a reason in words. */
   readonly describeReason: DescribeReason;
   readonly #clock: Clock;
   readonly #secrets: Secrets;
   readonly #reported = new Map<string, number>();
-  #audience: Audience = { loggers: [], onConsole: false, level: 'debug', project: '' };
+  #logSettings: LogSettings = { loggers: [], onConsole: false, level: 'debug', project: '' };
   #tail: LogEntry[] = [];
   #position = 0;
   #failing: Logger | undefined;
@@ -44,19 +44,19 @@ export class Journal {
     this.#secrets = secrets;
   }
 
-  set audience(audience: Audience) {
-    this.#audience = audience;
-    this.duty?.over();
+  set logSettings(logSettings: LogSettings) {
+    this.#logSettings = logSettings;
+    this.faultReporter?.clear();
   }
 
   /** Whether entries are worth making. */
   get isRead(): boolean {
-    return this.#audience.loggers.length > 0 || this.#followedUntil > this.#clock.now();
+    return this.#logSettings.loggers.length > 0 || this.#followedUntil > this.#clock.now();
   }
 
   /** The entry's text must already be free of secrets. */
   readonly log = (entry: LogEntry): void => {
-    const { loggers, level, project } = this.#audience;
+    const { loggers, level, project } = this.#logSettings;
     entry.module = project;
     if (this.#followedUntil > 0) this.keep(entry);
     // No log level keeps the audit trail from the loggers.
@@ -65,10 +65,10 @@ export class Journal {
     for (const logger of loggers) {
       try {
         logger.log(entry);
-        if (logger === this.#failing) this.duty?.over();
+        if (logger === this.#failing) this.faultReporter?.clear();
       } catch (error) {
         this.#failing = logger;
-        this.duty?.failed(error);
+        this.faultReporter?.failed(error);
         const message = `A logger failed: ${this.#secrets.redact(messageOf(error))}`;
         if (this.#isNews(message)) this.#print(message);
       }
@@ -81,7 +81,7 @@ export class Journal {
   }
 
   /** Something that the operator must hear of even with no logger. */
-  trouble(
+  report(
     phase: 'system.error' | 'system.warning',
     about: string,
     cause: unknown,
@@ -90,7 +90,7 @@ export class Journal {
     const message = oneLine(this.#secrets.redact(`${about}: ${messageOf(cause)}`), 2000);
     if (!this.#isNews(message)) return;
     this.note(phase, { ...fields, result: phase === 'system.error' ? 'error' : 'warning', error: message });
-    if (!this.#audience.onConsole) this.#print(message);
+    if (!this.#logSettings.onConsole) this.#print(message);
   }
 
   async tail({ after }: { after?: number }): ReturnType<ControlApi['tail']> {

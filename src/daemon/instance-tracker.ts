@@ -1,7 +1,7 @@
 import type { Instance } from '../sdk/plugin';
 
 /** Closes a plugin instance that an apply has replaced, once the work that it had begun is over. */
-export class Usage {
+export class InstanceTracker {
   readonly #users = new Map<Instance, number>();
   readonly #retired = new Set<Instance>();
   readonly #closing = new Set<Promise<void>>();

@@ -1,5 +1,5 @@
-import { Brief } from '../../engine/brief';
 import type { Route } from '../../engine/routing';
+import { WakeTemplate } from '../../engine/wake-template';
 import type { Uid } from '../../graph/revision';
 import type { RouteSpec } from '../../graph/specs';
 import { resolveSpec } from '../../sdk/config/resolve';
@@ -13,10 +13,10 @@ const EARLIER_KEPT = 1000;
 export class UnusableConfig extends Error {}
 
 /** A wake carries the prompt and config of the revision that made it, so that its body is the same on every try. */
-export class Briefs {
+export class WakeTemplates {
   readonly #runtime: Runtime;
-  readonly #current = new WeakMap<Route, Brief>();
-  readonly #earlier = new Map<string, Brief>();
+  readonly #current = new WeakMap<Route, WakeTemplate>();
+  readonly #earlier = new Map<string, WakeTemplate>();
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
@@ -28,27 +28,27 @@ export class Briefs {
   }
 
   /** A promise only when the store has to be asked. */
-  of(wake: DueWake, actor: LiveActor): Brief | Promise<Brief> {
+  of(wake: DueWake, actor: LiveActor): WakeTemplate | Promise<WakeTemplate> {
     const { routing, revision } = this.#runtime.topology as Topology;
     const route = routing.routes.get(wake.route);
     if (!route || wake.serial < route.since || wake.serial > routing.serial) {
       return this.#earlier.get(`${wake.route} ${wake.serial}`) ?? this.#load(wake, actor);
     }
-    let brief = this.#current.get(route);
-    if (!brief) {
-      brief = new Brief(route.spec, revision.graph.files, this.#runtime.projectDir);
-      this.#current.set(route, brief);
+    let template = this.#current.get(route);
+    if (!template) {
+      template = new WakeTemplate(route.spec, revision.graph.files, this.#runtime.projectDir);
+      this.#current.set(route, template);
     }
-    return brief;
+    return template;
   }
 
-  async #load({ route, serial }: DueWake, actor: LiveActor): Promise<Brief> {
+  async #load({ route, serial }: DueWake, actor: LiveActor): Promise<WakeTemplate> {
     const { store, projectDir } = this.#runtime;
     const { spec, files } = await store.revisions.routeAt(route, serial);
-    const brief = new Brief(this.#resolve(route, spec, actor), files, projectDir);
+    const template = new WakeTemplate(this.#resolve(route, spec, actor), files, projectDir);
     if (this.#earlier.size >= EARLIER_KEPT) this.forget();
-    this.#earlier.set(`${route} ${serial}`, brief);
-    return brief;
+    this.#earlier.set(`${route} ${serial}`, template);
+    return template;
   }
 
   /**
@@ -63,7 +63,7 @@ export class Briefs {
     const { kind, name, when, with: prompt } = earlier;
     const sent = { kind, name, when: { source: when.source }, with: prompt, then: { actor: actor.name, config } };
     for (;;) {
-      const { spec, problems } = resolveSpec(sent, builder.supplies.lookup, actor.definition.routeSchema);
+      const { spec, problems } = resolveSpec(sent, builder.dependencies.lookup, actor.definition.routeSchema);
       const problem = problems.find(({ path }) => path[1] === 'config');
       if (!problem) return spec;
       const key = String(problem.path[2]);
