@@ -153,3 +153,24 @@ test('a switch that is named like a secret hides no ordinary word', async () => 
   );
   expect((await project.ok('test', 'event.json')).stdout).toContain('true: basic check of 3600 names, ${DB_PASSWORD}');
 });
+
+test('a secret that a script puts into an event reaches the actor, and no command shows it', async () => {
+  const actor = await startServer();
+  const project = await createProject({
+    ...wiring(actor.url, {
+      route: { transforms: [{ ref: 'sign' }] },
+      transforms: [{ name: 'sign', type: 'script', script: 'sign.sh' }],
+    }),
+    '.env': 'STRIPE_SK=made-up-4711\n',
+    'sign.sh': '#!/bin/sh\nsed "s/blank/$STRIPE_SK/"\n',
+    'event.json': '{"source": "in", "payload": {"by": "blank"}}',
+  });
+  await project.apply();
+  await project.post('in', { by: 'blank' });
+  await expect.poll(() => actor.accepted()[0]?.event.payload.by).toBe('made-up-4711');
+  for (const args of [['why', '--last'], ['events', 'list'], ['status']])
+    expect((await project.ok(...args, '--json')).stdout).not.toContain('made-up-4711');
+  const { stdout } = await project.ok('test', 'event.json', '--json');
+  expect(stdout).not.toContain('made-up-4711');
+  expect(JSON.parse(stdout).routes[0].wake.event.payload.by).toBe('${STRIPE_SK}');
+});

@@ -16,6 +16,7 @@ import { findNode, nodesOf, pathOrPaths } from '../../graph/graph';
 import { mapText } from '../../graph/reason';
 import type { StepRecord } from '../../graph/records';
 import type { RouteResult } from '../../graph/replay';
+import { mapMembers } from '../../sdk/config/shape';
 import type { Host } from '../host';
 import { compileHere, examineHere } from '../project/compile';
 import { inEachEnvironment } from '../project/environments';
@@ -57,6 +58,8 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
   const secrets = new Secrets();
   // A script sees the real variables here, and may print one.
   const redact = (text: string): string => secrets.redact(text);
+  const redactAll = (value: unknown): unknown =>
+    typeof value === 'string' ? redact(value) : mapMembers(value, redactAll);
   const simulated = await simulatedProject(host, project, withoutDaemonTokens(variables.all()), { secrets, variables });
   const inputs = [{ at: 0, source, emission, hops: 0 }];
   const { events, outcomeOf } = await runScenario(simulated, { start, inputs }).finally(simulated.close);
@@ -69,7 +72,7 @@ export async function tryEvent(host: Host, input: unknown): Promise<Trial> {
     const prompt_file = prompt && pathOrPaths(prompt);
     const wake = outcome?.wake && {
       after_ms: outcome.wake.at - start,
-      event: outcome.transformed?.event ?? event,
+      event: redactAll(outcome.transformed?.event ?? event) as OrgEvent,
       prompt_file,
     };
     return {

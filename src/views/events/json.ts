@@ -16,7 +16,8 @@ export function outcomeJson(outcome: OutcomeRecord): object {
   return { ...worded(outcome), steps: outcome.steps.map(stepJson), wake: outcome.wake && wakeJson(outcome.wake) };
 }
 
-export function stepJson(step: StepRecord): object {
+/** `output` is kept only for replay. It is left out, since a script may have put a secret into it. */
+export function stepJson({ output: _output, ...step }: StepRecord): object {
   return { ...step, ...wordedStep(step, describeReason) };
 }
 
