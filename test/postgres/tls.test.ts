@@ -31,7 +31,8 @@ withOwnServer('each sslmode means what it does to libpq', async () => {
   });
   onTestFinished(server.remove);
   const dir = scratchDir();
-  writeFiles(dir, { 'ca.pem': certificate['cert.pem'], 'other.pem': (await certificateFor('localhost'))['cert.pem'] });
+  const other = (await certificateFor('localhost'))['cert.pem'];
+  writeFiles(dir, { 'ca.pem': certificate['cert.pem'], 'other.pem': other });
   vi.stubEnv('HOME', dir);
   onTestFinished(() => void vi.unstubAllEnvs());
 
@@ -52,6 +53,8 @@ withOwnServer('each sslmode means what it does to libpq', async () => {
     'sslmode=verify-full&sslrootcert=DIR/absent.pem': /absent\.pem.*sslrootcert/,
     'sslrootcert=system': /self.signed certificate/,
     'ssl=true': /self.signed certificate/,
+    'ssl=require': /self.signed certificate/,
+    'sslcert=DIR/ca.pem': /self.signed certificate/,
     'sslmode=required': /"required", which PostgreSQL does not have.*verify-full/,
   };
   for (const [query, outcome] of Object.entries(expected)) {
@@ -59,6 +62,8 @@ withOwnServer('each sslmode means what it does to libpq', async () => {
   }
   writeFiles(dir, { '.postgresql/root.crt': certificate['cert.pem'] });
   expect(await outcomeOf(`${server.url}?sslmode=verify-ca`)).toBe('encrypted');
+  writeFiles(dir, { '.postgresql/root.crt': other });
+  expect(await outcomeOf(`${server.url}?sslmode=require`)).toMatch(/certificate.*sslrootcert/);
   vi.stubEnv('PGSSLMODE', 'verify-full');
   expect(await outcomeOf(server.url)).toMatch(/self.signed certificate/);
 
@@ -75,5 +80,6 @@ withOwnServer('a server without TLS is used only where the sslmode allows it', a
   const url = await createDatabase();
   expect(await outcomeOf(`${url}?sslmode=prefer`)).toBe('plain');
   expect(await outcomeOf(`${url}?sslmode=require`)).toMatch(/does not support SSL.*sslmode=prefer/);
+  expect(await outcomeOf(`${url}?ssl=no-verify`)).toMatch(/does not support SSL/);
   expect(await outcomeOf(`${url}?password=guess`)).toMatch(/: password authentication failed/);
 });

@@ -33,15 +33,13 @@ export function urlsToTry(url: string, env: NodeJS.ProcessEnv = process.env): st
   const address = new URL(url);
   const query = address.searchParams;
   let authority = query.get('sslrootcert') ?? env.PGSSLROOTCERT;
-  // A URL that names an authority, or has the driver's own `ssl=true`, has asked for more than libpq's default.
-  const asksForTls = query.has('sslrootcert') || authority === 'system' || /^(true|1)$/.test(query.get('ssl') ?? '');
-  const mode = query.get('sslmode') || env.PGSSLMODE || (asksForTls ? 'verify-full' : 'prefer');
+  const mode = query.get('sslmode') || env.PGSSLMODE || impliedMode(query, authority);
   const modes = MODES.get(mode);
   if (!modes) {
     const help = `Choose one of ${[...MODES.keys()].join(', ')}.`;
     throw new UserError('bad-setting', `The store's sslmode is "${mode}", which PostgreSQL does not have`, help);
   }
-  if (mode === 'verify-ca') authority ??= ownAuthority();
+  if (mode === 'verify-ca' || mode === 'require') authority ??= ownAuthority(mode);
   if (authority === 'system') {
     if (mode !== 'verify-full') throw new UserError('bad-setting', 'sslrootcert=system needs sslmode=verify-full');
     authority = undefined;
@@ -58,9 +56,20 @@ export function urlsToTry(url: string, env: NodeJS.ProcessEnv = process.env): st
   });
 }
 
-function ownAuthority(): string {
+/** A URL that speaks of TLS without an `sslmode` has asked for more than libpq's default, which may not encrypt. */
+function impliedMode(query: URLSearchParams, authority: string | undefined): string {
+  // `ssl` is the driver's own setting.
+  const ssl = query.get('ssl');
+  if (ssl === 'no-verify') return 'require';
+  const namesTls = ['sslrootcert', 'sslcert', 'sslkey'].some((key) => query.has(key)) || authority === 'system';
+  return namesTls || (ssl && ssl !== '0' && ssl !== 'false') ? 'verify-full' : 'prefer';
+}
+
+/** The file in which libpq looks for an authority. `require` checks the certificate only if there is one. */
+function ownAuthority(mode: 'require' | 'verify-ca'): string | undefined {
   const file = join(homedir(), '.postgresql', 'root.crt');
   if (existsSync(file)) return file;
+  if (mode === 'require') return undefined;
   throw new UserError(
     'bad-setting',
     'sslmode=verify-ca needs the certificate of an authority',
