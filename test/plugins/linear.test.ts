@@ -179,6 +179,20 @@ test("agent sessions, an app's notifications and SLAs are events, within the tea
   expect(source.taken[0].payload).toMatchObject({ issue_title: issue.title, promptContext: issue.title });
 });
 
+test('a notice whose project cannot be looked up is refused, so that Linear sends it again', async () => {
+  const { linear, source, deliverAll } = await setUp({ secret, notices: true, project: 'Uploads' });
+  const issue = linear.create('Alice', { project: 'Uploads' });
+  linear.hooks.length = 0;
+  linear.askAgent(issue, 'Bob');
+  const [hook] = linear.hooks;
+  linear.intercept = () => ({ status: 503 });
+  await expect(deliverAll()).rejects.toMatchObject({ status: 503 });
+  linear.intercept = undefined;
+  linear.hooks.push(hook);
+  await deliverAll();
+  expect(kindsOf(source.taken)).toEqual(['agentsessionevent.created']);
+});
+
 test('a revision that was applied without "notices" gives none', async () => {
   const { linear, deliverAll } = await setUp({ secret }, pushed);
   linear.askAgent(linear.create('Alice'), 'Bob');

@@ -124,6 +124,10 @@ class LinearSource implements Source {
       return await withinTime(this.#context.clock, undefined, lookUp, LOOKUP_TIMEOUT_MS);
     } catch (error) {
       this.#context.warn(`The names behind a webhook's ids could not be looked up: ${messageOf(error)}`);
+      // No poll finds a notice later, so one that cannot be placed in a project has to be sent again.
+      if (this.#config.project && !body.data && !body.issueData) {
+        throw new HookRefusal(503, "The issue's project could not be looked up");
+      }
       return { named: [] };
     }
   }
