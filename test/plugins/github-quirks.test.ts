@@ -6,6 +6,8 @@ import { secret, setUp } from '../support/github';
 import { kindsOf } from '../support/source';
 
 const MINUTE = 60_000;
+const REVIEW = 'pull_request.review_submitted';
+const COMMENT = 'pull_request_review_comment';
 const authorsOf = (events) => events.map(({ provenance: p }) => `${p.platform_event} ${p.author} ${p.author_type}`);
 
 /** What one more poll costs, once the last change has settled. */
@@ -166,15 +168,57 @@ test('a reply in a review thread is one event, and a review of only new comments
   ]);
   expect(new Set((await source.poll()).events)).toEqual(new Set(heard));
 
-  for (const [config, kinds] of [
-    [{ token: undefined }, ['pull_request_review_comment']],
-    // Here the review is the only sign of the reply.
-    [{ events: ['pull_request.review_submitted'] }, ['pull_request.review_submitted']],
-  ]) {
-    const other = await setUp({ secret, ...config }, pushed);
-    other.github.reply(pull, question, 'alice');
-    expect(kindsOf(await other.deliverAll())).toEqual(kinds);
+  // Here the review is the only sign of the reply.
+  const other = await setUp({ secret, events: ['pull_request.review_submitted'] }, pushed);
+  other.github.reply(pull, question, 'alice');
+  expect(kindsOf(await other.deliverAll())).toEqual(['pull_request.review_submitted']);
+});
+
+test.each([
+  ['there is no token', { token: undefined }],
+  ['the lookup fails', {}],
+])("where %s, a review's own comments tell it from a reply, in either order", async (_title, config) => {
+  const { github, clock, deliver } = await setUp({ secret, ...config }, pushed);
+  github.intercept = () => ({ status: 503 });
+  const pull = github.openPull('alice');
+  const kindsAfter = async (act, order) => {
+    github.hooks.length = 0;
+    act();
+    const results = await Promise.all(order(github.hooks).map((hook) => deliver(hook)));
+    return kindsOf(results.flatMap(({ events }) => events)).sort();
+  };
+  const review = () => github.draftReview(pull, 'bob', ['Why?'], { body: '' })('COMMENTED');
+  const reply = () => github.reply(pull, { id: 1 }, 'alice');
+  const draftedReply = () => {
+    const submit = github.draftReview(pull, 'bob', ['No.'], { body: '', in_reply_to_id: 1 });
+    clock.advance(MINUTE);
+    submit('COMMENTED');
+  };
+  for (const order of [(hooks) => hooks, (hooks) => hooks.toReversed()]) {
+    expect(await kindsAfter(review, order)).toEqual([REVIEW, COMMENT]);
+    expect(await kindsAfter(reply, order)).toEqual([COMMENT]);
+    expect(await kindsAfter(draftedReply, order)).toEqual([REVIEW, COMMENT]);
   }
+
+  let kinds: string[] | undefined;
+  kindsAfter(review, ([first]) => [first]).then((result) => {
+    kinds = result;
+  });
+  await expect.poll(() => kinds ?? void clock.advance(1000), { interval: 5 }).toEqual([REVIEW]);
+});
+
+test("a polled push to a fork does not pass as a member's, since anyone may have write access there", async () => {
+  const { github, source, clock } = await setUp({ events: ['pull_request.synchronize'] });
+  const [own, forked, strangers] = ['bob', 'bob', 'dave'].map((author) => github.openPull(author));
+  await source.poll();
+  clock.advance(MINUTE);
+  for (const pull of [own, forked, strangers]) github.push(pull);
+  for (const pull of [forked, strangers]) pull.head.repo = github.fork;
+  expect(authorsOf((await source.poll()).events).sort()).toEqual([
+    'pull_request.synchronize bob team_member',
+    'pull_request.synchronize dave external',
+    'pull_request.synchronize unknown unknown',
+  ]);
 });
 
 function optInActs(github, pull, issue) {

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { github as polled, githubWebhook as pushed } from '../../src/plugins/github';
 import { OPT_IN_KINDS } from '../../src/plugins/github/kinds';
 import { signedDelivery } from '../fakes/github-repository';
@@ -283,7 +283,10 @@ test('events, authors and repo hold for every webhook, and bad ones are refused'
 });
 
 test("every one of GitHub's example payloads gives a valid event, or a reason for none", async () => {
-  const { deliver } = await setUp({ secret, token: undefined }, pushed);
+  const { deliver, clock } = await setUp({ secret, token: undefined }, pushed);
+  // An empty review waits for the webhook of its comment, which does not come here.
+  const ticking = setInterval(() => clock.advance(2000), 1);
+  onTestFinished(() => clearInterval(ticking));
   const reasons = new Set();
   let count = 0;
   for (const { name, examples } of createRequire(import.meta.url)('@octokit/webhooks-examples')) {
@@ -312,7 +315,6 @@ test("every one of GitHub's example payloads gives a valid event, or a reason fo
     'check_suite: It has not finished yet',
     'issues: The issue is a pull request',
     'ping: A ping only tests the address',
-    'pull_request_review: The review has only comments, which are events of their own',
     'workflow_run: It has not finished yet',
     `workflow_run: The run's conclusion is not among "conclusions"`,
   ]);

@@ -120,7 +120,8 @@ test('GitHub', async () => {
       await play(script, { fake, source, clock, acts });
 
       const witness = await driveSource(githubWebhook, { secret, events }, { clock });
-      for (const hook of fake.hooks) await witness.receive(await signGithub(hook, secret));
+      // Together, since an empty review waits for the webhook of its comment.
+      await Promise.all(fake.hooks.map(async (hook) => witness.receive(await signGithub(hook, secret))));
       // A poll cannot know of a comment that was deleted before it.
       const lasting = (list) => list.filter((each) => !removed.some((id) => `${each}:`.includes(`${id}:`)));
       expect(lasting(happenings(source))).toEqual(lasting(happenings(witness)));

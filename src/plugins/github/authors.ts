@@ -37,6 +37,15 @@ export function starterOf(run: Run, pull: Topic | undefined): Author {
   return actorOf(run.actor, [pull], trusted ? 'team_member' : 'unknown');
 }
 
+/**
+ * Polling cannot tell who pushed, so the pull request's author stands in, unless that would vouch for a stranger: anyone
+ * may have write access to a fork.
+ */
+export function presumedPusher(pull: Topic): Account | null | undefined {
+  const isOwnBranch = pull.head?.repo?.id === pull.base?.repo?.id;
+  return isOwnBranch || writerOf(pull).author_type === 'external' ? pull.user : null;
+}
+
 /** A fork that has been deleted is null. Only the id of a repository outlasts a rename. */
 function isFromFork({ head_repository: head, repository }: Run): boolean {
   if (head === undefined) return false;

@@ -2,6 +2,7 @@
 import { isObject } from '../../base/json';
 import type { Emission } from '../../graph/event';
 import { HookRefusal } from '../../sdk/source';
+import type { HeardComments } from './heard-comments';
 import { optsIn, selects } from './kinds';
 import { areReplies, isBare, isMerged, type Normaliser } from './normaliser';
 import type { Check, Comment, Delivery, Review, Topic } from './resources';
@@ -11,6 +12,7 @@ export interface Receiving {
   /** The config's `events`. */
   selected: string[];
   conclusions: string[];
+  heard: HeardComments;
   pullOf(check: Check): Promise<Topic | undefined>;
   withBranches(issue: Topic): Promise<Topic>;
   commentsOf(pull: Topic, review: Review): Promise<Comment[] | undefined>;
@@ -31,6 +33,7 @@ export async function eventOf(kind: string, body: Delivery, receiving: Receiving
     return events.issueComment(await receiving.withBranches(part('issue')), part('comment'), action);
   }
   if (isComment && kind === `pull_request_review_comment.${action}`) {
+    if (action === 'created') receiving.heard.add(part('comment'));
     return events.reviewComment(part('pull_request'), part('comment'), action);
   }
   if (kind.startsWith('issues.') && body.issue?.pull_request) return 'The issue is a pull request';
@@ -46,7 +49,8 @@ export async function eventOf(kind: string, body: Delivery, receiving: Receiving
       const review = part('review');
       if (isBare(review) && selects(selected, 'pull_request_review_comment')) {
         const comments = await receiving.commentsOf(pull, review);
-        if (!comments || areReplies(comments)) return 'The review has only comments, which are events of their own';
+        const wrapsReply = comments ? areReplies(comments) : await receiving.heard.wrapsReply(review);
+        if (wrapsReply) return 'The review only wraps a reply, which is an event of its own';
       }
       return events.review(pull, review);
     }

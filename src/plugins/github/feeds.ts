@@ -1,5 +1,6 @@
 // Where polling finds each kind of event about issues and pull requests.
 import type { Emission } from '../../graph/event';
+import { presumedPusher } from './authors';
 import { OPT_IN_KINDS } from './kinds';
 import { areReplies, isBare, mergedAt, type Normaliser } from './normaliser';
 import type { Reader } from './reader';
@@ -84,7 +85,7 @@ export const pushes: GithubFeed = (reader, { events }) =>
       const before = heads[pull.number];
       const after = pull.head?.sha;
       if (before && after && before !== after) {
-        const body = { action: 'synchronize', sender: pull.user, pull_request: pull, before, after };
+        const body = { action: 'synchronize', sender: presumedPusher(pull), pull_request: pull, before, after };
         await reader.sweep.offer(`${pull.number} ${after}`, pull.updated_at, () =>
           events.optIn('pull_request.synchronize', pull, body, pull.updated_at),
         );

@@ -12,6 +12,7 @@ import { type Connection, connect, GithubApi } from './api';
 import { reconciles } from './config';
 import { eventOf } from './deliveries';
 import { feedsFor, SUITES } from './feed-table';
+import { HeardComments } from './heard-comments';
 import { polledKinds, selects } from './kinds';
 import { Lookups } from './lookups';
 import { Normaliser } from './normaliser';
@@ -64,6 +65,7 @@ class GithubSource implements Source {
   readonly #poller: Poller;
   readonly #sender: Sender;
   readonly #lookups: Lookups;
+  readonly #heard: HeardComments;
   #suitesRefusedAt: number | undefined;
   #reportedRename = false;
 
@@ -76,6 +78,7 @@ class GithubSource implements Source {
     this.#poller = new Poller({ clock, lookbackMs: settings.lookbackMs ?? 0, overlapMs: settings.overlapMs });
     this.#sender = new Sender({ preset: 'github', secret: config.secret }, clock);
     this.#lookups = new Lookups(this.#hasToken ? this.#connection : undefined, context);
+    this.#heard = new HeardComments(clock);
   }
 
   /** With no `events`, OrgLoop 0.7.9 polled nothing: its checkpoint stayed where its first lookback had begun. */
@@ -118,6 +121,7 @@ class GithubSource implements Source {
         events: new Normaliser(repo),
         selected: this.#config.events,
         conclusions: this.#config.conclusions,
+        heard: this.#heard,
         pullOf: (check) => lookups.pullOf(repo, check),
         withBranches: (issue) => lookups.withBranches(repo, issue),
         commentsOf: (pull, review) => lookups.commentsOf(repo, pull, review),
