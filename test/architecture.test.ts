@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
@@ -62,6 +62,15 @@ test('the manual lists every reason code, and no other', () => {
   const worded = found('src/views/reasons.ts', /^ {4}case '(\w+)':/gm);
   expect(worded).toContain('budget');
   expect(found('docs/reasons.md', /^\| `(\w+)`/gm).sort()).toEqual(worded.sort());
+});
+
+test('the architecture page lists every layer, and names only files that exist', () => {
+  const page = readFileSync(join(ROOT, 'docs/architecture.md'), 'utf8');
+  const layers = [...page.split('\n## ')[0].matchAll(/^\| `(\w+)` /gm)].map(([, layer]) => layer);
+  expect(layers).toEqual([...Object.keys(ARROWS), 'cli']);
+  const files = [...page.matchAll(/`(\w+\/[\w./-]+\.(?:tsx?|mjs))`/g)].map(([, file]) => file);
+  expect(files).toContain('daemon/intake.ts');
+  expect(files.filter((file) => !existsSync(join(src, file)) && !existsSync(join(ROOT, file)))).toEqual([]);
 });
 
 test('no plugin imports another', () => {
