@@ -28,7 +28,7 @@ test('status, top, doctor and the API agree on an open breaker and on a source t
   const told = status.findings.map(({ subject, code, detail, fix }) => ({ name: subject, code, detail, fix }));
   expect(told.map(({ code }) => code)).toEqual(['breaker_open', 'requests_refused']);
   expect(doctor.checks.filter(({ code }) => code)).toMatchObject(told);
-  expect((await project.ok('status')).stdout).toContain('but in trouble');
+  expect((await project.ok('status')).stdout).toContain('but has errors');
 });
 
 test('a queue is called slow only when nothing else explains it', () => {

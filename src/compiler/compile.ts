@@ -208,7 +208,7 @@ function declare(context: Context, declaration: Declaration): Declared | undefin
   const name = `${scope.prefix}${written}`;
   if (typeof written === 'string') site.address = `${kind}.${name}`;
   const entry = cached ? value : validPart(report, site, SCHEMAS[kind], value);
-  // What was taken out, such as a config under a misspelt key, is seen by no other pass.
+  // No later pass sees the invalid parts, such as a config under a misspelt key, so their secrets are noted here.
   if (entry !== value) configs.conceal(undefined, value);
   const isNew = typeof written === 'string' && names.declare(kind, written, site);
   return { kind, name, address: isNew ? (site.address as Address) : undefined, entry, declaration };

@@ -15,7 +15,7 @@ export type ValidPart<T> = T extends (infer Member)[]
 
 /** Reports the mistakes in a value and returns the rest of it, so that the same run can find what else is wrong. */
 export function validPart<T>(report: Report, site: Site, schema: Schema<T>, read: unknown): ValidPart<T> {
-  // A number where only text will do shows up as a problem, so a valid value is not searched for one.
+  // An unquoted number where the schema wants text is first turned back into the text that was written.
   const value = hasSpellings(read) ? withText(schema.json, read) : read;
   let problems = checkValue(schema, value);
   if (problems.length === 0) return value as ValidPart<T>;

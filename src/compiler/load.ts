@@ -232,7 +232,7 @@ function entriesOf({ value, site }: Unit['heads'][number]): Entry[] {
   return entries;
 }
 
-/** With every field present, so that all of a project's many sites have one shape. */
+/** Every field is set, even to undefined, so that V8 gives all of a project's many sites one shape. */
 function memberSite({ file, document, call }: Site, list: string, index: number): Site {
   return { file, document, path: [list, index], call, address: undefined };
 }

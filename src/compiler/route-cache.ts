@@ -56,7 +56,7 @@ export class RouteCache {
   routesIn(file: FileInfo, text: string): CachedRoute[] | undefined {
     // What such a file compiles to depends on the manifest too.
     if (text.includes('${inputs.')) return undefined;
-    // The identity cannot be known ahead, so a cache that arrives in a commit never passes for this checkout's.
+    // Nobody can predict a file's identity on disk, so a forged cache that arrives in a commit never matches.
     const stamp = `${file.identity} ${digest(text)}`;
     const known = this.#before?.files?.[file.path];
     this.#files.set(file.path, { stamp, routes: [] });

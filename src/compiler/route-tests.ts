@@ -69,7 +69,7 @@ export function readRouteTests(
   for (const { file, scopes } of sources) {
     const documents = new Loader(files, report, scopes[0].home).documents(file);
     if (documents.every((each) => each == null) && !report.broken.has(file)) {
-      // It would pass, as if the tests that it has lost had run.
+      // An emptied file is an error, or it would pass as if its tests had run.
       const help = 'Restore its tests, or remove it.';
       report.add({ file, document: 0, path: [] }, { code: 'empty-file', message: `${file} holds no tests`, help });
     }

@@ -25,7 +25,7 @@ export function claimHeaders({ who, message, environment }: Claims): Record<stri
 /** Secrets are taken out before the text is cut, since a part of one would no longer be recognised. */
 export function claimsIn(headers: IncomingHttpHeaders, redact: (text: string) => string): Claims {
   const text = (name: string): string => redact(decode(String(headers[name] ?? '')));
-  // In a signature the daemon adds "(token NAME)", so a caller may not.
+  // The daemon appends "(token NAME)" to a caller's name, so a caller must not be able to write that itself.
   const who = oneLine(text(WHO), LONGEST_WHO).replace(/\(\s*token\b/gi, '(claims token');
   return {
     who: who || 'unknown',

@@ -95,7 +95,7 @@ async function post(
       response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
       response.on('end', () => resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
     });
-    // The option alone does not reach a socket that is already open.
+    // The `timeout` option does not reach a socket that is already open, so it is set here too.
     outgoing.setTimeout(timeout, () =>
       outgoing.destroy(Object.assign(new Error(`no answer in ${timeout / 1000}s`), { code: 'SILENT' })),
     );

@@ -11,7 +11,7 @@ type ActorActivity = Pick<ActorHealth, 'delivered' | 'failed' | 'lastError' | 'l
 /** Counts since this daemon started. */
 export class Activity {
   readonly routes = new Map<Uid, Omit<RouteActivity, 'name'>>();
-  /** By route. They hold for as long as the route's `since` is the same. */
+  /** By route. A route's list is forgotten when an apply changes the route or its transforms. */
   readonly failedSteps = new Map<Uid, { since: number; steps: FailedStep[] }>();
   readonly #sources = new Map<Uid, SourceActivity>();
   readonly #actors = new Map<Uid, ActorActivity>();
@@ -20,7 +20,7 @@ export class Activity {
   onRun: ((actor: string, run: EndedRun) => void) | undefined;
   /** Why the store could not be written the last time that it was tried, if it could not. */
   storeError: string | undefined;
-  /** Why it cannot run the revision that another daemon has applied, if it cannot. It does no work meanwhile. */
+  /** Why this daemon cannot run the revision that another has applied, if it cannot. It does no work meanwhile. */
   revisionError: string | undefined;
   misdirected: Misdirected | undefined;
   /** Set while a revision is being prepared. */

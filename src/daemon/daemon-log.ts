@@ -11,7 +11,7 @@ import type { FaultReporter } from './fault-reporter';
 
 const TAIL_LENGTH = 5000;
 const TAIL_WAIT_MS = 20_000;
-/** The same trouble is reported once in this time, not once per event. */
+/** The same problem is reported once in this time, not once per event. */
 const REPEAT_MS = 30_000;
 
 export interface LogSettings {
@@ -24,7 +24,7 @@ export interface LogSettings {
 
 /** Hands log entries to the loggers, and to whoever follows the log. */
 export class DaemonLog {
-  /** Hears whether the loggers take their entries. */
+  /** Is told when a logger throws, and when it works again. */
   faultReporter: FaultReporter | undefined;
   /** For the entries and system events that give a reason in words. */
   readonly describeReason: DescribeReason;
@@ -49,7 +49,7 @@ export class DaemonLog {
     this.faultReporter?.clear();
   }
 
-  /** Whether entries are worth making. */
+  /** Whether a logger or `logs --follow` would get an entry. If not, callers need not make any. */
   get isRead(): boolean {
     return this.#logSettings.loggers.length > 0 || this.#followedUntil > this.#clock.now();
   }
@@ -80,7 +80,7 @@ export class DaemonLog {
     this.log({ timestamp: timestampOf(this.#clock.now()), event_id: '', trace_id: '', phase, ...fields });
   }
 
-  /** Something that the operator must hear of even with no logger. */
+  /** Logs an error or a warning, and prints it too unless a logger does, so that it is seen even with no logger. */
   report(
     phase: 'system.error' | 'system.warning',
     about: string,
@@ -109,7 +109,7 @@ export class DaemonLog {
     return { entries, position: this.#position, missed: this.#position - after - entries.length };
   }
 
-  /** For those who follow the log, and not for the loggers. */
+  /** Keeps an entry for `logs --follow`, without giving it to the loggers. */
   keep(entry: LogEntry): void {
     this.#position++;
     if (this.#tail.push(entry) > 2 * TAIL_LENGTH) this.#tail = this.#tail.slice(TAIL_LENGTH);

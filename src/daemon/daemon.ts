@@ -87,7 +87,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const unlock = lockFile(folder.path('daemon.lock'));
   if (!unlock)
     throw new UserError('already-running', `Another daemon is running in ${folder.dir}`, 'See "orgloop status".');
-  // Whoever holds the lock is the process in the record, so `stop --force` can never end another.
+  // An earlier daemon's record is removed as soon as the lock is taken, or `stop --force` could kill the wrong process.
   folder.removeDaemon();
   let runtime: Runtime | undefined;
   let daemon: Daemon | undefined;
@@ -312,7 +312,7 @@ function assemble(
       await folder.writeFingerprintKey(identity.fingerprintKey);
     controlUrl = await control.open();
     const { metrics: binding } = runtime.settings;
-    // Prometheus adds up the nodes by itself.
+    // Each node reports only its own figures, since Prometheus adds up the nodes by itself.
     const ownApi = { ...api, status: async () => ownStatus() };
     if (binding) metrics = await (await import('./listeners/metrics')).serveMetrics(runtime, ownApi, binding);
     await cluster.join();

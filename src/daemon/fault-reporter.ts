@@ -1,4 +1,4 @@
-/** Work that the daemon keeps trying. From a failure until it next succeeds or is given up, it is a fault. */
+/** Reports on one piece of work that the daemon keeps trying. From `failed` until `clear`, `status` shows a fault. */
 export interface FaultReporter {
   failed(error: unknown): void;
   clear(): void;

@@ -21,13 +21,15 @@ export class Faults {
     daemonLog.faultReporter = this.reporter('Cannot hand entries to a logger', { stalls: false, quiet: true });
   }
 
-  /** Each once, though many deliveries may fail to be recorded; those that stall events come first. */
+  /**
+   * Each fault is listed once, even if many deliveries meet it. Those that keep events from their actors come first.
+   */
   get current(): Fault[] {
     const oldest = new Map([...this.#open.values()].reverse().map((fault) => [fault.what, fault]));
     return [...oldest.values()].sort((a, b) => Number(b.stalls) - Number(a.stalls) || a.since - b.since);
   }
 
-  /** One that is `quiet` leaves the logging to its owner. */
+  /** With `stalls`, events do not reach their actors while it fails. With `quiet`, the caller does the logging. */
   reporter(what: string, { stalls = true, quiet = false } = {}): FaultReporter {
     const faultReporter: FaultReporter = {
       failed: (cause) => {

@@ -22,7 +22,10 @@ export class NotStored extends Error {
   override readonly name = 'NotStored';
 }
 
-/** Gives emissions their envelopes and their place in a trace, leaving out those that no route could take. */
+/**
+ * Makes events of what a source emitted, each with an id and a trace. It leaves out system and tool events that no
+ * route could take. `within` is the cause of those that name no wake of their own.
+ */
 export async function eventsFrom(
   runtime: Runtime,
   origin: Origin,
@@ -56,7 +59,7 @@ export async function eventsFrom(
   return events;
 }
 
-/** Stores emissions, and gives their events' ids once they are on disk. */
+/** Stores emissions, and gives their events' ids once they are on disk. The commit signals the router. */
 export async function accept(
   runtime: Runtime,
   origin: Origin,
@@ -79,7 +82,10 @@ export async function accept(
   return receipts.map(({ id }) => id);
 }
 
-/** Why senders should go elsewhere, if they should. They then bring nothing that would show the store to be back. */
+/**
+ * Why `/healthz` should fail, if it should. A load balancer then sends no more events, which would have shown that the
+ * store works again, so this tests the store itself.
+ */
 export async function reasonNotReady({ activity, faults, store, clock }: Runtime): Promise<string | undefined> {
   if (activity.revisionError) return 'cannot run the latest revision';
   if (activity.storeError !== undefined) {
@@ -106,7 +112,7 @@ export function systemEmission(
   return { provenance: { platform: 'orgloop', platform_event: kind, author_type: 'system' }, payload, ...links };
 }
 
-/** Tells the routes on the system source. A failure to store it has been logged, and stops nothing else. */
+/** Stores an event of the `system` source. A failure to store it has been logged, and stops nothing else. */
 export async function announce(runtime: Runtime, emission: Emission, within?: Cause): Promise<void> {
   await accept(runtime, SYSTEM, [emission], undefined, within).catch(() => {});
 }

@@ -15,12 +15,12 @@ import type { LogSettings } from './daemon-log';
 export interface LiveSource {
   uid: Uid;
   name: string;
-  /** Resolved, but for its config. */
+  /** Its variables are resolved, except in `config`. */
   spec: SourceSpec;
   instance: Source;
   intake: Intake;
   intervalMs?: number;
-  /** Stands for what it watches; see `Cursor`. */
+  /** Identifies what the source watches, such as a repository. When it changes, the source's cursor starts afresh. */
   scope: string;
 }
 
@@ -47,6 +47,7 @@ export interface RevisionValues {
   reading: FirstReading;
 }
 
+/** One revision, ready to run: its plugins are built, its variables resolved and its routes indexed. */
 export interface Topology extends RevisionValues {
   revision: Revision;
   settings: Settings;

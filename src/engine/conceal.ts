@@ -30,7 +30,7 @@ export interface VariableValues {
 export interface Concealed {
   /** The variables whose values must not be stored. */
   secretNames: ReadonlySet<string>;
-  /** Call it once the graph runs: a value that was hidden only for want of a public use may have one now. */
+  /** Call it once the graph runs. It stops hiding the values that this graph is the first to use in a public field. */
   showPublicValues(): void;
 }
 
@@ -95,7 +95,10 @@ async function schemasOf(graph: Graph, dependencies: ConcealDependencies): Promi
   return schemas;
 }
 
-/** The likes of `USE_AUTH=true` and `ORDER_KEY=name`, which would turn each "true" or "name" into a label. */
+/**
+ * Whether a variable is named like a secret but holds a setting, as `USE_AUTH=true` and `ORDER_KEY=name` do. Hiding
+ * those would redact every "true" and "name".
+ */
 function isSetting(name: string, value: string): boolean {
   if (SWITCH.test(value)) return true;
   return (

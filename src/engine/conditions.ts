@@ -88,7 +88,9 @@ export function isAboutKind({ path }: Condition): boolean {
   return [TYPE, KIND].some((own) => own.length === path.length && own.every((step, index) => step === path[index]));
 }
 
-/** Not by its kind, which a sender may choose: an event posted as `tool.created` must be kept like any other. */
+/**
+ * The kind alone does not decide, since a sender may choose it: an event posted as `tool.created` is an ordinary one.
+ */
 export function isToolEvent({ provenance }: Pick<OrgEvent, 'provenance'>): boolean {
   return typeof provenance.tool === 'string' && provenance.platform_event === `tool.${provenance.tool}`;
 }

@@ -19,7 +19,7 @@ function plainKind(kind: string): string {
 const nextDigits = idSequence();
 let stamp = { at: Number.NaN, text: '' };
 
-/** `toISOString`, which is slow enough to be worth keeping for the millisecond. */
+/** `toISOString` is slow, so its last result is reused within the same millisecond. */
 export function timestampOf(at: number): string {
   if (at !== stamp.at) stamp = { at, text: new Date(at).toISOString() };
   return stamp.text;

@@ -1,6 +1,6 @@
 // Runs transforms over a batch of events, step by step across all of them, so that a transform can serve many in one
-// call. The result is the same as taking the events one at a time. For that, `recheckMemorySteps` judges the steps with memory
-// again, in order, and an event whose slow steps might not have run at all waits for the events before it.
+// call. The result is the same as taking the events one at a time. For that, `recheckMemorySteps` judges the steps with
+// memory again, in order, and an event whose slow steps might not have run at all waits for the events before it.
 
 import { digest } from '../base/digest';
 import { messageOf } from '../base/errors';
@@ -14,7 +14,7 @@ import { keyOf } from './policy';
 import { isSlow, ownOutput, type Route, type Routing, type Step } from './routing';
 import type { RoutingStore } from './routing-store';
 
-/** A deferral's `ms` count from `from`, or else from the commit. */
+/** Why a job goes no further in this turn. A deferral's `ms` count from `from`, or else from the commit. */
 export type Refusal =
   { action: 'drop' | 'hold'; reason: Reason } | { action: 'defer'; reason: Reason; ms: number; from?: number };
 
@@ -35,6 +35,7 @@ export interface Job {
   earlier?: readonly StepRecord[];
   /** The event as the steps so far have left it. */
   event: OrgEvent;
+  /** What each step so far has decided. */
   records: StepRecord[];
   /** The steps with memory that it has reached. */
   memorySteps: { position: number; key: string; event: OrgEvent }[];
@@ -54,6 +55,7 @@ export function jobFor(stored: StoredEvent, route: Route, serial: number): Job {
   };
 }
 
+/** A job for each route that matches the event. */
 export function jobsFor(routing: Routing, stored: StoredEvent): Job[] {
   const jobs = routing.match(stored).map((route) => {
     const job = jobFor(stored, route, routing.serial);
@@ -82,7 +84,7 @@ function endingJob(stored: StoredEvent, route: Route, serial: number): Job {
 
 const BEHIND_EARLIER_EVENT: Refusal = { action: 'defer', ms: 0, reason: { code: 'earlier_event' } };
 
-/** `jobs` are in the order of their events. */
+/** Runs each job's steps, and leaves the result in its `event`, `records` and `refusal`. `jobs` are oldest first. */
 export async function runTransforms(jobs: readonly Job[], store: Pick<RoutingStore, 'recall'>): Promise<void> {
   let active = jobs;
   for (let position = 0; ; position++) {
@@ -156,6 +158,7 @@ export function memoryKeysOf(job: Job): string[] {
   return happening === undefined ? keys : [...keys, happening];
 }
 
+/** How long a route with several sources remembers a happening, so that a poll and a webhook of it wake only once. */
 const HAPPENING_MEMORY_MS = 7 * 86_400_000;
 
 /**

@@ -28,7 +28,7 @@ export interface Built<T extends Instance> {
 }
 
 /** Why a node cannot run. */
-export interface Fault {
+export interface BuildFault {
   address: Address | 'defaults' | 'variables';
   message: string;
   /** The variable that has no value, if that is the fault. */
@@ -40,7 +40,7 @@ export interface Fault {
  * so that an untouched node keeps running. It collects faults rather than stopping at the first.
  */
 export class PluginBuilder {
-  readonly faults: Fault[] = [];
+  readonly faults: BuildFault[] = [];
   readonly dependencies: PluginDependencies;
   readonly #inherited: ReadonlyMap<string, Instance>;
   readonly #instances = new Map<string, Instance>();
@@ -114,7 +114,7 @@ export class PluginBuilder {
   }
 
   /** Notes the errors among `problems`, and says whether there were any. */
-  report(address: Fault['address'], problems: readonly Problem[], under: string[] = []): boolean {
+  report(address: BuildFault['address'], problems: readonly Problem[], under: string[] = []): boolean {
     const errors = problems.filter(({ severity }) => severity !== 'warning');
     for (const { path, message, unset } of errors) {
       const where = [...under, ...path].join('.');

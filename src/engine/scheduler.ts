@@ -98,6 +98,7 @@ export class Scheduler {
     }
   }
 
+  /** Makes a wake of each event that need not wait, and adds the others to their groups. */
   async admit(admissions: readonly Admission[]): Promise<void> {
     const grouped = admissions.filter(({ route }) => !isImmediate(route.policy));
     const limited = admissions.filter(({ route }) => route.spec.then.delivery?.queue_depth !== undefined);
@@ -192,12 +193,13 @@ export class Scheduler {
     const budget = this.#budgets.get(group.route) as WakeBudget;
     const now = this.#now;
     while (this.#isDue(group) && budget.freeAt <= now) {
-      // A slow, paused or failing actor would otherwise owe one run for every cooldown that has gone by.
+      // No wake is made while earlier ones are backed up, or a slow actor would get one for every cooldown that passed.
       if (policy.cooldownMs > 0 && group.runAt === undefined && (await this.#store.isBackedUp(groupId(group)))) {
         group.wokeAt = now;
         return;
       }
-      // A wake that then waited in the queue would collect no more, and after a pause a busy route would never catch up.
+      // A batch is made only when the gate would start it at once. In the queue it would collect no more events, and
+      // after a pause a busy route would never catch up.
       if (policy.budget && (mode === 'batch' || mode === 'digest') && !budget.countsStarts) {
         await this.#countStarts(group, budget, policy.budget);
         if (budget.freeAt > now) return;
@@ -228,7 +230,7 @@ export class Scheduler {
   #wakeEach(group: OpenGroup, all: readonly Member[][], budget: WakeBudget): void {
     const { runAt = Number.POSITIVE_INFINITY } = group;
     const oldestIn = (part: Member[]): number => (part[0] as Member).at;
-    // A run makes due only what was waiting by then.
+    // `orgloop run` makes due only the events that were waiting when it was called.
     const parts = group.firstAt <= runAt ? all.filter((part, index) => index === 0 || oldestIn(part) <= runAt) : all;
     const dead: Reason | undefined = this.#routing.routes.has(group.route) ? undefined : { code: 'route_removed' };
     group.wokeAt = this.#now;
@@ -270,18 +272,20 @@ export class Scheduler {
   }
 
   async #countStarts({ route, actor }: Group, budget: WakeBudget, { count }: Rate): Promise<void> {
-    // In this order, a wake that the actor takes meanwhile is counted twice rather than not at all.
+    // The queue is read first, so a wake that the actor takes meanwhile is counted twice rather than not at all.
     const queued = await this.#store.queued(route, actor, count);
     budget.countStarts(await this.#store.starts(route), queued, this.#now);
   }
 
+  /** Takes `members` out of their group, and makes one wake of them. */
   #take(group: OpenGroup, members: Member[], dead: Reason | undefined): NewWake {
     const taken = new Set(members);
     group.stored = group.stored?.filter((member) => !taken.has(member));
     group.fresh = group.fresh.filter((member) => !taken.has(member));
     group.waiting -= members.length;
     group.firstAt = (group.stored?.[0] ?? group.fresh[0])?.at ?? this.#now;
-    // The run is over. If `runAt` stayed, a later event of the same millisecond would skip the cooldown.
+    // All that `orgloop run` asked for has been woken. If `runAt` stayed, a later event of the same millisecond would
+    // skip the cooldown.
     if (group.waiting === 0 || group.firstAt > (group.runAt ?? 0)) group.runAt = undefined;
     const policy = this.#policyOf(group);
     const batched = modeOf(policy, group) !== 'each';
@@ -289,6 +293,7 @@ export class Scheduler {
     return this.#wake(group.route, group.actor, members, { batched, key: ordered ? group.key : undefined, dead });
   }
 
+  /** Makes the wake that tells an actor of its inbox. The events stay in the group until they are drained. */
   #notify(group: OpenGroup, about: Member[], budget: WakeBudget): void {
     const wake = this.#wake(group.route, group.actor, [], { batched: false, key: group.key });
     wake.events = about.map(({ seq }) => seq);

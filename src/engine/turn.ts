@@ -9,8 +9,8 @@ import { endedKeysIn, memoriesOf, withoutEnded } from './until';
 const STATE_OF = { drop: 'dropped', hold: 'held', defer: 'pending' } as const;
 
 /**
- * One step of the engine, at one moment: wakes what is due, then decides the outcome of each job, in order. Each has been through
- * `runTransforms`, or has a `refusal`. The store is only read; the caller commits the result as one.
+ * One step of the engine, at one moment: wakes what is due, then decides the outcome of each job, in order. Each job
+ * has been through `runTransforms`, or has a `refusal`. The store is only read; the caller commits the result as one.
  */
 export async function takeTurn(
   routing: Routing,

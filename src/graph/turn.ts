@@ -18,6 +18,7 @@ export interface StoredEvent {
   hops: number;
   /** The route whose wake caused it. */
   causeRoute?: Uid;
+  /** As the emission named it; see `Emission`. */
   happening?: string;
 }
 
@@ -38,7 +39,7 @@ export interface Group {
   lastAt: number;
   /** The last wake; for an inbox, the notice that has not been answered by a drain yet. */
   wokeAt?: number;
-  /** Someone asked to run the route then, so what was waiting by then is due. */
+  /** When `orgloop run` was called on the route. What was waiting by then is due. */
   runAt?: number;
   /** When to look at it again. */
   dueAt?: number;
@@ -61,6 +62,7 @@ export interface BudgetUse {
   freeAt: number;
 }
 
+/** What one route made of one event in a turn. */
 export interface Outcome {
   stored: StoredEvent;
   route: Uid;
@@ -107,7 +109,7 @@ export interface NewWake {
 
 /** A key that a `wake.until` event has ended. */
 export interface EndedKey {
-  /** That event's. Only the work of earlier events is cancelled. */
+  /** The seq of that event. Only the work of earlier events is cancelled. */
   seq: number;
   at: number;
   route: Uid;

@@ -23,7 +23,7 @@ export function healthOf(daemon: DaemonStatus | undefined, stored: StoredStatus 
       : []),
     ...(stored ? queueFindings(stored) : []),
   ];
-  // Behind a daemon that is stopped or stalled, every queue is slow for that one reason.
+  // Slow queues are not reported while the daemon is stopped or stalled, since that one cause explains them all.
   if (daemon && stored && !findings.some(stallsWork)) findings.push(...slowQueues(stored, findings, daemon.now));
   findings.sort((a, b) => RANKS[a.severity] - RANKS[b.severity]);
   return { level: levelOf(findings), findings };

@@ -18,7 +18,7 @@ export interface StoredStatus {
   lastDay: RunTotals[];
 }
 
-/** Of each state, and again of the routes that those leave out. */
+/** How many held events, and how many dead letters, are read. Up to as many other routes add their oldest one. */
 const MOST_STUCK = 50;
 const DAY_MS = 86_400_000;
 
@@ -61,7 +61,7 @@ async function oldestIn(state: 'held' | 'dead', records: Records, backlog: Backl
   const routes = backlog.routes.filter((route) => route[state] > 0);
   if (routes.length === 0) return [];
   const oldest = await records.queue({ states: [state], limit: MOST_STUCK });
-  // One route with many must not hide the reasons of the others.
+  // A route with many stuck items must not hide the reasons of the other routes.
   const others = routes.filter(({ route }) => !oldest.some((item) => item.route === route)).slice(0, MOST_STUCK);
   const theirs = await Promise.all(others.map(({ route }) => records.queue({ route, states: [state], limit: 1 })));
   return [...oldest, ...theirs.flat()];

@@ -13,7 +13,7 @@ export interface LiteralPair {
   desired: string;
 }
 
-/** No applied literal is in more pairs than it has places. */
+/** An applied literal is in no more pairs than it has places in the graph. */
 export function pairLiterals(applied: Graph, desired: Graph, moved: readonly Move[] = []): LiteralPair[] {
   const removed = allNodes(applied).filter((spec) => !desired.nodes[addressOf(spec)] && literalsIn(spec).length > 0);
   const placesOf = (spec: NodeSpec): string => `${spec.kind} ${literalsIn(spec).map(({ place }) => place)}`;

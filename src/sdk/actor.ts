@@ -60,6 +60,7 @@ export interface Wake {
   rawConfig: JsonObject;
 }
 
+/** An actor's reply to one attempt. */
 export type Delivery = (
   | { status: 'delivered'; reason?: string; failed?: false }
   /** The actor took it, and failed at the work. Unless a route takes one of its `events`, it becomes a dead letter. */
@@ -94,7 +95,9 @@ export interface McpServer {
   env: Record<string, string>;
 }
 
-/** Cheaper to make per attempt than an `AbortSignal`, which is built only for those who ask. */
+/**
+ * What an actor is given for one try at a wake. `signal` is built on first use, since that is costly for each attempt.
+ */
 export interface Attempt {
   /**
    * Aborts when the time is up (with a reason named `TimeoutError`) or the daemon stops. The actor then has a few

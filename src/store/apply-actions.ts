@@ -72,7 +72,10 @@ async function holdPendingEvents(sql: Writer, routes: Uid[]): Promise<void> {
   await sql.run(text, encodeReason({ code: 'route_removed' }), routes);
 }
 
-/** An event has one outcome on a route, so one that has already been through this route stays with the removed one. */
+/**
+ * Gives a removed route's held events to the route that was moved onto its name. An event has only one outcome on a
+ * route, so one that has already been through the moved route stays where it is.
+ */
 async function takeHeldEvents(sql: Writer, renamed: ReadonlySet<Uid>, revision: Revision): Promise<void> {
   for (const { address, uid: removed } of renamed.size > 0 ? displacedNodes(revision) : []) {
     const route = revision.uids.get(address);

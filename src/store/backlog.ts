@@ -28,7 +28,8 @@ function hasState(state: OpenWakeState): string {
 export function selectWakes({ ids, route, actor, scope }: QueueSelector, state: OpenWakeState): Where {
   const named = `seq IN (SELECT seq FROM wakes WHERE id IN ?
     UNION SELECT wake FROM outcomes WHERE event IN (SELECT seq FROM events WHERE id IN ?))`;
-  // Dead letters are gone through in the order of their seqs, which the index by route would have to sort for each part.
+  // Dead letters are read in parts, by seq. `+ 0` keeps the database off the index by route, with which it would have
+  // to sort them all for each part.
   const routeColumn = state === 'dead' ? 'route + 0' : 'route';
   return new Where()
     .and(hasState(state))

@@ -14,6 +14,7 @@ export interface NewEvent {
   source: Uid;
   event: OrgEvent;
   cause?: Cause;
+  /** Names what happened, so that the same thing from a poll and from a webhook can be told to be one. */
   happening?: string;
   /** The sender's id for it, and until when another event with that id counts as a resend. */
   delivery?: { id: string; until: number };
@@ -36,7 +37,7 @@ export interface Receipt {
 }
 
 export interface Cursor {
-  /** Stands for what the source watches. A position is only good for the same scope. */
+  /** Identifies what the source watches, such as a repository. A position is only good for the same scope. */
   scope: string;
   position: unknown;
 }
@@ -58,6 +59,7 @@ const EVENTS = bulk(
   'events',
   'seq, id, at, source, type, hops, trace, cause, cause_route, happening, bytes, body',
 );
+/** The router's to-do list. The turn that routes an event deletes its row. */
 const UNROUTED = bulk('insert', 'unrouted', 'seq, bytes');
 const DELIVERY_IDS = bulk('keep', 'memories', 'key, value, expires_at');
 const CURSORS = bulk('replace', 'cursors', 'source, scope, position');

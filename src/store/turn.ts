@@ -50,6 +50,7 @@ const OUTCOMES = bulk(
   2,
 );
 const COLLECTED = bulk('update', 'outcomes', 'event, route, state, wake', 2);
+/** The table `views` holds events as a route's transforms left them, where that differs from how they arrived. */
 const VIEWS = bulk('insert', 'views', 'id, body');
 const MEMORIES = bulk('replace', 'memories', 'key, value, expires_at');
 const ROUTINGS = bulk('insert', 'routings', 'last_seq, first_seq, serial');
@@ -58,6 +59,7 @@ const GROUPS = bulk(
   'wake_groups',
   'id, route, key, actor, waiting, first_at, last_at, woke_at, run_at, due_at',
 );
+/** One row for each route: its use of its budget, and when one of its groups is next due. */
 const TIMERS = bulk('replace', 'timers', 'route, spent, free_at');
 
 /** What routing reads. Outside a turn the answers may be out of date by the time that they are used. */
@@ -279,6 +281,7 @@ export async function setTimers(sql: Writer, routes: readonly Uid[]): Promise<vo
   );
 }
 
+/** Takes the events off the `unrouted` list, and records by ranges of seqs which revision routed them. */
 async function markRouted(sql: Writer, events: readonly StoredEvent[], serial: number): Promise<void> {
   if (events.length === 0) return;
   const runs: [last: number, first: number, serial: number][] = [];

@@ -28,7 +28,7 @@ export interface DueWake extends QueuedWake {
   is_notice: 0 | 1;
 }
 
-/** How an attempt ended. */
+/** How an attempt ended, as it is stored with its wake. */
 export interface Settlement {
   wake: DueWake;
   actor: Uid;
@@ -161,6 +161,7 @@ export class Wakes {
     return row && eventIn(row.body);
   }
 
+  /** Stores an attempt's result with the events that came of it, and makes the next wake of its key due. */
   settle(settlement: Settlement): Promise<unknown> {
     let batcher = this.#batchers.get(settlement.actor);
     if (!batcher) {

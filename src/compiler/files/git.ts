@@ -37,13 +37,13 @@ export function gitFiles(projectDir: string, ref: string): CommitFiles {
   const prefix = prefixOf(disk.dir);
   const tree: Tree = { objects: new Map(), children: new Map() };
   const { objects, children } = tree;
-  graft(tree, '.', disk.dir, commit);
+  addFilesOfCommit(tree, '.', disk.dir, commit);
   const borrowed = new Set<string>();
   const blobs = new Map<string, Buffer>();
   const inRepository = (path: string): string => posix.join(prefix, path).replace(/\/$/, '');
   const isInstalled = (path: string): boolean => /(?:^|\/)node_modules\//.test(path) && !follow(inRepository(path));
 
-  /** One process reads the wanted file and its like in the same folder, since they are mostly wanted next. */
+  /** One git process reads the wanted file and similar ones in its folder, since those are mostly wanted next. */
   function blobAt(path: string): Buffer {
     const { id, holder } = objects.get(path) as GitObject;
     if (!blobs.has(id)) {
@@ -79,7 +79,7 @@ export function gitFiles(projectDir: string, ref: string): CommitFiles {
       const help = `Run "git submodule update --init", then "git -C ${path} fetch origin ${pinned}".`;
       throw new UserError('git', `The submodule ${path} lacks the commit ${pinned.slice(0, 12)}`, help);
     }
-    graft(tree, path, holder, pinned);
+    addFilesOfCommit(tree, path, holder, pinned);
   }
 
   function read(file: FileInfo): Buffer {
@@ -178,7 +178,7 @@ function commitOf(dir: string, ref: string): string {
 }
 
 /** Puts the files of a commit into the tree, at `root`. */
-function graft({ objects, children }: Tree, root: string, holder: string, commit: string): void {
+function addFilesOfCommit({ objects, children }: Tree, root: string, holder: string, commit: string): void {
   objects.set(root, { mode: '040000', id: commit, size: 0, folder: true, holder });
   for (const line of git(holder, ['ls-tree', '-r', '-t', '-l', '-z', '--full-tree', commit]).toString().split('\0')) {
     const [, mode = '', type, id = '', size, name] = /^(\d+) (\w+) (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];

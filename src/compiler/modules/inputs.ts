@@ -41,7 +41,7 @@ export class Inputs {
   readonly #owner: Owner;
   /** Absent if the declarations have mistakes. */
   readonly #schema: Schema | undefined;
-  /** With their spellings. */
+  /** Numbers here keep how they were written; see `yaml/spelling.ts`. */
   readonly #defaults: JsonObject = {};
 
   constructor(report: Report, { heads }: Unit, owner: Owner) {

@@ -54,7 +54,7 @@ export function compileMoves(report: Report, declarations: Declaration[], { site
   return [...moves].map(([from, to]) => ({ from, to })).sort((a, b) => (a.from < b.from ? -1 : 1));
 }
 
-/** It speaks in the names of the file that the entry stands in. */
+/** Suggests a name as the entry's own file would write it, without the prefix of its module. */
 function helpFor({ to, prefix }: Rule, declared: ReadonlySet<Address>): string {
   const kind = kindOf(to as Address) as Kind | 'module';
   const names = distinct(

@@ -65,7 +65,10 @@ export class Attachments {
     return file;
   }
 
-  /** The system's own errors for these are "not found" and "permission denied", at the first event. */
+  /**
+   * Refuses a script that cannot be started. The system would only say "not found" or "permission denied", and not
+   * until the first event.
+   */
   checkStartable(file: FileInfo, text: string): void {
     if (Buffer.byteLength(text) < file.size)
       refuse(file, 'starts with a byte order mark', 'Save it as UTF-8 without a BOM.');

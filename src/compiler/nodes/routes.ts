@@ -84,7 +84,7 @@ export class Routes {
     return spec;
   }
 
-  /** Does again only what reaches beyond the route's own file. */
+  /** Takes a route from the cache, and redoes only what depends on other files: built-in transforms and the prompt. */
   reuse({ spec, prompt }: CachedRoute, declaration: Declaration): RouteSpec {
     const { site, scope } = declaration;
     spec.transforms?.forEach(({ ref }, index) => {

@@ -53,7 +53,7 @@ export class Conditions {
     const { site, scope } = declaration;
     const key = JSON.stringify([scope.prefix, written.source, written.events, written.kinds]);
     const selection = this.#selections.get(key) ?? this.#select(written, declaration);
-    // A finding has to be made again at each place.
+    // The result is not kept if the file has findings, since each route with the same mistake must report it.
     if (!this.#context.report.hasFindingsIn(site.file)) this.#selections.set(key, selection);
     const when = { ...selection.when };
     this.#addFilter(when, written, selection.ranges, site, WHEN);

@@ -10,7 +10,7 @@ import { fingerprint, Variables } from '../../control/environment';
 import { assembleRouting } from '../../engine/assemble';
 import { concealSecrets, withoutDaemonTokens } from '../../engine/conceal';
 import { concurrencyOf } from '../../engine/gate/rules';
-import { type Built, type Fault, PluginBuilder, type PluginDependencies } from '../../engine/plugin-builder';
+import { type BuildFault, type Built, PluginBuilder, type PluginDependencies } from '../../engine/plugin-builder';
 import { addressOf } from '../../graph/address';
 import { DEFAULTS } from '../../graph/defaults';
 import { nodesOf } from '../../graph/graph';
@@ -48,7 +48,7 @@ export async function prepareTopology(
   const builder = new PluginBuilder({ ...dependencies, secretNames }, previous?.builder);
   runtime.activity.preparation = () => builder.progress;
   try {
-    // Each of these steps reads the whole graph, and the old revision is serving requests meanwhile.
+    // Each of these steps reads the whole graph. Yielding between them lets the old revision keep serving requests.
     await yieldToEventLoop();
     const routing = await assembleRouting(revision, builder, previous?.routing);
     await yieldToEventLoop();
@@ -132,7 +132,7 @@ function contextFor(
     projectDir: runtime.projectDir,
     stateDir: runtime.folder.dir,
     stateRoot: runtime.folder.root,
-    // Not by name, so that a node that is moved keeps its files.
+    // The folder is named by uid, so that a node keeps its files when it is moved.
     dataDir: runtime.folder.path('data', `${uid}-${encodeURIComponent(spec.plugin)}`),
     pollInterval: spec.kind === 'source' ? spec.poll?.interval : undefined,
     clock: runtime.clock,
@@ -193,7 +193,7 @@ function liveActor(revision: Revision, built: Built<Actor> & { spec: ActorSpec }
   };
 }
 
-function exposedSources({ settings: { hooks } }: Runtime, sources: readonly LiveSource[]): Fault[] {
+function exposedSources({ settings: { hooks } }: Runtime, sources: readonly LiveSource[]): BuildFault[] {
   if (isLoopback(hooks.host)) return [];
   const message = `anyone who can reach ${hooks.host} could post to it; give it a secret, or say "public: true"`;
   const exposed = sources.filter(({ intake, spec }) => intake.push === 'unsigned' && !spec.public);
@@ -202,7 +202,7 @@ function exposedSources({ settings: { hooks } }: Runtime, sources: readonly Live
 
 const FAULTS_SHOWN = 30;
 
-function refusal(faults: readonly Fault[], { secrets, projectDir }: Runtime): UserError {
+function refusal(faults: readonly BuildFault[], { secrets, projectDir }: Runtime): UserError {
   const told = faults.map(({ address, message, unset }) => ({
     address,
     message:

@@ -188,7 +188,10 @@ export class Reconciler {
       await this.#switchTo(next);
     });
 
-  /** Those past the number that are applied count as different, so that one request cannot try a list of passwords. */
+  /**
+   * Says for each candidate whether the applied literal of that name has that value. Only as many are tested as there
+   * are literals, so that one request cannot try a list of passwords.
+   */
   async sameLiterals(candidates: readonly { name: string; value: string }[]): Promise<boolean[]> {
     const known = await this.#knownLiterals();
     const most = Math.max(literalsIn({ ...this.#applied.graph, files: {} }).length, Object.keys(known).length);
@@ -240,7 +243,7 @@ export class Reconciler {
     return this.#runtime.store.turn((turn) => turn.transaction((sql) => writeValues(sql, revision, actions)));
   }
 
-  /** No plan shows a new value under `variables`, but the wakes that the old one made fail are tried at once too. */
+  /** When an entry under `variables` has a new value, retries at once the wakes that the old value may have failed. */
   async #followSourcedValues(before: Topology, { revision, values }: Topology): Promise<void> {
     const { graph } = revision;
     const changed = [...variableSources(graph).keys()].filter(
@@ -327,7 +330,7 @@ export class Reconciler {
   }
 }
 
-/** Whatever an apply changes was in its plan, and that goes for the values of variables too. */
+/** The variables whose values are not those that were planned. An apply may change only what its plan showed. */
 function unplannedValues(from: StoredRevision, next: Topology, planned: Fingerprints): string[] {
   const differing = Object.keys({ ...from.variables, ...next.variables, ...planned }).filter(
     (name) => (next.variables[name] ?? '') !== (planned[name] ?? from.variables[name] ?? ''),

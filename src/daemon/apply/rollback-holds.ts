@@ -8,8 +8,8 @@ import type { Transition } from '../../store/revisions';
 import { SETTINGS_UID } from '../../store/rollback-holds';
 
 /**
- * The holds that an apply makes and lifts. Throws if it would bring back what was rolled back and its plan did not say
- * so, as one that was made against a copy of `state.json` cannot.
+ * The holds that an apply makes and lifts. Throws if the apply would bring back what was rolled back and its plan did
+ * not say so. A plan that was made against a copy of `state.json` does not know the holds.
  */
 export async function holdsAfter(
   records: Records,

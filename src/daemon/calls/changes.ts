@@ -93,7 +93,7 @@ export const CHANGES: { [M in ChangingMethod]: Change<M> } = {
         request.receipt.items.map(({ route }) => route),
         request,
       ),
-    // An inbox's key may come from a payload.
+    // An inbox's key may come from a payload, so the audit trail leaves it out.
     asked: nothing,
     done: ({ count, routes }) => (count > 0 ? { routes, count } : undefined),
   },
@@ -107,7 +107,7 @@ export const CHANGES: { [M in ChangingMethod]: Change<M> } = {
     action: 'token.revoke',
     within: wholeDaemon,
     asked: ({ name }) => ({ name }),
-    // A restore tells by this time which of the tokens that have had the name was revoked.
+    // Several tokens may have had this name. A restore uses the time of creation to tell which one was revoked.
     done: ({ createdAt }) => ({ created: new Date(createdAt).toISOString() }),
   },
 };

@@ -109,7 +109,7 @@ export class ActorQueue {
   /** Returns when to look again. */
   async #dispatch(): Promise<number | undefined> {
     const { runtime, gate, otherNodes } = this.#shared;
-    // Gaining the lease and hearing from the other nodes each bring a rescan.
+    // No timer is needed here: gaining the lease and hearing from the other nodes each start this loop again.
     if (!this.isServed || otherNodes.isAwaited) return undefined;
     if (this.#rescan) {
       this.#rescan = false;
@@ -136,7 +136,7 @@ export class ActorQueue {
       gate.charge(delivery.actor.uid, { id: delivery.run.id, at: delivery.startedAt, usd }, runtime.clock.now());
   }
 
-  /** So that the actor's queues take turns at its slots. */
+  /** Puts a queue behind the actor's others, so that they share its concurrency fairly. */
   #moveToBack(queue: Uid): void {
     const dueAt = this.#dueAtOf(queue);
     this.#dueAt.delete(queue);
@@ -164,7 +164,7 @@ export class ActorQueue {
     return this.#spareBytes > 0 ? Math.min(unrecorded, MOST_AT_ONCE) : 0;
   }
 
-  /** Says whether it started any. */
+  /** Sends those of a queue's due wakes that the gate lets start, and says whether there were any. */
   async #startFrom(queue: Uid): Promise<boolean> {
     const { runtime, gate, otherNodes } = this.#shared;
     const count = Math.min(gate.room(this.#actor.uid, queue, runtime.clock.now()), this.#capacity);
@@ -172,7 +172,7 @@ export class ActorQueue {
     const wakes = await this.#readDue(queue, count);
     if (wakes.length === 0) return false;
     const routes = distinct(wakes.map(({ route }) => route));
-    // Loading the newer revision brings a rescan.
+    // This daemon will look at all queues again once it has loaded the newer revision.
     if (await this.#isBehindTheStore(routes)) return false;
     await loadStarts(runtime, gate, routes);
     if (otherNodes.isAwaited) return false;
@@ -263,6 +263,7 @@ export class ActorQueue {
     }
   }
 
+  /** Starts the attempt. Its reply frees the actor's slot, and its key is freed only once the result is on disk. */
   #send(actor: LiveActor, wake: DueWake, events: OrgEvent[], maxCostUsd: number | undefined): void {
     const { runtime, gate, templates, tools, deliveries, stopping } = this.#shared;
     const delivery = new WakeDelivery(runtime, actor, wake, maxCostUsd);
@@ -279,7 +280,7 @@ export class ActorQueue {
       deliveries.take(wake.seq);
       if (gate.release(wake, state === 'delivered', runtime.clock.now())) this.#shared.rescanAll();
       if (this.#blocked.size > 0) this.#rescan = true;
-      // It is due again, or the next wake of its key now is. Either may have moved to the route's queue meanwhile.
+      // This wake is due again, or the next wake of its key now is. Either may be in the route's own queue by now.
       if (state === 'queued' || wake.orderKey !== null) {
         this.#lookBy(MAIN_QUEUE, dueAt);
         if (this.#dueAt.has(wake.route)) this.#lookBy(wake.route, dueAt);
@@ -298,6 +299,7 @@ export class ActorQueue {
     return this.#dueAt.get(queue) ?? NEVER;
   }
 
+  /** Makes sure that the queue is read again no later than `at`. */
   #lookBy(queue: Uid, at: number): void {
     this.#dueAt.set(queue, Math.min(this.#dueAtOf(queue), at));
   }

@@ -23,7 +23,9 @@ export class KeyEndings {
     this.#deliveries = deliveries;
   }
 
-  /** Call it while none of the actor's wakes is between being read and being sent, or that one would escape. */
+  /**
+   * Call it only when no wake of the actor has been read but not yet sent, since such a wake would not be cancelled.
+   */
   async follow(actor: LiveActor): Promise<void> {
     const { store, topology, daemonLog } = this.#runtime;
     if (!topology?.routing.endsKeys) return;
@@ -39,7 +41,7 @@ export class KeyEndings {
     }
   }
 
-  /** Gives a promise for the end of each. */
+  /** Cancels the key's attempts, and gives a promise for each that resolves once its result is on disk. */
   async #cancelRuns(note: EndedKeyNote): Promise<Promise<void>[]> {
     const running = this.#deliveries.values().filter(({ delivery }) => delivery.due.orderKey === groupId(note));
     // A wake that is still queued was made after the ending, as for a pull request that was reopened.

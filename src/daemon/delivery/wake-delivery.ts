@@ -59,7 +59,7 @@ export class WakeDelivery {
     this.startedAt = runtime.clock.now();
   }
 
-  /** The attempt says nothing about the actor as it is now. */
+  /** Whether the attempt was interrupted or its actor has been replaced. Its failure then does not count. */
   get isOutdated(): boolean {
     const { topology } = this.#runtime;
     const actor = topology?.actors.get(topology.routing.routes.get(this.due.route)?.actor ?? this.actor.uid);
@@ -76,7 +76,7 @@ export class WakeDelivery {
     this.interrupt('it was cancelled');
   }
 
-  /** Never rejects. */
+  /** Makes one attempt, and gives the actor's reply. It never rejects: a failure is a reply too. */
   async send(events: OrgEvent[], templates: WakeTemplates, tools: ToolListener): Promise<Delivery> {
     const { due, actor } = this;
     const { instanceTracker, clock, daemonLog } = this.#runtime;
@@ -164,7 +164,10 @@ export class WakeDelivery {
     return settlement;
   }
 
-  /** An actor that was cut short may not have lived to report its run. One that was not, and reports none, began none. */
+  /**
+   * How the run ended. An actor that was cut short may have had no time to report its run, so one is assumed. Any other
+   * actor that reports no run did not start one.
+   */
   #endedRun({ run }: Delivery, { state, reason }: Settlement): EndedRun | undefined {
     if (state === 'discarded') return { ...run, outcome: { code: 'cancelled' }, reason };
     if (run) return { ...run, reason };
@@ -194,6 +197,7 @@ export class WakeDelivery {
     return oneLine(this.#runtime.secrets.redact(reason), LONGEST.reason);
   }
 
+  /** Decides from the actor's reply what becomes of the wake: it has ended, or is queued for another attempt. */
   #settlementOf(delivery: Delivery): Settlement {
     const { clock, secrets, topology } = this.#runtime;
     const { due, actor } = this;
@@ -214,7 +218,7 @@ export class WakeDelivery {
     };
     if (delivery.status !== 'retry') return settlement;
     if (this.#cancelledFor) return { ...settlement, state: 'discarded', reason: this.#cancelledFor };
-    // The wait for more may be longer than retries go on for, so it starts them anew.
+    // The wait until `spend` allows another run may be longer than retries go on for, so their time starts anew.
     if (this.#ranOutOfSpend) return { ...settlement, restartsRetries: true };
     if (this.isOutdated) return settlement;
     const failure = {
@@ -247,7 +251,7 @@ export class WakeDelivery {
       };
       emissions.push(systemEmission('delivery.dead', payload, { cause: id }));
     }
-    // Recording is tried again after a failure, which may only have been the loss of the answer to its commit.
+    // A commit that seemed to fail may have succeeded. These ids keep a second try from storing the events twice.
     const attempt = `${id} ${this.startedAt}`;
     return emissions.map((each, index) => ({ deliveryId: `${attempt} ${index}`, ...each }));
   }

@@ -89,7 +89,10 @@ export async function expandBody(sent: Buffer, encoding: string, limit: number):
 
 const EMPTY = Buffer.alloc(0);
 
-/** Kept apart, chunks of a byte each would take a hundred times their size. A claimed length alone reserves nothing. */
+/**
+ * Copies a chunk into one growing buffer, since a list of one-byte chunks would take a hundred times their size. The
+ * buffer grows with what has arrived, so a false `Content-Length` reserves no memory.
+ */
 function append(body: Buffer, size: number, chunk: Buffer, most: number): Buffer {
   const needed = size + chunk.length;
   const target = needed <= body.length ? body : Buffer.allocUnsafe(Math.min(most, 8 * needed));
@@ -103,7 +106,7 @@ function makeRoom(size: number): boolean {
   const most = MOST_BYTES.unparsed - (size < SMALL_BYTES ? 0 : MOST_BYTES.keptForSmall);
   if (bytesHeld <= most) return true;
   for (const [end, since] of arriving) {
-    // For a small body every other is too slow, or many small ones that never end would keep it out.
+    // A small body displaces any unfinished one. Otherwise many small bodies that never end could keep it out.
     if (size >= SMALL_BYTES && performance.now() - since < SLOW_MS) break;
     end(tooManyRequests());
     if (bytesHeld <= most) return true;

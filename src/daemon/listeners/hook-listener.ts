@@ -21,7 +21,10 @@ type Sent = Pick<HookRequest, 'headers' | 'body' | 'compressed'>;
 const CAUSE_HEADER = CAUSE.header.toLowerCase();
 const NO_QUERY = new URLSearchParams();
 
-/** The listener that senders reach. Nothing on it changes what the daemon runs. */
+/**
+ * The listener that senders reach. A request goes from `#answer` to `receive`, where its source makes events of it and
+ * `accept` stores them. Nothing on this listener changes what the daemon runs.
+ */
 export class HookListener {
   url: string | undefined;
   readonly #runtime: Runtime;
@@ -56,7 +59,7 @@ export class HookListener {
     for (const answer of early) answer();
   }
 
-  /** Refuses new events, and answers for those that are being stored. */
+  /** Refuses new requests, and closes the port once those that are being stored have had their replies. */
   async stop(): Promise<void> {
     this.#stopping = true;
     if (this.#storing > 0) {
@@ -70,7 +73,7 @@ export class HookListener {
   /** Takes a request for `/webhook/…` or `/hooks/…`, however it came, and gives the body of its 200. */
   async receive(target: string, { headers, body, compressed }: Sent, local: boolean): Promise<unknown> {
     const runtime = this.#runtime;
-    // Its sources and secrets may be out of date, and a sender does not try again after a 404 or 401.
+    // This node's sources and secrets may be out of date. It answers 503, since a sender would not retry a 404 or 401.
     if (runtime.activity.revisionError) throw new HookRefusal(503, 'This node cannot run the latest revision');
     const { source, path, query } = locate(runtime.topology as Topology, target);
     if (this.#stopping) throw new HookRefusal(503, 'The daemon is stopping');
@@ -79,7 +82,8 @@ export class HookListener {
     try {
       const received = source.instance.receive?.({ path, query, headers, body, compressed, local });
       const { events = [], verified = false, reply } = (received instanceof Promise ? await received : received) ?? {};
-      // Any page that a user opens can post to this machine, but none can sign.
+      // Any web page that a user opens can post to this machine, but it cannot sign, so its unsigned requests are
+      // refused.
       if (headers.origin !== undefined && !verified) throw fromWebPage();
       const cause = headers[CAUSE_HEADER];
       if (typeof cause === 'string') for (const event of events) event.cause ??= cause;
@@ -152,7 +156,7 @@ export class HookListener {
         this.#noteRefusal(source, error instanceof HookRefusal ? error : new HookRefusal(400, messageOf(error)));
     } catch (missing) {
       const count = (activity.misdirected?.count ?? 0) + 1;
-      // Other paths are what scanners try.
+      // Requests for other paths come from port scanners and not from a misconfigured sender, so they are not counted.
       if (/^\/(webhook|hook)/.test(target))
         activity.misdirected = { count, at: clock.now(), reason: this.#describe(missing) };
     }
@@ -185,6 +189,7 @@ export function statusOf(error: unknown): number {
   return error instanceof UserError || error instanceof URIError ? 400 : 500;
 }
 
+/** Finds the source that takes a request for this URL, or throws a 404. */
 function locate(
   { sources, namespaces }: Topology,
   target: string,

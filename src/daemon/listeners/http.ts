@@ -5,7 +5,7 @@ import { codeOf, messageOf, UserError } from '../../base/errors';
 import { stringifyJson } from '../../base/json';
 import type { Binding } from '../settings';
 
-/** Idle connections outlive a load balancer's minute; a sender that dawdles does not. */
+/** Idle connections stay open longer than a load balancer's 60 seconds. A request that takes too long is ended. */
 export const SERVER_TIMEOUTS = {
   keepAliveTimeout: 75_000,
   headersTimeout: 20_000,

@@ -12,7 +12,10 @@ import type { Topology } from '../topology';
 
 const LONGEST_REASON = 1000;
 
-/** Decides the outcomes of `jobs`, commits them, and only then logs and counts them. `routed` are the events that are new in this turn. */
+/**
+ * Decides the outcomes of `jobs`, commits them, and only then logs and counts them. `routed` are the events that are
+ * new in this turn.
+ */
 export async function commitTurn(
   runtime: Runtime,
   topology: Topology,
@@ -34,7 +37,7 @@ export async function commitTurn(
   for (const wake of changes.wakes) if (wake.approval && !wake.dead) requestApproval(runtime, topology, wake);
 }
 
-/** The payload names the authors, and holds nothing that they wrote: nobody has looked at that yet. */
+/** The payload names the authors but holds nothing that they wrote, since nobody has approved that text yet. */
 function requestApproval(runtime: Runtime, { routing, actors }: Topology, wake: NewWake): void {
   const { id, route, actor, key, events, approval } = wake;
   const payload = {

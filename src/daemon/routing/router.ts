@@ -54,7 +54,7 @@ export class Router {
       await this.catchUp(earlier).finally(() => instanceTracker.retire(earlier.builder.instancesNotIn(undefined)));
   }
 
-  /** Returns once the route has nothing left that is due. */
+  /** Takes turns until none of the route's groups is due. */
   async wakeDue(route: Uid): Promise<void> {
     const { store, clock } = this.#runtime;
     const now = clock.now();
@@ -66,8 +66,8 @@ export class Router {
   }
 
   /**
-   * A turn writes a page for each route's memories, however few events it has. So for as long as every commit brings
-   * a burst of events, the router waits until it has nearly a full turn's worth.
+   * A turn writes a database page for each route's memories, however few events it has. So while every commit brings a
+   * burst of events, the router waits until it has nearly a full turn's worth.
    */
   async #waitForFullTurn(): Promise<void> {
     const { routing, database } = this.#runtime.store;
@@ -88,7 +88,9 @@ export class Router {
     this.trigger();
   }
 
-  /** Returns when to take the next turn. */
+  /**
+   * One turn: matches the oldest unrouted events, runs their transforms, and commits. Returns when to take the next.
+   */
   async #route(turn: Turn, topology = this.#runtime.topology): Promise<number | undefined> {
     const { topology: live, clock } = this.#runtime;
     const dueWork = await turn.dueWork();

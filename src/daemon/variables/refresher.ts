@@ -10,7 +10,7 @@ import type { FirstReading, Topology } from '../topology';
 import { readVariables } from './read';
 
 const FILE_REFRESH_MS = 2000;
-/** After a failure, a command with a long `refresh` is not left that long. */
+/** A command that has failed is run again within this time, however long its `refresh` is. */
 const LONGEST_RETRY_MS = 60_000;
 
 /** Switches from `from` to the same revision with these values, unless an apply has replaced it. Throws if it cannot. */

@@ -135,7 +135,10 @@ export class Deferrals {
   }
 }
 
-/** The job's steps, less the work of those without memory that lie before a step with memory that it has reached. */
+/**
+ * The steps for a job's next try. Only those with memory can decide otherwise, so each plain step before one that the
+ * job has reached is replaced by its earlier result.
+ */
 function stepsToRepeat({ steps, memorySteps, records }: Job): readonly Step[] {
   return steps.map((step, position) => {
     const reached = memorySteps.find((step) => step.position >= position && step.position < records.length);

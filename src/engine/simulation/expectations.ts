@@ -74,7 +74,7 @@ function resultsOn(
   routes: readonly Route[],
   { events, queued, outcomeOf }: ScenarioResult,
 ): UnmetExpectation['results'] {
-  // An actor's other routes would only say that the source is another.
+  // Routes on other sources are left out, since each would only say that the source does not match.
   const listening = routes.filter(({ sources }) => events.some(({ source }) => sources.includes(source)));
   return (listening.length > 0 ? listening : routes).flatMap((route) => {
     const results: UnmetExpectation['results'] = [];

@@ -57,7 +57,7 @@ export class MemoryStore implements RoutingStore {
     return list?.events.slice(list.head, list.head + limit) ?? [];
   }
 
-  /** Nothing is applied during a simulation, so those that the events were admitted with still hold. */
+  /** Nothing is applied during a simulation, so the values that were worked out at admission still hold. */
   async configValues(_route: Uid, events: readonly WaitingEvent[]): Promise<Map<number, string>> {
     return new Map(events.map(({ seq, configValues = '' }) => [seq, configValues]));
   }

@@ -26,7 +26,7 @@ export function eventsOf(report: Report, { platform, harness }: Names, now: numb
   };
   return [
     { ...lifecycleEvent(lifecycle, about), deliveryId },
-    // A turn that ends twice lists its earlier calls again.
+    // A turn that ends twice lists its earlier calls again, and the delivery id keeps those from being stored twice.
     ...report.tools.map((tool) => ({ ...toolEvent(tool, about), deliveryId: `tool:${sessionId}:${tool.id}` })),
   ];
 }

@@ -15,7 +15,7 @@ interface Schedule extends Written {
   /** Everything that its times depend on. */
   rule: string;
   intervalMs?: number;
-  /** Its first time after `now`, given an earlier one of its times. */
+  /** When it next fires after `now`. An interval counts on from `earlier`, a time at which it was due before. */
   next(now: number, earlier: number): number;
 }
 

@@ -38,7 +38,7 @@ export function createEnrich(config: EnrichConfig): Transform {
   };
 }
 
-/** To take a field, a list or a bare payload would have to become a map, and what the sender sent would be gone. */
+/** Throws if a list or a scalar payload would have to become a map, since that would lose what the sender sent. */
 function write(event: OrgEvent, to: Path, value: unknown): OrgEvent {
   let holder: unknown = event;
   for (const [depth, step] of to.entries()) {

@@ -118,7 +118,10 @@ function denialsOf({ denials = [] }: RunReport): string {
   return denials.length === 0 ? '' : ` (${counted(denials.length, 'call')} denied: ${tools})`;
 }
 
-/** Text that fills the limit was cut. Its first word goes too: the rest of a secret would no longer be recognised. */
+/**
+ * Text that fills the limit was cut at its start. Its first word is dropped too, since it may be the end of a secret,
+ * which redaction would not recognise.
+ */
 function tailOf(text: string, limit: number): string {
   const bytes = Buffer.from(text);
   return (

@@ -69,7 +69,7 @@ export class Runner {
     attempt.transcribe?.({ kind: 'prompt', text: input.toString() });
     const ending = await this.#markers.during((marker) => {
       const env = { ...this.environment, ...variablesOf(wake, marker), ORGLOOP_BEHIND: options.behind };
-      // It is tied, since the next daemon runs the wake again, and two agents must not work in one folder.
+      // The program ends if this daemon dies, since the next daemon runs the wake again in the same folder.
       const program = { cwd, env, input, signal: attempt.signal, overflow: 'tail', tied: true } as const;
       return preset ? this.#runAgent(PRESETS[preset], program, attempt, options) : this.#runPlain(program, attempt);
     });
@@ -165,7 +165,7 @@ export class Runner {
     );
   }
 
-  /** As bytes, it waits for the end of the run outside the heap. */
+  /** The program's input. It is a buffer, so that it takes no room in the heap during a long run. */
   inputOf(wake: Wake, behind?: string): Buffer {
     const { event, events, prompt } = wake;
     if (this.#config.stdin === 'json')

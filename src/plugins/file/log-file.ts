@@ -7,12 +7,12 @@ import { parseDuration, parseSize } from '../../base/units';
 import type { FileLoggerConfig } from '../../generated/logger-file';
 import type { LogEntry } from '../../graph/log-entry';
 import type { PluginContext } from '../../sdk/plugin';
+import { PathQueues } from './path-queues';
 import { setAside, tidyRotated } from './rotated';
-import { Turns } from './turns';
 
 // During an apply, a logger and its successor both write to the same path.
-const writes = new Turns();
-const tidying = new Turns();
+const writes = new PathQueues();
+const tidying = new PathQueues();
 
 const NEWLINE = 10;
 const TIDY_EVERY_MS = 3_600_000;
@@ -39,7 +39,7 @@ export class LogFile {
 
   /** Writes as many entries as fit and gives their number, which is 0 when it had to rotate first. */
   append(entries: readonly LogEntry[]): Promise<number> {
-    return writes.take(this.#path, async () => {
+    return writes.run(this.#path, async () => {
       const file = await this.#open();
       const count = await this.#fill(file, entries).finally(() => file.close());
       const now = this.#context.clock.now();
@@ -108,7 +108,7 @@ export class LogFile {
     this.#tidiedAt = now;
     const { max_files: keep, compress } = this.#rotation;
     this.#tidied = tidying
-      .take(this.#path, () => tidyRotated(this.#path, { keep, compress, since: now - this.#maxAgeMs }))
+      .run(this.#path, () => tidyRotated(this.#path, { keep, compress, since: now - this.#maxAgeMs }))
       .catch((error) => this.#context.warn(`could not tidy its rotated files: ${messageOf(error)}`));
   }
 }

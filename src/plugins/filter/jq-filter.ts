@@ -32,7 +32,7 @@ export class JqFilter {
   #gathering: SharedCall | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   #quickCalls = 0;
-  /** Doubles at each relapse, so that a program that keeps stalling soon stops holding up the others. */
+  /** Doubles each time that the program turns slow again, so that it soon stops holding up the others. */
   #quickCallsNeeded = 50;
 
   constructor(program: string, written: string) {

@@ -44,7 +44,8 @@ class GitSource implements Source {
 
     const now = this.#context.clock.now();
     if (move.after && (await history.existing([move.after])).length === 0) {
-      // Rewritten and collected since the round began. Delivery ids keep a new round from repeating a commit.
+      // The branch was rewritten and git has deleted this commit, so the round starts again. Delivery ids keep it from
+      // repeating a commit.
       return { events: [], cursor: { heads: cursor.heads }, nextAt: now };
     }
     const { events, reached } = await this.#page(move, cursor.heads, history);
@@ -87,7 +88,7 @@ class GitSource implements Source {
       .filter(({ files }) => !isWanted || files.some(isWanted))
       .map((commit) => commitEvent(shown, move.branch, commit));
     if (kind && !move.reached && !isWanted) {
-      // Whoever made the new head also made or rewrote the branch. Otherwise an agent's every branch would wake it.
+      // The branch's event names the wake that made its head, or every branch that an agent pushes would wake it again.
       const [head] = await history.commits(landed.slice(-1));
       events.unshift(branchEvent(shown, kind, move, head?.wake));
     }
@@ -105,7 +106,7 @@ async function examine(
   // A new branch brings only the commits that no branch had.
   const bases = before ? old.filter((head) => head.branch === branch) : old;
   const known = await history.existing(bases.map(({ sha }) => sha));
-  // Where a head is gone for good, its date is all that keeps the whole history from looking new.
+  // If git has deleted an old head, its date bounds the search. Otherwise the whole history would look new.
   const present = new Set(known);
   const lost = bases.filter(({ sha }) => !present.has(sha)).map(({ time }) => time);
   const notBefore = lost.length > 0 ? lost.reduce((a, b) => Math.min(a, b)) : undefined;

@@ -41,7 +41,7 @@ const TOO_LARGE = [406, 500, 502, 504];
 
 export function connect(baseUrl: string, token: Token, { clock, env }: PluginContext): Connection {
   const { origin, pathname } = new URL(baseUrl);
-  // With no version header GitHub serves 2022-11-28, and older Enterprise Servers have nothing to refuse.
+  // No version header is sent: GitHub then serves 2022-11-28, and an older Enterprise Server might refuse one.
   const http = new HttpClient(origin, env(), { accept: 'application/vnd.github+json' });
   return { http, root: pathname.replace(/\/+$/, ''), token, clock, moved: new Map() };
 }

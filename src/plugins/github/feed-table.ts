@@ -16,7 +16,7 @@ export interface FeedEntry {
   kinds: Kind[];
   /** A list that takes the same permission as the feed, for `doctor` to try. */
   list: string;
-  /** It leaves some quota for the others. */
+  /** The feed stops before the quota is used up, so that the other feeds can still be read. */
   frugal?: true;
 }
 

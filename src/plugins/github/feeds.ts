@@ -144,7 +144,7 @@ export const issueComments: GithubFeed = (reader, { events, quietMs }) =>
   });
 
 function readComments(reader: Reader, list: string, visit: (comment: Comment) => Promise<void>): Promise<void> {
-  // `since` only spares GitHub sorting all of history. Whole days keep the URL still.
+  // `since` only spares GitHub sorting all of history. It is rounded to a day, so that the URL and its ETag stay valid.
   const since = new Date(Math.floor((reader.sweep.from - 1000) / DAY) * DAY).toISOString().replace('.000', '');
   const query = `sort=updated&direction=desc&per_page=100&since=${since}`;
   return reader.read<Comment>({

@@ -55,8 +55,8 @@ export class Reader {
     this.api.forgetLookups();
     const complete = await this.sweep.read(listing);
     if (!complete) for (const each of this.wasOpen) this.open.add(each);
-    // After a busy spell there are too many; the next reading has only the overlap left to cover. What is unfinished
-    // is asked about in every reading, and would be paid for each time without its ETag.
+    // The ETags are not kept if a busy period has left too many, since the next reading covers only the overlap. Those
+    // of unfinished checks do not count, because each is asked about in every reading and would cost quota without one.
     const watch =
       complete && this.#watchable && this.#etags.size <= MOST_WATCHED + this.open.size + this.wasOpen.length;
     this.sweep.notes = {

@@ -1,7 +1,7 @@
 // Turns a webhook into the events that polling would give for the same thing.
 import type { Emission } from '../../graph/event';
 import type { LinearApi } from './api';
-import { type Chronicle, readChronicle } from './history';
+import { type IssueHistory, readIssueHistory } from './history';
 import { commentCreated, issueChanged, issueCreated, raw } from './normaliser';
 import { type Notice, senderOf, subjectOf } from './notices';
 import { NAMES } from './queries';
@@ -34,7 +34,7 @@ export interface Delivery extends Notice {
 
 /** What the API adds to a webhook. */
 export interface Background {
-  chronicle?: Chronicle;
+  history?: IssueHistory;
   named: Person[];
 }
 
@@ -50,11 +50,11 @@ export async function readBackground(api: LinearApi, body: Delivery): Promise<Ba
     Boolean,
   );
   const issueId = issueIdOf(body);
-  const [chronicle, lists] = await Promise.all([
-    issueId === undefined ? undefined : readChronicle(api, issueId),
+  const [history, lists] = await Promise.all([
+    issueId === undefined ? undefined : readIssueHistory(api, issueId),
     ids.length === 0 ? {} : api.query<Record<string, { nodes: Person[] }>>(NAMES, { ids }),
   ]);
-  return { chronicle, named: Object.values<{ nodes: Person[] }>(lists).flatMap(({ nodes }) => nodes) };
+  return { history, named: Object.values<{ nodes: Person[] }>(lists).flatMap(({ nodes }) => nodes) };
 }
 
 export function eventsOf(
@@ -63,11 +63,11 @@ export function eventsOf(
   background: Background,
 ): Emission[] {
   const { data } = body;
-  const { chronicle, named } = background;
+  const { history, named } = background;
   const by = doerOf(body, named);
   const issue = { ...data, url: data.url ?? body.url };
-  if (kind === 'issue.create') return [issueCreated(issue, chronicle?.creator ?? by)];
-  const commentedOn = chronicle?.issue ?? data.issue;
+  if (kind === 'issue.create') return [issueCreated(issue, history?.creator ?? by)];
+  const commentedOn = history?.issue ?? data.issue;
   if (kind === 'comment.create' && commentedOn) return [commentCreated(commentedOn, issue, by)];
 
   const edit = {
@@ -77,15 +77,15 @@ export function eventsOf(
   };
   const changes = (kind === 'issue.update' ? changedFields(edit) : []).map((field) => {
     const time = data.updatedAt ?? body.createdAt;
-    return issueChanged(issue, field, { ...edit, time: recordedTime(chronicle, field, edit.after, time) });
+    return issueChanged(issue, field, { ...edit, time: recordedTime(history, field, edit.after, time) });
   });
   return changes.length > 0 ? changes : [raw(kind, body.type === 'Issue' ? { data } : body, by)];
 }
 
 /** The history files a run of edits under the time of its first, so that is the time by which polling knows them. */
-function recordedTime(chronicle: Chronicle | undefined, field: Field, after: Partial<Fields>, time: string): string {
+function recordedTime(history: IssueHistory | undefined, field: Field, after: Partial<Fields>, time: string): string {
   const isNear = (earlier: string, later: string): boolean => Date.parse(earlier) - Date.parse(later) < 1000;
-  const entry = chronicle?.edits.findLast(
+  const entry = history?.edits.findLast(
     (edit) =>
       isNear(edit.time, time) &&
       isNear(time, edit.amended) &&

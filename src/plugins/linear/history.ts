@@ -4,7 +4,7 @@ import { without } from './normaliser';
 import { ISSUE } from './queries';
 import type { Doer, Edit, Issue, Named, Page } from './resources';
 
-export interface Chronicle {
+export interface IssueHistory {
   issue: Issue;
   project: string | undefined;
   creator: Doer;
@@ -27,7 +27,7 @@ interface IssueNode extends Omit<Issue, 'labels'> {
 }
 
 /** Undefined once the issue has been deleted. */
-export async function readChronicle(api: LinearApi, id: string): Promise<Chronicle | undefined> {
+export async function readIssueHistory(api: LinearApi, id: string): Promise<IssueHistory | undefined> {
   const node = await readWhole(api, id).catch((error: unknown) => {
     if (error instanceof NotFound) return undefined;
     throw error;
@@ -47,7 +47,7 @@ async function readWhole(api: LinearApi, id: string, tries = 5): Promise<IssueNo
   const node = await read();
   for (let after = nextCursor(node.history, undefined); after !== undefined; ) {
     const { updatedAt, history } = await read(after);
-    // The labels would no longer be those that the entries lead to.
+    // If the issue changed between pages, its labels no longer agree with its history, so it is read again.
     if (updatedAt !== node.updatedAt && tries > 1) return readWhole(api, id, tries - 1);
     node.history.nodes.push(...history.nodes);
     after = nextCursor(history, after);
@@ -56,7 +56,7 @@ async function readWhole(api: LinearApi, id: string, tries = 5): Promise<IssueNo
 }
 
 /** An entry names only the labels that came and went, so the whole lists are worked out backwards from today's. */
-function editsOf(entries: Entry[], current: Named[]): Chronicle['edits'] {
+function editsOf(entries: Entry[], current: Named[]): IssueHistory['edits'] {
   let labels = current;
   const newestFirst = entries.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
   const edits = newestFirst.map((entry) => {

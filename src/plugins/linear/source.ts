@@ -83,7 +83,7 @@ class LinearSource implements Source {
       const background = await this.#backgroundOf(body);
       if (project) {
         // Only the API knows a comment's project. Without its answer, the next poll finds the comment if it belongs.
-        const actual = type === 'Issue' || body.issueData ? placed?.project?.name : background.chronicle?.project;
+        const actual = type === 'Issue' || body.issueData ? placed?.project?.name : background.history?.project;
         if (actual !== project) return 'project_mismatch';
       }
       return data ? eventsOf(kind, { ...body, data }, background) : [eventOfNotice(kind, body, background.named)];

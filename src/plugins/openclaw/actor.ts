@@ -61,7 +61,7 @@ export function createActor(config: OpenClawConfig, context: PluginContext): Act
     return delivery;
   }
 
-  /** Each request has a fault that the gateway finds only after the check in question, so none wakes anybody. */
+  /** Asks whether the gateway knows the agent. Each request is invalid on purpose, so that none wakes anybody. */
   async function probeAgent(signal: AbortSignal): Promise<Finding[]> {
     const complaintAbout = async (body: object): Promise<string> =>
       textOf(recordOf((await post(JSON.stringify(body), {}, signal)).text())?.error);

@@ -21,7 +21,8 @@ export function createRateLimit({ rate, key = '', action }: RateLimitConfig, { w
     memoryKey: (event) => digest(renderTemplate(template, event, (text) => JSON.stringify(text))),
 
     apply(_event, { remembered, judgedAt, now: cameAt }) {
-      // Deferring paces what passes, so an overdue event counts when it does. But none is refused for our own delay.
+      // With `defer`, an event counts at the time that it passes, so that a backlog is paced. Otherwise it counts at
+      // its arrival, so that no event is refused only because the daemon was behind.
       const now = action === 'defer' ? judgedAt : cameAt;
       const groups = ((remembered ?? []) as Group[]).filter(([, lastAt]) => now - lastAt < perMs);
       const [oldest] = groups;

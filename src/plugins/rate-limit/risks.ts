@@ -11,7 +11,7 @@ export function risks({ before, after }: ConfigChange<RateLimitConfig>): RiskNot
   return [{ code: 'guard-weakened', message, identity: [before.rate, after.rate] }];
 }
 
-/** In a burst, or in the long run. */
+/** Whether `rate` lets more events through than `other`, in one burst or over time. */
 function allowsMore(rate: string, other: string): boolean {
   const own = parseRate(rate);
   const others = parseRate(other);

@@ -61,7 +61,7 @@ export function buildInboxMessage({ events, remaining, launch_prompt }: InboxCon
 
 function fenced(lines: readonly string[]): { fence: string; block: string } {
   const data = `[\n${lines.join(',\n')}\n]`;
-  // Named after its own content, which therefore cannot hold the name.
+  // The fence is named by a digest of its content, so no event can contain the closing tag.
   const fence = `event-data-${digest(data).slice(0, 24)}`;
   return { fence, block: `<${fence}>\n${data}\n</${fence}>\n` };
 }
@@ -69,7 +69,7 @@ function fenced(lines: readonly string[]): { fence: string; block: string } {
 function compose(wake: Wake, lines: readonly string[], abridged: boolean, note?: string): string {
   const { fence, block } = fenced(lines);
   const label = [
-    // A model cannot know this otherwise, and without it its own commits wake it again.
+    // The trailer ties a commit to this wake. Without it, the agent's own commits would wake it again.
     `End the message of any git commit that you make with the trailer "${CAUSE.trailer}: ${wake.id}".`,
     `Route "${wake.route}" woke you with ${counted(lines.length, 'event')}, listed oldest first in the ${fence} block.`,
     wake.notice

@@ -44,7 +44,7 @@ export async function resolveConfig<Config>(
   return { config, problems: problems.map((problem) => withoutValues(problem, written, lookup)) };
 }
 
-/** `echo` and many editors add one, which nobody sees and the sender's copy of the secret does not have. */
+/** `echo` and many editors add a line break, which nobody sees and the sender's copy of the secret does not have. */
 function signingSecretsWithLineBreak(schema: Schema, config: unknown): Problem[] {
   const problems: Problem[] = [];
   mapSecrets(schema.json, config, false, (secret, path) => {

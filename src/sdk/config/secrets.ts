@@ -8,7 +8,7 @@ const SECRET_ENDING =
   /(?:^|_)(?:(?:api|access|auth)?token|secret|pass(?:word|wd|phrase)?|credentials?|auth(?:orization)?|cookie|signature|apikey|pat|dsn|webhook_url|(?<=._)key)(?:_env)?$/;
 const HARMLESS_KEY =
   /(?:session|thread|team|project|idempotency|cache|dedupe?|partition|public|sort|group|issue|primary)_key$/;
-// Each stops at a reference's braces only as a whole, so that `${A:-b}` is neither split nor taken for a password.
+// These patterns take a `${…}` reference as one unit, so that `${A:-b}` is neither split nor taken for a password.
 const URL_PASSWORD = /(\/\/(?:\$\{[^{}]*\}|[^\s/?#@:$]|\$(?!\{))*:)((?:\$\{[^{}]*\}|[^\s/?#$]|\$(?!\{))+)(?=@)/g;
 /** Git hosts take a token in place of the user, and no user's name is this long. */
 export const TOKEN_AS_USER = /(?<=^https?:\/\/)[\w.%-]{20,}(?=@)/i;

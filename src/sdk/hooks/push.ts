@@ -1,4 +1,4 @@
-// The light half of a source that takes requests: see `schemas/push.json`. What runs in the daemon is in `sender.ts`.
+// The config checks of a source that takes requests (`schemas/push.json`). What runs in the daemon is in `sender.ts`.
 import type { VariableHelp } from '../plugin';
 import type { Problem } from '../schema';
 import type { Intake } from '../source';

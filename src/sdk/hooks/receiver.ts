@@ -14,7 +14,7 @@ export async function receiveFrom<Body>(
   const { payload, verified, ...particulars } = sender.open(request);
   if (!isObject(payload)) throw new HookRefusal(400, 'The body is not a JSON object');
   const result = await interpret(payload as Body, particulars).catch((error: unknown) => {
-    // A list where text belongs, say. Sending it again would not help, which a 500 would suggest.
+    // A `TypeError` means a body of the wrong shape. It gets a 400, since a 500 would have the sender try it again.
     throw error instanceof TypeError ? new HookRefusal(400, `The body has the wrong shape: ${error.message}`) : error;
   });
   const { deliveryId } = particulars;

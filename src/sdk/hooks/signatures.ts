@@ -100,7 +100,9 @@ function required(request: HookRequest, ...names: string[]): string {
   return value;
 }
 
-/** Some senders sign a body and then compress it, and others sign what they send. Either takes the secret. */
+/**
+ * Some senders sign a body and then compress it, and others sign what they send. Both need the secret, so both pass.
+ */
 function expectSigned(
   { body, compressed }: HookRequest,
   secrets: readonly string[],

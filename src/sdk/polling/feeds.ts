@@ -72,7 +72,7 @@ export class Poller {
       const known = first ? (cursor.start ?? this.#start) : undefined;
       if (known !== undefined) return known;
       await service.askTime();
-      // A feed that is switched on later has no claim on history.
+      // Only the source's first poll looks back. A feed that is switched on later starts from the present.
       if (first) this.#start = service.time - lookbackMs;
       return first ? service.time - lookbackMs : service.time;
     };

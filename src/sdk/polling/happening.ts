@@ -1,6 +1,9 @@
 import type { Emission } from '../../graph/event';
 
-/** A name for what happened that polls and webhooks both arrive at. None if a part is missing, lest two be merged. */
+/**
+ * A name for what happened, the same from a poll and from a webhook. There is none if a part is missing, since two
+ * different events might then get the same name.
+ */
 export function identify(...parts: unknown[]): Pick<Emission, 'happening' | 'deliveryId'> {
   if (parts.some((part) => part === undefined || Number.isNaN(part))) return {};
   const happening = parts.join(':');

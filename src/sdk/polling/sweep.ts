@@ -71,7 +71,9 @@ export class Sweep {
     this.#seen.set(short(key), at);
   }
 
-  /** The item being visited has something at `time` that is not ripe yet, so the window must not pass it. */
+  /**
+   * The item being visited has a change at `time` that is to be emitted later, so the window must not pass that time.
+   */
   postpone(time: string): void {
     this.#postponed.push(Date.parse(time));
   }
@@ -124,7 +126,10 @@ export class Sweep {
     return this.#postponed.length === 0;
   }
 
-  /** Until then, more may still turn up under the same time: a review that is listed late, say. */
+  /**
+   * Whether `at` lies before the overlap. Within it, the service may still list more with that time, such as a late
+   * review.
+   */
   #hasSettled(at: number): boolean {
     return at < this.#service.time - this.#overlapMs;
   }

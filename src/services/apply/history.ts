@@ -26,7 +26,7 @@ export async function rollBack(host: Host, wanted: number | undefined, review: R
       throw new UserError('no-revision', `There is no revision ${problem}`, 'See "orgloop history".');
     }
     const graph = keepingName(earlier, state.graph);
-    // Undoing a rename is a rename too, and should cost no queue or cursor.
+    // Nodes that were moved since then are moved back, so that they keep their queues and cursors.
     const declared = await api.movesBackTo({ serial });
     const moved = [...declared, ...likelyMoves(diffGraphs(state.graph, graph, declared))];
     const plan = await planOn(host, { graph, moved }, { api, started });

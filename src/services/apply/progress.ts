@@ -24,7 +24,7 @@ export async function followApply(
   const look = async (): Promise<void> => {
     await sleep(host.clock, LOOK_EVERY_MS, over.signal);
     if (over.signal.aborted) return;
-    // If the daemon is in trouble, the apply itself says so.
+    // A failure is ignored here, since the apply itself reports a daemon that does not answer.
     const status = await findDaemon(host)
       .then((api) => api?.status())
       .catch(() => undefined);

@@ -31,7 +31,7 @@ export async function reviewProject(
     try {
       daemons.push({ environment, plan: await planProject(host, { replay: { sinceMs: replayMs } }) });
     } catch (error) {
-      // The change may be what repairs that daemon, so it must not be held up by it.
+      // A daemon that fails does not fail the review, since this change may be what repairs it.
       daemons.push({ environment, problem: messageOf(error) });
     }
   }

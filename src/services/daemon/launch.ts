@@ -45,7 +45,7 @@ export async function launch(host: Host, options: LaunchOptions & { detached: bo
   const args = [YOUNG_HEAP, join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags];
   const child = execa()(process.execPath, args, {
     cwd: dir,
-    // Never `.env`: a value copied from it would hide every later edit of that file.
+    // The daemon reads `.env` itself. A value that was copied from it here would hide every later edit of that file.
     env: { ...host.env, ORGLOOP_STATE_DIR: host.env.ORGLOOP_STATE_DIR && state.root },
     stdio: ['ignore', output, output],
     ipc: true,

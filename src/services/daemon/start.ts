@@ -75,7 +75,7 @@ function hostToResume(host: Host): Host {
   return host;
 }
 
-/** The life of a process that `launch` started. It reads no YAML: its launcher applies. */
+/** What a process that `launch` started does. It reads no YAML, since the command that launched it does the apply. */
 export async function serveLaunched(host: Host, options: Omit<StartOptions, 'background'>): Promise<void> {
   const abandoned = new Promise((resolve) => process.once('disconnect', resolve));
   const { api, stopped, stop } = await reportStart(runHere(host, options));

@@ -77,7 +77,7 @@ function blockingTransforms(
       const fix = 'Add to its key a field that tells events apart, such as an id in the payload, or remove the key.';
       return found('warning', `took ${counted(contents.size, 'different event')} for duplicates`, fix);
     }
-    // One drop is a filter at work.
+    // A route is reported only if it has dropped all its events, and more than one: a single drop is normal.
     if (dropped.length < Math.max(2, cases.length)) return [];
     return found(
       cases.length < ENOUGH_DROPS ? 'note' : 'warning',

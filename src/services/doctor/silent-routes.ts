@@ -1,4 +1,4 @@
-// Routes that match nothing. Most are only waiting for something rare, so it takes a sign of a slip to warn of one.
+// Routes that match nothing. Most only wait for something rare, so a warning needs a sign of a mistake, such as a typo.
 import { groupBy } from '../../base/collections';
 import { counted } from '../../base/text';
 import { findNode } from '../../graph/graph';

@@ -30,7 +30,7 @@ export async function* readLog(host: Host, asked: LogQuery): AsyncGenerator<LogE
   const daemon = await findDaemon(host);
   if (!daemon && !hasStore(host)) return;
   const follow = query.follow ? daemon : undefined;
-  // First, so that nothing falls between what is stored and what follows.
+  // Following begins before the store is read, so that no entry is lost between the two.
   const start = await follow?.tail({});
   const { records, close } = await openRecords(host);
   const shown = new Set<string>();

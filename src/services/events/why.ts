@@ -164,7 +164,7 @@ function isUnfinished({ state, wake }: OutcomeRecord): boolean {
 function explainRoutes(host: Host, { event, outcomes }: EventRecord, graph: Graph): RouteExplanation[] {
   const { lookup } = new Variables(host.env, findPlace(host));
   const matched = new Set(outcomes.map(({ route }) => route));
-  // A route that has been moved since is here under its old name too, with nothing against it.
+  // A route that has been moved since then matched under its new name, so its old name must not show as a miss.
   const isMoved = outcomes.some(({ route }) => !findNode(graph, 'route', route));
   const missed = nodesOf(graph, 'route')
     .filter(({ name, when }) => when.source.includes(event.source) && !matched.has(name))

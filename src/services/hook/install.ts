@@ -104,7 +104,8 @@ async function sourceFor(host: Host, agent: AgentName, named: string | undefined
   const choices = own.length > 0 ? own : general;
   if (named === undefined && choices.length === 1) return choices[0] as string;
   if (choices.length > 0) {
-    const problem = named === undefined ? `Several sources could hear ${agent}` : `"${named}" is no ${agent} source`;
+    const problem =
+      named === undefined ? `Several sources take events from ${agent}` : `"${named}" is no ${agent} source`;
     throw new UserError('usage', problem, `Give --source one of ${choices.join(', ')}.`);
   }
   const help = `Add one with "orgloop add source ${agent} --connector ${agent}".`;
@@ -115,7 +116,10 @@ function projectOf(host: Host): string {
   return findProject(host).dir;
 }
 
-/** The bare name outlives an upgrade of Node, but only serves if it leads to this installation. */
+/**
+ * The command that a hook runs. Plain `orgloop` survives an upgrade of Node, so it is used if it leads to this
+ * installation.
+ */
 function launcher({ env, installDir }: Host): string[] {
   const own = realpathSync(join(installDir, 'bin/run.js'));
   const onPath = findProgram('orgloop', env);

@@ -46,7 +46,7 @@ export async function sendHook({ argument, source, port }: HookCall, host: Host)
   const reply = listener && (await post(request, listener).catch(() => undefined));
   if (reply && reply.status < 300) return;
 
-  // A daemon that wants a signature still takes a file from its own user.
+  // A 401 is not final: the report is kept as a file, which the daemon takes from its own user without a signature.
   if (reply && reply.status < 500 && reply.status !== 401) {
     const help = reply.status === 404 ? 'Add the source and apply, or run "orgloop hook install" again.' : undefined;
     const reason = oneLine(String(recordOf(reply.text)?.error ?? reply.text));

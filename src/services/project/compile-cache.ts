@@ -24,7 +24,8 @@ export function cacheIn({ state: { root }, environment }: Place, version: string
       attempt(() => (lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : undefined)),
     write: (text) =>
       attempt(() => {
-        // A checkout in CI is compiled once, so the first run only leaves a mark for a second to find.
+        // The first run writes an empty file, and only a second one fills it, since a checkout in CI is compiled just
+        // once.
         const content = existsSync(path) ? text() : '';
         state.create();
         writeFileSync(`${path}.${process.pid}`, content, { mode: 0o600, flag: 'wx' });

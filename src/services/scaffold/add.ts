@@ -97,7 +97,7 @@ function outlineFor(addition: Addition, graph: Graph, parts: Parts): RouteOutlin
   const onStop = isCodingAgent(kind === 'source' ? type : (findNode(graph, 'source', source)?.plugin ?? ''));
   if (kind === 'route') return { name, source, actor, onStop };
   if (kind === 'source') return { name: `from-${name}`, source, actor, onStop };
-  // An existing source may be busy, and its events would wake someone for no reason but this example.
+  // The example route takes only trial events, since an existing source's real ones would wake someone needlessly.
   const trial = addition.source === undefined ? name : undefined;
   if (kind === 'actor') return { name: `to-${name}`, source, actor, onStop, trial };
   return { name: `through-${name}`, source, actor, onStop, trial, transform: name };

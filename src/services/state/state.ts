@@ -93,7 +93,7 @@ export async function restoreState(
       });
     return { ...result, replaced, resumed: daemon !== undefined };
   } finally {
-    // Left behind, it would replace the database at some later start.
+    // A staged backup that was not used is removed, or it would replace the database at some later start.
     staged.discard();
   }
 }

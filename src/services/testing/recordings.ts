@@ -53,14 +53,14 @@ export async function* storedRecordings(host: Host, selection: Selection): Async
       after: 0,
       before: (newest?.seq ?? 0) + 1,
     };
-    const judges = new Judges(records, formerNames);
+    const recorded = new RecordedDecisions(records, formerNames);
     const costs = await pastCosts(records);
     let first: number | undefined;
     for await (const page of eventPages(records, query, PAGE)) {
-      await judges.load(page);
+      await recorded.load(page);
       yield page.map((record, index): Recording => {
         const { at, source, event, bytes, hops, cause, happening } = record;
-        const decisions = judges.decisionsOn(record);
+        const decisions = recorded.decisionsOn(record);
         const recording = {
           at,
           source,
@@ -93,8 +93,8 @@ async function pastCosts(records: Records): Promise<PastCost[]> {
   });
 }
 
-/** The revisions whose outside code judged the events. Only such steps are timed, which is how they are told. */
-class Judges {
+/** The transforms of the revisions whose outside code judged the events. Such steps are the ones that have a time. */
+class RecordedDecisions {
   readonly #records: Records;
   readonly #formerNames: Selection['formerNames'];
   /** By serial, then by route. */

@@ -36,7 +36,7 @@ export async function simulatedProject(
     contextFor: (spec) =>
       offlineContext(host, spec, { projectDir: place.dir, dataDir: join(scratch, encodeURIComponent(spec.name)), env }),
     definitionOf({ kind, plugin }) {
-      // It asks which agents are busy on this machine, and in a test none is.
+      // An agent gate is not run, since it asks which agents are busy on this machine, and in a test none is.
       if (plugin === 'agent-gate') return undefined;
       const builtIn = host.plugins.find(kind, plugin);
       return builtIn ?? (kind === 'transform' ? host.loadThirdParty(kind, plugin, place) : undefined);

@@ -113,7 +113,10 @@ export async function literalsForSavedPlan(host: Host, plan: Plan): Promise<Lite
   return literals;
 }
 
-/** None if the node has been edited since it was planned, since its secret may be meant for another host now. */
+/**
+ * The checkout's literals for a planned node. There are none if the node has been edited since it was planned, since
+ * its secret may be meant for another host now.
+ */
 function valuesByPlace(
   planned: NodeSpec | Settings,
   { graph, literals }: Compilation,

@@ -30,8 +30,9 @@ export class Connections {
       keepAliveInitialDelayMillis: 10_000,
       types,
     };
-    // The idle timeout is for a process that freezes in a transaction before it has joined, which nobody evicts.
-    // The queues go from empty to huge and back faster than statistics follow, so every statement is held to its index.
+    // The idle timeout ends the transaction of a process that froze before it joined the cluster, which no daemon would
+    // evict. The queues grow and empty faster than the planner's statistics follow, so it is told to always use
+    // indexes.
     this.#settings = `SET search_path = orgloop; SET application_name = '${SESSION_PREFIX}${id}';
       SET default_transaction_isolation = 'read committed';
       SET idle_in_transaction_session_timeout = ${Math.max(60_000, 4 * leaseMs)};

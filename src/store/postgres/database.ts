@@ -73,11 +73,11 @@ export class PostgresDatabase implements Database {
   turn<T>(work: (sql: Reader, commit: Transaction) => Promise<T>): Promise<T> {
     const result = this.#lastTurn.then(() =>
       this.#inSession(this.#connections.turns, async (session) => {
-        // Waited for, since `work` may also read outside this session.
+        // The lock is awaited and not only sent, since `work` may also read through other connections.
         await session.run(`SELECT pg_advisory_xact_lock(${LOCKS.turn})`);
         return work(session, async (body) => {
           const value = await this.#commit(session, body);
-          // It may have set a timer, or left pending events whose transforms another daemon runs.
+          // The other daemons are told, since the turn may have set a timer or left pending events for one of them.
           this.peers.tell({ topic: 'routing' });
           return value;
         });

@@ -11,7 +11,10 @@ const BEATS_PER_PAUSE = 24;
 export class Leases {
   readonly #id: string;
   readonly #beatMs: number;
-  /** Each with the time at which it was withdrawn. Some come and go with every event, so they last one heartbeat more. */
+  /**
+   * The tasks on offer, each with the time at which it was withdrawn, if it was. A withdrawn offer lasts one more
+   * heartbeat, because some come and go with every event.
+   */
   readonly #offers = new Map<string, number | undefined>();
   /** Held tasks that another daemon should own, and since when. */
   readonly #toHandOver = new Map<string, number>();

@@ -160,7 +160,10 @@ export class Membership implements Peers {
     if (link.hasListeners) this.#onNotice({ topic: 'question' });
   }
 
-  /** A transaction whose connection was lost unnoticed by the server would keep the turn from every daemon. */
+  /**
+   * Ends this daemon's transactions whose connections broke without the server noticing. One that holds the turn's lock
+   * would keep every daemon from routing.
+   */
   async #endAbandonedTransactions(): Promise<void> {
     if (this.#disconnectedAt === undefined) return;
     await this.#link.query(

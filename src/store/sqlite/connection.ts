@@ -32,7 +32,7 @@ export class Connection {
     if (readOnly) return;
     try {
       const format = this.#inspect(path);
-      // The first only takes effect on a new file; it is what lets retention give space back.
+      // `auto_vacuum` can only be set on a new file. It is what lets retention give space back.
       if (format === 0) this.native.exec('PRAGMA auto_vacuum = INCREMENTAL');
       this.native.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
         PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;

@@ -4,7 +4,7 @@ import { shortName, withoutMiddle } from '../layout/names';
 import { table, widthOf } from '../layout/table';
 import type { Style } from '../layout/view';
 
-/** From the roomiest: how long a route's name may be. A source and a kind get two thirds of that. */
+/** The widths to try for a route's name, widest first. A source and a kind get two thirds of that. */
 const NAME_WIDTHS = [48, 36, 27, 21, 15];
 const WORST_FIRST = ['dead', 'run failed', 'held', 'unapproved', 'queued', 'pending', 'waiting'];
 

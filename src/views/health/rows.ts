@@ -15,7 +15,7 @@ import { dollars } from '../runs/figures';
 export const LEVELS = {
   ok: { tone: 'success', colour: 'green', words: '' },
   degraded: { tone: 'warning', colour: 'yellow', words: 'needs attention' },
-  error: { tone: 'error', colour: 'red', words: 'in trouble' },
+  error: { tone: 'error', colour: 'red', words: 'has errors' },
 } as const;
 
 export class HealthRows {

@@ -7,7 +7,7 @@ export const NARROW = /^[ -~·…›•←-↓↺─-◉○●✓✗❯⠀-⣿\u
 export function widthOf(cell: string): number {
   const text = cell.replace(COLOUR, '');
   if (NARROW.test(text)) return text.length;
-  // Loading it takes longer than most commands do.
+  // `string-width` is loaded only here, since loading it takes longer than most commands do.
   const { default: stringWidth }: typeof import('string-width') = require('string-width');
   return stringWidth(text);
 }

@@ -9,7 +9,7 @@ const LEAD = /^ *(│ )?([-+~>?!✓✗●○→•] |before: |after: {2})? */;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
 const COMMAND = /"(?:orgloop|git|npm|chmod) [^"]*"|(?<=: (?:\u001b\[\d+m)*|^ *\u001b\[\d+m)orgloop [a-z].*/g;
 /** Stands for a space at which a line may not be folded. It is one column wide, and for private use. */
-const BOND = '\uf8f0';
+const UNBREAKABLE_SPACE = '\uf8f0';
 /** Scripts that put no spaces between their words. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 /** A table's last column goes on lines of its own, rather than be folded narrower than this. */
@@ -23,7 +23,7 @@ const LEAST_COLUMN = 32;
 export function wrap(text: string, width: number, { keepWords = false, isProse = false } = {}): string {
   const lines = fitFrames(text, width).split('\n');
   const overruns = lines.map((line) => line.length > width / 2 && widthOf(line) > width);
-  if (!overruns.includes(true)) return lines.join('\n').replaceAll(BOND, ' ');
+  if (!overruns.includes(true)) return lines.join('\n').replaceAll(UNBREAKABLE_SPACE, ' ');
   const parts = lines.map((line) => takeApart(keepWords ? line.replace(COMMAND, bound) : line, isProse));
   const isCramped = parts.map((part, at) => overruns[at] && lacksRoom(part, width));
   // The other rows of such a table follow suit, so that it stays regular.
@@ -43,7 +43,7 @@ export function wrap(text: string, width: number, { keepWords = false, isProse =
     const [first = '', ...others] = selfContained(isCramped[at] ? `${head.trimEnd()}\n${folded}` : head + folded);
     return [isCramped[at] ? wrap(first, width, { keepWords }) : first, ...others].join(`\n${hang}`);
   };
-  return parts.map(fold).join('\n').replaceAll(BOND, ' ');
+  return parts.map(fold).join('\n').replaceAll(UNBREAKABLE_SPACE, ' ');
 }
 
 /** Lines are drawn one by one, so each must open and close the colours that run through it. */
@@ -65,7 +65,7 @@ export function unbroken(text: string, style: Style): string {
 }
 
 function bound(text: string): string {
-  return text.replaceAll(' ', BOND);
+  return text.replaceAll(' ', UNBREAKABLE_SPACE);
 }
 
 /** A line is its `head`, which begins with `lead`, and the `rest` that may be folded: its last column, if it has any. */

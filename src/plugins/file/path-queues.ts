@@ -1,8 +1,8 @@
 /** Runs the tasks for one path one after another, whichever logger they come from. */
-export class Turns {
+export class PathQueues {
   readonly #last = new Map<string, Promise<unknown>>();
 
-  take<Result>(path: string, task: () => Promise<Result>): Promise<Result> {
+  run<Result>(path: string, task: () => Promise<Result>): Promise<Result> {
     const result = (this.#last.get(path) ?? Promise.resolve()).then(task);
     const forget = (): void => {
       if (this.#last.get(path) === settled) this.#last.delete(path);
