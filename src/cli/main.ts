@@ -30,7 +30,7 @@ export function loadCommands({ command, help }: Invocation): Record<string, unkn
 
 /** Runs one command line and leaves the result in `process.exitCode`. */
 export async function main(invocation: Invocation, installDir: string): Promise<void> {
-  // A full disk or a closed pipe must not end a daemon, least of all while it reports that very trouble.
+  // A full disk or a closed pipe must not end a daemon, which may be writing in order to report just that.
   process.stderr.on('error', () => {});
   try {
     await dispatch(invocation, installDir);
@@ -102,7 +102,7 @@ function usageError(error: Error, command: Command.Loadable): UserError {
   return new UserError('usage', message, help);
 }
 
-/** No words at all are the topic of the front page. */
+/** An empty command line counts as a topic, whose help is the front page. */
 function isTopic(words: readonly string[], names: readonly string[]): boolean {
   return words.length <= 1 && names.some((each) => each.startsWith(words[0] ? `${words[0]} ` : ''));
 }

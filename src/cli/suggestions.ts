@@ -56,7 +56,7 @@ export function unknownCommand(words: readonly string[], commands: readonly stri
   const candidates = inTopic ? commands : commands.map((each) => each.split(' ')[0] ?? each);
   // A topic that is no command itself only prints its help.
   const harmless = candidates.filter((each) => CHANGES_NOTHING.has(each) || !commands.includes(each));
-  // The others take part too, so that "strat" does not get "status" for want of "start".
+  // Commands that are never suggested are compared too, so that "strat" is not answered with "status".
   const guess = SYNONYMS.get(typed.toLowerCase()) ?? closestName(typed, candidates);
   const help =
     guess !== undefined && harmless.includes(guess)

@@ -19,7 +19,7 @@ export default class StartCommand extends StoppingCommand {
     message: messageFlag,
   };
 
-  /** Ink would stay in the daemon's memory. */
+  /** Ink is not loaded ahead, since it would stay in the daemon's memory. */
   protected override readonly expectsScreens = false;
 
   async run(): Promise<void> {
@@ -37,7 +37,7 @@ export default class StartCommand extends StoppingCommand {
     if (!stopped) return;
     keepHeapSmall();
     await stopped;
-    // Below the ^C, at which the shell's prompt would begin.
+    // The line break keeps the shell's prompt off the line of the ^C.
     const lastLine = this.onTerminal && !flags.launched ? '\nStopped.\n' : '';
     // A third party's plugin may have left a timer or a socket open.
     process.stdout.write(lastLine, () => process.exit(0));

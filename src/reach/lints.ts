@@ -27,7 +27,7 @@ export type Lint =
   | { code: 'never-emitted'; route: RouteSpec; transform?: string; what: Unemitted }
   | { code: 'wakes-twice'; route: RouteSpec; other: RouteSpec; example: ExampleEvent };
 
-/** A warning is worth no long search, and a hundred are worth no more than twenty. */
+/** Bounds on the search for warnings, since a warning is not worth a slow `validate`. */
 const MOST_PAIRS_COMPARED = 2000;
 const MOST_OVERLAPS = 20;
 

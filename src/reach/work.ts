@@ -5,7 +5,10 @@ export class OutOfWork extends Error {
   override readonly name = 'OutOfWork';
 }
 
-/** Thousands of routes may share a hard question. Once this many have had no answer, the rest get a hundredth. */
+/**
+ * Thousands of routes may share a hard question. Once this many have had no answer, the rest get a hundredth of the
+ * steps.
+ */
 const MOST_FULL_TRIES = 10;
 
 /** Counts steps rather than time, so that a plan says the same on every machine. */

@@ -37,7 +37,8 @@ export function findText(expressions: readonly Expression[], work: Work): { text
 }
 
 class Automaton {
-  // Loading it takes as long as making a small plan, so that waits until a guess has failed.
+  // The regex library takes as long to load as a small plan takes to make, so it is loaded only once a guess has
+  // failed.
   readonly #refa: typeof import('refa') = require('refa');
   readonly #every = this.#refa.CharSet.all(LAST);
   readonly #word = this.#wordCharacters(false);
