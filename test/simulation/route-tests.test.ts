@@ -176,8 +176,9 @@ test('one event really goes through the pipeline, from a file or from --generate
   expect((await project.run('test', '--generate', 'githib')).stderr).toContain('Did you mean "github"?');
 });
 
+// A module's tests run with the project that calls it.
 const shipped = globSync('{examples,templates}/**/tests/*.{yaml,yml}', { cwd: ROOT }).map((file) =>
-  dirname(dirname(file)),
+  dirname(dirname(file)).replace(/\/modules\/.*/, ''),
 );
 test.each([...new Set(shipped)])('the route tests of %s pass', async (folder) => {
   const project = await createProject();
