@@ -66,11 +66,13 @@ export function operationsOf(runtime: Runtime, router: Router, dispatcher: Dispa
     },
 
     async retry(selector) {
-      const { routing, actors } = live();
+      const { routing, actors, revision } = live();
       const actorFor = (route: Uid, former: Uid): Uid | undefined =>
         routing.routes.get(route)?.actor ?? actors.get(former)?.uid;
       const selected = checked(selector);
-      await cluster.closeBreakers();
+      const { scope } = selected;
+      const ownActors = scope?.flatMap((address) => (address.startsWith('actor.') && revision.uids.get(address)) || []);
+      await cluster.closeBreakers(ownActors);
       return { count: await store.operator.retry(selected, actorFor) };
     },
 

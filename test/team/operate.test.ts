@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createClockedProject } from '../support/daemon';
+import { startServer } from '../support/http';
 import { agentProject } from '../support/runs';
 
 test('an operate token approves, rejects and cancels within its scope, and each is audited with its message', async () => {
@@ -36,4 +37,28 @@ test('an operate token approves, rejects and cancels within its scope, and each 
     { action: 'reject', token: 'on-call', message: 'spam', details: { wake: second } },
     { action: 'approve', token: 'on-call', message: 'looks fine', details: { wake: first } },
   ]);
+});
+
+test("a retry with a scoped token closes no other team's breaker", async () => {
+  const { url } = await startServer(() => 503);
+  const teams = ['web', 'api'];
+  const delivery = { circuit_breaker: { failure_threshold: 1, cooldown: '1h' } };
+  const project = await createClockedProject({
+    'orgloop.yaml': {
+      sources: [{ id: 'in', connector: 'webhook' }],
+      actors: teams.map((id) => ({ id, connector: 'webhook', config: { url } })),
+      routes: teams.map((name) => ({ name, when: { source: 'in' }, then: { actor: name, delivery } })),
+    },
+  });
+  const api = project.api();
+  const blocked = async () => (await api.status()).actors.flatMap(({ name, breakerOpen }) => (breakerOpen ? name : []));
+  await project.post('in', {});
+  await expect.poll(blocked).toHaveLength(2);
+  // Otherwise the wakes would be tried at once, and open the breakers again.
+  await api.pause({ address: ['actor.web', 'actor.api'], paused: true });
+
+  const { token } = await api.createToken({ name: 'web', role: 'operate', scope: ['*.web'] });
+  const env = { ORGLOOP_URL: project.daemon().url, ORGLOOP_TOKEN: token };
+  expect(await project.spawn(['queue', 'retry', '--all'], { env }).done).toMatchObject({ code: 0 });
+  expect(await blocked()).toEqual(['api']);
 });

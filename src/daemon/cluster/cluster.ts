@@ -6,6 +6,7 @@ import type { DaemonStatus } from '../../control/api';
 import type { RunningWake } from '../../engine/gate/former-attempts';
 import type { Reason, Wait } from '../../graph/reason';
 import type { NodeRecord } from '../../graph/records';
+import type { Uid } from '../../graph/revision';
 import { endTiedProgramsIn } from '../../sdk/process/deadline';
 import type { Reply } from '../../store/peers';
 import type { Proposal, Reconciler } from '../apply/reconciler';
@@ -19,7 +20,8 @@ type Question =
   | { topic: 'check-proposal'; proposal: Proposal }
   | { topic: 'waits'; queries: WaitQuery[] }
   | { topic: 'cancel-run'; id: string; reason: Reason }
-  | { topic: 'catch-up' | 'running' | 'run-ids' | 'status' | 'close-breakers' }
+  | { topic: 'catch-up' | 'running' | 'run-ids' | 'status' }
+  | { topic: 'close-breakers'; actors?: readonly Uid[] }
   | TailQuestion;
 
 /** The answer to one of a list of queries, from the daemon that serves its actor. */
@@ -94,9 +96,10 @@ export class Cluster {
     await this.#ask({ topic: 'catch-up' }, TIMEOUT_MS.prepare).catch(() => {});
   }
 
-  async closeBreakers(): Promise<void> {
-    this.#parts.dispatcher.closeBreakers();
-    await this.#ask({ topic: 'close-breakers' }, TIMEOUT_MS.memory);
+  /** Of these actors, or of all. */
+  async closeBreakers(actors?: readonly Uid[]): Promise<void> {
+    this.#parts.dispatcher.closeBreakers(actors);
+    await this.#ask({ topic: 'close-breakers', actors }, TIMEOUT_MS.memory);
   }
 
   /** What each other daemon is delivering. */
@@ -150,7 +153,7 @@ export class Cluster {
     if (question.topic === 'cancel-run') return this.#cancelOwnRun(question.id, question.reason);
     if (question.topic === 'waits') return this.#servedWaits(question.queries);
     if (isStopping()) return {};
-    if (question.topic === 'close-breakers') dispatcher.closeBreakers();
+    if (question.topic === 'close-breakers') dispatcher.closeBreakers(question.actors);
     try {
       if (question.topic === 'catch-up') await reconciler.catchUp();
       if (question.topic === 'check-proposal') await reconciler.checkProposal(question.proposal);

@@ -124,8 +124,9 @@ export class Dispatcher {
       if (tasks?.includes(deliveryTask(delivery.actor.uid)) ?? true) delivery.interrupt(why);
   }
 
-  closeBreakers(): void {
-    for (const actor of this.#queues.keys()) this.#shared.gate.closeBreakers(actor);
+  closeBreakers(actors?: readonly Uid[]): void {
+    for (const actor of this.#queues.keys())
+      if (actors?.includes(actor) ?? true) this.#shared.gate.closeBreakers(actor);
     this.trigger();
   }
 
