@@ -41,6 +41,10 @@ test('ORGLOOP_URL and ORGLOOP_TOKEN come from .env, unless git tracks it', async
   await client.ok('history');
   execFileSync('git', ['add', '.env'], { cwd: client.dir });
   expect((await client.run('plan')).stderr).toContain('Git tracks .env');
+
+  // Git refuses a checkout of another user, which is what many jobs in containers have.
+  const refused = await client.spawn(['history'], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' } }).done;
+  expect(refused.stderr).toContain('Cannot tell whether git tracks .env');
 });
 
 test("a signing secret that ends in a line break, and a shell's default, are named", async () => {

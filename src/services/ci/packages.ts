@@ -56,7 +56,8 @@ function lockfileFolder(projectDir: string): string | undefined {
 }
 
 async function npmCi({ env }: Host, cwd: string): Promise<void> {
-  const args = ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  // The change's `.npmrc` could name one of its own scripts as git, which npm runs for a dependency from a repository.
+  const args = ['ci', '--ignore-scripts', '--git=git', '--no-audit', '--no-fund', '--loglevel=error'];
   requireSuccess('npm ci', await runProgram({ command: 'npm', args, cwd, env }));
 }
 

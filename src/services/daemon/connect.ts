@@ -51,8 +51,14 @@ const tracked = new Map<string, boolean>();
 
 /** A pull request could add a `.env` that sends the pipeline's token, and the whole project, to a host of its choice. */
 function isTracked({ env }: Host, dir: string, file: string): boolean {
-  const isListed = (): boolean => runGitSync(['ls-files', '--error-unmatch', file], { cwd: dir, env }).ok;
-  return obtain(tracked, join(dir, file), () => repositoryOf(dir) !== undefined && isListed());
+  return obtain(tracked, join(dir, file), () => {
+    if (repositoryOf(dir) === undefined) return false;
+    // On macOS a committed `.ENV` is read as `.env`.
+    const { ok, stdout, stderr } = runGitSync(['ls-files', '--', `:(icase)${file}`], { cwd: dir, env });
+    if (ok) return stdout.length > 0;
+    const message = `Cannot tell whether git tracks ${file}, so the way to the daemon is not taken from it`;
+    throw new UserError('env-tracked', message, `Use environment variables, or mend this: ${stderr.trim()}`);
+  });
 }
 
 /** The running daemon, if there is one. A remote one is taken to be running: not reaching it is an error. */
