@@ -70,6 +70,8 @@ export interface ApplyResult {
   serial: number;
   /** False when there was nothing to change, and the serial stayed. */
   changed: boolean;
+  /** The entries under `variables` that gave another value when the apply read them. */
+  newValues?: string[];
   hookUrl?: string;
 }
 

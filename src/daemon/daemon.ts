@@ -295,9 +295,10 @@ function assemble(
     tail: (query) => cluster.log.tail(query),
     async apply(request, caller) {
       if (isLeaving) throw new UserError('unavailable', 'The daemon is stopping', '"orgloop stop" waits for that.');
-      const changed = await reconciler.apply(request, caller);
+      const { changed, newValues } = await reconciler.apply(request, caller);
       if (changed) await cluster.spread();
-      return { lineage: identity.lineage, serial: request.base.serial + Number(changed), changed, hookUrl: hooks.url };
+      const serial = request.base.serial + Number(changed);
+      return { lineage: identity.lineage, serial, changed, newValues, hookUrl: hooks.url };
     },
     stop: async (request) => stop({ now: request?.now === true }),
   };

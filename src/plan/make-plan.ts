@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../base/diagnostic';
 import { UserError } from '../base/errors';
 import { fileOf, type Move } from '../graph/graph';
+import type { Literals } from '../graph/literals';
 import type { ReachChange } from '../graph/reach';
 import type { Acceptance, RiskNote } from '../graph/risk';
 import type { RollbackHold } from '../graph/rollback-hold';
@@ -30,6 +31,7 @@ export interface PlanContext {
   /** Absent when there is no store to ask. */
   work?: StoredWork;
   holds?: RollbackHold[];
+  literals?: Literals;
   variables: Plan['variables'];
   warnings: Diagnostic[];
   /** Absent on a first apply. */
@@ -98,7 +100,7 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   const risks = [
     ...(context.rename ? [renameRisk(context.rename)] : []),
     ...(context.risks ?? []),
-    ...findRisks({ diff, changes, facts, isFirst, reach, variables, holds }),
+    ...findRisks({ diff, changes, facts, isFirst, reach, variables, holds, literals: context.literals }),
   ];
 
   return {

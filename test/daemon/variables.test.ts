@@ -94,10 +94,21 @@ test('only the daemon runs a command, as it was applied, and a new or changed on
   expect((await nextHeaders(project, actor)).authorization).toBe(`Bearer a-item-${MARKER}-one`);
   expect(await risksOf()).toEqual([]);
 
-  project.write({ 'read.sh': script('b'), store: 'two' });
+  const riskIdFor = async (text) => {
+    project.write({ 'read.sh': text });
+    return (await project.json('plan')).risks[0].id;
+  };
+  const accepted = await riskIdFor(script('b'));
+  expect(await riskIdFor(script('c'))).not.toBe(accepted);
+  expect(await riskIdFor(script('b'))).toBe(accepted);
+
+  project.write({ store: 'two' });
   expect(await risksOf()).toEqual([expect.stringContaining('read.sh to get TOKEN, and that program has changed')]);
-  await project.ok('env', 'reload');
+  await project.ok('env', 'reload', '-m', 'rotated');
   expect((await nextHeaders(project, actor)).authorization).toBe(`Bearer a-item-${MARKER}-two`);
+  await project.ok('env', 'reload', '-m', 'nothing new');
+  const [entry] = (await project.json('audit')).entries;
+  expect([entry.message, entry.details]).toEqual(['rotated', { serial: 2, summary: 'a new value of TOKEN' }]);
 
   rmSync(join(project.dir, 'store'));
   const { stderr } = await project.run('apply', '--auto-approve');

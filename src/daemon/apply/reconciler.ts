@@ -3,7 +3,7 @@ import { messageOf, UserError } from '../../base/errors';
 import { stringifyJson } from '../../base/json';
 import { oneLine } from '../../base/text';
 import type { WorkLoop } from '../../base/work-loop';
-import type { AppliedState, ApplyRequest, Fingerprints } from '../../control/api';
+import type { AppliedState, ApplyRequest, ApplyResult, Fingerprints } from '../../control/api';
 import { LiteralCipher } from '../../control/literal-cipher';
 import { type Author, signatureOf } from '../../graph/audit';
 import type { Graph } from '../../graph/graph';
@@ -126,8 +126,7 @@ export class Reconciler {
       throw new UserError('apply-refused', `its value of ${unplanned.join(', ')} is not the one that was planned with`);
   }
 
-  /** Whether it made a new revision. */
-  apply(request: ApplyRequest, author: Author): Promise<boolean> {
+  apply(request: ApplyRequest, author: Author): Promise<Pick<ApplyResult, 'changed' | 'newValues'>> {
     return this.#oneAtATime(async () => {
       await this.#catchUp();
       const { topology: running, instanceTracker, clock } = this.#runtime;
@@ -172,7 +171,7 @@ export class Reconciler {
           this.#runtime,
           systemEmission('apply.finished', { serial: revision.serial, who, commit, summary }),
         );
-      return isChange;
+      return { changed: isChange, newValues: running && newSourcedValues(running, topology) };
     });
   }
 
@@ -244,11 +243,10 @@ export class Reconciler {
   }
 
   /** When an entry under `variables` has a new value, retries at once the wakes that the old value may have failed. */
-  async #followSourcedValues(before: Topology, { revision, values }: Topology): Promise<void> {
+  async #followSourcedValues(before: Topology, after: Topology): Promise<void> {
+    const { revision } = after;
     const { graph } = revision;
-    const changed = [...variableSources(graph).keys()].filter(
-      (name) => before.values.isSourced(name) && before.values.lookup(name) !== values.lookup(name),
-    );
+    const changed = newSourcedValues(before, after);
     if (changed.length === 0) return;
     const { daemonLog, store } = this.#runtime;
     daemonLog.note('module.active', { result: `a new value of ${changed.join(', ')}` });
@@ -328,6 +326,12 @@ export class Reconciler {
     this.#last = result.catch(() => {});
     return result;
   }
+}
+
+function newSourcedValues(before: Topology, { revision, values }: Topology): string[] {
+  return [...variableSources(revision.graph).keys()].filter(
+    (name) => before.values.isSourced(name) && before.values.lookup(name) !== values.lookup(name),
+  );
 }
 
 /** The variables whose values are not those that were planned. An apply may change only what its plan showed. */

@@ -49,7 +49,11 @@ export const CHANGES: { [M in ChangingMethod]: Change<M> } = {
       commit,
       pull_request: pullRequest,
     }),
-    done: ({ changed }) => (changed ? {} : undefined),
+    done({ changed, serial, newValues = [] }) {
+      if (changed) return {};
+      // It made no revision, but the daemon now runs with another secret.
+      return newValues.length > 0 ? { serial, summary: `a new value of ${newValues.join(', ')}` } : undefined;
+    },
   },
   stop: { action: 'stop', within: wholeDaemon, asked: nothing, done: nothing, worksWithoutStore: true },
   emit: {

@@ -1,3 +1,4 @@
+import type { Literals } from '../../graph/literals';
 import type { ReachChange } from '../../graph/reach';
 import type { RiskNote } from '../../graph/risk';
 import type { RollbackHold } from '../../graph/rollback-hold';
@@ -16,6 +17,8 @@ export interface RiskContext {
   reach?: readonly ReachChange[];
   /** Absent when there is no store to ask. */
   holds?: readonly RollbackHold[];
+  /** The secrets that are written in the YAML, if it was compiled for this plan. */
+  literals?: Literals;
   /** The new fingerprint of each variable whose value has changed. */
   variables: Readonly<Record<string, string>>;
 }
