@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
 import { StateFolder } from '../src/control/state-folder';
 import { freePort } from './support/http';
 import { createProject, isAlive } from './support/project';
@@ -57,10 +58,14 @@ test('a project that gains environments keeps its state, and each then has its o
   const { lineage } = JSON.parse(project.read('.orgloop/state.json'));
 
   project.write({ 'orgloop.yaml': MANIFEST });
-  expect((await project.run('status')).stderr).toContain('Add -e staging or -e prod');
+  for (const command of [['pause', 'agent'], ['stop'], ['stop', '--force']]) {
+    expect((await project.run(...command, '-e', 'staging')).stderr).toContain('the daemon has no environment yet');
+  }
+  await project.ok('pause', 'agent');
   expect(await project.json('apply', '-e', 'staging', '--auto-approve')).toMatchObject({ code: 'other-daemon' });
   await project.ok('apply', '-e', 'prod', '--auto-approve');
   expect(folder('prod').readState()).toMatchObject({ lineage, serial: 2, environment: 'prod' });
+  expect((await project.run('status')).stderr).toContain('Add -e staging or -e prod');
 
   await project.ok('plan', '--environment=staging', '--out', 'staging.plan');
   expect(await project.json('apply', 'staging.plan', '-e', 'prod')).toMatchObject({ code: 'bad-plan' });
@@ -94,7 +99,7 @@ test("a daemon refuses another environment's or project's apply, unless it is to
   const refused = await project.run('apply', 'wrong.plan');
   expect(refused.stderr).toContain('This is acme (staging), and the daemon belongs to acme (prod)');
 
-  for (const command of [['pause', 'agent'], ['stop']]) {
+  for (const command of [['pause', 'agent'], ['stop'], ['audit'], ['inbox', 'drain', '--key', 'k']]) {
     expect((await project.run(...command, '-e', 'staging')).stderr).toContain('the daemon belongs to prod');
   }
 
@@ -185,4 +190,22 @@ test('hooks and services of two environments stand side by side', async () => {
   const hook = ['hook', 'claude-code-stop', '--config', project.dir, '--environment', 'prod', '--source', 'claude'];
   await project.spawn(hook, { input: '{"session_id":"s"}' }).done;
   expect(existsSync(join(project.dir, '.orgloop/environments/prod/spool'))).toBe(true);
+});
+
+test('the containers of two environments share no Compose project, and so no volume, and no port', async () => {
+  const project = await createProject(
+    { 'orgloop.yaml': 'environments: { staging: , prod: }\n', '.env.staging': 'ORGLOOP_PORT=4900\n' },
+    { ORGLOOP_PORT: undefined },
+  );
+  const install = async (name) => {
+    const { stdout } = await project.ok('install-service', '--docker', '-e', name);
+    expect(stdout).toContain(`docker compose -f docker-compose.${name}.yaml up`);
+    return parse(project.read(`docker-compose.${name}.yaml`));
+  };
+  const prod = await install('prod');
+  const staging = await install('staging');
+  expect(prod.name).toMatch(/^[a-z\d][a-z\d_-]*-prod$/);
+  expect(staging.name).toMatch(/-staging$/);
+  expect(prod.services.orgloop.ports).toEqual(['127.0.0.1:4800:4800']);
+  expect(staging.services.orgloop.ports).toEqual(['127.0.0.1:4900:4800']);
 });

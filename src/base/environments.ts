@@ -10,6 +10,15 @@ export function checkEnvironmentName(name: string): string {
   throw new UserError('bad-name', `"${name}" cannot be the name of an environment`, help);
 }
 
+/** Every name leads to a daemon from before its project had environments, so a name does not show that it is meant. */
+export function noEnvironmentYet(meant: string): UserError {
+  return new UserError(
+    'other-daemon',
+    `Nothing was done. This command is for ${meant}, and the daemon has no environment yet`,
+    'First apply the environment that it is. Until then, run this without --environment on its machine.',
+  );
+}
+
 export interface InEnvironments {
   /** The environments that this holds for. Absent if it holds for all that were looked at. */
   environments?: string[];

@@ -37,10 +37,10 @@ export class Calls {
     requireRole(caller, method);
     const handler = this.#handlers[method] as Handler;
     const change = (CHANGES as Partial<Record<Method, unknown>>)[method] as Change<Method> | undefined;
-    if (!change) return handler(request, caller);
     // An apply of the caller's own environment may be a rename, which the reconciler judges.
     const applied = method === 'apply' ? (request as ApplyRequest).patch?.settings?.environment : undefined;
-    if (applied !== caller.environment) refuseOtherEnvironment(this.#runtime, caller.environment);
+    if (applied !== caller.environment) refuseOtherEnvironment(this.#runtime, caller.environment, method);
+    if (!change) return handler(request, caller);
     const changing = this.#change(caller, change, handler, request as RequestOf<Method>);
     this.#changing.add(changing);
     return changing.finally(() => this.#changing.delete(changing));

@@ -1,4 +1,5 @@
 import { sleep } from '../../base/clock';
+import { noEnvironmentYet } from '../../base/environments';
 import { UserError } from '../../base/errors';
 import type { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
@@ -51,6 +52,8 @@ async function kill(host: Host, state: StateFolder): Promise<StopResult> {
   // After a crash the record's process id may belong to any program. Only the lock shows that it is still ours.
   const pid = state.readDaemon() && (await isLocked(state)) ? state.readDaemon()?.pid : undefined;
   if (pid === undefined) return nothingToStop(state, true);
+  const hasNoEnvironment = state.dir === state.root && state.readEnvironment() === undefined;
+  if (host.environment !== undefined && hasNoEnvironment) throw noEnvironmentYet(host.environment);
   // A supervisor restarts its daemon only if it finds the record that a crash leaves behind.
   state.removeDaemon();
   process.kill(pid, 'SIGKILL');

@@ -8,6 +8,7 @@ import { readTextIfPresent } from '../../base/files';
 import { isObject } from '../../base/json';
 import { LIMITS } from '../../base/limits';
 import { didYouMean } from '../../base/suggest';
+import { Variables } from '../../control/environment';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
 import { findPlace, type Place } from './place';
@@ -25,9 +26,15 @@ export function findEnvironment(host: Host): Place {
     return place;
   }
   const choices = declared ?? root.environments();
-  if (choices.length === 0) return place;
+  if (choices.length === 0 || (declared && reachesDaemonFromBefore(host, place))) return place;
   const owner = declared ? undefined : root.readEnvironment();
   throw noEnvironment(owner === undefined ? choices : [owner, ...choices]);
+}
+
+/** A daemon that ran before the project had environments goes by no name until one has been applied to it. */
+function reachesDaemonFromBefore({ env }: Host, place: Place): boolean {
+  const isRunning = place.environment === undefined && place.state.readDaemon() !== undefined;
+  return isRunning && !new Variables(env, place).lookup('ORGLOOP_URL');
 }
 
 /** A host for each environment that a command covers: the one that is named, or else all that are declared. */

@@ -1,4 +1,5 @@
 // The files that run a project in containers.
+import { basename } from 'node:path';
 import { STOP_ALLOWANCE_HOURS } from './units';
 
 /** Where the image takes orgloop from: a copy of this installation, so that building it needs no registry. */
@@ -43,11 +44,32 @@ function node(name: string, port: number, { uid, gid }: Owner, more = ''): strin
 ${more}`;
 }
 
-export function composeFile(withPostgres: boolean, owner: Owner, environment?: string): string {
+interface Containers {
+  dir: string;
+  owner: Owner;
+  environment: string | undefined;
+  /** The host's port for the first daemon. */
+  port: number;
+  withPostgres: boolean;
+}
+
+export function composeFileName(environment: string | undefined): string {
+  return environment === undefined ? 'docker-compose.yaml' : `docker-compose.${environment}.yaml`;
+}
+
+/** Compose names containers and volumes after the folder, so two environments would have one state. */
+function nameLine(dir: string, environment: string | undefined): string {
+  if (environment === undefined) return '';
+  const words = `${basename(dir)} ${environment}`.toLowerCase().match(/[a-z\d][\w-]*/g) ?? [];
+  return `name: ${words.join('-')}\n`;
+}
+
+export function composeFile({ dir, owner, environment, port, withPostgres }: Containers): string {
+  const head = `${nameLine(dir, environment)}services:`;
   const named = environment === undefined ? '' : `      ORGLOOP_ENVIRONMENT: "${environment}"\n`;
   if (!withPostgres) {
-    const alone = node('orgloop', 4800, owner, named && `    environment:\n${named}`);
-    return `services:\n${alone}\nvolumes:\n  orgloop-state:\n`;
+    const alone = node('orgloop', port, owner, named && `    environment:\n${named}`);
+    return `${head}\n${alone}\nvolumes:\n  orgloop-state:\n`;
   }
   const password = '${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}';
   const joined = `    environment:
@@ -56,9 +78,9 @@ ${named}      ORGLOOP_STORE: postgres://orgloop@postgres/orgloop
     depends_on:
       postgres: { condition: service_healthy }
 `;
-  return `services:
-${node('orgloop', 4800, owner, joined)}
-${node('orgloop-2', 4810, owner, joined)}
+  return `${head}
+${node('orgloop', port, owner, joined)}
+${node('orgloop-2', port + 10, owner, joined)}
   postgres:
     image: postgres:17
     restart: unless-stopped

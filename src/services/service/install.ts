@@ -2,10 +2,11 @@ import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
+import { Variables } from '../../control/environment';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
 import { findEnvironment } from '../project/environments';
-import { composeFile, DOCKERFILE, IMAGE_SOURCE } from './docker';
+import { composeFile, composeFileName, DOCKERFILE, IMAGE_SOURCE } from './docker';
 import { defaultServiceName, launchdUnit, type Manager, systemdUnit, unitPath } from './units';
 
 export interface InstallRequest {
@@ -35,22 +36,7 @@ export function installService(
   const { environment } = host;
   const flag = environment === undefined ? '' : ` -e ${environment}`;
   const config = join(dir, manifest ?? '');
-  if (platform === 'docker') {
-    const files = writeAll(
-      {
-        [join(dir, 'Dockerfile')]: DOCKERFILE,
-        [join(dir, 'docker-compose.yaml')]: composeFile(postgres, statSync(dir), environment),
-      },
-      force,
-    );
-    copyInstallation(host, dir);
-    return {
-      platform,
-      config,
-      files,
-      next: ['docker compose up --detach --build', 'docker compose exec orgloop orgloop apply'],
-    };
-  }
+  if (platform === 'docker') return { platform, config, ...installContainers(host, dir, postgres, force) };
 
   if (!/^[\w-]+$/.test(name)) throw new UserError('usage', 'A service name may hold letters, digits, "-" and "_"');
   const env = Object.fromEntries(Object.entries(host.env).filter(([key, value]) => KEPT.test(key) && value)) as Record<
@@ -75,6 +61,23 @@ export function installService(
     ...(platform === 'systemd' ? ['loginctl enable-linger'] : []),
   ];
   return { platform, config, files: writeAll({ [unitPath(platform, name, host.env)]: text }, force), next };
+}
+
+function installContainers(
+  host: Host,
+  dir: string,
+  withPostgres: boolean,
+  force: boolean,
+): Pick<Installed, 'files' | 'next'> {
+  const { environment } = host;
+  const name = composeFileName(environment);
+  const ownPort = environment && new Variables(host.env, { dir, environment }).lookup('ORGLOOP_PORT');
+  const port = Number(ownPort) || 4800;
+  const text = composeFile({ dir, owner: statSync(dir), environment, port, withPostgres });
+  const files = writeAll({ [join(dir, 'Dockerfile')]: DOCKERFILE, [join(dir, name)]: text }, force);
+  copyInstallation(host, dir);
+  const compose = environment === undefined ? 'docker compose' : `docker compose -f ${name}`;
+  return { files, next: [`${compose} up --detach --build`, `${compose} exec orgloop orgloop apply`] };
 }
 
 function writeAll(files: Record<string, string>, force: boolean): string[] {
