@@ -10,7 +10,7 @@ export interface PluginFacts {
   timeout(actor: ActorSpec): string;
   /** Its runs stop when they have used what is left of its `spend`. */
   boundsCost(actor: ActorSpec): boolean;
-  intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned' };
+  intake(source: SourceSpec): { poll?: string; push?: 'signed' | 'unsigned'; namespaces?: string[] };
   /** The config keys whose change makes the cursor start afresh. */
   cursorKeys(source: SourceSpec): readonly string[];
   /** It is there to hold events back or to thin them out. */

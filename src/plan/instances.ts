@@ -1,6 +1,9 @@
 // One edit to a module changes the same node in each of its instances. A plan shows those nodes together.
 import { groupBy } from '../base/collections';
 
+/** The `module.yaml` behind each instance, by the start of its nodes' names, as in `team.payments.`. */
+export type Modules = Readonly<Record<string, string>>;
+
 export interface InstanceGroup<Item> {
   /** The name that they share, with a star for each part that differs, as in `route.team.*.outage`. */
   pattern: string;
@@ -9,19 +12,31 @@ export interface InstanceGroup<Item> {
   instances: string[];
 }
 
+export function modulesOf(scopes: readonly { prefix: string; file: string }[] = []): Modules | undefined {
+  const instances = scopes.filter(({ prefix }) => prefix !== '');
+  return instances.length > 0 ? Object.fromEntries(instances.map(({ prefix, file }) => [prefix, file])) : undefined;
+}
+
 /**
- * Groups the items that have the same shape and whose addresses differ only in the module's part. It goes by names,
- * since an applied graph does not record which module declared a node. Any other item is a group of one.
+ * Equal for the names that one node of a module has in its instances. An applied graph does not record its modules, so
+ * the nodes of an instance that is gone go by their names alone.
  */
+export function nameInModule(name: string, modules: Modules | undefined): string {
+  const parts = name.split('.');
+  const prefix = name.slice(0, name.lastIndexOf('.') + 1);
+  return prefix === '' ? name : `${modules?.[prefix] ?? ''} ${parts.length} ${parts.at(-1)}`;
+}
+
+/** Groups the items that have the same shape and stand for the same node of a module. Any other is a group of one. */
 export function groupInstances<Item>(
   items: readonly Item[],
+  modules: Modules | undefined,
   addressOf: (item: Item) => string | undefined,
   shapeOf: (item: Item) => string = () => '',
 ): InstanceGroup<Item>[] {
   const groups = groupBy(items, (item) => {
-    const parts = addressOf(item)?.split('.') ?? [];
-    const isInModule = parts.length > 2;
-    return isInModule ? `${parts[0]} ${parts.length} ${parts.at(-1)} ${shapeOf(item)}` : item;
+    const [kind, ...name] = addressOf(item)?.split('.') ?? [];
+    return name.length > 1 ? `${kind} ${nameInModule(name.join('.'), modules)} ${shapeOf(item)}` : item;
   });
   return Array.from(groups.values(), (members) => {
     const names = members.map((item) => addressOf(item)?.split('.') ?? []);

@@ -12,10 +12,11 @@ import { Effects } from './effects';
 import type { StoredWork } from './effects/work';
 import type { PluginFacts } from './facts';
 import { FieldComparer } from './fields';
-import { groupInstances } from './instances';
+import { groupInstances, type Modules, modulesOf } from './instances';
 import { likelyMoves, moveEntry } from './moves';
 import { newVariablesOf } from './new-variables';
 import type { Baseline, Change, Field, Plan, Summary } from './plan';
+import { changedRememberingSteps } from './remembering';
 import { renameRisk } from './renames';
 import { findRisks, identifyRisks } from './risks';
 import { type DeclaringScope, suggestMoves } from './suggest-moves';
@@ -71,7 +72,8 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
   ]);
   const summary: Summary = { add: 0, change: 0, remove: 0, move: 0 };
   for (const { action } of diff.nodes) summary[action]++;
-  const isTerse = terseness(diff);
+  const modules = modulesOf(context.scopes);
+  const isTerse = terseness(diff, modules);
   const changes = diff.nodes.map((node): Change => {
     const { address, action, from, before, after } = node;
     const spec = (after ?? before) as NodeSpec;
@@ -112,7 +114,9 @@ export async function makePlan(diff: GraphDiff, context: PlanContext): Promise<P
     changes,
     unchanged: diff.unchanged.map((address) => ({ address, detail: detailOf(desired.nodes[address] as NodeSpec) })),
     reach,
-    risks: identifyRisks(risks, context.accept),
+    rememberingSteps: reach?.length === 0 ? changedRememberingSteps(diff, facts) : undefined,
+    modules,
+    risks: identifyRisks(risks, context.accept, modules),
     wakeLimits: wakeLimitsOf(diff, facts),
     newVariables: newVariablesOf(diff),
     suggestions: suggestMoves(likely, desired, context.scopes),
@@ -142,10 +146,11 @@ function addDefaults(
  * When many routes are added, each gets one line, unless it brings a new prompt. Other kinds of node are always shown
  * in full, so that a large change cannot hide a command or a script.
  */
-function terseness({ nodes, applied }: GraphDiff): (node: NodeDiff) => boolean {
+function terseness({ nodes, applied }: GraphDiff, modules: Modules | undefined): (node: NodeDiff) => boolean {
   const isAddedRoute = ({ action, after }: NodeDiff): boolean => action === 'add' && after?.kind === 'route';
   const added = nodes.filter(isAddedRoute);
-  const entries = added.length > MAX_DETAILED_INSTANCES ? added : groupInstances(added, ({ address }) => address);
+  const entries =
+    added.length > MAX_DETAILED_INSTANCES ? added : groupInstances(added, modules, ({ address }) => address);
   if (entries.length <= MAX_DETAILED_ROUTES) return () => false;
   const shown = new Set<string>();
   return (node) => {

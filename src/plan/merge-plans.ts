@@ -29,6 +29,8 @@ export function mergePlans(plans: readonly [Found<Plan>, ...Found<Plan>[]]): Pla
     summary,
     // An empty list says that nobody wakes differently, which is not so if an environment is new.
     reach: reach.length > 0 || all.every((plan) => plan.reach) ? reach : undefined,
+    rememberingSteps: united((plan) => plan.rememberingSteps ?? []),
+    modules: Object.assign({}, ...all.map(({ modules }) => modules)),
     settings,
     changes,
     unchanged: [...unchanged.values()].filter(({ address }) => !changed.has(address)),

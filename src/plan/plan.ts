@@ -9,6 +9,7 @@ import type { QueueState, RevisionRecord } from '../graph/records';
 import type { Replay } from '../graph/replay';
 import type { Risk } from '../graph/risk';
 import type { Scalar } from '../graph/specs';
+import type { Modules } from './instances';
 
 export type Action = 'add' | 'change' | 'move' | 'remove';
 
@@ -128,6 +129,10 @@ export interface Plan {
   summary: Summary;
   /** Who wakes differently. Empty if nobody does, and absent from a first apply. */
   reach?: (ReachChange & InEnvironments)[];
+  /** If nobody does: the changed transforms that go by earlier events, which reach does not compare. */
+  rememberingSteps?: string[];
+  /** Absent if the project has no modules, or the plan is not of its files. */
+  modules?: Modules;
   settings: Field[];
   /** By kind, then by name. */
   changes: Change[];

@@ -1,5 +1,6 @@
 // Proves the `never`, `only` and `always` policies of a graph, or finds an event that breaks one.
 import { obtain } from '../base/collections';
+import { isAboutKind } from '../engine/conditions';
 import { SYSTEM_SOURCE } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
 import { type Graph, nodesOf } from '../graph/graph';
@@ -16,6 +17,7 @@ import { ARRIVES_ALIKE } from './rivals';
 import { RouteSet } from './route-set';
 import { IS_TOOL_EVENT, type Shape } from './shapes';
 import { Trial } from './trial';
+import { type Unemitted, unemittedIn } from './unemitted';
 import { type ReachDependencies, Wiring } from './wiring';
 import { OutOfWork, Work } from './work';
 
@@ -34,6 +36,8 @@ export interface PolicyFindings {
   violations: Violation[];
   /** The policies whose `when` no event of any source can meet. */
   idle: string[];
+  /** The fields and values in the other policies that no source emits. */
+  unemitted: { policy: string; what: Unemitted }[];
 }
 
 type Counterexample = Pick<Violation, 'example' | 'obstacles'>;
@@ -44,7 +48,7 @@ const MOST_VIOLATIONS = 20;
 export async function checkPolicies(graph: Graph, dependencies: ReachDependencies): Promise<PolicyFindings> {
   const trial = new Trial(dependencies);
   const checker = new PolicyChecker(graph, dependencies, trial);
-  const findings: PolicyFindings = { violations: [], idle: [] };
+  const findings: PolicyFindings = { violations: [], idle: [], unemitted: [] };
   try {
     for (const [policy, spec] of Object.entries(graph.settings.policies ?? {})) {
       const rule = REACH_RULES.find((each) => spec[each]);
@@ -53,6 +57,7 @@ export async function checkPolicies(graph: Graph, dependencies: ReachDependencie
       const found = await (rule === 'always' ? checker.misses(written) : checker.leaks(written, rule));
       findings.violations.push(...found.map((each) => ({ ...each, policy, rule })));
       if (found.length === 0 && (await checker.isIdle(written))) findings.idle.push(policy);
+      else for (const what of await checker.unemitted(written)) findings.unemitted.push({ policy, what });
     }
   } finally {
     await trial.close();
@@ -130,6 +135,19 @@ class PolicyChecker {
       }
     }
     return true;
+  }
+
+  async unemitted({ when }: ReachRule): Promise<Unemitted[]> {
+    const shapes = (await Promise.all(this.#sourcesOf(when).map((source) => this.#wiring.shapesOf(source)))).flat();
+    return conditionsIn(when)
+      .filter((condition) => !isAboutKind(condition))
+      .flatMap(({ path, wanted }) =>
+        unemittedIn(
+          shapes,
+          path,
+          wanted.map((value) => [value]),
+        ),
+      );
   }
 
   #mayHappen(question: Question): boolean {

@@ -126,7 +126,7 @@ test('one edit to a module is shown once, with its instances and one id', async 
   expect(stdout.match(/│ \+ New/g)).toHaveLength(1);
   expect(stdout).toContain('+ description: "For <instance>"\n');
   expect(stdout).toContain('+ wake.wait: "9m" (in t7)\n');
-  expect(stdout).toContain('route.team.*.work (40 instances): wake.budget is raised from 5/1h to 9/1h');
+  expect(stdout).toContain('route.team.*.work (40 teams): wake.budget is raised from 5/1h to 9/1h');
   expect(stderr).toContain('has 1 risk ');
   expect(Object.keys(changesOf(await project.json('plan', '--base', 'HEAD')))).toHaveLength(80);
 

@@ -238,7 +238,7 @@ describe('a difference', () => {
       },
     });
     expect(worded((await reachBetween(teams('x'), teams(['x', 'y']))).reach)).toEqual([
-      'team.*.own ← in wider, through route.team.*.r (2 instances) | now also payload.a "y"',
+      'team.*.own ← in wider, through route.team.*.r (2 teams) | now also payload.a "y"',
     ]);
     const moved = [{ from: 'source.in', to: 'source.webhook' }];
     expect(

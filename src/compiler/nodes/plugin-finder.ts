@@ -20,7 +20,13 @@ export interface Plugin {
 }
 
 const ROLES: Role[] = ['source', 'actor', 'transform', 'logger'];
-const ENDINGS = ['', '.js', '.mjs', '.cjs'];
+/** What may be left off the path of a local plugin. */
+export const ENDINGS = ['', '.js', '.mjs', '.cjs'];
+
+/** A plugin may be named by a path inside its package. */
+export function packageOf(plugin: string): string {
+  return /^(?:@[^/]+\/)?[^/]*/.exec(plugin)?.[0] ?? plugin;
+}
 
 export class PluginFinder {
   readonly #files: ProjectFiles;
@@ -37,7 +43,7 @@ export class PluginFinder {
     if (definition) return { name: definition.name, definition, schema: definition.schema };
     const files = this.#files;
     if (!/^[./]/.test(written)) {
-      const found = findPackage(files, '.', /^(?:@[^/]+\/)?[^/]*/.exec(written)?.[0] ?? written);
+      const found = findPackage(files, '.', packageOf(written));
       if (!found && !files.historic) throw this.#unknown(role, written);
       return {
         name: written,

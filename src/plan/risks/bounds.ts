@@ -2,6 +2,7 @@
 import { parseDuration } from '../../base/units';
 import { DEFAULTS } from '../../graph/defaults';
 import type { RiskNote } from '../../graph/risk';
+import { hasReference } from '../../graph/variables';
 import { loosened } from './loosened';
 import type { RiskContext } from './rule';
 
@@ -32,9 +33,15 @@ export function settingsRisks(context: RiskContext): RiskNote[] {
 export function identitiesRemoved({ diff }: RiskContext): RiskNote[] {
   return diff.nodes.flatMap(({ address, before, after }): RiskNote[] => {
     if (before?.kind !== 'actor' || after?.kind !== 'actor') return [];
-    const removed = before.identities?.filter((name) => !after.identities?.includes(name)) ?? [];
+    const kept = new Set(after.identities?.map(comparableIdentity));
+    const removed = before.identities?.filter((name) => !kept.has(comparableIdentity(name))) ?? [];
     if (removed.length === 0) return [];
     const message = `Events by ${removed.join(', ')} no longer count as its own output, so it can wake itself`;
     return [{ code: 'identities-removed', address, message, identity: removed }];
   });
+}
+
+/** Routing compares authors in any letter case. The name of a variable is not an author. */
+function comparableIdentity(name: string): string {
+  return hasReference(name) ? name : name.toLowerCase();
 }

@@ -4,7 +4,8 @@ import { digest } from '../../base/digest';
 import { canonicalJson } from '../../base/json';
 import type { Acceptance, Risk, RiskNote } from '../../graph/risk';
 import { masked } from '../fields';
-import { groupInstances } from '../instances';
+import { groupInstances, type Modules } from '../instances';
+import { newAgents } from './agents';
 import { approvalWeakened } from './approval';
 import { identitiesRemoved, settingsRisks } from './bounds';
 import { newCycles } from './cycles';
@@ -30,6 +31,7 @@ const RULES: RiskRule[] = [
   newCycles,
   widened,
   weakenedTransforms,
+  newAgents,
   pluginRisks,
   routeRisks,
   approvalWeakened,
@@ -47,7 +49,11 @@ export function findRisks(context: RiskContext): RiskNote[] {
 }
 
 /** Gives each note its id, and marks those that the project accepts. */
-export function identifyRisks(notes: readonly RiskNote[], acceptances: readonly Acceptance[] = []): Risk[] {
+export function identifyRisks(
+  notes: readonly RiskNote[],
+  acceptances: readonly Acceptance[] = [],
+  modules?: Modules,
+): Risk[] {
   const reasons = new Map(acceptances.map(({ risk, reason }) => [risk, reason]));
   // A node may have several notes with one code. Its first goes with the other instances' first, and so on.
   const counts = new Map<string, number>();
@@ -56,7 +62,7 @@ export function identifyRisks(notes: readonly RiskNote[], acceptances: readonly 
     counts.set(`${code} ${address}`, nth);
     return `${code} ${nth}`;
   };
-  return groupInstances(notes, ({ address }) => address, shapeOf).flatMap(({ items }) => {
+  return groupInstances(notes, modules, ({ address }) => address, shapeOf).flatMap(({ items }) => {
     const parts = items.map(({ address, identity }) => canonicalJson([address, masked(identity)]));
     const exactChange = parts.sort().join('\n');
     const id = `${items[0]?.code}-${digest(exactChange).slice(0, ID_DIGITS)}`;

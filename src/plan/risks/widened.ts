@@ -7,6 +7,7 @@ import type { Gain } from '../../graph/reach';
 import type { RiskNote } from '../../graph/risk';
 import type { NodeSpec } from '../../graph/specs';
 import { referencesIn } from '../../graph/variables';
+import { sameValue } from '../equal';
 import { masked } from '../fields';
 import type { RiskContext } from './rule';
 
@@ -30,7 +31,7 @@ export function widened(context: RiskContext): RiskNote[] {
         code: 'widened',
         address: `route.${gain.existingRoutes[0] ?? gain.routes[0]}`,
         message: `actor.${actor} ${gets} events from source.${source} that it did not${including}`,
-        identity: [source, actor, editsOn(source, gain.routes)],
+        identity: [source, actor, editsOn(source, actor, gain.routes)],
       },
     ];
   });
@@ -42,27 +43,41 @@ function untrustedEvents({ strangers, unsigned }: Gain): string | undefined {
 }
 
 /**
- * Gives a digest of the edits to a source, to some routes and to their transforms. Examples would not do as a risk's
- * identity, since a small widening and a large one can have the same example.
+ * Gives a digest of the edits that decide what some routes bring from a source to an actor. Examples would not do as a
+ * risk's identity, since a small widening and a large one can have the same example.
  */
-function editFinder({ diff, variables }: RiskContext): (source: string, routes: string[]) => string {
+function editFinder({
+  diff,
+  facts,
+  variables,
+}: RiskContext): (source: string, actor: string, routes: string[]) => string {
   const nodes = new Map(diff.nodes.map((node) => [node.address, node]));
   const edits = new Map<Address, string>();
   const editOf = (address: Address): string =>
     obtain(edits, address, () => {
       const node = nodes.get(address);
       if (!node) return '';
+      const before = partThatSelects(node.before);
       const after = partThatSelects(node.after);
       const newValues = referencesIn(after).flatMap(({ name }) => variables[name] ?? []);
-      return canonicalJson(masked([partThatSelects(node.before), after, newValues]));
+      return sameValue(before, after) && newValues.length === 0
+        ? ''
+        : canonicalJson(masked([before, after, newValues]));
     });
-  return (source, routes) => {
-    const addresses = new Set<Address>([`source.${source}`]);
+  const namespacesOf = (spec: NodeSpec | undefined): string[] =>
+    (spec?.kind === 'source' && facts.intake(spec).namespaces) || [];
+  const givenUp = diff.nodes.flatMap(({ before, after }) =>
+    namespacesOf(before).filter((name) => !namespacesOf(after).includes(name)),
+  );
+  return (source, actor, routes) => {
+    const addresses = new Set<Address>([`source.${source}`, `actor.${actor}`]);
     for (const name of routes) {
       addresses.add(`route.${name}`);
       for (const { ref } of findNode(diff.desired, 'route', name)?.transforms ?? []) addresses.add(`transform.${ref}`);
     }
-    return digest(Array.from(addresses, editOf).join('\n'));
+    // A hook namespace that another source gives up falls to the one that takes all others.
+    const inherited = namespacesOf(findNode(diff.desired, 'source', source)).includes('*') ? givenUp : [];
+    return digest([...Array.from(addresses, editOf), ...inherited].join('\n'));
   };
 }
 
@@ -71,5 +86,6 @@ function partThatSelects(spec: NodeSpec | undefined): unknown {
   if (spec?.kind === 'route')
     return [spec.when, spec.transforms, spec.then.actor, ...(spec.wake?.until ? [spec.wake.until] : [])];
   if (spec?.kind === 'transform') return [spec.plugin, spec.config, spec.script ?? spec.program, spec.on_error];
+  if (spec?.kind === 'actor') return spec.identities;
   return spec && [spec.plugin, spec.config];
 }

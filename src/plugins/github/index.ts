@@ -52,7 +52,9 @@ export const githubWebhook = defineSource<GithubWebhookConfig>({
   check: checkPushed,
   async shapes(config) {
     const polls = reconciles(config);
-    const selection = [config.base_url, config.repo_owner, config.repo_name];
+    // Only with a token does it learn that an author is a private member, or which pull request an event is about.
+    const hasToken = (config.token ?? config.token_command) !== undefined;
+    const selection = [config.base_url, config.repo_owner, config.repo_name, hasToken];
     return (await import('./shapes')).shapesOf({ ...config, selection, polls, push: pushIntake(config).push });
   },
   load: () => import('./source').then(({ createPushed }) => createPushed),

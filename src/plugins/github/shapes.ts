@@ -6,6 +6,7 @@ import {
   AUTHOR_TYPE,
   BOOLEAN,
   type EventShape,
+  type Field,
   type Fields,
   INTEGER,
   listOf,
@@ -17,7 +18,7 @@ import {
   requestsOf,
   TEXT,
 } from '../../sdk/meaning/shape';
-import { isInAnyCase, isOneOf } from '../../sdk/meaning/value-tests';
+import { isFoundBy, isInAnyCase, isOneOf } from '../../sdk/meaning/value-tests';
 import { AS_ARRIVED } from '../../sdk/meaning/view';
 import { knownEvents } from './config';
 import { type Kind, OPT_IN_KINDS, type OptInKind, optsIn, polledKinds, pushedKinds, selects } from './kinds';
@@ -49,9 +50,11 @@ const CONCLUSION = nullable(
     'startup_failure',
   ),
 );
-const AUTHOR = { platform: oneOf('github'), author: TEXT, author_type: AUTHOR_TYPE };
-const OWNER = { pr_author: TEXT, labels: listOf(TEXT), pr_number: INTEGER };
-const MAYBE_OWNER = { pr_author: optional(TEXT), labels: optional(listOf(TEXT)), pr_number: optional(INTEGER) };
+/** So a list of names that is taken for one name matches nobody. */
+const LOGIN: Field = { ...TEXT, format: isFoundBy(/^[^,\s]+$/, 'example') };
+const AUTHOR = { platform: oneOf('github'), author: LOGIN, author_type: AUTHOR_TYPE };
+const OWNER = { pr_author: LOGIN, labels: listOf(TEXT), pr_number: INTEGER };
+const MAYBE_OWNER = { pr_author: optional(LOGIN), labels: optional(listOf(TEXT)), pr_number: optional(INTEGER) };
 const STATE = { pr_state: oneOf('open', 'closed', 'merged', ''), pr_merged: BOOLEAN };
 const LISTS = { labels: listOf(mapOf({ name: TEXT })), assignees: listOf(mapOf({ login: TEXT })) };
 const TITLE = { pr_title: TEXT, pr_number: INTEGER };

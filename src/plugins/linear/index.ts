@@ -85,7 +85,13 @@ export const linearWebhook = defineSource<LinearWebhookConfig>({
   complete: withNotices,
   async shapes(config) {
     const { team, events, base_url } = config;
-    return (await import('./shapes')).shapesOf({ team, events, base_url }, pushIntake(config).push, config.notices);
+    // Only with a key does it learn who an author is, and what an issue was before.
+    const hasKey = (config.api_key ?? config.token_command) !== undefined;
+    return (await import('./shapes')).shapesOf(
+      { team, events, base_url, hasKey },
+      pushIntake(config).push,
+      config.notices,
+    );
   },
   load,
 });

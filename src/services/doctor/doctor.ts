@@ -8,7 +8,7 @@ import { readStoredStatus, readThroughDaemon } from '../../health/stored';
 import type { Records } from '../../store/queries';
 import { findDaemon, remoteEndpoint } from '../daemon/connect';
 import type { Host } from '../host';
-import { errorsIn, examineHere, type LocalCompilation } from '../project/compile';
+import { errorsIn, examineHere, type LocalCompilation, withPoliciesChecked } from '../project/compile';
 import { findPlace, findProject } from '../project/place';
 import { hasStore, withRecords } from '../state/records';
 import { checkAgentHooks } from './agent-hooks';
@@ -119,7 +119,7 @@ async function observe(host: Host, offline: boolean): Promise<Observations> {
   const found = findPlace(host);
   // A daemon can be examined with no checkout, but there must be one or the other.
   const place = found.manifest || remoteEndpoint(host) || found.state.readDaemon() ? found : findProject(host);
-  const compilation = place.manifest ? await examineHere(host) : undefined;
+  const compilation = place.manifest ? await withPoliciesChecked(host, await examineHere(host)) : undefined;
   const valid = compilation && errorsIn(compilation) === 0 ? compilation : undefined;
   const observed: Observations = {
     host,

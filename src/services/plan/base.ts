@@ -21,6 +21,10 @@ export function gapsInBase(base: Base, ref: string): RiskNote[] {
       identity: [name, pins],
     }),
   );
+  for (const { plugin, versions } of base.changedPlugins) {
+    const message = `The code of the plugin ${plugin} is not as it is at ${ref}, and a plan cannot tell what that changes`;
+    notes.push({ code: 'not-compared', message, identity: [plugin, versions] });
+  }
   const errors = base.diagnostics.filter(({ severity }) => severity === 'error');
   const [first] = errors;
   if (first) {

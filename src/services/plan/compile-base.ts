@@ -12,11 +12,13 @@ import type { Baseline } from '../../plan/plan';
 import type { Host } from '../host';
 import { type Compilation, compile } from '../project/compile';
 import { findProject, MANIFEST_NAMES, type Place } from '../project/place';
+import { type ChangedPlugin, changedPlugins } from './plugin-code';
 
 export interface Base extends Pick<Compilation, 'graph' | 'diagnostics' | 'environments'> {
   baseline: Baseline;
   /** Module packages that the base has at another version, but that could be read only as they are installed now. */
   upgraded: { name: string; pins: [atBase: string, now: string] }[];
+  changedPlugins: ChangedPlugin[];
 }
 
 /**
@@ -34,6 +36,7 @@ export async function compileBase(host: Host, base: string): Promise<Base> {
     diagnostics,
     environments,
     upgraded: upgradedOf(files.borrowed, files, place),
+    changedPlugins: changedPlugins(graph, host.plugins, files, diskFiles(place.dir)),
   };
 }
 
@@ -57,7 +60,7 @@ async function compileFolder(host: Host, place: Required<Place>, path: string): 
   const baseline: Baseline = { kind: 'folder', path };
   if (dir === undefined) {
     if (existsSync(join(root, '.git')))
-      return { baseline, graph: emptyGraph(), diagnostics: [], environments: [], upgraded: [] };
+      return { baseline, graph: emptyGraph(), diagnostics: [], environments: [], upgraded: [], changedPlugins: [] };
     throw new UserError('no-base', `There is no ${place.manifest} in ${path}`, help);
   }
   const files = diskFiles(dir);
@@ -65,7 +68,14 @@ async function compileFolder(host: Host, place: Required<Place>, path: string): 
   // A copy inside the project that has no packages installed finds the project's own, in a folder above it.
   const packages = read.flatMap((file) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []);
   const borrowed = distinct(packages).filter((name) => folderOf(name, files) === folderOf(name, diskFiles(place.dir)));
-  return { baseline, graph, diagnostics, environments, upgraded: upgradedOf(borrowed, files, place) };
+  return {
+    baseline,
+    graph,
+    diagnostics,
+    environments,
+    upgraded: upgradedOf(borrowed, files, place),
+    changedPlugins: changedPlugins(graph, host.plugins, files, diskFiles(place.dir)),
+  };
 }
 
 function folderOf(packageName: string, files: ProjectFiles): string | undefined {

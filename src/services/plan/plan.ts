@@ -89,7 +89,9 @@ async function planEnvironment(host: Host, options: PlanOptions): Promise<Plan> 
     const { gapsInBase, removedEnvironments, withholdUncommittedTexts } = await import('./base');
     const { graph, risks } = withholdUncommittedTexts(compilation, earlier.graph);
     const proposal = { ...compilation, graph, risks: [...gapsInBase(earlier, base), ...risks] };
-    plan = await planOffline(host, proposal, earlier.graph, earlier.baseline);
+    const { withPluginsChanged } = await import('./plugin-code');
+    const forReach = earlier.changedPlugins.length > 0 ? withPluginsChanged(graph, earlier.changedPlugins) : undefined;
+    plan = await planOffline(host, proposal, earlier.graph, earlier.baseline, forReach);
     plan.warnings.push(...removedEnvironments(earlier, compilation));
   } else if (stateFile !== undefined) {
     const state = readStateFile(resolve(host.cwd, stateFile));
@@ -187,14 +189,20 @@ export function folderInRepository(host: Host): string {
   return pathFrom(repositoryOf(dir) ?? dir, dir);
 }
 
-/** With no daemon in view, nothing is known of variables or queues. */
-async function planOffline(host: Host, proposal: Proposal, applied: Graph, baseline: Baseline): Promise<Plan> {
+/** With no daemon in view, nothing is known of variables or queues. Reach may be given another graph than the proposed. */
+async function planOffline(
+  host: Host,
+  proposal: Proposal,
+  applied: Graph,
+  baseline: Baseline,
+  forReach?: Graph,
+): Promise<Plan> {
   const diff = diffGraphs(applied, proposal.graph, proposal.moved);
   return makePlan(diff, {
     baseline,
     facts: pluginFacts(host.plugins),
     variables: {},
-    reach: await reachOf(host, diff),
+    reach: await reachOf(host, forReach ? diffGraphs(applied, forReach, proposal.moved) : diff),
     risks: proposal.risks,
     literals: proposal.literals,
     accept: proposal.accept,

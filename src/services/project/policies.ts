@@ -1,11 +1,12 @@
 // Holds a compiled project to its policies, and puts what breaks one into a diagnostic.
 import type { Diagnostic } from '../../base/diagnostic';
+import { didYouMean } from '../../base/suggest';
 import type { Compilation } from '../../compiler/compile';
 import { type Address, addressOf } from '../../graph/address';
 import { allNodes } from '../../graph/graph';
 import { obstacleText } from '../../graph/reach';
 import { masked } from '../../plan/fields';
-import type { Violation } from '../../reach/policies';
+import type { PolicyFindings, Violation } from '../../reach/policies';
 import { compileSchema } from '../../sdk/config/compile';
 import { isLike } from '../../sdk/meaning/value-tests';
 import type { Host } from '../host';
@@ -18,10 +19,11 @@ const MOST_NODES_NAMED = 20;
 /** Errors for the violations, and warnings for the policies that nothing could break. */
 export async function policyDiagnostics(host: Host, project: Compilation): Promise<Diagnostic[]> {
   const { checkPolicies } = await import('../../reach/policies');
-  const { violations, idle } = await checkPolicies(project.graph, reachDependencies(host));
+  const { violations, idle, unemitted } = await checkPolicies(project.graph, reachDependencies(host));
   return [
     ...violations.map((violation) => ofViolation(project, violation)),
     ...unmetRequirements(host, project),
+    ...unemitted.flatMap((each) => ofMisspeltValue(project, each)),
     ...idle.map(
       (policy): Diagnostic => ({
         severity: 'warning',
@@ -32,6 +34,15 @@ export async function policyDiagnostics(host: Host, project: Compilation): Promi
       }),
     ),
   ];
+}
+
+/** A policy may well name values for sources that are yet to come, so only what looks like a slip is noted. */
+function ofMisspeltValue(project: Compilation, { policy, what }: PolicyFindings['unemitted'][number]): Diagnostic[] {
+  if (what.code !== 'value' || typeof what.value !== 'string') return [];
+  const help = didYouMean(what.value, what.known.map(String));
+  if (!help) return [];
+  const summary = `No event has "${what.value}" in ${what.field}, so that part of the policy ${policy} guards nothing`;
+  return [{ severity: 'warning', code: 'never-emitted', summary, help, range: project.locatePolicy?.(policy) }];
 }
 
 function ofViolation(project: Compilation, { policy, rule, source, route, example, obstacles }: Violation): Diagnostic {

@@ -23,10 +23,10 @@ export interface ChangeEntry {
 const MARKS = { add: '+', change: '~', move: '>', remove: '-' } as const satisfies Record<Action, Mark>;
 const MAX_NAMED_ROUTES = 8;
 
-export function changeEntries({ settings, changes }: Plan): ChangeEntry[] {
+export function changeEntries({ settings, changes, modules }: Plan): ChangeEntry[] {
   const shapeOf = (change: Change): string =>
     `${change.action} ${change.terse} ${change.environments} ${shownFields(change).map(({ path }) => path)}`;
-  const entries = groupInstances(changes, ({ address }) => address, shapeOf).map((group): ChangeEntry => {
+  const entries = groupInstances(changes, modules, ({ address }) => address, shapeOf).map((group): ChangeEntry => {
     const first = group.items[0] as Change;
     const lines = group.items.length === 1 ? nodeLines(first) : instanceLines(group);
     return { action: first.action, address: first.address, terse: first.terse === true, lines };

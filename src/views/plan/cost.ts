@@ -6,6 +6,7 @@ import { groupInstances } from '../../plan/instances';
 import type { Plan, WakeLimit } from '../../plan/plan';
 import { onlyIn } from '../layout/environments';
 import { table } from '../layout/table';
+import { countedInstances } from './instances';
 import { inert, listed } from './lines';
 
 export const WAKE_LIMITS_TITLE = 'Most wakes an hour';
@@ -14,15 +15,16 @@ export const NEW_VARIABLES_TITLE = 'Variables that this newly needs';
 const MAX_NAMED_NODES = 3;
 
 /** One line for each agent, with those whose limit changes first. */
-export function wakeLimitLines({ wakeLimits }: Plan, indent = ''): string[] {
+export function wakeLimitLines({ wakeLimits, modules }: Plan, indent = ''): string[] {
   const byChange = groupBy(wakeLimits, ({ before, after }) => before !== after);
   const ordered = [...(byChange.get(true) ?? []), ...(byChange.get(false) ?? [])];
   const rows = groupInstances(
     ordered,
+    modules,
     ({ actor }) => `actor.${actor}`,
     (limit) => limitText(limit) + onlyIn(limit),
   ).map(({ pattern, items }) => {
-    const each = items.length > 1 ? ` (each of ${counted(items.length, 'instance')})` : '';
+    const each = items.length > 1 ? ` (each of ${countedInstances(pattern, items.length)})` : '';
     const first = items[0] as WakeLimit;
     return [inert(pattern), limitText(first) + each + onlyIn(first)];
   });

@@ -1,5 +1,6 @@
 // Says once what holds for all instances of a module, and names the instances for what does not.
 import { groupBy } from '../../base/collections';
+import { counted } from '../../base/text';
 import { inert, listed, type PlanLine } from './lines';
 
 /** What is said of one instance about one matter, such as a field with the diff below it. */
@@ -9,6 +10,13 @@ export interface Statement {
 }
 
 export const MAX_NAMED_INSTANCES = 100;
+
+/** The entries of a `for_each` go by the module's name, so `route.team.*.outage` stands for "6 teams". */
+export function countedInstances(pattern: string, count: number): string {
+  const name = /^\w+\.([a-z]+)\.\*\.[^.]+$/.exec(pattern)?.[1];
+  const takesPlainPlural = name !== undefined && !/(?:[sxyz]|[cs]h|ing)$/.test(name);
+  return counted(count, takesPlainPlural ? name : 'instance');
+}
 
 /** The statements are all about one matter. `total` counts the instances, with those of which nothing is said. */
 export function mergeStatements(statements: readonly Statement[], total: number): PlanLine[] {

@@ -38,7 +38,7 @@ export function planMarkdown(plan: Plan, { title = 'OrgLoop plan', space = new C
   const omissions = `**Left out to fit a comment:** ${space.omissions.join('; ')}. ${code('orgloop plan --json')} has everything.`;
   return [
     `## ${title}: ${verdict(plan).toLowerCase()}`,
-    [...findings(plan), ...sameReach(plan), prose(baselineText(plan))].join(' '),
+    [...findings(plan), ...sameReach(plan).map(prose), prose(baselineText(plan))].join(' '),
     ...ifAny(reach, `### ${REACH_TITLE}`, fenced('diff', reach)),
     ...ifAny(risks, '### Risks', risks.join('\n')),
     ...ifAny(acceptedRisks, '### Accepted risks', acceptedRisks.join('\n')),

@@ -2,12 +2,13 @@
 
 import { distinct, groupBy } from '../../base/collections';
 import { stringifyJson } from '../../base/json';
-import { counted, shorten } from '../../base/text';
+import { shorten } from '../../base/text';
 import { type Example, obstacleText, type ReachChange, type Shift, type Trait } from '../../graph/reach';
 import { masked } from '../../plan/fields';
-import { groupInstances } from '../../plan/instances';
+import { groupInstances, nameInModule } from '../../plan/instances';
 import type { Plan } from '../../plan/plan';
 import { onlyIn } from '../layout/environments';
+import { countedInstances } from './instances';
 import { inert, isEmpty, listed, type PlanLine } from './lines';
 
 export const REACH_TITLE = 'Who wakes differently';
@@ -27,15 +28,22 @@ export interface ReachEntry {
 
 /** The proof that a refactor is safe, if the plan is one. */
 export function sameReach(plan: Plan): string[] {
-  return plan.reach?.length === 0 && !isEmpty(plan) ? [SAME_REACH] : [];
+  if (plan.reach?.length !== 0 || isEmpty(plan)) return [];
+  const steps = (plan.rememberingSteps ?? []).map((name) => inert(`transform.${name}`));
+  if (steps.length === 0) return [SAME_REACH];
+  const named = listed(steps, MAX_NAMED);
+  return [
+    `The same events can reach each actor, but more or fewer may be stopped as repeats or as too many, by ${named}.`,
+  ];
 }
 
-export function reachEntries({ reach = [] }: Plan): ReachEntry[] {
+export function reachEntries({ reach = [], modules }: Plan): ReachEntry[] {
   const worded = reach.map((change) => ({
     change,
     lines: [...shiftLines(change.gain, '+'), ...shiftLines(change.loss, '-')],
   }));
-  const withoutInstance = (name: string): string => name.replace(/^[^.]+\..*\./, '*.');
+  const withoutInstance = (name: string): string => nameInModule(name, modules);
+  const patternsOf = (addresses: readonly string[]) => groupInstances(addresses, modules, (address) => address);
   const groups = groupBy(worded, ({ change: { actor, source, verdict, environments }, lines }) =>
     [withoutInstance(actor), withoutInstance(source), verdict, environments, ...lines.map(({ text }) => text)].join(
       '\n',
@@ -45,7 +53,7 @@ export function reachEntries({ reach = [] }: Plan): ReachEntry[] {
     const changes = group.map(({ change }) => change);
     const routes = distinct(changes.flatMap(routesOf)).map((name) => `route.${name}`);
     const through = patternsOf(routes).map(({ pattern, items }) =>
-      items.length > 1 ? `${pattern} (${counted(items.length, 'instance')})` : pattern,
+      items.length > 1 ? `${pattern} (${countedInstances(pattern, items.length)})` : pattern,
     );
     const named = (kind: 'actor' | 'source'): string =>
       patternsOf(distinct(changes.map((change) => `${kind}.${change[kind]}`)))
@@ -91,14 +99,6 @@ function distinctValues<T>(values: readonly T[]): T[] {
 
 function routesOf({ gain, loss }: ReachChange): string[] {
   return distinct([...(gain?.routes ?? []), ...(loss?.routes ?? [])]);
-}
-
-function patternsOf(addresses: readonly string[]): { pattern: string; items: string[] }[] {
-  return groupInstances(
-    addresses,
-    (address) => address,
-    () => '',
-  );
 }
 
 function shiftLines(shift: Shift | undefined, mark: '+' | '-'): PlanLine[] {

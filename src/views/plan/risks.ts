@@ -1,12 +1,11 @@
 // The wording of risks. The instances of a module that share an id are one entry.
 
 import { groupBy } from '../../base/collections';
-import { counted } from '../../base/text';
 import type { Risk } from '../../graph/risk';
 import { groupInstances } from '../../plan/instances';
 import type { Plan } from '../../plan/plan';
 import { onlyIn } from '../layout/environments';
-import { mergeStatements } from './instances';
+import { countedInstances, mergeStatements } from './instances';
 import { inert } from './lines';
 
 /** `address` is the first node's, if the entry stands for several. */
@@ -15,9 +14,10 @@ export interface RiskEntry extends Omit<Risk, 'message'> {
   text: string;
 }
 
-export function riskEntries({ risks }: Plan): { open: RiskEntry[]; accepted: RiskEntry[] } {
+export function riskEntries({ risks, modules }: Plan): { open: RiskEntry[]; accepted: RiskEntry[] } {
   const groups = groupInstances(
     risks,
+    modules,
     ({ address }) => address,
     ({ id, environments }) => `${id} ${environments}`,
   );
@@ -31,7 +31,7 @@ export function riskEntries({ risks }: Plan): { open: RiskEntry[]; accepted: Ris
     }));
     const messages = mergeStatements(statements, items.length);
     // Where the messages differ, each names its own instances.
-    const count = items.length > 1 && messages.length === 1 ? ` (${counted(items.length, 'instance')})` : '';
+    const count = items.length > 1 && messages.length === 1 ? ` (${countedInstances(pattern, items.length)})` : '';
     const subject = address ? `${inert(pattern)}${count}: ` : '';
     return messages.map(({ text }) => ({ id, code, address, accepted, text: subject + text + onlyIn(first) }));
   });
