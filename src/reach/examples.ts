@@ -52,7 +52,7 @@ export function traitsOf(
 function fieldsIn({ event, facts }: Solution): FieldFacts[] {
   const onEvent = [...facts.values()].flatMap((fact) => {
     const { field, opaque } = fact.atom;
-    return field && !opaque ? { ...fact, ...field } : [];
+    return field && !opaque && !field.test.isIncidental ? { ...fact, ...field } : [];
   });
   return [...groupBy(onEvent, ({ path }) => JSON.stringify(path)).values()].flatMap((group) => {
     const path = group[0]?.path ?? [];

@@ -1,6 +1,7 @@
 // Proves the `never`, `only` and `always` policies of a graph, or finds an event that breaks one.
-import { obtain } from '../base/collections';
-import { isAboutKind } from '../engine/conditions';
+import { distinct, obtain } from '../base/collections';
+import { joinPath } from '../base/dot-path';
+import { isAboutKind, KIND } from '../engine/conditions';
 import { SYSTEM_SOURCE } from '../graph/address';
 import type { OrgEvent } from '../graph/event';
 import { type Graph, nodesOf } from '../graph/graph';
@@ -139,7 +140,7 @@ class PolicyChecker {
 
   async unemitted({ when }: ReachRule): Promise<Unemitted[]> {
     const shapes = (await Promise.all(this.#sourcesOf(when).map((source) => this.#wiring.shapesOf(source)))).flat();
-    return conditionsIn(when)
+    const inFields = conditionsIn(when)
       .filter((condition) => !isAboutKind(condition))
       .flatMap(({ path, wanted }) =>
         unemittedIn(
@@ -148,6 +149,15 @@ class PolicyChecker {
           wanted.map((value) => [value]),
         ),
       );
+    // The compiler has checked the kinds of a rule that names its sources.
+    const kinds = when.source.length === 0 ? (when.kinds ?? []) : [];
+    const known = distinct(shapes.flatMap(({ declared }) => declared.kinds));
+    const inKinds = kinds.flatMap((kind): Unemitted[] => {
+      const condition = meets(conditionsIn({ kinds: [kind] }), AS_ARRIVED, this.#wiring.variables);
+      const isEmitted = shapes.some((shape) => this.#mayHappen({ shape, rivals: [], condition }));
+      return isEmitted ? [] : [{ code: 'value', field: joinPath(KIND), value: kind, known }];
+    });
+    return [...inKinds, ...inFields];
   }
 
   #mayHappen(question: Question): boolean {

@@ -16,10 +16,10 @@ import {
   type Opaque,
 } from '../sdk/meaning/formula';
 import { ANY_MAP } from '../sdk/meaning/shape';
-import { isOneOf } from '../sdk/meaning/value-tests';
+import { isLike, isOneOf } from '../sdk/meaning/value-tests';
 import { AS_ARRIVED, type View } from '../sdk/meaning/view';
 import type { RouteSet } from './route-set';
-import { IS_OWN_OUTPUT, isOfKind, type Shape } from './shapes';
+import { IS_OWN_OUTPUT, type Shape } from './shapes';
 import { follows, holdsFor, type Solution, search } from './solver/search';
 import type { Trial } from './trial';
 import type { Wiring } from './wiring';
@@ -247,7 +247,8 @@ function kindRule({ declared: { kindPart } }: Shape, event: OrgEvent): Formula {
   const path = ['provenance', kindPart.field];
   const values = new Set([kindPart.of(String(readPath(event, KIND))), readPath(event, path) ?? []].flat());
   const agreeOn = (value: unknown): Formula => {
-    const hasKind = isOfKind([kindPart.kinds(String(value))]);
+    const test = isLike(kindPart.kinds(String(value)));
+    const hasKind = AS_ARRIVED.test(KIND, { ...test, key: `by its part, ${test.key}`, isIncidental: true });
     return choose(AS_ARRIVED.test(path, isOneOf([value])), hasKind, not(hasKind));
   };
   return all([...values].map(agreeOn));

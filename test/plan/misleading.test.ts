@@ -1,5 +1,6 @@
 // Changes that a plan could make look smaller, or larger, than they are.
 import { expect, test } from 'vitest';
+import { risks as execRisks } from '../../src/plugins/exec/risks';
 import { filter, GITHUB, project, reachBetween, step, worded } from '../reach/support';
 import { createProject } from '../support/project';
 import { commitAll, manifest, route, webhookActor } from './support';
@@ -106,6 +107,35 @@ test.each([
       config: { secret: '${S}', ...config },
     });
   expect(worded((await reachBetween(team(), team(credential))).reach).join()).toContain('may gain events');
+});
+
+test('a misspelt kind in a policy that names no source gets a warning', async () => {
+  const never = { when: { kinds: ['issues.opend', 'issue_comment'] }, reaches: { actor: 'agent' } };
+  const folder = await createProject(
+    project([{ kinds: ['issues.opened'] }], { ...GITHUB, policies: [{ name: 'p', never }] }),
+  );
+  expect((await folder.ok('validate')).all).toContain('Did you mean "issues.opened"?');
+});
+
+test('tools that a pattern stands for are one example', async () => {
+  const tools = (kinds) => project([{ kinds }], { source: 'claude-code' });
+  const { reach } = await reachBetween(tools(['session.failed']), tools(['session.failed', 'tool.*']));
+  expect(worded(reach)).toEqual(['agent ← claude-code wider, through route.r | now also tool.other']);
+});
+
+test.each([
+  [[], ['--allowedTools', 'Bash'], ['--allowedTools Bash']],
+  [
+    ['--allowedTools', 'Read,Grep'],
+    ['--allowed-tools=Grep,Bash(git push:*)', '--model', 'm'],
+    ['--allowedTools Bash(git push:*)'],
+  ],
+  [['--allowedTools', 'Read', 'Grep'], ['--allowedTools', 'Read', '--model', 'm'], []],
+  [[], ['--permission-mode=acceptEdits'], ['acceptEdits']],
+  [[], ['--sandbox', 'workspace-write'], ['workspace-write']],
+])("an agent's arguments that go from %j to %j grant %j", (before, after, granted) => {
+  const notes = execRisks({ before: { args: before }, after: { args: after }, secrets: new Set() });
+  expect(notes.map(({ identity }) => identity)).toEqual(granted);
 });
 
 test('doctor reports a broken policy, and validate a misspelt value in one', async () => {

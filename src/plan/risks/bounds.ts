@@ -2,7 +2,7 @@
 import { parseDuration } from '../../base/units';
 import { DEFAULTS } from '../../graph/defaults';
 import type { RiskNote } from '../../graph/risk';
-import { hasReference } from '../../graph/variables';
+import { referencesIn } from '../../graph/variables';
 import { loosened } from './loosened';
 import type { RiskContext } from './rule';
 
@@ -43,5 +43,5 @@ export function identitiesRemoved({ diff }: RiskContext): RiskNote[] {
 
 /** Routing compares authors in any letter case. The name of a variable is not an author. */
 function comparableIdentity(name: string): string {
-  return hasReference(name) ? name : name.toLowerCase();
+  return referencesIn(name).length > 0 ? name : name.toLowerCase();
 }

@@ -1,4 +1,5 @@
 // What a change to an `exec` actor gives its program that it did not have.
+import { distinct } from '../../base/collections';
 import type { ExecConfig } from '../../generated/actor-exec';
 import type { ConfigChange, RiskNote } from '../../graph/risk';
 import { isLiteralName, referencesIn } from '../../graph/variables';
@@ -7,13 +8,25 @@ import { AGENT_VARIABLES } from './variables';
 /** The arguments with which Claude Code, Codex and their kin stop asking, or leave their sandbox. */
 const UNGUARDED = /--(?:allow-)?dangerously-[\w-]+|--yolo\b|\bbypassPermissions\b|\bdanger-full-access\b/g;
 
+/** Those with which they edit files, or run commands, without asking. */
+const PERMISSIVE = /--full-auto\b|\bacceptEdits\b|\bworkspace-write\b/g;
+/** Claude Code's list of tools runs up to the next option. A tool may have a rule in brackets, as in `Bash(git push:*)`. */
+const ALLOWED_TOOLS = /--allowed-?tools[= ]((?:\([^)]*\)|(?! -).)*)/gi;
+const TOOL = /[^\s,"'(]+(?:\([^)]*\))?/g;
+
 const POWERS = {
   write: 'editing files and running commands',
   full: "anything that the daemon's user can do",
 };
 
 export function risks(change: ConfigChange<ExecConfig>): RiskNote[] {
-  return [...widerAccess(change), ...unguardedArguments(change), ...inheritedVariables(change), ...newSecrets(change)];
+  return [
+    ...widerAccess(change),
+    ...unguardedArguments(change),
+    ...newPermissions(change),
+    ...inheritedVariables(change),
+    ...newSecrets(change),
+  ];
 }
 
 function widerAccess({ before, after }: ConfigChange<ExecConfig>): RiskNote[] {
@@ -33,9 +46,7 @@ function inheritedVariables({ before, after: { preset } }: ConfigChange<ExecConf
 }
 
 function unguardedArguments({ before, after }: ConfigChange<ExecConfig>): RiskNote[] {
-  // The words are joined, since the agent's command line may be one argument of a shell.
-  const foundIn = (config: ExecConfig | undefined): Set<string> =>
-    new Set([config?.command, config?.args].flat().join(' ').match(UNGUARDED));
+  const foundIn = (config: ExecConfig | undefined): Set<string> => new Set(commandLineOf(config).match(UNGUARDED));
   const known = foundIn(before);
   return [...foundIn(after)]
     .filter((word) => !known.has(word))
@@ -44,6 +55,27 @@ function unguardedArguments({ before, after }: ConfigChange<ExecConfig>): RiskNo
       message: `Its program now runs with ${word}, so whatever an event talks it into is done unchecked`,
       identity: word,
     }));
+}
+
+function newPermissions({ before, after }: ConfigChange<ExecConfig>): RiskNote[] {
+  const known = permissionsIn(commandLineOf(before));
+  return permissionsIn(commandLineOf(after))
+    .filter((permission) => !known.includes(permission))
+    .map((permission) => ({
+      code: 'agent-access',
+      message: `Its program now runs with ${permission}, so it does more without asking`,
+      identity: permission,
+    }));
+}
+
+function permissionsIn(commandLine: string): string[] {
+  const tools = [...commandLine.matchAll(ALLOWED_TOOLS)].flatMap(([, list = '']) => list.match(TOOL) ?? []);
+  return distinct([...(commandLine.match(PERMISSIVE) ?? []), ...tools.map((tool) => `--allowedTools ${tool}`)]);
+}
+
+/** The words are joined, since the agent's command line may be one argument of a shell. */
+function commandLineOf(config: ExecConfig | undefined): string {
+  return [config?.command, config?.args].flat().join(' ');
 }
 
 function newSecrets({ before, after, secrets }: ConfigChange<ExecConfig>): RiskNote[] {

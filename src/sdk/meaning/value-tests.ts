@@ -12,6 +12,8 @@ export interface ValueTest {
   /** It holds only for numbers, and changes only here. */
   bound?: number;
   pattern?: TextPattern;
+  /** It only keeps two fields of an event in agreement, so it is no part of why an example matters. */
+  isIncidental?: boolean;
 }
 
 /** It holds for the texts in which a JavaScript regular expression is found. */
