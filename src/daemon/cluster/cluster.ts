@@ -163,7 +163,10 @@ export class Cluster {
     }
   }
 
-  /** A daemon that cannot reach the database cannot know whether another has taken over, so it assumes that. */
+  /**
+   * Ends this daemon's attempts in `ms`, unless its lease is renewed first. A daemon that cannot reach the database has
+   * to assume that another has taken over its actors.
+   */
   #endAttemptsIn(ms: number): void {
     clearTimeout(this.#leaseTimer);
     this.#leaseTimer = setTimeout(() => this.#parts.dispatcher.abandon("this node's lease ran out"), ms).unref();

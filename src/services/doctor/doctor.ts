@@ -141,7 +141,7 @@ async function observe(host: Host, offline: boolean): Promise<Observations> {
   } catch (error) {
     observed.unreachable = messageOf(error);
     observed.storeFails = codeOf(error) === 'unavailable';
-    // Checks that compare the project with the daemon would only wait for it in turn.
+    // The checks that compare the project with the daemon are skipped, since each would wait for it again.
     observed.valid = undefined;
   }
   if (observed.daemon || observed.unreachable) return observed;
