@@ -1,5 +1,6 @@
 // Which wakes must wait for a person.
 import { distinct } from '../base/collections';
+import { objectOf } from '../base/json';
 import { oneLine } from '../base/text';
 import { type ApprovalNeed, defaultApproval, invitedTypes } from '../graph/approval';
 import type { AuthorType } from '../graph/event';
@@ -38,8 +39,12 @@ export function strangerIn(
   { source, event }: ArrivedEvent,
 ): string | undefined {
   const { author = 'unknown', author_type: type } = event.provenance;
+  const name = (): string => oneLine(String(author), LONGEST_NAME);
+  // Bots review and check every pull request, so by opening one a stranger could have an agent check out their code.
+  if (type === 'bot' && knowingSources.has(source) && objectOf(event.payload).from_fork === true)
+    return invited.includes('external') ? undefined : `${name()} on a fork`;
   const isStranger = type === 'external' || (type === 'unknown' && knowingSources.has(source));
-  return isStranger && !invited.includes(type) ? oneLine(String(author), LONGEST_NAME) : undefined;
+  return isStranger && !invited.includes(type) ? name() : undefined;
 }
 
 /** One stranger's event makes the whole wake wait, since the actor reads all of it as one message. */

@@ -92,6 +92,7 @@ test('route tests know who is a stranger, decisions, the end of a key, and costs
     payload: { for: route, pr: 1 },
     ...more,
   });
+  const onFork = { payload: { for: 'plain', from_fork: true } };
   const closed = {
     source: 'github',
     at: '1m',
@@ -103,6 +104,8 @@ test('route tests know who is a stranger, decisions, the end of a key, and costs
     ['so does an author that GitHub does not know', [by('unknown', 'plain')], { wakes: 0, unapproved: 1 }],
     ['a webhook knows no authors', [by('unknown', 'plain', { source: 'alerts' })], { wakes: 1, unapproved: 0 }],
     ['a bot is no stranger', [by('bot', 'plain')], { wakes: 1 }],
+    ["unless it answers a fork's pull request", [by('bot', 'plain', onFork)], { wakes: 0, unapproved: 1 }],
+    ['which the team may do', [by('team_member', 'plain', onFork)], { wakes: 1 }],
     [
       'strangers spend no budget',
       [by('external', 'plain', { repeat: 3 }), by('team_member', 'plain')],
@@ -133,7 +136,7 @@ test('route tests know who is a stranger, decisions, the end of a key, and costs
     'tests/all.yaml': { tests },
   });
   const { all } = await project.run('test');
-  expect(all).toContain('14 tests: 1 failed, 13 passed');
+  expect(all).toContain('16 tests: 1 failed, 15 passed');
   expect(all).toMatch(/✗ fails.*on plain: wakes engineer if approved \(it needs approval/s);
 });
 
