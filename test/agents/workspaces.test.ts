@@ -135,3 +135,14 @@ test('idle and ended workspaces are removed, but never with unpushed work, which
   expect([pushed, committed, edited, recent].map(({ path }) => existsSync(path))).toEqual([false, true, true, true]);
   expect(warnings).toEqual([]);
 });
+
+test('a stash or a commit on another branch keeps the workspace that made it, and no other', async () => {
+  const { plugin, run, kept } = await setUp();
+  await run('stashed', 'echo ours >> cart.js && git stash -q');
+  await run('branched', `git checkout -qb idea && ${commit('idea.js')} && git checkout -q -`);
+  await run('pushed', `git checkout -qb fix && ${commit('fix.js')} && git push -qu origin fix && git checkout -q -`);
+  const endings = await Promise.all(['stashed', 'branched', 'pushed'].map((key) => plugin.endKey(key)));
+  expect(endings).toEqual(['kept', 'kept', 'removed']);
+  const reasons = (await kept()).map(({ detail }) => detail.split('kept for its ')[1]);
+  expect(reasons.sort()).toEqual(['1 stash', '1 unpushed commit']);
+});

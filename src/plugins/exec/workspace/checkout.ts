@@ -126,7 +126,10 @@ export class Checkout {
     // Git's own files are gone, so there is no telling what in the folder is new.
     if (!this.exists && existsSync(path)) return 'files that git no longer knows';
     if (!existsSync(this.#copy.path)) return undefined;
-    const tips = [`refs/heads/${localBranch}`, ...(this.exists ? [await this.head()] : [])];
+    const tips = [
+      `refs/heads/${localBranch}`,
+      ...(this.exists ? [await this.head(), ...(await this.#sideTips())] : []),
+    ];
     const count = await this.#copy.read(
       'rev-list',
       '--count',
@@ -138,10 +141,27 @@ export class Checkout {
     );
     const statusOptions = ['--porcelain', '--untracked-files=normal'];
     const status = this.exists && isReady ? await this.#read('--no-optional-locks', 'status', ...statusOptions) : '';
+    const stashes = await this.#stashCount();
     const parts = [];
     if (count !== '0') parts.push(counted(Number(count), 'unpushed commit'));
     if (status !== '') parts.push(counted(status.split('\n').length, 'changed file'));
+    if (stashes > 0) parts.push(counted(stashes, 'stash', 'stashes'));
     return parts.join(' and ') || undefined;
+  }
+
+  /** The newest commits of the other branches that the agent worked on here. All worktrees share their branches. */
+  async #sideTips(): Promise<string[]> {
+    const visited = new Set((await this.#read('rev-list', '--walk-reflogs', 'HEAD', '--')).split('\n'));
+    const unlessCheckedOut = '--format=%(if)%(worktreepath)%(then)%(else)%(objectname)%(end)';
+    const tips = await this.#copy.read('for-each-ref', unlessCheckedOut, 'refs/heads');
+    return tips.split('\n').filter((tip) => tip !== '' && visited.has(tip));
+  }
+
+  /** All worktrees share one stash too, in which git names each entry after the branch that it was made on. */
+  async #stashCount(): Promise<number> {
+    const { stdout } = await this.#copy.run(['log', '--walk-reflogs', '--format=%gs', 'refs/stash', '--']);
+    const branches = stdout.match(/(?<=^(?:WIP on|On) )[^:]+/gm) ?? [];
+    return branches.filter((branch) => branch === this.record.localBranch).length;
   }
 
   async remove(): Promise<void> {
