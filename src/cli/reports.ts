@@ -14,7 +14,7 @@ export function reportsOf(given: Host): Reports {
   return {
     status: async () => textOf(await projectStatus(host), statusView),
     async why(query) {
-      const explanation = await explainEvent(host, query);
+      const explanation = await explainEvent(host, query, { readsYaml: false });
       if (!('record' in explanation)) throw noEventError(explanation);
       return textOf(explanation, whyView);
     },

@@ -26,7 +26,7 @@ export default class WhyCommand extends BaseCommand {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(WhyCommand);
     if (flags.last && args.id !== undefined) throw new UserError('usage', 'Give an id or --last, not both');
-    const story = await explainEvent(this.host, { id: args.id, route: flags.route });
+    const story = await explainEvent(this.host, { id: args.id, route: flags.route }, { readsYaml: true });
     if (!('record' in story)) throw noEventError(story);
     await this.show(story, whyView);
   }

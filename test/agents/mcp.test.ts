@@ -61,7 +61,10 @@ test("a run's token gives it four tools while it runs, and nothing else", async 
   expect(record).toMatchObject({ hops: 1, event: { provenance: { author: 'engineer', author_type: 'bot' } } });
   expect(await call('emit', { source: 'system' })).toMatch(/^Error: The project declares no source named "system"/);
   expect(await call('status')).toContain('work → engineer, key 1');
-  expect(await call('why')).toContain(cause);
+  const why = await call('why');
+  expect(why).toContain(cause);
+  // The command adds each route's place in the files, which the daemon never reads.
+  expect(why).not.toContain('orgloop.yaml');
   expect(await call('why', { id: 'evt_0' })).toMatch(/^Error: /);
 
   const headers = { authorization: `Bearer ${token}` };

@@ -86,7 +86,12 @@ const RUNS_SHOWN = 5;
 /** Outcomes have no index by route, so the search for its last match covers only this many events. */
 const LOOK_BACK = 20_000;
 
-export async function explainEvent(host: Host, query: WhyQuery): Promise<Explanation | NoEvent> {
+/** With `readsYaml`, it also says where each route is written, and what has been edited since. */
+export async function explainEvent(
+  host: Host,
+  query: WhyQuery,
+  { readsYaml }: { readsYaml: boolean },
+): Promise<Explanation | NoEvent> {
   const daemon = await (await findDaemon(host))?.status();
   const now = daemon?.now ?? host.clock.now();
   const running = daemon !== undefined;
@@ -105,7 +110,7 @@ export async function explainEvent(host: Host, query: WhyQuery): Promise<Explana
     const routes = chosen.slice(0, record.outcomes.length + MISSES_SHOWN);
     await addObstacles(records, record, routes, daemon);
     await addRuns(records, routes);
-    const compilation = graph && findPlace(host).manifest ? await examineHere(host) : undefined;
+    const compilation = readsYaml && graph && findPlace(host).manifest ? await examineHere(host) : undefined;
     if (graph && compilation) addPlaces(compilation, graph, routes);
     const trace = await records.events({ id: record.event.trace_id, limit: TRACE_SHOWN, brief: true });
     const [lastMatch] =
