@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { exec } from '../../src/plugins/exec';
+import { createOrigin } from '../support/origin';
 import { anEvent, createPlugin, problemsOf } from '../support/plugin';
 import { BIN, createProject, isAlive, scratchDir, writeFiles } from '../support/project';
 import { anAttempt, aWake, fencedEvents } from '../support/wake';
@@ -133,6 +134,33 @@ test('the codex preset does the same, and forgives an error that the run recover
   expect(good.read('args')).toMatch(/^exec --json .* -\n$/);
   const bad = await setUp(printing([{ type: 'turn.failed', error: { message: 'Quota' } }]), { preset: 'codex' });
   expect((await bad.run()).events[0].payload).toMatchObject({ error: 'Quota', lifecycle: { phase: 'failed' } });
+});
+
+test.each([
+  ['claude', { type: 'system', subtype: 'init', session_id: 's-1' }],
+  ['codex', { type: 'turn.started' }],
+])('%s has failed if it breaks off, although its wrapper exits with 0', async (preset, beginning) => {
+  const { run } = await setUp(printing([beginning]), { preset });
+  expect(await run()).toMatchObject({
+    failed: true,
+    reason: './agent broke off before it gave its result',
+    run: { outcome: { code: 'agent_error' } },
+  });
+});
+
+test('a follow-up keeps its session when OpenCode is too busy to start', async () => {
+  const script = `[ "$1" = run ] || exit 0
+echo "$@" >> "$NOTES/args"
+if rm "$NOTES/busy"; then echo 'database is locked' >&2; exit 1; fi
+echo '{"type":"step_finish","sessionID":"s-1"}'`;
+  const notes = scratchDir();
+  const workspace = { repo: createOrigin().path };
+  const { run } = await setUp(script, { preset: 'opencode', cwd: undefined, workspace, env: { NOTES: notes } });
+  await run();
+  writeFiles(notes, { busy: '' });
+  expect(await run()).toMatchObject({ status: 'retry', busy: true });
+  await run();
+  expect(readFileSync(join(notes, 'args'), 'utf8').match(/--session s-1/g)).toHaveLength(2);
 });
 
 test('a command must be given, and cannot name the event', async () => {

@@ -44,6 +44,8 @@ function outcomeOf({ result, timedOut, output, commits = [] }: Run, { access = '
   if (result.ending !== 'exited') return { code: 'interrupted' };
   if (output?.failure) return output.failure.outcome;
   if (!result.ok) return { code: 'exit_status', status: exitStatusOf(result) };
+  // A wrapper can hide that the agent was killed, as a shell's pipeline does.
+  if (output?.isWorking) return { code: 'agent_error' };
 
   const calls = output?.calls.all ?? [];
   // With `access: read`, a command that was allowed has only read.

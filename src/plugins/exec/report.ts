@@ -22,8 +22,7 @@ const CAUSES: Record<Outage, FailureCause> = {
 export function reportRun(run: Run, config: ExecConfig, { name, clock }: PluginContext): Delivery {
   const { wake, result, output, cwd, startedAt } = run;
   if (result.ending === 'not-started') return { status: 'retry', reason: `${run.command} ${result.summary}` };
-  const busyError = config.preset && PRESETS[config.preset].busyError;
-  if (!result.ok && !output?.session && busyError?.test(result.stderr))
+  if (run.wasBusy)
     return { status: 'retry', busy: true, reason: `${run.command} was kept from starting by another of its runs` };
 
   const facts = describeRun(run, config);
@@ -96,8 +95,10 @@ function payloadOf({ model, costUsd, turns, tokens, resumed, denials, commits, w
 }
 
 /** It follows the program's name in a sentence. */
-function endingOf({ code }: RunOutcome, { result }: Run): string {
+function endingOf({ code }: RunOutcome, { result, output }: Run): string {
   switch (code) {
+    case 'agent_error':
+      return output?.failure ? result.summary : 'broke off before it gave its result';
     case 'outage':
       return 'could not use its model';
     case 'timeout':

@@ -11,6 +11,8 @@ export interface Run extends Pick<RunReport, 'resumed' | 'commits' | 'workspace'
   startedAt: number;
   result: ProgramResult;
   timedOut: boolean;
+  /** The agent could not begin, because another run was using its files. */
+  wasBusy?: boolean;
   /** What a preset's agent said. */
   output?: OutputReader;
 }

@@ -119,7 +119,7 @@ export class Runner {
     program: Omit<Program, 'command'> & { cwd: string },
     attempt: Attempt,
     options: WorkspaceOptions,
-  ): Promise<Pick<Run, 'result' | 'output' | 'resumed'>> {
+  ): Promise<Pick<Run, 'result' | 'output' | 'resumed' | 'wasBusy'>> {
     const { resume, isFork = false, onSession } = options;
     const { projectDir, stateRoot = join(projectDir, '.orgloop') } = this.#context;
     const launch: Launch = {
@@ -153,10 +153,12 @@ export class Runner {
     });
 
     // Each agent words it differently when a session is gone, but all fail before the conversation begins.
-    const isSessionGone = resume && !output.session && result.ending === 'exited' && !result.ok;
+    const neverBegan = !output.session && result.ending === 'exited' && !result.ok;
+    const wasBusy = neverBegan && preset.busyError?.test(result.stderr);
+    const isSessionGone = resume && neverBegan && !wasBusy;
     if (isSessionGone) return this.#runAgent(preset, program, attempt, { ...options, resume: undefined });
     await output.finish().catch((error) => this.#context.warn(`A run's figures are incomplete: ${messageOf(error)}`));
-    return { result, output, resumed: resume !== undefined };
+    return { result, output, resumed: resume !== undefined, wasBusy };
   }
 
   #start(args: string[], program: Omit<Program, 'command'>): Promise<ProgramResult> {

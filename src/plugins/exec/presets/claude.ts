@@ -87,6 +87,7 @@ class ClaudeReader extends OutputReader {
     if (subtype === 'init') {
       this.session = { ...this.launch.resume, id: textOf(session_id) };
       this.model = textOf(model);
+      this.isWorking = true;
     } else if (subtype === 'permission_denied') {
       this.calls.deny(tool_use_id);
     } else if (subtype === 'api_retry') {
@@ -120,6 +121,7 @@ class ClaudeReader extends OutputReader {
   #readResult(result: JsonObject): void {
     const { permission_denials, errors, subtype, api_error_status } = result;
     for (const denial of [permission_denials].flat().filter(isObject)) this.calls.deny(denial.tool_use_id);
+    this.isWorking = false;
     this.#readCost(result);
     this.turns = (this.turns ?? 0) + numberOf(result.num_turns);
     this.answer = textOf(result.result) || this.answer;

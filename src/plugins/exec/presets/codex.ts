@@ -69,14 +69,20 @@ class CodexReader extends OutputReader {
 
   read({ type, thread_id, item, message, error, usage }: JsonObject): void {
     if (type === 'thread.started') this.session = { id: textOf(thread_id) };
-    else if (type === 'turn.started') this.#hasStartedTurn = true;
+    else if (type === 'turn.started') this.#startTurn();
     else if (type === 'item.started' || type === 'item.completed') this.#readItem(objectOf(item), type);
     else if (type === 'error' || type === 'turn.failed') this.#readError(textOf(message ?? objectOf(error).message));
     else if (type === 'turn.completed') {
       // It also reports the errors that it recovers from.
       this.failure = undefined;
+      this.isWorking = false;
       this.usage = usage;
     }
+  }
+
+  #startTurn(): void {
+    this.#hasStartedTurn = true;
+    this.isWorking = true;
   }
 
   #readItem(item: JsonObject, stage: 'item.started' | 'item.completed'): void {

@@ -55,6 +55,8 @@ export abstract class OutputReader {
   /** Set once the conversation has begun. */
   session?: Session;
   answer = '';
+  /** It has begun some work whose end it has not reported. Never set for OpenCode, which marks no run's end. */
+  isWorking = false;
   /** An agent may fail and still exit with 0. */
   failure?: { outcome: RunOutcome; message: string };
   /** The model's latest reply was this outage, and the agent is waiting to try again. */
