@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createCluster, createDatabase, createNode } from '../support/cluster';
+import { createOrigin, git } from '../support/origin';
 import { agentProject, finishRun, runsOf } from '../support/runs';
 
 const outcomesAt = async (node) =>
@@ -32,6 +33,25 @@ test('any node shows and cancels a run, a stopping node keeps its runs, and thos
   await serving.end();
   await expect.poll(() => outcomesAt(other)).toEqual(['1 cancelled', '2 completed', '3 lost', '3 running']);
   expect((await other.json('status')).lastDay).toMatchObject([{ actor: 'engineer', runs: 4 }]);
+});
+
+test('a key that moves to another node gets a new checkout there, and its unpushed work stays behind', async () => {
+  const command = ['git', 'commit', '--quiet', '--allow-empty', '--message', 'Fix it'];
+  const files = agentProject();
+  files['orgloop.yaml'].actors[0].config = { command, workspace: { repo: createOrigin().path, branch: 'main' } };
+  const { nodes } = await createCluster(2, files);
+  const pathAfterRun = async (node, count) => {
+    await node.post('in', { n: 1 });
+    await expect.poll(() => outcomesAt(node)).toEqual(Array(count).fill('1 completed'));
+    return (await node.json('runs', 'show')).workspace.path;
+  };
+  await nodes[0].start(['start', '--force']);
+  const first = await pathAfterRun(nodes[0], 1);
+  await nodes[1].start();
+  await nodes[0].end('SIGTERM');
+  const second = await pathAfterRun(nodes[1], 2);
+  expect(second).not.toBe(first);
+  for (const path of [first, second]) expect(git(path, 'log', '--format=%s')).toBe('Fix it\nREADME');
 });
 
 test('runs move to PostgreSQL with their transcripts, and outlast the retention only as figures', async () => {

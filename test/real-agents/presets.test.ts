@@ -155,6 +155,14 @@ test('claude stops at its most turns, and at the most that the attempt may spend
   expect(bounded.events[0].payload.lifecycle).toMatchObject({ phase: 'failed', reason: 'max_budget' });
 });
 
+test("what a session has cost before does not count against the bound of claude's next run", async () => {
+  const model = await startModel({ LOOK: [{ run: 'ls' }, { run: 'ls' }] });
+  const { run } = await createAgent(model, { preset: 'claude', workspace: { repo: createOrigin().path } });
+  const bounded = async () => (await run('LOOK', { key: '1', maxCostUsd: 0.02 })).run;
+  expect(await bounded()).toMatchObject({ outcome: { code: 'completed' }, costUsd: 0.018 });
+  expect(await bounded()).toMatchObject({ outcome: { code: 'completed' }, costUsd: 0.018, resumed: true });
+});
+
 test.each([
   ['claude', ['--permission-mode', 'acceptEdits']],
   ['codex', ['--sandbox', 'workspace-write', '--skip-git-repo-check']],
