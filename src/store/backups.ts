@@ -7,7 +7,7 @@ import { messageOf, UserError } from '../base/errors';
 import type { AuditEntry } from '../graph/audit';
 import type { Settings } from '../graph/specs';
 import { saveEntry } from './audit';
-import { carryOver, keepEntries } from './carry-over';
+import { carryOver, fingerprintKeyOf, isOwnTrail, keepEntries } from './carry-over';
 import type { Reader } from './database';
 import type { StoreLocation } from './location';
 import { PostgresDatabase } from './postgres/database';
@@ -46,13 +46,15 @@ export async function writeBackup({ path, url }: StoreLocation, file: string): P
  * Checks a backup, asks `approve`, and then replaces what PostgreSQL holds, or leaves it as a `StagedBackup`.
  * It gets a new lineage: its serials will be used again, and plans saved for the history that it undoes must be stale.
  * `approve` gives the restore's own audit entry, and `earlier` are entries that the backup may lack.
+ * `ownKey` is the state folder's fingerprint key, and `isKnown` says that revocations since the backup are known here.
  */
 export function restoreBackup(
   { path, url }: StoreLocation,
   file: string,
   earlier: () => AuditEntry[],
+  ownKey: string | undefined,
   approve: (contents: Contents) => Promise<AuditEntry>,
-): Promise<{ contents: Contents; staged?: StagedBackup }> {
+): Promise<{ contents: Contents; isKnown: boolean; staged?: StagedBackup }> {
   const unusable = (why: string): UserError =>
     new UserError('bad-backup', `${file} is not a usable backup: ${why}`, 'Nothing was changed.');
   const damage = findDamage(file);
@@ -60,25 +62,33 @@ export function restoreBackup(
   const staged = new StagedBackup(path);
   return withDraft(staged.path, async (draft) => {
     copyFile(file, draft);
+    let isKnown = false;
     const contents = await withSqlite(draft, async (copy) => {
       const found = await contentsOf(copy);
       if (found.serial === 0) throw unusable('it holds no revision');
       const entry = await approve(found);
+      const key = await fingerprintKeyOf(copy);
+      const entries = earlier();
+      isKnown = key === ownKey || (await isOwnTrail(copy, entries));
       await copy.transaction(async (sql) => {
         await sql.run("UPDATE meta SET value = ? WHERE name = 'lineage'", randomUUID());
-        await keepEntries(sql, earlier());
+        await keepEntries(sql, entries);
         await saveEntry(sql, entry, false);
       });
       await finish(copy);
-      const check = (sql: Reader): Promise<void> => refuseLiveNodes(sql).then(() => carryOver(sql, copy));
+      const check = async (sql: Reader): Promise<void> => {
+        await refuseLiveNodes(sql);
+        isKnown ||= key === (await fingerprintKeyOf(sql));
+        await carryOver(sql, copy);
+      };
       if (url !== undefined) await withPostgres(url, (database) => copyToPostgres(copy, database, check));
       return found;
     }).catch((error: unknown) => {
       throw error instanceof UnusableFile ? unusable(error.problem) : error;
     });
-    if (url !== undefined) return { contents };
+    if (url !== undefined) return { contents, isKnown };
     publish(draft, staged.path);
-    return { contents, staged };
+    return { contents, isKnown, staged };
   });
 }
 

@@ -24,6 +24,12 @@ export async function carryOver(present: Reader, backup: Database): Promise<void
   });
 }
 
+/** Whether `entries` are of the backup's own audit trail, and so hold the revocations of its tokens. */
+export async function isOwnTrail(backup: Reader, entries: readonly AuditEntry[]): Promise<boolean> {
+  const ids = new Set(entries.map(({ id }) => id));
+  return (await backup.all<{ id: string }>('SELECT id FROM audit')).some(({ id }) => ids.has(id));
+}
+
 /** Adds entries that the loggers have had already. */
 export async function keepEntries(sql: Writer, entries: readonly AuditEntry[]): Promise<void> {
   for (const entry of entries) await keepEntry(sql, entry, true);
@@ -46,6 +52,6 @@ async function removeRevokedTokens(sql: Writer): Promise<void> {
 }
 
 /** It is made once for a store and, unlike the lineage, stays the same through restores. */
-async function fingerprintKeyOf(sql: Reader): Promise<string | undefined> {
+export async function fingerprintKeyOf(sql: Reader): Promise<string | undefined> {
   return (await sql.all<{ value: string }>("SELECT value FROM meta WHERE name = 'fingerprint_key'"))[0]?.value;
 }

@@ -170,4 +170,11 @@ test('a restore revives no token and forgets no entry, even over a database that
     actions.push('stop', 'restore');
     expect(await state()).toEqual({ tokens: ['kept'], actions });
   }
+
+  // A daemon that has already run on a new machine knows as little about these tokens as an empty folder does.
+  const elsewhere = await createProject(wiring(url));
+  await elsewhere.apply();
+  const restore = (place) => place.ok('state', 'restore', join(project.dir, 'saved.db'), '--auto-approve');
+  expect((await restore(elsewhere)).stdout).toContain('Its tokens work again');
+  expect((await restore(project)).stdout).not.toContain('Its tokens work again');
 });

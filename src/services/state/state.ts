@@ -67,9 +67,9 @@ export async function restoreState(
   if (!existsSync(file))
     throw new UserError('bad-backup', `${name} does not exist`, 'Make one with "orgloop state backup FILE".');
   state.create();
-  const knowsNothing = !hasStore(host) && state.readAuditEntries().length === 0;
   const earlier = (): AuditEntry[] => state.readAuditEntries();
-  const { contents, staged } = await restoreBackup(location, file, earlier, async (found) => {
+  const ownKey = state.readFingerprintKey();
+  const { contents, isKnown, staged } = await restoreBackup(location, file, earlier, ownKey, async (found) => {
     refuseOtherEnvironment(findPlace(host).environment, found);
     await approve(found);
     return newAuditEntry(host.clock.now(), 'restore', claimsOf(host), { file, serial: found.serial });
@@ -77,7 +77,7 @@ export async function restoreState(
   const result = {
     ...contents,
     resumed: false,
-    uncheckedTokens: knowsNothing && contents.tokens > 0,
+    uncheckedTokens: !isKnown && contents.tokens > 0,
     lacksKey: contents.literals > 0 && !existsSync(state.path('literals.key')),
   };
   if (!staged) return copyState(host).then(() => result);
