@@ -62,6 +62,7 @@ test("github declares the fields of what it makes of GitHub's own example webhoo
     selected: events,
     conclusions: CONCLUSIONS,
     commentsOf: async () => [],
+    heard: { add() {}, wrapsReply: async () => undefined },
     pullOf: async () => undefined,
     withBranches: async (issue) => issue,
   };
