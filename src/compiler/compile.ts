@@ -152,13 +152,11 @@ async function compileWith(options: CompileOptions, mayReuse: boolean): Promise<
   const siteOf = (address: Address | 'settings'): Site | undefined =>
     address === 'settings' ? project.heads[0]?.site : names.sites.get(address);
   return {
-    ...{
-      graph,
-      diagnostics: wrongVersion.length > 0 ? wrongVersion : diagnostics,
-      literals: configs.literals,
-      moved,
-      files: report.files,
-    },
+    graph,
+    diagnostics: wrongVersion.length > 0 ? wrongVersion : diagnostics,
+    literals: configs.literals,
+    moved,
+    files: report.files,
     accept,
     environments: selection.environments,
     disabled,

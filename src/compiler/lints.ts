@@ -30,6 +30,8 @@ export function lint(context: Context): void {
 
 /** In a shell `${STAGE-dev}` has a default. Here a name may hold a hyphen, so it is a variable that nobody sets. */
 function warnOfShellDefaults({ graph, names, report }: Context): void {
+  // Searching the files is far quicker than visiting every value of a large graph.
+  if (!report.files.some((file) => /\$\{[A-Z_][A-Z\d_]*-/.test(report.textOf(file)))) return;
   for (const [name, uses] of variableUses(graph)) {
     if (!/^[A-Z_][A-Z\d_]*-/.test(name)) continue;
     for (const { address, path } of uses) {

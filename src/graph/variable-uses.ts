@@ -12,13 +12,22 @@ export interface VariableUse {
 
 /** The uses of the variables that the environment or `.env` has to give, since they have no entry under `variables`. */
 export function variableUses(graph: Graph): Map<string, VariableUse[]> {
-  const uses = allVariableUses(graph);
+  const uses = new Map(allVariableUses(graph));
   for (const name of Object.keys(graph.settings.variables ?? {})) uses.delete(name);
   return uses;
 }
 
+/** A graph does not change once it is compiled, and one plan asks about it several times. */
+const usesByGraph = new WeakMap<Graph, Map<string, VariableUse[]>>();
+
 /** Each variable that a graph refers to, in the order of their names, with the places that do. */
-export function allVariableUses(graph: Graph): Map<string, VariableUse[]> {
+export function allVariableUses(graph: Graph): ReadonlyMap<string, VariableUse[]> {
+  const uses = usesByGraph.get(graph) ?? findVariableUses(graph);
+  usesByGraph.set(graph, uses);
+  return uses;
+}
+
+function findVariableUses(graph: Graph): Map<string, VariableUse[]> {
   const uses = new Map<string, VariableUse[]>();
   const path: VariableUse['path'] = [];
   const visit = (address: VariableUse['address'], value: unknown): void => {

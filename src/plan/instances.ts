@@ -35,10 +35,13 @@ export function groupInstances<Item>(
   shapeOf: (item: Item) => string = () => '',
 ): InstanceGroup<Item>[] {
   const groups = groupBy(items, (item) => {
-    const [kind, ...name] = addressOf(item)?.split('.') ?? [];
-    return name.length > 1 ? `${kind} ${nameInModule(name.join('.'), modules)} ${shapeOf(item)}` : item;
+    const address = addressOf(item) ?? '';
+    const dot = address.indexOf('.');
+    if (!address.includes('.', dot + 1)) return item;
+    return `${address.slice(0, dot)} ${nameInModule(address.slice(dot + 1), modules)} ${shapeOf(item)}`;
   });
   return Array.from(groups.values(), (members) => {
+    if (members.length === 1) return { pattern: addressOf(members[0] as Item) ?? '', items: members, instances: [''] };
     const names = members.map((item) => addressOf(item)?.split('.') ?? []);
     const first = names[0] ?? [];
     const differs = first.map((part, index) => names.some((name) => name[index] !== part));

@@ -48,7 +48,10 @@ function exposures(graph: Graph, facts: PluginFacts): Exposure[] {
   if (unsigned.length === 0) return [];
   const sources = new Set(unsigned.map(({ name }) => name));
   const agents = new Set(nodesOf(graph, 'actor').flatMap((actor) => (facts.isAgent(actor) ? [actor.name] : [])));
-  return nodesOf(graph, 'route')
-    .filter((route) => route.with || agents.has(route.then.actor))
-    .flatMap((route) => route.when.source.filter((name) => sources.has(name)).map((source) => ({ source, route })));
+  const found: Exposure[] = [];
+  for (const route of nodesOf(graph, 'route')) {
+    if (!route.with && !agents.has(route.then.actor)) continue;
+    for (const source of route.when.source) if (sources.has(source)) found.push({ source, route });
+  }
+  return found;
 }
