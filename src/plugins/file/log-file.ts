@@ -3,11 +3,11 @@ import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf, messageOf } from '../../base/errors';
 import { stringifyJson } from '../../base/json';
+import { PathQueues } from '../../base/path-queues';
 import { parseDuration, parseSize } from '../../base/units';
 import type { FileLoggerConfig } from '../../generated/logger-file';
 import type { LogEntry } from '../../graph/log-entry';
 import type { PluginContext } from '../../sdk/plugin';
-import { PathQueues } from './path-queues';
 import { setAside, tidyRotated } from './rotated';
 
 // During an apply, a logger and its successor both write to the same path.

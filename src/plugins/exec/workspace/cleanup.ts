@@ -6,7 +6,7 @@ import { oneLine } from '../../../base/text';
 import type { Finding, PluginContext } from '../../../sdk/plugin';
 import { Checkout } from './checkout';
 import { Copy } from './copy';
-import { isLocked, withLock } from './locks';
+import { folderLocks } from './locks';
 import { entriesOf, folderOfActor, readRecord, recordsIn, type WorkspaceRecord, writeRecord } from './records';
 
 const HOUR_MS = 3_600_000;
@@ -59,7 +59,7 @@ export class WorkspaceCleanup {
   }
 
   #isDue({ path, isOverdue, usedAt }: WorkspaceRecord): boolean {
-    return !isLocked(path) && (isOverdue || this.#context.clock.now() - usedAt >= this.#expireMs);
+    return !folderLocks.isBusy(path) && (isOverdue || this.#context.clock.now() - usedAt >= this.#expireMs);
   }
 
   async #removeIdle(): Promise<void> {
@@ -72,7 +72,7 @@ export class WorkspaceCleanup {
   }
 
   #removeIfPushed(path: string): Promise<boolean> {
-    return withLock(path, async () => {
+    return folderLocks.run(path, async () => {
       const record = readRecord(path);
       if (!record) return true;
       const checkout = this.#checkoutOf(record);

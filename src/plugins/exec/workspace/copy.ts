@@ -6,7 +6,7 @@ import type { Environment, PluginContext } from '../../../sdk/plugin';
 import { runGit } from '../../../sdk/process/git';
 import { gitEnvironment, type Location, outputOfGit } from '../../../sdk/process/git-remote';
 import type { ProgramResult } from '../../../sdk/process/run';
-import { withLock } from './locks';
+import { folderLocks } from './locks';
 
 /** Commits by the full names of the refs that were fetched. */
 export type Refs = ReadonlyMap<string, string>;
@@ -48,7 +48,7 @@ export class Copy {
 
   /** Git cannot change its settings or its list of worktrees from two commands at once. */
   exclusively<Result>(task: () => Promise<Result>): Promise<Result> {
-    return withLock(this.path, task);
+    return folderLocks.run(this.path, task);
   }
 
   /** What a git command prints, or an error in git's words. */

@@ -12,7 +12,7 @@ import { runGit } from '../../../sdk/process/git';
 import { gitEnvironment, type Location, locate, outputOfGit } from '../../../sdk/process/git-remote';
 import { Checkout } from './checkout';
 import { branchRef, Copy, DEFAULT_BRANCH_REF, pullRef, type Refs } from './copy';
-import { isLocked, withLock } from './locks';
+import { folderLocks } from './locks';
 import { folderOfActor, readRecord, type WorkspaceRecord, writeRecord } from './records';
 import { type Target, targetOf, WorkspaceRefusal } from './target';
 
@@ -55,8 +55,8 @@ export class Workspaces {
     const target = targetOf(wake, this.#config.branch, this.#url);
     const key = wake.key || (target.isFork ? `pull/${target.pull}` : target.branch);
     const path = join(this.#folder, digest(`${this.#url}\n${key}`).slice(0, 12));
-    if (isLocked(path)) return undefined;
-    return withLock(path, async () => user.work(await this.#prepare(path, key, target, user)));
+    if (folderLocks.isBusy(path)) return undefined;
+    return folderLocks.run(path, async () => user.work(await this.#prepare(path, key, target, user)));
   }
 
   async probe(signal: AbortSignal, offline: boolean): Promise<Finding[]> {
