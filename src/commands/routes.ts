@@ -1,6 +1,6 @@
 import * as Flags from '@oclif/core/flags';
 import { followRoutes } from '../services/health/top';
-import { topologyOf } from '../services/project/routes';
+import { routeMapOf } from '../services/project/routes';
 import { dotView, mermaidView } from '../views/routes/diagrams';
 import { graphView } from '../views/routes/graph';
 import { routesView } from '../views/routes/list';
@@ -28,10 +28,10 @@ export default class RoutesCommand extends BaseCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(RoutesCommand);
-    const topology = await topologyOf(this.host, flags);
+    const routeMap = await routeMapOf(this.host, flags);
     if (this.interactive && !flags.format)
-      await (await loadScreens()).routes(topology, (signal) => followRoutes(this.host, signal));
+      await (await loadScreens()).routes(routeMap, (signal) => followRoutes(this.host, signal));
     const graph = { ...routesView, ...graphView(process.stdout.columns || 100) };
-    await this.show(topology, { ...VIEWS, graph }[flags.format ?? 'table']);
+    await this.show(routeMap, { ...VIEWS, graph }[flags.format ?? 'table']);
   }
 }

@@ -10,13 +10,13 @@ import type { Host } from '../host';
 import { currentGraph } from './current-graph';
 import { effectiveSpec } from './effective';
 
-export interface TopologyFilter {
+export interface RouteMapFilter {
   source?: string;
   actor?: string;
 }
 
 /** The routes that a filter leaves, and what they touch. With no filter, unused nodes are there too. */
-export interface Topology {
+export interface RouteMap {
   project: string;
   /** The whole graph, for a view that opens a route to show its transforms and prompt. */
   graph: Graph;
@@ -30,7 +30,7 @@ export interface Topology {
   specs(): Record<string, JsonObject>;
 }
 
-export async function topologyOf(host: Host, { source, actor }: TopologyFilter = {}): Promise<Topology> {
+export async function routeMapOf(host: Host, { source, actor }: RouteMapFilter = {}): Promise<RouteMap> {
   const { graph, diagnostics, place } = await currentGraph(host);
   const declared = (kind: 'source' | 'actor' | 'transform'): string[] => nodesOf(graph, kind).map(({ name }) => name);
   const sources = source === undefined ? undefined : namesFor('source', source, [...declared('source'), SYSTEM_SOURCE]);
@@ -44,7 +44,7 @@ export async function topologyOf(host: Host, { source, actor }: TopologyFilter =
     ...new Set([...(isWhole ? declared(kind) : []), ...used]),
   ];
   const shown = new Set(routes.map(({ name }) => name));
-  const topology: Topology = {
+  const routeMap: RouteMap = {
     project: graph.settings.name ?? basename(place.dir),
     graph,
     routes,
@@ -63,11 +63,11 @@ export async function topologyOf(host: Host, { source, actor }: TopologyFilter =
     cycles: findCycles(graph, host.plugins).filter((cycle) => cycle.routes.some((name) => shown.has(name))),
     warnings: isWhole ? diagnostics : [],
     specs() {
-      const { sources, actors, transforms } = topology;
+      const { sources, actors, transforms } = routeMap;
       const names = { route: shown, source: new Set(sources), actor: new Set(actors), transform: new Set(transforms) };
       const specs = allNodes(graph).filter(({ kind, name }) => (kind === 'logger' ? isWhole : names[kind].has(name)));
       return Object.fromEntries(specs.map((spec) => [addressOf(spec), effectiveSpec(spec, graph, host.plugins)]));
     },
   };
-  return topology;
+  return routeMap;
 }

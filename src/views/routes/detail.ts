@@ -8,7 +8,7 @@ import { QUEUE_STATES } from '../../graph/records';
 import type { RouteSpec, StepSpec } from '../../graph/specs';
 import { sameValue } from '../../plan/equal';
 import type { LiveRoutes } from '../../services/health/top';
-import type { Topology } from '../../services/project/routes';
+import type { RouteMap } from '../../services/project/routes';
 import { paintState } from '../events/events';
 import { HealthRows } from '../health/rows';
 import { perSecond } from '../health/top';
@@ -39,7 +39,7 @@ export function liveCell(route: RouteSpec, { applied, daemon, stored }: LiveRout
 /** Lines of any length, in two columns. */
 export function routeDetail(
   route: RouteSpec,
-  { graph, cycles }: Topology,
+  { graph, cycles }: RouteMap,
   live: LiveRoutes | undefined,
   style: Style,
 ): string[] {

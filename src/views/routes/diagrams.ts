@@ -1,6 +1,6 @@
-// The topology for Mermaid and Graphviz. Vertices get made-up ids, so a name is only ever a quoted label.
+// The route map for Mermaid and Graphviz. Vertices get made-up ids, so a name is only ever a quoted label.
 import { oneLine } from '../../base/text';
-import type { Topology } from '../../services/project/routes';
+import type { RouteMap } from '../../services/project/routes';
 import type { View } from '../layout/view';
 import { routesView } from './list';
 
@@ -10,7 +10,7 @@ interface Drawing {
   edges: { from: string; to: string; label?: string }[];
 }
 
-function draw({ sources, actors, routes, cycles }: Topology): Drawing {
+function draw({ sources, actors, routes, cycles }: RouteMap): Drawing {
   const vertices: Drawing['vertices'] = [
     ...sources.map((label, index) => ({ id: `s${index}`, label, role: 'source' as const })),
     ...actors.map((label, index) => ({ id: `a${index}`, label, role: 'actor' as const })),
@@ -30,9 +30,9 @@ function draw({ sources, actors, routes, cycles }: Topology): Drawing {
   return { vertices, edges: [...forwards, ...backwards] };
 }
 
-export const mermaidView: View<Topology> = {
-  text(topology) {
-    const { vertices, edges } = draw(topology);
+export const mermaidView: View<RouteMap> = {
+  text(routeMap) {
+    const { vertices, edges } = draw(routeMap);
     const quoted = (text: string): string =>
       `"${oneLine(text).replace(/["#&<>`|%]/g, (mark) => `#${mark.charCodeAt(0)};`)}"`;
     const lines = [
@@ -48,9 +48,9 @@ export const mermaidView: View<Topology> = {
   json: routesView.json,
 };
 
-export const dotView: View<Topology> = {
-  text(topology) {
-    const { vertices, edges } = draw(topology);
+export const dotView: View<RouteMap> = {
+  text(routeMap) {
+    const { vertices, edges } = draw(routeMap);
     const quoted = (text: string): string => `"${oneLine(text).replace(/["\\]/g, '\\$&')}"`;
     const lines = [
       'rankdir=LR;',
@@ -61,7 +61,7 @@ export const dotView: View<Topology> = {
         ({ from, to, label }) => `${from} -> ${to} [label=${label ? quoted(label) : 'loop, style=dashed'}];`,
       ),
     ];
-    return `digraph ${quoted(topology.project)} {\n  ${lines.join('\n  ')}\n}`;
+    return `digraph ${quoted(routeMap.project)} {\n  ${lines.join('\n  ')}\n}`;
   },
   json: routesView.json,
 };

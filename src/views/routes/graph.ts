@@ -1,8 +1,8 @@
-// The topology as lines of text: sources on the left, actors on the right, and a wire for each route between them.
+// The route map as lines of text: sources on the left, actors on the right, and a wire for each route between them.
 
 import { counted, oneLine } from '../../base/text';
 import type { RouteSpec } from '../../graph/specs';
-import type { Topology } from '../../services/project/routes';
+import type { RouteMap } from '../../services/project/routes';
 import { code, spaced } from '../layout/blocks';
 import { clip, widthOf } from '../layout/table';
 import type { Style, View } from '../layout/view';
@@ -30,7 +30,7 @@ const LEAST_ROOM = 12;
 const LINK = ' ─ ';
 
 /** By source and then by actor, so that wires which share either end lie together. */
-export function wiresOf({ routes, cycles }: Topology): Wire[] {
+export function wiresOf({ routes, cycles }: RouteMap): Wire[] {
   const cycleOf = new Map(cycles.flatMap((cycle) => cycle.routes.map((name) => [name, cycle] as const)));
   const wires = routes.flatMap((route) => {
     const { name, when, then } = route;
@@ -120,31 +120,31 @@ export function drawWires(
   });
 }
 
-export function topologyHeadline({ project, routes, sources, actors }: Topology, style: Style): string {
+export function routeMapHeadline({ project, routes, sources, actors }: RouteMap, style: Style): string {
   const sizes = [counted(routes.length, 'route'), counted(sources.length, 'source'), counted(actors.length, 'actor')];
   return `${style.bold(oneLine(project))}: ${sizes.join(', ')}`;
 }
 
 /** The sources and actors that no wire reaches, if there are any. */
-export function unwiredLines({ sources, actors }: Topology, wires: readonly Wire[], style: Style): string[] {
+export function unwiredLines({ sources, actors }: RouteMap, wires: readonly Wire[], style: Style): string[] {
   const wired = new Set(wires.flatMap(({ source, actor }) => [`source.${source}`, `actor.${actor}`]));
   const all = [...sources.map((name) => `source.${name}`), ...actors.map((name) => `actor.${name}`)];
   const left = all.filter((address) => !wired.has(address));
   return left.length > 0 ? [`${style.yellow('On no route:')} ${oneLine(left.join(', '), 1000)}`] : [];
 }
 
-export function graphView(width: number): View<Topology> {
+export function graphView(width: number): View<RouteMap> {
   return {
-    report(topology, style) {
-      const wires = wiresOf(topology);
+    report(routeMap, style) {
+      const wires = wiresOf(routeMap);
       const columns = columnsFor(wires, width);
       const drawing =
         wires.length > 0 ? [style.dim(graphHeading(columns).trimEnd()), ...drawWires(wires, columns, style)] : [];
       return spaced([
-        [topologyHeadline(topology, style)],
+        [routeMapHeadline(routeMap, style)],
         drawing.length > 0 ? [code(drawing.map((line) => line.trimEnd()))] : [],
-        ...unwiredLines(topology, wires, style).map((line) => [line]),
-        loopBlocks(topology.cycles, style),
+        ...unwiredLines(routeMap, wires, style).map((line) => [line]),
+        loopBlocks(routeMap.cycles, style),
       ]);
     },
   };

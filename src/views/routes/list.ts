@@ -2,13 +2,13 @@ import { oneLine } from '../../base/text';
 import { EVENT_TYPES } from '../../graph/event';
 import { pathOrPaths, pathsOf } from '../../graph/graph';
 import type { RouteSpec, WakeSpec } from '../../graph/specs';
-import type { Topology } from '../../services/project/routes';
+import type { RouteMap } from '../../services/project/routes';
 import { type Block, grid, labelled, spaced } from '../layout/blocks';
 import type { View } from '../layout/view';
 import { loopBlocks } from '../project/cycles';
 import { placeOf } from '../project/diagnostics';
 import { graphWarnings } from '../project/validate';
-import { topologyHeadline } from './graph';
+import { routeMapHeadline } from './graph';
 
 /** A route's conditions, a line each, with a further line for each alternative of a long one. */
 export function conditionsOf({ events, kinds, filter = {} }: Omit<RouteSpec['when'], 'source'>): string[] {
@@ -51,15 +51,15 @@ function routeTable(routes: RouteSpec[]): Block {
   return grid(rows, { head: columns.map(([title]) => title) });
 }
 
-export const routesView: View<Topology> = {
-  report(topology, style) {
-    const { routes, cycles, warnings } = topology;
+export const routesView: View<RouteMap> = {
+  report(routeMap, style) {
+    const { routes, cycles, warnings } = routeMap;
     const notes = warnings.map(({ summary, address, range }) => {
       const subject = [address && oneLine(address), range && placeOf(range)].filter(Boolean).join(', ');
       return `${oneLine(summary)} (${subject})`;
     });
     return spaced([
-      [topologyHeadline(topology, style)],
+      [routeMapHeadline(routeMap, style)],
       routes.length > 0 ? [routeTable(routes)] : [],
       loopBlocks(cycles, style),
       labelled('warning', 'Warning', notes),

@@ -1,6 +1,6 @@
 // Every screen, as a function that resolves when the screen is over.
 import chalk from 'chalk';
-import type { Topology } from '../../services/project/routes';
+import type { RouteMap } from '../../services/project/routes';
 import { fullScreen, inline } from './present';
 import { Progress, type Tracked } from './progress';
 import { ChoicePrompt, type ChoiceQuestion, Confirm, type Question, TextPrompt, type TextQuestion } from './prompts';
@@ -33,6 +33,6 @@ export function top(watch: Watch): Promise<never> {
   return fullScreen((ending) => <Top watch={watch} ending={ending} />);
 }
 
-export function routes(topology: Topology, feed: LiveFeed): Promise<never> {
-  return fullScreen((ending) => <Routes topology={topology} feed={feed} ending={ending} />);
+export function routes(routeMap: RouteMap, feed: LiveFeed): Promise<never> {
+  return fullScreen((ending) => <Routes routeMap={routeMap} feed={feed} ending={ending} />);
 }

@@ -2,7 +2,7 @@ import { type ReactElement, useMemo } from 'react';
 import { counted, oneLine } from '../../base/text';
 import { pathsOf } from '../../graph/graph';
 import type { LiveRoutes } from '../../services/health/top';
-import type { Topology } from '../../services/project/routes';
+import type { RouteMap } from '../../services/project/routes';
 import { wrap } from '../layout/wrap';
 import { ringOf } from '../project/cycles';
 import { liveCell, routeDetail } from '../routes/detail';
@@ -10,7 +10,7 @@ import {
   columnsFor,
   drawWires,
   graphHeading,
-  topologyHeadline,
+  routeMapHeadline,
   unwiredLines,
   type Wire,
   wiresOf,
@@ -42,11 +42,11 @@ const TALL = 36;
 const newest = (_: unknown, live: LiveRoutes | undefined): { live?: LiveRoutes } => ({ live });
 
 export function Routes({
-  topology,
+  routeMap,
   feed,
   ending,
 }: {
-  topology: Topology;
+  routeMap: RouteMap;
   feed: LiveFeed;
   ending: Ending<void>;
 }): ReactElement {
@@ -54,9 +54,9 @@ export function Routes({
   const live = seen?.live;
   const { columns: width, rows } = useSize();
   const { all, search, unwired } = useMemo(() => {
-    const wires = wiresOf(topology);
-    return { all: wires, search: searcher(wires), unwired: unwiredLines(topology, wires, style) };
-  }, [topology]);
+    const wires = wiresOf(routeMap);
+    return { all: wires, search: searcher(wires), unwired: unwiredLines(routeMap, wires, style) };
+  }, [routeMap]);
   const previewRows =
     rows >= TALL
       ? Math.max(Math.floor(rows / 3), rows - all.length - HEADER_ROWS - unwired.length - 3)
@@ -65,7 +65,7 @@ export function Routes({
         : 3;
   const listRows = Math.max(1, rows - HEADER_ROWS - unwired.length - previewRows - 2);
   const detailOf = (wire: Wire | undefined): string[] =>
-    wire ? routeDetail(wire.route, topology, live, style).flatMap((line) => wrap(line, width).split('\n')) : [];
+    wire ? routeDetail(wire.route, routeMap, live, style).flatMap((line) => wrap(line, width).split('\n')) : [];
 
   const inView = (view: Viewpoint): Viewpoint => ({
     ...view,
@@ -127,10 +127,10 @@ export function Routes({
     return `${first + offset === at ? style.cyan('❯') : ' '} ${line}${live ? `  ${liveCell(route, live, style)}` : ''}`;
   });
   const state = live ? `${style.green('●')} revision ${live.daemon.serial}` : seen ? style.dim('○ not running') : '';
-  const loops = topology.cycles.length > 0 ? `, ${style.magenta(counted(topology.cycles.length, 'loop'))}` : '';
+  const loops = routeMap.cycles.length > 0 ? `, ${style.magenta(counted(routeMap.cycles.length, 'loop'))}` : '';
   const nothing =
     all.length === 0 ? '  There are no routes yet. Add one with "orgloop add route".' : '  No route matches.';
-  const preview = !selected ? [] : rows >= TALL ? detailOf(selected) : routeSummary(selected, topology);
+  const preview = !selected ? [] : rows >= TALL ? detailOf(selected) : routeSummary(selected, routeMap);
   const title = selected ? `── ${selected.route.name} ` : '';
   const position = selected ? ` ${at + 1} of ${wires.length} ──` : '';
   const entry = `${style.cyan('/')}${oneLine(query)}${mode === 'search' ? style.inverse(' ') : ''}  `;
@@ -144,7 +144,7 @@ export function Routes({
   return (
     <Page
       lines={[
-        `${topologyHeadline(topology, style)}${loops}  ${state}`,
+        `${routeMapHeadline(routeMap, style)}${loops}  ${state}`,
         '',
         ...(selected ? [style.dim(`  ${graphHeading(columns)}${live ? '  LIVE' : ''}`), ...drawing] : [nothing]),
         ...(query ? [] : unwired.map((line) => `  ${line}`)),
@@ -182,7 +182,7 @@ function searcher(wires: Wire[]): (query: string) => Wire[] {
 }
 
 /** A route in three lines. */
-function routeSummary({ route }: Wire, { cycles }: Topology): string[] {
+function routeSummary({ route }: Wire, { cycles }: RouteMap): string[] {
   const cycle = cycles.find(({ routes }) => routes.includes(route.name));
   const facts: [string, string | undefined][] = [
     ['When', conditionsOf(route.when).join(', ').replaceAll(',   or', ' or')],
