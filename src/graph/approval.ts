@@ -19,7 +19,7 @@ export interface ApprovalDecision {
   at: number;
 }
 
-export const STRANGER_TYPES: readonly AuthorType[] = ['external', 'unknown'];
+const STRANGER_TYPES: readonly AuthorType[] = ['external', 'unknown'];
 
 export function defaultApproval(isAgent: boolean | undefined): ApprovalMode {
   return isAgent ? DEFAULTS.agent.approval : 'never';

@@ -192,6 +192,6 @@ export async function countBacklog(sql: Database, now: number): Promise<Backlog>
   };
 }
 
-export async function countUnrouted(sql: Reader): Promise<number> {
+async function countUnrouted(sql: Reader): Promise<number> {
   return (await sql.all<{ count: number }>('SELECT count(*) AS count FROM unrouted'))[0]?.count ?? 0;
 }

@@ -207,7 +207,7 @@ async function claimDeliveryIds(
   return new Map(lost.map(({ seq, key }) => [seq, (JSON.parse(winners.get(key) as string) as [number, string])[1]]));
 }
 
-export function ownTrace(eventId: string): string {
+function ownTrace(eventId: string): string {
   return `trc_${eventId.slice(4)}`;
 }
 

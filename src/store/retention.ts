@@ -5,7 +5,7 @@ const PART = 500;
 /** Runs per transaction, since each may have a long transcript. */
 const RUNS_PART = 20;
 /** What a run cost is kept for this long whatever the retention, since `spend` counts it. */
-export const COSTS_KEPT_MS = 92 * 86_400_000;
+const COSTS_KEPT_MS = 92 * 86_400_000;
 
 /**
  * Deletes finished work from before `cutoff`, a part per step, and gives the space back.

@@ -25,7 +25,7 @@ export const LONGEST_CALL_MS = 5000;
  * A thread that runs one jq call at a time, started when needed and replaced when a call must be stopped.
  * Its limits are on computing, so they use real time even when the engine's clock is simulated.
  */
-export class JqWorker {
+class JqWorker {
   readonly #idleMs: number;
   #thread: Worker | undefined;
   #queue: Promise<unknown> = Promise.resolve();

@@ -107,6 +107,6 @@ export function bearerAuth(token: string): string {
 }
 
 /** Headers are written one byte per character, so this is how text arrives as UTF-8. */
-export function headerValue(text: string): string {
+function headerValue(text: string): string {
   return Buffer.from(text).toString('latin1');
 }

@@ -30,7 +30,7 @@ const RECENT_EVENTS = 30;
 const COUNTING_SHARE = 0.03;
 
 /** A frame at once, with no rates yet, and then one a second. */
-export async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenerator<TopFrame> {
+async function* watchDaemon(host: Host, signal: AbortSignal): AsyncGenerator<TopFrame> {
   const { clock } = host;
   const api = await requireDaemon(host);
   let before: DaemonStatus | undefined;

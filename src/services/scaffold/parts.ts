@@ -17,7 +17,7 @@ export const STARTERS = {
   actor: { name: 'notebook', connector: 'exec' },
 } as const;
 
-export const PROMPT_FILE = 'sops/example.md';
+const PROMPT_FILE = 'sops/example.md';
 
 export function isCodingAgent(connector: string): boolean {
   return CODING_AGENTS.includes(connector);

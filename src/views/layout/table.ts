@@ -1,7 +1,7 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour begins with Escape
 export const COLOUR = /(\u001b\[[\d;]*m)/g;
 /** ASCII, and the marks that the views draw with. */
-export const NARROW = /^[ -~·…›•←-↓↺─-◉○●✓✗❯⠀-⣿\uf8f0]*$/;
+const NARROW = /^[ -~·…›•←-↓↺─-◉○●✓✗❯⠀-⣿\uf8f0]*$/;
 
 /** Columns that a cell takes on a terminal, where colours take none and wide characters two. */
 export function widthOf(cell: string): number {

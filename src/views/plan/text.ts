@@ -92,7 +92,7 @@ function changeSections(plan: Plan, style: Style): Block[][] {
 }
 
 /** The lines about one node, set apart in the colour of the first. */
-export function planCard(lines: readonly PlanLine[], style: Style): Block {
+function planCard(lines: readonly PlanLine[], style: Style): Block {
   const painted = lines.map((line) => paintLine(line, style));
   return card(TONES[lines[0]?.mark ?? ' '], painted);
 }
