@@ -10,6 +10,7 @@ import { createProject } from '../support/project';
 const FORM = 'application/x-www-form-urlencoded';
 
 const NDJSON = 'application/x-ndjson';
+const OCTETS = 'Content-Type: application/octet-stream\r\n';
 const field = (name, value, type = '') => `${type}Content-Disposition: form-data; name=${name}\r\n\r\n${value}\r\n`;
 const multipart = (parts) => Buffer.from(`${parts.map((part) => `--x\r\n${part}`).join('')}--x--\r\n`, 'latin1');
 
@@ -47,6 +48,12 @@ test.each([
     ]),
     { note: 'Zoë', price: '€5', f: { filename: 'é', content_type: 'text/plain', size: 2 }, blank: '' },
   ],
+  // Only a filename makes a file. A browser sends an empty one when no file was chosen.
+  [
+    'multipart/form-data; boundary=x',
+    multipart([field('log', 'Zo\xc3\xab', OCTETS), field('f; filename=""', '', OCTETS)]),
+    { log: 'Zoë', f: { filename: '', content_type: 'application/octet-stream', size: 0 } },
+  ],
   [undefined, '', {}],
   [
     'multipart/form-data; boundary=x',
@@ -73,6 +80,7 @@ test.each([
     multipart(Array(10_001).fill(field('a', '1'))),
     '10000 fields',
   ],
+  [{ 'content-type': 'multipart/form-data; boundary=x' }, multipart([field('a', '\xff', OCTETS)]), 'not UTF-8 text'],
   [{ 'content-type': NDJSON }, '{"a": 1}\n\n{"a":\n', 'Line 3 is not valid JSON'],
   [{ 'content-type': NDJSON }, '1\n'.repeat(10_001), 'at most 10000 events'],
   [{ 'content-type': NDJSON }, `[${'0,'.repeat(600_000)}0]\n`.repeat(2), 'limit of 1000000 values'],

@@ -31,7 +31,7 @@ function unescapeBytes(text: string): string {
   );
 }
 
-/** Of an uploaded file, only its name, type and size are kept. */
+/** A part with a filename is an uploaded file, of which only its name, type and size are kept. */
 export async function readMultipart({ headers, body }: HookRequest): Promise<JsonObject> {
   const { getMultipartBoundary, MaxPartsExceededError, parseMultipart } = await import('@remix-run/multipart-parser');
   const contentType = headers['content-type'] ?? '';
@@ -42,7 +42,8 @@ export async function readMultipart({ headers, body }: HookRequest): Promise<Jso
     const fields = Array.from(parseMultipart(body, { boundary, ...limits }), (part): [string, unknown] => {
       const { name, filename, mediaType = 'text/plain', size } = part;
       if (name === undefined) throw new Error('a part has no name');
-      if (part.isFile) return [name, { filename: filename ?? '', content_type: mediaType, size }];
+      // The parser's `isFile` also holds for any part of type application/octet-stream, which some senders give to fields.
+      if (filename !== undefined) return [name, { filename, content_type: mediaType, size }];
       // The part's own charset comes before that of the whole form.
       return [name, decodeText(part.bytes, charsetIn(part.headers['content-type']) ?? charsetIn(contentType))];
     });
