@@ -64,9 +64,9 @@ test('of 10,000 routes one screenful is drawn, whose top line still names its en
     ...{ when: { source: ['github'], filter: { 'payload.team': `team-${n}` } }, then: { actor: 'engineer' } },
   }));
   const graph = { nodes: {}, files: {} };
-  const topology = { project: 'big', graph, routes, sources: ['github', 'idle'], actors: ['engineer'], cycles: [] };
+  const routeMap = { project: 'big', graph, routes, sources: ['github', 'idle'], actors: ['engineer'], cycles: [] };
   const feed = async function* () {};
-  const screen = show((ending) => <Routes topology={topology} feed={feed} ending={ending} />);
+  const screen = show((ending) => <Routes routeMap={routeMap} feed={feed} ending={ending} />);
   screen.type('G');
   await screen.sees(/❯ +╰─ r9999 ─╯\n {2}On no route: source\.idle\n.* 10000 of 10000/);
   expect(screen.frame()).toMatch(/ACTOR\n {2}github ─┬─ r9985 ─┬─▶ engineer\n/);
