@@ -127,7 +127,7 @@ export interface RouteActivity {
   failedSteps?: FailedStep[];
 }
 
-/** Work of the daemon's own that failed when it was last tried. It is tried again every second. */
+/** Work of the daemon's own that failed when it was last tried. Unless `dropped`, it is tried again. */
 export interface Fault {
   /** Such as "Cannot route events". */
   what: string;
@@ -135,6 +135,8 @@ export interface Fault {
   since: number;
   /** Stored events do not reach their actors meanwhile. */
   stalls: boolean;
+  /** A logger's destination refused entries for good, so they are not sent again. */
+  dropped?: true;
 }
 
 /** Requests to a `/webhook` or `/hooks` path that no source has: how many, and the latest. */

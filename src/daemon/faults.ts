@@ -32,9 +32,11 @@ export class Faults {
   /** With `stalls`, events do not reach their actors while it fails. With `quiet`, the caller does the logging. */
   reporter(what: string, { stalls = true, quiet = false } = {}): FaultReporter {
     const faultReporter: FaultReporter = {
-      failed: (cause) => {
+      failed: (cause, outcome) => {
         const since = this.#open.get(faultReporter)?.since ?? this.#clock.now();
-        this.#open.set(faultReporter, { what, error: oneLine(this.#secrets.redact(messageOf(cause))), since, stalls });
+        const fault: Fault = { what, error: oneLine(this.#secrets.redact(messageOf(cause))), since, stalls };
+        if (outcome?.dropped) fault.dropped = true;
+        this.#open.set(faultReporter, fault);
         if (!quiet) this.#daemonLog.report('system.error', what, cause);
       },
       clear: () => void this.#open.delete(faultReporter),

@@ -11,7 +11,7 @@ export type HealthLevel = 'ok' | 'degraded' | 'error';
 type DaemonFacts =
   | { code: 'node_idle'; problem: string }
   | { code: 'store_fails'; error: string }
-  | { code: 'daemon_fault'; what: string; error: string; since: number; stalls: boolean }
+  | { code: 'daemon_fault'; what: string; error: string; since: number; stalls: boolean; dropped?: true }
   | { code: 'refresh_fails'; variable: string; error: string; since: number }
   | { code: 'revision_behind'; serial: number; latest: number };
 

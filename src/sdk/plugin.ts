@@ -68,8 +68,11 @@ export interface PluginContext {
   whenLive?(task: () => void): void;
   /** Tells the operator, through the loggers. */
   warn(message: string): void;
-  /** For a logger: `status` and `doctor` show why it cannot write, until this is called without a reason. */
-  failing?(reason?: string): void;
+  /**
+   * For a logger: `status` and `doctor` show why it cannot write, until this is called without a reason. With `dropped`,
+   * it has given up on the entries that were refused.
+   */
+  failing?(reason?: string, outcome?: { dropped: boolean }): void;
   /** Keeps a secret that was obtained at run time out of every log, record and reply. */
   conceal(secret: string): void;
 }

@@ -72,6 +72,25 @@ test('each part that fails is named by status, doctor and the metrics, for as lo
   expect(JSON.parse(project.read('.orgloop/state.json')).serial).toBe(2);
 });
 
+test('status says that a logger keeps trying only while it does, and not of entries that it dropped', async () => {
+  const actor = await startServer();
+  const collector = await startServer(() => 503);
+  const loggers = [
+    { name: 'otel', type: 'otel', config: { endpoint: collector.url, batch: { scheduled_delay_ms: 50 } } },
+  ];
+  const project = await createProject(wiring(actor.url, { loggers }));
+  await project.apply();
+  await project.post('in', { n: 1 });
+  const status = async () => (await project.run('status')).stdout.replace(/\s+/g, ' ');
+  await expect.poll(status).toContain('it keeps trying');
+
+  collector.respond = () => ({ body: { partialSuccess: { rejectedLogRecords: '1', errorMessage: 'too old' } } });
+  await expect.poll(status).toContain('too old');
+  const text = await status();
+  expect(text).toContain('The entries that were refused are dropped');
+  expect(text).not.toContain('keeps trying');
+});
+
 test('a logger that throws, and a loop whose step does, are faults without secrets until they work', async () => {
   const [clock, secrets] = [new ManualClock(), new Secrets()];
   secrets.add(SECRET);

@@ -143,7 +143,8 @@ function contextFor(
       ),
     whenLive: (task) => void whenLive.push(task),
     warn: (message) => runtime.daemonLog.report('system.warning', address, message),
-    failing: (reason) => (reason === undefined ? faultReporter.clear() : faultReporter.failed(reason)),
+    failing: (reason, outcome) =>
+      reason === undefined ? faultReporter.clear() : faultReporter.failed(reason, outcome),
     conceal: (secret) => runtime.secrets.add(secret),
   };
 }

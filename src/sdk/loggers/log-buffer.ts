@@ -115,8 +115,8 @@ export class LogBuffer implements Logger {
         this.#context.failing?.();
       } catch (error) {
         this.#problem = messageOf(error);
-        if (!this.#closed) this.#context.failing?.(this.#problem);
         const { retry = {}, lost = batch.length }: Partial<LogRefusal> = error instanceof LogRefusal ? error : {};
+        if (!this.#closed) this.#context.failing?.(this.#problem, { dropped: retry === 'never' });
         if (retry === 'never') {
           taken = batch.length;
           this.#dropped += lost;

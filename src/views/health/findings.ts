@@ -61,7 +61,9 @@ export function wordsOf(finding: HealthFinding, now: number): FindingWords {
       return {
         summary: `${finding.what}, for ${describeDuration(now - finding.since)} now`,
         quoted: finding.error,
-        fix: 'Check the disk, database or server that it names; it keeps trying. If that is well, restart it and report this.',
+        fix: finding.dropped
+          ? 'The entries that were refused are dropped, and later ones are still sent. Check the server that it names.'
+          : 'Check the disk, database or server that it names; it keeps trying. If that is well, restart it and report this.',
       };
     case 'refresh_fails':
       return {
