@@ -90,7 +90,8 @@ test("/api and the metrics answer in OrgLoop 0.7.9's shapes, behind a token", as
 });
 
 test('off loopback, a source needs a secret or "public", and the control listener needs TLS', async () => {
-  const project = await createProject(wiring('http://127.0.0.1:1/'));
+  const actor = await startServer();
+  const project = await createProject(wiring(actor.url));
   const refused = async (env) => (await project.spawn(['apply', '--auto-approve'], { env }).done).stderr;
   expect(await refused({ ORGLOOP_HOST: '0.0.0.0' })).toMatch(/source\.in: anyone who can reach.*public: true/);
   expect(await refused({ ORGLOOP_CONTROL_ADDR: `0.0.0.0:${await freePort()}` })).toContain('ORGLOOP_TLS_CERT');

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { expect, onTestFinished, test } from 'vitest';
 import { certificateFor } from '../support/certificate';
+import { startServer } from '../support/http';
 import { createProject } from '../support/project';
 import { wiring } from '../support/wiring';
 
@@ -30,11 +31,12 @@ test('NODE_EXTRA_CA_CERTS in .env holds for doctor and for a daemon, which still
 });
 
 test('ORGLOOP_URL and ORGLOOP_TOKEN come from .env, unless git tracks it', async () => {
-  const server = await createProject(wiring('http://127.0.0.1:1'));
+  const actor = await startServer();
+  const server = await createProject(wiring(actor.url));
   await server.apply();
   const { url, token } = server.daemon();
   const client = await createProject({ '.env': `ORGLOOP_URL=${url}\nORGLOOP_TOKEN=${token}\n` });
-  await client.apply(wiring('http://127.0.0.1:2'));
+  await client.apply(wiring(`${actor.url}/moved`));
   expect([client.daemon(), (await server.json('status')).serial]).toEqual([undefined, 2]);
 
   execFileSync('git', ['init', '-q'], { cwd: client.dir });
@@ -48,7 +50,8 @@ test('ORGLOOP_URL and ORGLOOP_TOKEN come from .env, unless git tracks it', async
 });
 
 test("a signing secret that ends in a line break, and a shell's default, are named", async () => {
-  const files = wiring('http://127.0.0.1:1/${STAGE-dev}', { source: { config: { secret: '${HOOK_SECRET}' } } });
+  const actor = await startServer();
+  const files = wiring(`${actor.url}/\${STAGE-dev}`, { source: { config: { secret: '${HOOK_SECRET}' } } });
   const project = await createProject(files, { HOOK_SECRET: 's3cret\n' });
   for (const line of ['apply --auto-approve', 'doctor --offline']) {
     const { code, all } = await project.run(...line.split(' '));
