@@ -1,7 +1,8 @@
 // A daemon in a cluster may run an actor's programs only while it holds its lease. A daemon that is frozen cannot end
 // them itself, so a second process does that once the deadline has passed without being renewed.
-import type { ChildProcess } from 'node:child_process';
+
 import type { Socket } from 'node:net';
+import type { Subprocess } from 'execa';
 import { bundledFile } from '../../base/bundle';
 import { machineTime } from '../../base/clock';
 import { distinct } from '../../base/collections';
@@ -16,7 +17,7 @@ export interface Deadline {
 }
 
 let deadlineAt: number | undefined;
-let watchdog: ChildProcess | undefined;
+let watchdog: Subprocess | undefined;
 /** `overran` says whether a deadline has passed while it ran. A plugin's process is here once for each of its attempts. */
 const programs = new Set<{ root: number; overran: boolean }>();
 
@@ -52,7 +53,7 @@ function tellWatchdog(): void {
   watchdog.stdin?.write(`${JSON.stringify(deadline)}\n`);
 }
 
-function startWatchdog(): ChildProcess {
+function startWatchdog(): Subprocess {
   // In a group of its own, so that a signal which freezes the daemon's whole group leaves it running.
   const child = execa()(process.execPath, [bundledFile('end-at-deadline.cjs')], {
     env: {},

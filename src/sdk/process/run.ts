@@ -1,7 +1,8 @@
 // The one way to run another program: no shell, bounded in time and output, and ended together with all it started.
-import type { ChildProcess } from 'node:child_process';
+
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { basename, delimiter, resolve } from 'node:path';
+import type { Subprocess } from 'execa';
 import { type Clock, systemClock } from '../../base/clock';
 import { codeOf, messageOf } from '../../base/errors';
 import { execa } from '../../base/execa';
@@ -79,7 +80,7 @@ export async function runProgram(program: Program): Promise<ProgramResult> {
 }
 
 function supervise(
-  child: ChildProcess,
+  child: Subprocess,
   tree: ProcessTree,
   { input, signal, timeoutMs, clock = systemClock, maxOutputBytes = 16 * 1024 ** 2, ...program }: Program,
   finish: (result: ProgramResult) => void,

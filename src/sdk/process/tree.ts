@@ -1,5 +1,5 @@
-import type { ChildProcess } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import type { Subprocess } from 'execa';
 import { bundledFile } from '../../base/bundle';
 import { execa } from '../../base/execa';
 
@@ -23,7 +23,7 @@ export class ProcessTree {
   readonly #root: number;
   /** Kept between signals, since a process whose parent has died can no longer be traced to the root. */
   readonly #members: Set<number>;
-  #watchdog: ChildProcess | undefined;
+  #watchdog: Subprocess | undefined;
 
   constructor(root: number) {
     this.#root = root;

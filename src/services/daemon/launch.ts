@@ -1,8 +1,8 @@
 // Starts the daemon as another process: `orgloop start --launched`, which says over IPC when it is ready, or why not.
 
-import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Subprocess } from 'execa';
 import { sleep } from '../../base/clock';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { execa } from '../../base/execa';
@@ -20,7 +20,7 @@ export interface LaunchOptions {
 
 export interface Launched {
   api: ControlApi;
-  child: ChildProcess;
+  child: Subprocess;
   /** Its exit code, or the signal that ended it. */
   ended: Promise<number | string>;
 }
