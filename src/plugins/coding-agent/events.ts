@@ -40,6 +40,6 @@ export function samples(name: string): Emission[] {
     { exit_status: 1 },
     { hook_event_name: 'SessionEnd', reason: 'prompt_input_exit' },
   ]
-    .flatMap((body) => readReport({ ...session, ...body }, undefined) ?? [])
+    .flatMap((body) => readReport({ ...session, ...body }, 'report-1') ?? [])
     .flatMap((report) => eventsOf(report, { platform: name, harness: name }, Date.UTC(2030, 0, 7, 9)));
 }
