@@ -46,6 +46,8 @@ export interface Schema<T = unknown> {
 
 /** Something wrong inside a config, at `path` from its root. */
 export interface Problem {
+  /** The key that is unknown or missing, as it may be shown. */
+  key?: string;
   path: (string | number)[];
   message: string;
   help?: string;

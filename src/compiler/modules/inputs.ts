@@ -8,7 +8,7 @@ import { checkValue, withDefaults } from '../../sdk/config';
 import { compileSchema } from '../../sdk/config/compile';
 import { mapSecrets } from '../../sdk/config/secrets';
 import type { Steps } from '../../sdk/config/shape';
-import type { JsonSchema, Schema } from '../../sdk/schema';
+import type { JsonSchema, Problem, Schema } from '../../sdk/schema';
 import type { Unit } from '../load';
 import { type Report, type Site, within } from '../report';
 import { hasSpellings, marked, plain, withText } from '../yaml/spelling';
@@ -91,14 +91,17 @@ export class Inputs {
     for (const problem of checkValue(schema, given)) {
       const [name] = problem.path;
       const place = name === undefined || Object.hasOwn(own, name) ? ownPath : ['inputs'];
-      const message = problem.message.replace(/^Unknown key|^(?="[^"]+" is missing)/, (unknown) =>
-        unknown && problem.path.length === 1 ? `The ${this.#owner} has no input` : unknown || 'The input ',
-      );
-      report.add(within(call, ...place), { ...problem, message });
+      report.add(within(call, ...place), { ...problem, message: this.#messageOf(problem) });
     }
     return report.errors > errors
       ? undefined
       : plain(withDefaults(schema.json, { ...this.#defaults, ...marked(given) }));
+  }
+
+  /** The keys at the top are the inputs themselves, so a message calls them that. */
+  #messageOf({ code, path, key, message }: Problem): string {
+    if (code === 'unknown-key' && path.length === 1) return `The ${this.#owner} has no input "${key}"`;
+    return code === 'missing-key' && path.length === 0 ? `The input "${key}" is missing` : message;
   }
 
   /** A copy of an entry with each `${inputs.name}` replaced, or undefined if one could not be. */

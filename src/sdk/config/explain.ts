@@ -120,7 +120,14 @@ function unknownKey(key: string, { path, schema, value }: Fault, root: JsonSchem
   else if (/^[\w.-]+:\S/.test(key)) help = 'Put a space after the colon.';
   help ??= known.length > 0 ? `The keys here are ${known.join(', ')}.` : undefined;
   const shown = shorten(key.replace(/:.+/s, ':…'), 60);
-  return { path: [...path, key], code: 'unknown-key', onKey: true, message: `Unknown key "${shown}"`, help };
+  return {
+    path: [...path, key],
+    code: 'unknown-key',
+    key: shown,
+    onKey: true,
+    message: `Unknown key "${shown}"`,
+    help,
+  };
 }
 
 /** The nearest map in the schema that does have `key`. */
@@ -140,7 +147,7 @@ function missingKey(key: string, { path, schema, value }: Fault): Problem | unde
   const misspelt = present.some((each) => !known.includes(each) && closestName(each, [key]));
   if (misspelt && schema?.additionalProperties === false) return undefined;
   const message = path.length === 0 ? `"${key}" is missing` : `${subjectOf(path)} needs "${key}"`;
-  return { path, code: 'missing-key', onKey: true, message, help: `Add "${key}:" to it.` };
+  return { path, code: 'missing-key', key, onKey: true, message, help: `Add "${key}:" to it.` };
 }
 
 function wrongType(wanted: string[], { path, value, schema }: Fault): Problem {
