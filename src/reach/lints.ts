@@ -60,6 +60,8 @@ class Linter {
       const isFree = await this.#freeFields(alike[0] as RouteSpec);
       for (const sort of groupBy(alike, ({ when }) => sortOf(when, isFree)).values()) {
         const route = sort[0] as RouteSpec;
+        // Routes that are alike may still know their steps by different names.
+        await this.#wiring.steps.describe([route]);
         const shapes = await this.#shapesFor(route);
         const unemitted = this.#inWhen(route, shapes);
         const isDead = unemitted.length === 0 && this.#find(shapes, this.#wiring.delivers(route)) === 'none';

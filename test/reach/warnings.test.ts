@@ -58,6 +58,15 @@ test.each([
     { ...GITHUB, config: { conclusions: ['failure'] } },
     'No event can get through',
   ],
+  [
+    'a route whose transform is a copy of another under a new name',
+    [
+      { name: 'q', ...where({ 'payload.a': 'y' }), steps: [filter({ match: { 'payload.a': 'y' } })] },
+      { ...where({ 'payload.a': 'x' }), steps: [step('copy', 'filter', { match: { 'payload.a': 'y' } })] },
+    ],
+    {},
+    'route.r: No event can get through',
+  ],
   ['a signature that nothing checks', [where({ 'provenance.verified': true })], {}, 'the field provenance.verified'],
   ['globs that overlap', [{ kinds: ['a.*'] }, { name: 's', kinds: ['*.b'] }], {}, TWICE],
   [
