@@ -6,8 +6,11 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { spawn as spawnOnTerminal } from '@lydell/node-pty';
 import { dump } from 'js-yaml';
+import { importSource } from '../../scripts/lib/catalog.mjs';
 import { median, sized } from './size.mjs';
 import { eventually } from './wire.mjs';
+
+const { pathOf } = await importSource('src/control/api.ts');
 
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const CLI = fromRoot('bin/run.js');
@@ -92,8 +95,7 @@ class Daemon extends Server {
   async call(method, argument = {}) {
     const { url, token } = this.record;
     const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(argument) };
-    const version = ['events', 'queue'].includes(method) ? 2 : 1;
-    const { result, error } = await (await fetch(`${url}/v${version}/${method}`, request)).json();
+    const { result, error } = await (await fetch(url + pathOf(method), request)).json();
     if (error) throw new Error(`${method}: ${error.message}`);
     return result;
   }
