@@ -22,7 +22,7 @@ export class RunningAttempt implements Attempt {
   readonly #clock: Clock;
   #finish!: (delivery: Delivery) => void;
   #cancelTimer: Cancel;
-  #listeners: ((reason: Error) => void)[] = [];
+  readonly #listeners: ((reason: Error) => void)[] = [];
   #controller: AbortController | undefined;
   #reason: Error | undefined;
   #ended = false;
@@ -45,6 +45,8 @@ export class RunningAttempt implements Attempt {
     this.result = new Promise((resolve) => {
       this.#finish = (delivery) => {
         this.#ended = true;
+        // V8 may keep this list until its next full collection, and through it the whole request and reply.
+        this.#listeners.length = 0;
         this.#cancelTimer();
         if (delivery.status === 'retry' && delivery.retryAfterMs) {
           delivery.retryAfterMs = Math.min(Math.ceil(delivery.retryAfterMs), LONGEST_RETRY_AFTER_MS);
