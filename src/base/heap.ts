@@ -5,6 +5,14 @@ import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, getHeapStatistics } from 'node:v8';
 import { measureMemory } from 'node:vm';
 
+/** Node's options wherever we write the daemon's command line: in a launch, and in a service's file. */
+export const HEAP_OPTIONS = [
+  // Node 20's size for the heap of new objects. Node 24's is larger, and adds some 80 MB to a busy daemon.
+  '--max-semi-space-size=16',
+  // After one burst V8 would take an event's objects for long-lived, and keep all later ones until a full collection.
+  '--no-allocation-site-pretenuring',
+];
+
 const MB = 1024 * 1024;
 /** A collection takes time in proportion to what is live, so a larger heap may gather more garbage first. */
 const GARBAGE = { shareOfLive: 0.4, leastBytes: 16 * MB };

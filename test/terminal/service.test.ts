@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parse as parsePlist } from 'plist';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { HEAP_OPTIONS } from '../../src/base/heap';
 import { BIN, createProject, isAlive, writeFiles } from '../support/project';
 
 const MANIFEST = { sources: [{ id: 'in', connector: 'webhook' }] };
@@ -23,7 +24,15 @@ test('units carry awkward paths and no secrets, and replace no other file unaske
   expect(await project.json('install-service', '--systemd')).toMatchObject({ code: 'file-exists' });
 
   expect(parsePlist(readFileSync(await install('--launchd'), 'utf8'))).toMatchObject({
-    ProgramArguments: [process.execPath, BIN, 'start', '--resume', '--config', join(project.dir, folder)],
+    ProgramArguments: [
+      process.execPath,
+      ...HEAP_OPTIONS,
+      BIN,
+      'start',
+      '--resume',
+      '--config',
+      join(project.dir, folder),
+    ],
     KeepAlive: { SuccessfulExit: false },
   });
 

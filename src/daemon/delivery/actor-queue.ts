@@ -120,7 +120,7 @@ export class ActorQueue {
     }
     // A daemon that is stopping has come this far so that it still cancels the runs of ended keys.
     if (!this.#maySend) return undefined;
-    if (this.#actor.spend) for (const seq of this.#taken) this.#charge(this.#shared.deliveries.get(seq)?.delivery);
+    if (this.#actor.spend) for (const seq of this.#taken) this.#charge(this.#shared.deliveries.get(seq));
     let nextAt = NEVER;
     for (const [queue, dueAt] of [...this.#dueAt]) {
       if (dueAt <= runtime.clock.now() && (await this.#startFrom(queue))) this.#moveToBack(queue);
@@ -269,8 +269,8 @@ export class ActorQueue {
     const delivery = new WakeDelivery(runtime, actor, wake, maxCostUsd);
     this.#holdBytes(wake.bytes);
     this.#taken.add(wake.seq);
-    const ended = delivery.send(events, templates, tools);
-    const recorded = ended.then(async (result) => {
+    delivery.ended = delivery.send(events, templates, tools);
+    delivery.recorded = delivery.ended.then(async (result) => {
       this.#holdBytes(-wake.bytes);
       this.#charge(delivery, result.run?.costUsd);
       gate.end(wake, delivery.answerOf(result), runtime.clock.now());
@@ -287,7 +287,7 @@ export class ActorQueue {
       }
       this.#loop.trigger();
     });
-    deliveries.set(wake.seq, { delivery, ended, recorded });
+    deliveries.set(wake.seq, delivery);
   }
 
   #holdBytes(bytes: number): void {

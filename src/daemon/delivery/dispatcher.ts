@@ -108,8 +108,8 @@ export class Dispatcher {
 
   /** Cancels the attempts that `matches` picks, and says how many there were once their results are on disk. */
   async cancel(matches: (delivery: WakeDelivery) => boolean, reason: Reason): Promise<number> {
-    const picked = this.#shared.deliveries.values().filter(({ delivery }) => matches(delivery));
-    for (const { delivery } of picked) delivery.cancel(reason);
+    const picked = this.#deliveries.filter(matches);
+    for (const delivery of picked) delivery.cancel(reason);
     await Promise.all(picked.map(({ recorded }) => recorded));
     return picked.length;
   }
@@ -149,23 +149,23 @@ export class Dispatcher {
   /** Starts no more wakes, and resolves once the runs that are under way have ended. With `now`, it ends them. */
   async finishRuns(now: boolean): Promise<void> {
     this.#shared.startsWakes = false;
-    const runs = this.#shared.deliveries.values().filter(({ delivery }) => delivery.actor.definition.reportsStop);
-    if (now) for (const { delivery } of runs) delivery.interrupt(STOPPED);
+    const runs = this.#deliveries.filter(({ actor }) => actor.definition.reportsStop);
+    if (now) for (const delivery of runs) delivery.interrupt(STOPPED);
     await Promise.all(runs.map(({ ended }) => ended));
   }
 
   /** Call it after `finishRuns`. */
   async stop(): Promise<void> {
-    const { otherNodes, deliveries } = this.#shared;
+    const { otherNodes } = this.#shared;
     await Promise.all([this.#pauses, otherNodes, ...this.#queues.values()].map((part) => part.stop()));
     this.#stopping.abort();
     const timers = this.#deliveries.map((delivery) => this.#interrupt(delivery, GRACE_MS.stop, STOPPED));
-    await Promise.all(deliveries.values().map(({ recorded }) => recorded));
+    await Promise.all(this.#deliveries.map(({ recorded }) => recorded));
     for (const cancel of timers) cancel();
   }
 
   get #deliveries(): WakeDelivery[] {
-    return this.#shared.deliveries.values().map(({ delivery }) => delivery);
+    return this.#shared.deliveries.values();
   }
 
   #interrupt(delivery: WakeDelivery, afterMs: number, why: string): Cancel {

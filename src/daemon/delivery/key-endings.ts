@@ -6,11 +6,8 @@ import type { Runtime } from '../runtime';
 import type { LiveActor } from '../topology';
 import type { WakeDelivery } from './wake-delivery';
 
-/** By the wake's seq. `ended` resolves with the attempt, and `recorded` once its result is on disk. */
-export type Deliveries = TransientMap<
-  number,
-  { delivery: WakeDelivery; ended: Promise<unknown>; recorded: Promise<void> }
->;
+/** By the wake's seq. */
+export type Deliveries = TransientMap<number, WakeDelivery>;
 
 export class KeyEndings {
   readonly #runtime: Runtime;
@@ -43,11 +40,11 @@ export class KeyEndings {
 
   /** Cancels the key's attempts, and gives a promise for each that resolves once its result is on disk. */
   async #cancelRuns(note: EndedKeyNote): Promise<Promise<void>[]> {
-    const running = this.#deliveries.values().filter(({ delivery }) => delivery.due.orderKey === groupId(note));
+    const running = this.#deliveries.values().filter(({ due }) => due.orderKey === groupId(note));
     // A wake that is still queued was made after the ending, as for a pull request that was reopened.
-    const later = await this.#runtime.store.wakes.queued(running.map(({ delivery }) => delivery.due.id));
-    const ended = running.filter(({ delivery }) => !later.some(({ id }) => id === delivery.due.id));
-    for (const { delivery } of ended) delivery.cancel(note.reason);
+    const later = await this.#runtime.store.wakes.queued(running.map(({ due }) => due.id));
+    const ended = running.filter(({ due }) => !later.some(({ id }) => id === due.id));
+    for (const delivery of ended) delivery.cancel(note.reason);
     return ended.map(({ recorded }) => recorded);
   }
 

@@ -6,6 +6,7 @@ import type { Subprocess } from 'execa';
 import { sleep } from '../../base/clock';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { execa } from '../../base/execa';
+import { HEAP_OPTIONS } from '../../base/heap';
 import type { ControlApi } from '../../control/api';
 import { controlClient } from '../../control/client';
 import { claimsOf } from '../apply/authorship';
@@ -27,9 +28,6 @@ export interface Launched {
 
 type Report = { ready: true } | { ready: false; code: string; message: string; help?: string };
 
-/** Node 20's size for the heap of new objects. Node 24's is larger, and adds some 80 MB to a busy daemon. */
-const YOUNG_HEAP = '--max-semi-space-size=16';
-
 /** How often, and how long apart, to look for a daemon that someone else is starting or stopping. */
 const OTHER_DAEMON = { looks: 40, everyMs: 250 };
 
@@ -42,7 +40,7 @@ export async function launch(host: Host, options: LaunchOptions & { detached: bo
   const output = detached ? (openSync(state.daemonLog, 'a', 0o600) as 3) : 'inherit';
   const flags = ['--config', dir, ...(resume ? ['--resume'] : []), ...(supervised ? ['--supervised'] : [])];
   if (host.environment !== undefined) flags.push('--environment', host.environment);
-  const args = [YOUNG_HEAP, join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags];
+  const args = [...HEAP_OPTIONS, join(host.installDir, 'bin/run.js'), 'start', '--launched', ...flags];
   const child = execa()(process.execPath, args, {
     cwd: dir,
     // The daemon reads `.env` itself. A value that was copied from it here would hide every later edit of that file.

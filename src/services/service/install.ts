@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
+import { HEAP_OPTIONS } from '../../base/heap';
 import { Variables } from '../../control/environment';
 import { StateFolder } from '../../control/state-folder';
 import type { Host } from '../host';
@@ -44,7 +45,15 @@ export function installService(
     string
   >;
   if (env.ORGLOOP_STATE_DIR) env.ORGLOOP_STATE_DIR = state.root;
-  const command = [process.execPath, join(host.installDir, 'bin/run.js'), 'start', '--resume', '--config', dir];
+  const command = [
+    process.execPath,
+    ...HEAP_OPTIONS,
+    join(host.installDir, 'bin/run.js'),
+    'start',
+    '--resume',
+    '--config',
+    dir,
+  ];
   if (environment !== undefined) command.push('--environment', environment);
   const text = (platform === 'systemd' ? systemdUnit : launchdUnit)({
     name,
