@@ -24,6 +24,8 @@ test.runIf(process.getuid?.() === 0)('a user with no account, HOME or SHELL can 
   chmodSync(copy, 0o755);
   for (const part of ['bin', 'dist/lib']) cpSync(join(ROOT, part), join(copy, part), { recursive: true });
   cpSync(process.execPath, join(copy, 'node'));
-  const { stdout } = spawnSync('./node', ['bin/run.js', 'version'], { cwd: copy, env: {}, uid: 54_321, gid: 54_321 });
+  // Some builds of Node find their libraries by a path from the binary, which the copy has left behind.
+  const env = { LD_LIBRARY_PATH: join(process.execPath, '../../lib') };
+  const { stdout } = spawnSync('./node', ['bin/run.js', 'version'], { cwd: copy, env, uid: 54_321, gid: 54_321 });
   expect(String(stdout)).toMatch(/^orgloop \d/);
 });
