@@ -216,3 +216,62 @@ test('a guard that goes or is weakened is a risk, although the same events reach
     'guard-weakened route.b: In its use of transform.scan: A suspicious event now passes, with a flag',
   ]);
 });
+
+test('a secret that leaves a hooks source is a risk for unlisted namespaces, and none for a route that stays signed', async () => {
+  const yaml = (secret) => ({
+    'orgloop.yaml': {
+      sources: [{ id: 'inbound', connector: 'hooks', config: { ...secret, namespaces: { a: { secret: '${A}' } } } }],
+      actors: [{ id: 'agent', connector: 'exec', config: { preset: 'claude' } }],
+      routes: [route('work', 'agent', { when: { source: 'inbound', kinds: ['a.*'] } })],
+    },
+  });
+  const project = await createProject(yaml({ secret: '${ALL}' }));
+  commitAll(project);
+  project.write(yaml({}));
+  const { reach, risks } = await project.json('plan', '--base', 'HEAD');
+  expect(reach).toEqual([]);
+  expect(risks.map(({ code, address, message }) => `${code} ${address}: ${message}`)).toEqual([
+    'unsigned-source source.inbound: Requests to namespaces that are not listed no longer need a signature',
+  ]);
+});
+
+test('a widening that is certain is laid to a route that has an example of it', async () => {
+  const yaml = (variable, teams) => ({
+    'orgloop.yaml': manifest(URL, {
+      routes: [
+        route('doubtful', 'agent', { when: { source: 'inbound', kinds: ['x'], filter: { 'payload.by': variable } } }),
+        route('shown', 'agent', { when: { source: 'inbound', kinds: ['y'], filter: { 'payload.team': teams } } }),
+      ],
+    }),
+  });
+  const project = await createProject(yaml('${ONE}', ['a']));
+  commitAll(project);
+  project.write(yaml('${OTHER}', ['a', 'b']));
+  const { reach, risks } = await project.json('plan', '--base', 'HEAD');
+  expect(reach[0].routes).toEqual(['doubtful', 'shown']);
+  expect(notesOf({ risks })).toEqual(['widened route.shown']);
+});
+
+test('environments that wake differently in the same words share one entry', async () => {
+  const yaml = (teams) => ({
+    'orgloop.yaml': manifest(URL, {
+      inputs: { region: { type: 'string' } },
+      environments: { eu: { inputs: { region: 'eu' } }, us: { inputs: { region: 'us' } } },
+      routes: [
+        route('work', 'agent', {
+          when: { source: 'inbound', filter: { 'payload.region': '${inputs.region}', 'payload.team': teams } },
+        }),
+      ],
+    }),
+  });
+  const project = await createProject(yaml(['a']));
+  commitAll(project);
+  project.write(yaml(['a', 'b']));
+  const { stdout } = await project.ok('plan', '--base', 'HEAD');
+  expect(stdout.match(/wider, .*/g)).toEqual(['wider, through route.work']);
+  const { reach } = await project.json('plan', '--base', 'HEAD');
+  expect(reach.map(({ environments, gained }) => [environments, gained[0].payload.region])).toEqual([
+    [['eu'], 'eu'],
+    [['us'], 'us'],
+  ]);
+});

@@ -29,12 +29,18 @@ export function widened(context: RiskContext): RiskNote[] {
     return [
       {
         code: 'widened',
-        address: `route.${gain.existingRoutes[0] ?? gain.routes[0]}`,
+        address: `route.${leadingRoute(gain)}`,
         message: `actor.${actor} ${gets} events from source.${source} that it did not${including}`,
         identity: [source, actor, editsOn(source, actor, gain.routes)],
       },
     ];
   });
+}
+
+/** One that has an example, since a route without one may bring nothing new. */
+function leadingRoute({ examples, existingRoutes, routes }: Gain): string | undefined {
+  const candidates = [...existingRoutes, ...routes];
+  return candidates.find((name) => examples.some(({ route }) => route === name)) ?? candidates[0];
 }
 
 function untrustedEvents({ strangers, unsigned }: Gain): string | undefined {

@@ -1,6 +1,7 @@
 // The wording of who wakes differently. The instances of a module that change alike are one entry.
 
 import { distinct, groupBy } from '../../base/collections';
+import type { InEnvironments } from '../../base/environments';
 import { stringifyJson } from '../../base/json';
 import { shorten } from '../../base/text';
 import { type Example, obstacleText, type ReachChange, type Shift, type Trait } from '../../graph/reach';
@@ -26,6 +27,11 @@ export interface ReachEntry {
   lines: PlanLine[];
 }
 
+interface WordedChange {
+  change: ReachChange & InEnvironments;
+  lines: PlanLine[];
+}
+
 /** The proof that a refactor is safe, if the plan is one. */
 export function sameReach(plan: Plan): string[] {
   if (plan.reach?.length !== 0 || isEmpty(plan)) return [];
@@ -37,11 +43,9 @@ export function sameReach(plan: Plan): string[] {
   ];
 }
 
-export function reachEntries({ reach = [], modules }: Plan): ReachEntry[] {
-  const worded = reach.map((change) => ({
-    change,
-    lines: [...shiftLines(change.gain, '+'), ...shiftLines(change.loss, '-')],
-  }));
+export function reachEntries(plan: Plan): ReachEntry[] {
+  const { modules } = plan;
+  const worded = wordedChanges(plan);
   const withoutInstance = (name: string): string => nameInModule(name, modules);
   const patternsOf = (addresses: readonly string[]) => groupInstances(addresses, modules, (address) => address);
   const groups = groupBy(worded, ({ change: { actor, source, verdict, environments }, lines }) =>
@@ -64,6 +68,25 @@ export function reachEntries({ reach = [], modules }: Plan): ReachEntry[] {
       verdict: inert(`${changes[0]?.verdict}, through ${listed(through, MAX_NAMED)}${onlyIn(changes[0] ?? {})}`),
       lines: group[0]?.lines ?? [],
     };
+  });
+}
+
+/** Environments whose examples differ only in fields that are not shown have one change between them. */
+function wordedChanges({ reach = [], environments = [] }: Plan): WordedChange[] {
+  const worded = reach.map((change) => ({
+    change,
+    lines: [...shiftLines(change.gain, '+'), ...shiftLines(change.loss, '-')],
+  }));
+  if (environments.length < 2) return worded;
+  const groups = groupBy(worded, ({ change, lines }) =>
+    stringifyJson([change.actor, change.source, change.verdict, routesOf(change), lines]),
+  );
+  return [...groups.values()].flatMap((group) => {
+    const names = environments
+      .map(({ name }) => name)
+      .filter((name) => group.some(({ change }) => change.environments?.includes(name) ?? true));
+    const some = names.length < environments.length ? names : undefined;
+    return group.slice(0, 1).map(({ change, lines }) => ({ change: { ...change, environments: some }, lines }));
   });
 }
 
