@@ -1,6 +1,6 @@
 // The manifest's `environments` and `inputs`. The project is compiled for one environment at a time.
 import { isObject, type JsonObject } from '../base/json';
-import type { Unit } from './load';
+import { FILLED_MAPS, type Unit } from './load';
 import { Inputs, type InputValues } from './modules/inputs';
 import { type Report, type Site, within } from './report';
 
@@ -20,9 +20,6 @@ export interface Selection {
   failed: boolean;
 }
 
-/** The keys of the manifest, besides its lists, in which inputs are filled in. */
-const FILLED = ['defaults', 'variables'];
-
 /** Picks `wanted` if the project declares it, and else its first environment. Fills the inputs into the manifest. */
 export function selectEnvironment(report: Report, project: Unit, wanted: string | undefined): Selection {
   const declared = readEnvironments(report, project);
@@ -34,7 +31,7 @@ export function selectEnvironment(report: Report, project: Unit, wanted: string 
   const inputs = new Inputs(report, project, 'project');
   const values = inputs.accept({ site, shared: selected?.inputs ?? {} });
   for (const head of project.heads) {
-    for (const key of FILLED) {
+    for (const key of FILLED_MAPS) {
       if (head.value[key]) head.value[key] = values && inputs.fill(within(head.site, key), head.value[key], values);
     }
   }

@@ -29,6 +29,8 @@ import { readDocuments } from './yaml/values';
 
 const FOLDERS = ['sources', 'actors', 'connectors', 'transforms', 'loggers', 'routes', 'policies'] as const;
 const LISTS = [...FOLDERS, 'modules', 'moved', 'accept'] as const;
+/** The keys of the manifest, besides its lists, in which inputs are filled in. */
+export const FILLED_MAPS = ['defaults', 'variables'] as const;
 
 /** One member of a list, not yet checked. */
 export interface Entry {
@@ -183,12 +185,15 @@ export class Loader {
     });
   }
 
-  /** The members of its lists are left for later, when a module's inputs have been filled in. */
+  /** What may use inputs is left for later, when they have been filled in. */
   #validDocument(site: Site, schema: Schema, document: JsonObject): JsonObject {
     const lists = LISTS.filter((list) => Array.isArray(document[list]));
-    const hollow = { ...document, ...Object.fromEntries(lists.map((list) => [list, []])) };
+    const maps = FILLED_MAPS.filter((key) => isObject(document[key]));
+    const hollow = { ...document };
+    for (const key of lists) hollow[key] = [];
+    for (const key of maps) hollow[key] = {};
     const valid = validPart(this.#report, site, schema, withText(schema.json, hollow)) as JsonObject;
-    for (const list of lists) if (valid[list]) valid[list] = document[list];
+    for (const key of [...lists, ...maps]) if (valid[key]) valid[key] = document[key];
     return valid;
   }
 
