@@ -95,6 +95,8 @@ test("a daemon refuses another environment's or project's apply, unless it is to
 
   const plan = await project.run('plan', '-e', 'staging', '--fail-on', 'other-daemon', '--out', 'wrong.plan');
   expect(plan.code).toBe(1);
+  expect(plan.stderr).toContain('Check ORGLOOP_URL');
+  expect(plan.stderr).not.toContain('accept');
   expect(plan.stdout).toContain(`Daemon: acme (prod), at ${url}. This plan is for staging.`);
   const refused = await project.run('apply', 'wrong.plan');
   expect(refused.stderr).toContain('This is acme (staging), and the daemon belongs to acme (prod)');
@@ -119,6 +121,51 @@ test("a daemon refuses another environment's or project's apply, unless it is to
   await project.ok('state', 'backup', 'prod.db', '-e', 'prod');
   const restore = await project.run('state', 'restore', 'prod.db', '-e', 'staging', '--auto-approve');
   expect(restore.stderr).toContain('This is a backup of prod, not of staging');
+});
+
+test('inputs are filled into defaults and variables, and what they give is checked', async () => {
+  const manifest = `metadata: { name: acme }
+inputs:
+  vault: { type: string }
+  hops: { type: integer, default: 3 }
+  every: { type: string, default: 1h }
+environments:
+  staging: { inputs: { vault: test } }
+  prod: { inputs: { vault: live, hops: 5 } }
+defaults: { max_hops: "\${inputs.hops}" }
+variables:
+  LOGIN: { file: "\${inputs.vault}/login" }
+  SECRET: { command: [echo, "\${inputs.vault}-secret", 1.10], refresh: "\${inputs.every}" }${NODES}`;
+  const { project, folder } = await createEnvironments(manifest);
+  project.write({ 'live/login': 'the-login' });
+  await project.ok('apply', '-e', 'prod', '--auto-approve');
+  expect(folder('prod').readState()?.graph.settings).toMatchObject({
+    max_hops: 5,
+    variables: { LOGIN: { file: 'live/login' }, SECRET: { command: ['echo', 'live-secret', '1.10'], refresh: '1h' } },
+  });
+  expect((await project.json('env', '-e', 'staging')).variables.LOGIN.origin).toBe('test/login');
+
+  project.write({ 'orgloop.yaml': manifest.replace('hops: 5', 'hops: 0') });
+  expect((await project.run('validate')).all).toMatch(/"max_hops" must be .*1.*only in prod/);
+  project.write({ 'orgloop.yaml': `defaults: { max_hops: "\${inputs.hops}" }${NODES}` });
+  expect((await project.run('validate')).all).toContain('"${inputs.hops}" cannot be used here');
+});
+
+test("env and doctor tell a remote daemon's own value from a default, and keep the name of a file", async () => {
+  const file = '${SECRETS_DIR:-/run/secrets/orgloop}/webhook-secret';
+  const { project, folder } = await createEnvironments(`${MANIFEST}variables: { SECRET: { file: "${file}" } }\n`);
+  project.write({ '.env.prod': 'SECRETS_DIR=mount\n', 'mount/webhook-secret': 'the-secret' });
+  await project.ok('apply', '-e', 'prod', '--auto-approve');
+  const { url, token } = folder('prod').readDaemon() ?? {};
+  const checkout = await createProject({
+    'orgloop.yaml': project.read('orgloop.yaml'),
+    '.env.prod': `ORGLOOP_URL=${url}\nORGLOOP_TOKEN=${token}\n`,
+  });
+
+  const { stdout } = await checkout.ok('env', '-e', 'prod');
+  expect(stdout).toMatch(/SECRETS_DIR +the daemon +set/);
+  expect(stdout).toMatch(/SECRET +file .*….*\/webhook-secret +set/);
+  expect((await checkout.run('doctor', '--offline', '-e', 'prod')).stdout).toMatch(/SECRETS_DIR +Set\n/);
 });
 
 test('validate, test and plan --base cover every environment, and show what they share once', async () => {

@@ -40,12 +40,13 @@ export function renameRisk(rename: Rename): RiskNote {
 }
 
 export function renameRefusal(rename: Rename): UserError {
-  const { from, to } = rename;
-  const help =
-    from.environment === undefined && to.environment !== undefined
-      ? `If this daemon is to be ${to.environment}, run "orgloop apply -e ${to.environment} --rename". If not, first apply the environment that it is.`
-      : 'Check ORGLOOP_URL, ORGLOOP_TOKEN and --environment. If the name is meant to change, run "orgloop apply --rename".';
-  return new UserError('other-daemon', `Nothing was applied. ${conflictOf(rename)}`, help);
+  return new UserError('other-daemon', `Nothing was applied. ${conflictOf(rename)}`, renameHelp(rename));
+}
+
+export function renameHelp({ from, to }: Rename): string {
+  return from.environment === undefined && to.environment !== undefined
+    ? `If this daemon is to be ${to.environment}, run "orgloop apply -e ${to.environment} --rename". If not, first apply the environment that it is.`
+    : 'Check ORGLOOP_URL, ORGLOOP_TOKEN and --environment. If the name is meant to change, run "orgloop apply --rename".';
 }
 
 function conflictOf({ from, to }: Rename): string {

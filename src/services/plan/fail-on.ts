@@ -4,6 +4,7 @@ import { UserError } from '../../base/errors';
 import { counted } from '../../base/text';
 import { RISK_CODES } from '../../graph/risk';
 import type { Plan } from '../../plan/plan';
+import { renameHelp } from '../../plan/renames';
 
 export const FAIL_ON = ['risk', 'remove', 'narrowed', ...RISK_CODES] as const;
 
@@ -24,6 +25,10 @@ export function failureOf(plan: Plan, condition: (typeof FAIL_ON)[number]): User
   const open = plan.risks.filter(({ code, accepted }) => !accepted && (condition === 'risk' || code === condition));
   const ids = distinct(open.map(({ id }) => id));
   if (ids.length === 0) return undefined;
-  const help = `If a risk is intended, add it to orgloop.yaml, as in accept: [{ risk: ${ids[0]}, reason: WHY }]`;
+  // Accepting that risk lets no apply through, and against the wrong daemon the other risks mean nothing.
+  const help =
+    plan.rename && open.some(({ code }) => code === 'other-daemon')
+      ? renameHelp(plan.rename)
+      : `If a risk is intended, add it to orgloop.yaml, as in accept: [{ risk: ${ids[0]}, reason: WHY }]`;
   return failure(`The plan has ${counted(ids.length, 'risk')}`, help);
 }

@@ -104,8 +104,9 @@ export async function describeVariablesOf(host: Host, compilation: CurrentGraph)
 function plainValue(name: string, uses: VariableUse[], here: Variables, daemon: DaemonSide | undefined): ValueFacts {
   const value = here.lookup(name);
   const optional = uses.every((use) => use.optional);
+  const isSetOnDaemon = daemon?.visible[name]?.empty === false;
   return {
-    from: optional && !value ? 'default' : here.origin(name),
+    from: optional && !value && !isSetOnDaemon ? 'default' : here.origin(name),
     empty: value === '' && !optional,
     missing: !optional && (daemon ? !daemon.visible[name] : value === undefined),
     daemon: daemon && compare(name, value, daemon),

@@ -2,7 +2,10 @@ import { basename } from 'node:path';
 import { counted, oneLine, visible } from '../../base/text';
 import type { DaemonValue, EnvReport, VariableFacts } from '../../services/variables/env';
 import { grid, notice, remark, spaced } from '../layout/blocks';
+import { withoutMiddle } from '../layout/names';
 import type { Style, View } from '../layout/view';
+
+const ORIGIN_WIDTH = 40;
 
 const DAEMON_WORDS: Record<DaemonValue, string> = {
   same: 'same value',
@@ -37,8 +40,9 @@ export function adviceOn(variable: VariableFacts, file: string): string | undefi
 }
 
 function valueCell({ from, origin, empty, missing }: VariableFacts, style: Style): string {
-  if (origin !== undefined) return `${from} ${oneLine(origin, 40)}`;
-  if (!from) return missing ? style.red('missing') : 'not set';
+  if (origin !== undefined)
+    return `${from} ${from === 'file' ? withoutMiddle(oneLine(origin), ORIGIN_WIDTH) : oneLine(origin, ORIGIN_WIDTH)}`;
+  if (!from) return missing ? style.red('missing') : 'the daemon';
   return empty ? style.yellow(`${from} (empty)`) : from;
 }
 
