@@ -139,6 +139,8 @@ test('the codex preset does the same, and forgives an error that the run recover
 test.each([
   ['claude', { type: 'system', subtype: 'init', session_id: 's-1' }],
   ['codex', { type: 'turn.started' }],
+  ['opencode', { type: 'step_start' }],
+  ['opencode', { type: 'step_finish', part: { reason: 'tool-calls' } }],
 ])('%s has failed if it breaks off, although its wrapper exits with 0', async (preset, beginning) => {
   const { run } = await setUp(printing([beginning]), { preset });
   expect(await run()).toMatchObject({

@@ -1,5 +1,5 @@
 // What each preset's agent may do, and what the actor reports of its runs.
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createOrigin } from '../support/origin';
@@ -120,6 +120,22 @@ describe.each(PRESETS)('%s', (preset) => {
     model.outage = outage;
     const delivery = await (await createAgent(model, { preset })).run('FIX');
     expect(delivery).toMatchObject({ status: 'retry', events: [], run: { outcome: { code: 'outage', outage } } });
+  });
+
+  test('fails when it is killed behind a wrapper that exits with 0', async () => {
+    const notes = scratchDir();
+    const pidFile = join(notes, 'pid');
+    const model = await startModel({ STALL: [{ run: 'git status' }, hang] });
+    const wrapper = `setsid sh -c 'echo $$ > ${pidFile}; exec ${preset} "$@"' sh "$@"; exit 0`;
+    const { run } = await createAgent(model, { preset, command: ['sh', '-c', wrapper, 'sh'] });
+    const running = run('STALL');
+    await expect.poll(() => model.questions.at(-1)).toMatchObject({ word: 'STALL', step: 1 });
+    process.kill(-Number(readFileSync(pidFile, 'utf8')), 'SIGKILL');
+    expect(await running).toMatchObject({
+      failed: true,
+      reason: expect.stringContaining('broke off'),
+      run: { outcome: { code: 'agent_error' } },
+    });
   });
 
   test('tells doctor whether it is logged in', async () => {

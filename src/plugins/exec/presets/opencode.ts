@@ -86,6 +86,7 @@ class OpenCodeReader extends OutputReader {
     if (sessionID) this.session ??= { id: textOf(sessionID) };
     if (type === 'text') this.say(textOf(objectOf(part).text));
     else if (type === 'tool_use') this.#readCall(objectOf(part));
+    else if (type === 'step_start') this.isWorking = true;
     else if (type === 'step_finish') this.#readStep(objectOf(part));
     else if (type === 'error') this.#readError(objectOf(error));
   }
@@ -104,7 +105,9 @@ class OpenCodeReader extends OutputReader {
     if (endsRun) this.failure = { outcome: { code: 'permission_denied' }, message: `${name} was denied` };
   }
 
-  #readStep({ tokens, cost }: JsonObject): void {
+  #readStep({ tokens, cost, reason }: JsonObject): void {
+    // Nothing marks a run's end, but a step that called tools is never the last.
+    this.isWorking = reason === 'tool-calls';
     const { input, output, reasoning, cache } = objectOf(tokens);
     const { read, write } = objectOf(cache);
     this.addTokens({ input, output: numberOf(output) + numberOf(reasoning), cacheRead: read, cacheWrite: write });

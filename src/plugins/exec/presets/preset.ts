@@ -55,7 +55,7 @@ export abstract class OutputReader {
   /** Set once the conversation has begun. */
   session?: Session;
   answer = '';
-  /** It has begun some work whose end it has not reported. Never set for OpenCode, which marks no run's end. */
+  /** It has begun some work whose end it has not reported. */
   isWorking = false;
   /** An agent may fail and still exit with 0. */
   failure?: { outcome: RunOutcome; message: string };
