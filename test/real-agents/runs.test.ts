@@ -78,6 +78,28 @@ describe.each(PRESETS)('%s', (preset) => {
     expect((await project.json('runs')).map(({ outcome }) => outcome).sort()).toEqual(['cancelled', 'completed']);
     expect(await project.json('queue')).toEqual([]);
   });
+
+  test('a stopping daemon stores events but starts no wake, and --now leaves its run for the next start', async () => {
+    const model = await startModel({ STUCK: [{ run: 'git status' }, hang] });
+    const project = await createAgentProject(model, { actors: [engineer()], routes: [work] });
+    await project.apply();
+    await project.post('in', { word: 'STUCK' });
+    await expect.poll(() => model.questions.length).toBe(2);
+
+    const stop = project.spawn(['stop']);
+    await expect.poll(() => stop.output.stderr).toContain('Waiting for 1 run to end');
+    await project.post('in', { word: 'LATER' });
+    const reasons = async () => (await project.json('queue')).map(({ reason_code }) => reason_code);
+    await expect.poll(reasons).toContain('daemon_stopping');
+    await project.ok('stop', '--now');
+    expect((await stop.done).code).toBe(0);
+    expect(await project.json('runs')).toMatchObject([{ outcome: 'interrupted', tokens: { input: 1000 } }]);
+
+    model.scripts.STUCK = [];
+    await project.apply();
+    const completed = async () => (await project.json('runs')).filter(({ outcome }) => outcome === 'completed');
+    await expect.poll(completed).toHaveLength(2);
+  });
 });
 
 test('Codex runs without the tools once they are turned off', async () => {
