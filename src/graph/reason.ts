@@ -31,6 +31,11 @@ export function untilOf(wait: Wait): number | undefined {
   return 'until' in wait ? wait.until : undefined;
 }
 
+/** Such an event wakes nobody, but it has done what its route wants of it. */
+export function endsKey(reason: Reason | undefined): boolean {
+  return reason?.code === 'ends_key' && reason.key !== undefined;
+}
+
 /** Why a route dropped, held or deferred an event. */
 export type RouteDecision =
   | { code: 'transform' | 'transform_failed'; transform: string; text: string }

@@ -221,3 +221,22 @@ test('a test that only counts wakes is told which limit delayed them, and until 
   expect(ends.failures).toMatchObject([{ found: { wakes: 1 } }]);
   expect((await project.run('test')).stdout).toContain('paced waited for its max_rate, and its last wake came at 2h');
 });
+
+test('an event that ends a key is not shown as dropped, unless it gives no key', async () => {
+  const closed = (payload) => JSON.stringify({ source: 'in', provenance: { platform_event: 'closed' }, payload });
+  const project = await createProject({
+    'orgloop.yaml': `
+sources: [{ id: in, connector: webhook }]
+actors: [{ id: worker, connector: exec, config: { command: [cat] } }]
+routes:
+  - name: work
+    when: { source: in, kinds: [comment] }
+    then: { actor: worker }
+    wake: { key: "{{payload.n}}", until: { kinds: [closed] } }
+`,
+    'closed.json': closed({ n: 7 }),
+    'keyless.json': closed({}),
+  });
+  expect((await project.ok('test', 'closed.json')).stdout).toContain('✓ work: ends its key (it matches wake.until');
+  expect((await project.ok('test', 'keyless.json')).stdout).toContain('✗ work: dropped (it matches wake.until, but');
+});

@@ -1,5 +1,6 @@
 import { stringifyJson } from '../../base/json';
 import { counted, oneLine, visible } from '../../base/text';
+import { endsKey } from '../../graph/reason';
 import type { EventRecord, OutcomeRecord } from '../../graph/records';
 import type { Emitted } from '../../services/events/emit';
 import type { EventList } from '../../services/events/events';
@@ -10,7 +11,7 @@ import { eventJson } from './json';
 
 /** Where the event stands on that route, in one word. */
 export function stateOf({ state, reason, wake }: OutcomeRecord): string {
-  if (reason?.code === 'ends_key' && reason.key !== undefined) return 'ended its key';
+  if (endsKey(reason)) return 'ended its key';
   return wake?.reason?.code === 'run_failed' ? 'run failed' : (wake?.state ?? state);
 }
 

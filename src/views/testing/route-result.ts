@@ -1,5 +1,5 @@
 import { oneLine } from '../../base/text';
-import type { Reason } from '../../graph/reason';
+import { endsKey, type Reason } from '../../graph/reason';
 import type { RouteResult } from '../../graph/replay';
 import { describeReason } from '../reasons';
 
@@ -10,5 +10,6 @@ export function describeResult({ state, actor, reason }: RouteResult): string {
   if (state === 'woken') return `wakes ${actor}`;
   if (state === 'unapproved') return `wakes ${actor} if approved (${oneLine(describeReason(reason as Reason), 500)})`;
   if (state === 'waiting') return `waits for a later wake of ${actor}`;
-  return reason ? `${WORDS[state]} (${oneLine(describeReason(reason), 500)})` : WORDS[state];
+  const words = endsKey(reason) ? 'ends its key' : WORDS[state];
+  return reason ? `${words} (${oneLine(describeReason(reason), 500)})` : words;
 }

@@ -1,5 +1,6 @@
 import { counted, oneLine } from '../../base/text';
 import { describeDuration } from '../../base/units';
+import { endsKey } from '../../graph/reason';
 import { wordedStep } from '../../graph/records';
 import type { RouteTrial, Trial } from '../../services/testing/trial';
 import { stepJson } from '../events/json';
@@ -55,7 +56,7 @@ function isMatched({ state }: RouteTrial): boolean {
 function routeBranch(trial: RouteTrial, style: Style): Block {
   const { route, state, steps, wake } = trial;
   const mark =
-    state === 'woken' || state === 'waiting'
+    state === 'woken' || state === 'waiting' || endsKey(trial.reason)
       ? style.green('✓')
       : state === 'unapproved'
         ? style.yellow('…')
