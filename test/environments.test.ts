@@ -168,6 +168,24 @@ test("env and doctor tell a remote daemon's own value from a default, and keep t
   expect((await checkout.run('doctor', '--offline', '-e', 'prod')).stdout).toMatch(/SECRETS_DIR +Set\n/);
 });
 
+test("doctor checks the variables on a daemon's machine that has no checkout", async () => {
+  const machine = await createProject({
+    '.env': `SECRET=op://prod/web/secret\nORGLOOP_CONTROL_ADDR=127.0.0.1:${await freePort()}\n`,
+  });
+  await machine.ok('start', '--resume', '--daemon');
+  const { url, token } = new StateFolder(join(machine.dir, '.orgloop')).readDaemon() ?? {};
+  const checkout = await createProject({ 'orgloop.yaml': PLAIN }, { ORGLOOP_URL: url, ORGLOOP_TOKEN: token });
+  await checkout.ok('apply', '--auto-approve');
+  expect((await machine.run('doctor', '--offline')).stdout).toContain('SECRET: Its value is a reference to 1Password');
+});
+
+test('a token with more than the token in it is refused by name, and not shown', async () => {
+  const env = { ORGLOOP_URL: `http://127.0.0.1:${await freePort()}`, ORGLOOP_TOKEN: 'olp_abc\nThat is "ci".' };
+  const { stderr } = await (await createProject({}, env)).run('status');
+  expect(stderr).toContain('ORGLOOP_TOKEN holds more than a token');
+  expect(stderr).not.toContain('olp_abc');
+});
+
 test('validate, test and plan --base cover every environment, and show what they share once', async () => {
   const tests = `
 env: { SECRET: any }

@@ -27,11 +27,15 @@ export function remoteEndpoint(host: Host): Endpoint | undefined {
     const help = `Run "git rm --cached ${file}", or set ORGLOOP_URL in the environment.`;
     throw new UserError('env-tracked', `Git tracks ${file}, so ORGLOOP_URL is not taken from it`, help);
   }
-  const token = variables.lookup('ORGLOOP_TOKEN');
+  const token = variables.lookup('ORGLOOP_TOKEN')?.trim();
   if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
     throw new UserError('bad-url', 'ORGLOOP_URL is not a URL', 'Write it as https://host:port.');
   }
-  if (token) return { url, token: token.trim(), viaProxy: viaProxy(new URL(url), variables, host, dir) };
+  if (token && /[^!-~]/.test(token)) {
+    const help = 'Give it only the first line that "orgloop token create" prints.';
+    throw new UserError('no-token', 'ORGLOOP_TOKEN holds more than a token', help);
+  }
+  if (token) return { url, token, viaProxy: viaProxy(new URL(url), variables, host, dir) };
   throw new UserError(
     'no-token',
     'ORGLOOP_URL is set, but ORGLOOP_TOKEN is not',

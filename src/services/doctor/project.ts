@@ -4,6 +4,7 @@ import { counted, oneLine } from '../../base/text';
 import { isEnvFile } from '../../control/environment';
 import { unacceptedRollbacks } from '../../plan/risks/rolled-back';
 import { planAgainst } from '../plan/plan';
+import { currentGraph } from '../project/current-graph';
 import { describeVariablesOf } from '../variables/env';
 import { type Check, checksOf, type Observations } from './check';
 
@@ -30,9 +31,11 @@ export function checkConfig({ compilation }: Observations): Check[] {
   ];
 }
 
-export async function checkVariables({ host, valid }: Observations): Promise<Check[]> {
-  if (!valid) return [];
-  const { variables, file } = await describeVariablesOf(host, valid);
+export async function checkVariables({ host, compilation, valid, daemon, applied }: Observations): Promise<Check[]> {
+  // A remote daemon's machine has no checkout, and is where the values are.
+  const current = !compilation && daemon && applied?.serial ? await currentGraph(host) : valid;
+  if (!current) return [];
+  const { variables, file } = await describeVariablesOf(host, current);
   return variables.map(({ name, missing, empty, from, origin, unresolved, daemon, description, help_url }) => {
     const check = (...parts: Parameters<ReturnType<typeof checksOf>>): Check => ({
       ...checksOf('credential', name)(...parts),
