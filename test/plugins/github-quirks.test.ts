@@ -122,6 +122,10 @@ test('a fine-grained token leaves check suites out unless they were asked for, a
     { status: 'warning', detail: expect.stringContaining('cannot read check suites') },
   ]);
 
+  const all = await setUp({ events: ['*', 'pull_request.synchronize'] }, polled, fineGrained);
+  expect((await all.source.poll()).problem).toBeUndefined();
+  expect(await all.probe()).toMatchObject([{ status: 'ok' }, { status: 'warning' }]);
+
   const asked = await setUp({ events: ['issues.opened', 'check_suite.completed'] }, polled, fineGrained);
   expect((await asked.source.poll()).problem).toMatch(/^check suites: /);
   expect(await asked.probe()).toMatchObject([

@@ -17,9 +17,9 @@ export const WITHOUT_TOKEN: Finding = {
 export const SUITES_LEFT_OUT =
   'A fine-grained token cannot read check suites, so polling gives no check_suite.completed';
 
-/** Whether polling goes on without the check suites: nobody asked for them, and no permission would help. */
+/** Whether polling goes on without the check suites: `events` does not name them, and no permission would help. */
 export function leavesOut(feed: string, error: unknown, events: string[]): boolean {
-  return events.length === 0 && isBeyondToken(feed, error);
+  return !events.some((name) => name.startsWith('check_suite')) && isBeyondToken(feed, error);
 }
 
 function isBeyondToken(feed: string, error: unknown): boolean {
