@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { healthOf } from '../src/health/health';
 import { createClockedProject } from './support/daemon';
@@ -49,4 +51,24 @@ test('a queue is called slow only when nothing else explains it', () => {
   expect(codes(daemon({ actor: { breakerOpen: true } }), stored())).toEqual(['breaker_open']);
   expect(codes(daemon({ faults: [{ stalls: true }] }), stored())).toEqual(['daemon_fault']);
   expect(codes(undefined, stored())).toEqual([]);
+});
+
+test('a daemon of another release is named as that, and not as a store that fails', async () => {
+  const project = await createClockedProject(wiring((await startServer()).url));
+  const record = project.daemon();
+  // Each call is passed on under the path that it had in the first release.
+  const earlier = await startServer(async ({ url, headers, text }) => {
+    const request = { method: 'POST', headers: { authorization: headers.authorization }, body: text };
+    const reply = await fetch(record.url + url.replace('/v2/', '/v1/'), request);
+    return { status: reply.status, body: await reply.text() };
+  });
+  const path = join(project.dir, '.orgloop/daemon.json');
+  writeFileSync(path, JSON.stringify({ ...record, url: earlier.url }));
+  const results = await Promise.all([project.run('status'), project.run('doctor', '--offline')]);
+  writeFileSync(path, JSON.stringify(record));
+  for (const { code, all } of results) {
+    expect(code).not.toBe(0);
+    expect(all).toContain('different releases');
+    expect(all).not.toMatch(/store fails|--force/);
+  }
 });

@@ -50,7 +50,9 @@ export async function readThroughDaemon(
   try {
     return await readStoredStatus(api, daemon.now, recentEvents);
   } catch (error) {
-    if (codeOf(error)?.startsWith('daemon-')) throw error;
+    const code = codeOf(error);
+    // A daemon that is gone, or of another release, says nothing about its store.
+    if (code?.startsWith('daemon-') || code === 'unknown-method') throw error;
     daemon.storeError ??= (error as Error).message;
     for (const node of daemon.nodes) if (node.id === daemon.id) node.storeError = daemon.storeError;
     return undefined;

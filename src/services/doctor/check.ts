@@ -43,6 +43,8 @@ export interface Observations {
   unreachable?: string;
   /** It did answer, to say that it cannot read its store. */
   storeFails?: boolean;
+  /** It did answer, but is of another release. */
+  isOtherRelease?: boolean;
   applied?: AppliedState;
   /** The same that `status` shows. */
   findings: HealthFinding[];

@@ -141,6 +141,7 @@ async function observe(host: Host, offline: boolean): Promise<Observations> {
   } catch (error) {
     observed.unreachable = messageOf(error);
     observed.storeFails = codeOf(error) === 'unavailable';
+    observed.isOtherRelease = codeOf(error) === 'unknown-method';
     // The checks that compare the project with the daemon are skipped, since each would wait for it again.
     observed.valid = undefined;
   }

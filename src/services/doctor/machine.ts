@@ -4,6 +4,7 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs
 import { createServer } from 'node:net';
 import { codeOf, messageOf } from '../../base/errors';
 import { describeDuration } from '../../base/units';
+import { OTHER_RELEASE_HELP } from '../../control/api';
 import { envFileOf } from '../../control/environment';
 import { remoteEndpoint } from '../daemon/connect';
 import { type Check, checksOf, type Observations } from './check';
@@ -82,10 +83,12 @@ export function checkDaemon({
   daemon,
   unreachable,
   storeFails,
+  isOtherRelease,
   applied,
   findings,
 }: Observations): Check[] {
   const check = checksOf('service', 'daemon');
+  if (unreachable && isOtherRelease) return [check('error', unreachable, OTHER_RELEASE_HELP)];
   if (unreachable && storeFails)
     return [
       check('error', unreachable, 'It runs, but cannot read its database. It resumes by itself once that works.'),
