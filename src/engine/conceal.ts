@@ -1,8 +1,9 @@
+import { looksSecret } from '../graph/credentials';
 import { allNodes, type Graph } from '../graph/graph';
 import type { NodeSpec, PluginSpec } from '../graph/specs';
 import { isLiteralName, type Lookup, mentionsVariable, referencesIn } from '../graph/variables';
 import type { AnyDefinition } from '../sdk/catalog';
-import { looksSecret, mapUrlSecrets } from '../sdk/config/secrets';
+import { mapUrlSecrets } from '../sdk/config/secrets';
 import type { Environment } from '../sdk/plugin';
 import type { Schema } from '../sdk/schema';
 import { variableRoles } from './secret-variables';

@@ -2,6 +2,7 @@
 
 import { isObject, type JsonObject } from '../base/json';
 import type { Address } from '../graph/address';
+import { COMMAND_KEYS, mapArgumentSecret } from '../graph/credentials';
 import { pathOrPaths } from '../graph/graph';
 import type { FileRef, StepSpec } from '../graph/specs';
 import { referencesIn } from '../graph/variables';
@@ -58,7 +59,7 @@ export class FieldComparer {
 
   #leaves(path: string, before: unknown, after: unknown): void {
     if (!sameValue(before, after)) {
-      const field: Field = { path, before: masked(before), after: masked(after) };
+      const field: Field = { path, before: masked(withoutPlainSecrets(path, before)), after: masked(after) };
       if (field.before !== before || field.after !== after) field.sensitive = true;
       else if (typeof after === 'string' && typeof before !== 'object' && `${before}${after}`.trim().includes('\n')) {
         this.#texts.request(field, before === undefined ? '' : String(before), after);
@@ -93,6 +94,14 @@ export class FieldComparer {
       this.#address && { key: `${before?.digest}${after.digest}${this.#terse}`, by: this.#address },
     );
   }
+}
+
+/** A revision that 1.0.0 applied holds the argument of a flag such as `--api-key` as plain text. */
+function withoutPlainSecrets(path: string, value: unknown): unknown {
+  if (!Array.isArray(value) || !COMMAND_KEYS.some((key) => path.endsWith(`.${key}`))) return value;
+  const hide = (secret: string): string => (referencesIn(secret).length > 0 ? secret : SENSITIVE);
+  const words = value.map((_word, index) => mapArgumentSecret(value, index, hide));
+  return sameValue(words, value) ? value : words;
 }
 
 function refOf({ ref }: StepSpec): string {

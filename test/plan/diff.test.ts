@@ -186,3 +186,14 @@ test('waiting events that will not fit into the queue are a risk', async () => {
   const plan = await planOf(graphOf(route({ then, wake: { budget: '1/1h' } })), graphOf(route({ then })), { backlog });
   expect(plan.risks[0].message).toBe("7 waiting events may become dead letters, since the route's queue_depth is 4");
 });
+
+test('an argument that the first release stored as plain text is not shown, whatever takes its place', async () => {
+  const withKey = (key) =>
+    graphOf(node('actor', 'a', 'exec', { command: ['run', `--token=${key}`], args: ['--api-key', key, '--fast'] }));
+  for (const after of [withKey('${literal.0123abcd}'), withKey('${KEY}'), graphOf()]) {
+    expect(JSON.stringify(await planOf(withKey('written-out'), after))).not.toContain('written-out');
+  }
+  expect(JSON.stringify(await planOf(withKey('${OLD}'), withKey('${KEY}')))).toContain(
+    '["--api-key","${OLD}","--fast"]',
+  );
+});

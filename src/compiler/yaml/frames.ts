@@ -1,6 +1,7 @@
 import type { SourceRange } from '../../base/diagnostic';
 import { closestName } from '../../base/suggest';
-import { looksSecret, mapUrlSecrets } from '../../sdk/config/secrets';
+import { looksSecret } from '../../graph/credentials';
+import { mapUrlSecrets } from '../../sdk/config/secrets';
 import type { Span, Tree } from './tree';
 
 const LINES_BEFORE = 2;

@@ -1,3 +1,4 @@
+export { looksSecret } from '../../graph/credentials';
 export { checkResolved, checkValue, hasErrors } from './check';
-export { looksSecret, secretNames } from './secrets';
+export { secretNames } from './secrets';
 export { withDefaults } from './shape';

@@ -1,27 +1,15 @@
 // Where in a config the secrets are.
 import { closestName } from '../../base/suggest';
+import { COMMAND_KEYS, looksSecret, mapArgumentSecret } from '../../graph/credentials';
 import { isLiteralName, referencesIn } from '../../graph/variables';
 import type { JsonSchema, Schema } from '../schema';
 import { childSchema, mapMembers, type Steps } from './shape';
 
-const SECRET_ENDING =
-  /(?:^|_)(?:(?:api|access|auth)?token|secret|pass(?:word|wd|phrase)?|credentials?|auth(?:orization)?|cookie|signature|apikey|pat|dsn|webhook_url|(?<=._)key)(?:_env)?$/;
-const HARMLESS_KEY =
-  /(?:session|thread|team|project|idempotency|cache|dedupe?|partition|public|sort|group|issue|primary)_key$/;
 // These patterns take a `${…}` reference as one unit, so that `${A:-b}` is neither split nor taken for a password.
 const URL_PASSWORD = /(\/\/(?:\$\{[^{}]*\}|[^\s/?#@:$]|\$(?!\{))*:)((?:\$\{[^{}]*\}|[^\s/?#$]|\$(?!\{))+)(?=@)/g;
 /** Git hosts take a token in place of the user, and no user's name is this long. */
 export const TOKEN_AS_USER = /(?<=^https?:\/\/)[\w.%-]{20,}(?=@)/i;
 const URL_PARAMETER = /([?&]([\w.-]+)=)((?:\$\{[^{}]*\}|[^\s&#])+)/g;
-
-/** Whether a key, header or variable is named like a credential: `Authorization`, `apiKey`, `GITHUB_TOKEN`. */
-export function looksSecret(name: string): boolean {
-  const words = name
-    .replace(/([a-z])([A-Z])/g, '$1_$2')
-    .replace(/[^A-Za-z\d]+/g, '_')
-    .toLowerCase();
-  return SECRET_ENDING.test(words) && !HARMLESS_KEY.test(words);
-}
 
 /** Replaces a URL's password or token, and its query parameters that are named like credentials. */
 export function mapUrlSecrets(url: string, change: (secret: string) => string): string {
@@ -31,22 +19,6 @@ export function mapUrlSecrets(url: string, change: (secret: string) => string): 
     .replace(URL_PARAMETER, (all, before: string, name: string, value: string) =>
       looksSecret(name) || /^(?:key|sig|code)$/i.test(name) ? before + change(value) : all,
     );
-}
-
-/** Replaces the secret in one word of a command line: `--api-key X`, `--api-key=X`, `API_KEY=X` or `Authorization: X`. */
-function mapArgumentSecret(words: unknown[], index: number, change: (secret: string) => string): unknown {
-  const word = words[index];
-  const previous = words[index - 1];
-  if (typeof word !== 'string' || word.includes('{{')) return word;
-  // In `gcloud secrets versions access --secret NAME`, the flag only names one.
-  const namesOne = (flag: string): boolean => flag === '--secret' && words.includes('secrets');
-  const isSecretFlag = (flag: string): boolean =>
-    !flag.startsWith('--no-') && !namesOne(flag) && looksSecret(flag.replace(/^-+/, ''));
-  if (/^--?[\w-]+$/.test(String(previous)) && isSecretFlag(String(previous)) && /^[^-\s]\S*$/.test(word))
-    return change(word);
-  // A word with spaces may be a whole shell script, which a plan has to show.
-  const [, name, separator, rest] = /^([\w-]+)(=|: )((?:(?:Bearer|Basic|Token|Bot) )?\S+)$/i.exec(word) ?? [];
-  return name && rest && isSecretFlag(name) ? name + separator + change(rest) : word;
 }
 
 /**
@@ -75,7 +47,7 @@ export function mapSecrets<T>(
       const isUrl = schema?.format === 'url' || /^[a-z][\w+.-]*:\/\/\S+$/i.test(value);
       return isUrl ? mapUrlSecrets(value, (part) => change(part, path)) : value;
     }
-    if (Array.isArray(value) && ['command', 'args', 'token_command'].includes(String(path.at(-1))))
+    if (Array.isArray(value) && COMMAND_KEYS.includes(String(path.at(-1))))
       return value.map((word, index) => {
         const changed = mapArgumentSecret(value, index, (part) => change(part, [...path, index]));
         return changed === word ? visit(schema?.items, word, [...path, index], named, whole) : changed;
