@@ -92,3 +92,8 @@ test('no file imports itself through others, even for a type', () => {
   for (const module of edges.keys()) visit(module, []);
   expect(circles).toEqual([]);
 });
+
+test('the graph gives no advice about commands', () => {
+  const advises = (file) => /"orgloop [a-z]/.test(readFileSync(join(src, file), 'utf8'));
+  expect(globSync('graph/*.ts', { cwd: src }).filter(advises)).toEqual([]);
+});

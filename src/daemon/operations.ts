@@ -1,10 +1,10 @@
 // The control API's methods that act on what is running.
 
 import { UserError } from '../base/errors';
+import { suggestNode } from '../control/node-names';
 import { probe } from '../engine/probe';
 import type { Route } from '../engine/routing';
 import { addressOf, type Kind, kindOf, nameOf, SYSTEM_SOURCE } from '../graph/address';
-import { suggestNode } from '../graph/address-pattern';
 import { nodesOf } from '../graph/graph';
 import { isDisplaced, type Uid, uidOf } from '../graph/revision';
 import type { QueueSelector } from '../store/queries';

@@ -1,7 +1,8 @@
 import { UserError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
+import { suggestNode } from '../../control/node-names';
 import type { Address } from '../../graph/address';
-import { isPattern, matchingAddresses, suggestNode } from '../../graph/address-pattern';
+import { isPattern, matchingAddresses } from '../../graph/address-pattern';
 import { fileOf, nodesOf } from '../../graph/graph';
 import type { NodeSpec, RouteSpec } from '../../graph/specs';
 import type { Host } from '../host';

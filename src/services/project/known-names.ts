@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
+import { namesFor, suggestNode } from '../../control/node-names';
 import { addressOf, SYSTEM_SOURCE } from '../../graph/address';
-import { isPattern, namesFor, suggestNode } from '../../graph/address-pattern';
+import { isPattern } from '../../graph/address-pattern';
 import { type Graph, nodesOf } from '../../graph/graph';
 import type { NodeNames, Records } from '../../store/queries';
 

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import type { Diagnostic } from '../../base/diagnostic';
 import type { JsonObject } from '../../base/json';
+import { namesFor } from '../../control/node-names';
 import { addressOf, SYSTEM_SOURCE } from '../../graph/address';
-import { namesFor } from '../../graph/address-pattern';
 import { type Cycle, findCycles } from '../../graph/cycles';
 import { allNodes, type Graph, nodesOf } from '../../graph/graph';
 import type { RouteSpec } from '../../graph/specs';

@@ -1,7 +1,8 @@
 import { codeOf, UserError } from '../../base/errors';
 import type { ControlApi } from '../../control/api';
+import { namesFor, suggestNode } from '../../control/node-names';
 import { type Address, kindOf } from '../../graph/address';
-import { isPattern, matchingAddresses, namesFor, suggestNode } from '../../graph/address-pattern';
+import { isPattern, matchingAddresses } from '../../graph/address-pattern';
 import { nodesOf } from '../../graph/graph';
 import type { QueueItem } from '../../graph/records';
 import type { QueueSelector } from '../../store/queries';
