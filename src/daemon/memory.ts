@@ -28,7 +28,7 @@ export const MOST_BYTES = {
   /** Events that transforms are given in one turn, counted for each route, since each may make a copy. */
   transformed: 16 * MB,
   /** Wakes that are being delivered, to all actors together. */
-  inFlight: 32 * MB,
-  /** What an actor may have in flight even when others have taken all that. */
-  inFlightAnyway: 2 * MB,
+  beingSent: 32 * MB,
+  /** What an actor may have under way even when others have taken all that. */
+  beingSentAnyway: 2 * MB,
 } as const;

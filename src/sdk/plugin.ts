@@ -91,7 +91,7 @@ export interface Finding {
 export interface Instance {
   /** A harmless check for `doctor`. It never wakes an actor or changes anything. `offline` forbids the network. */
   probe?(options: { signal: AbortSignal; offline: boolean }): Promise<Finding[]>;
-  /** Called once the node has been replaced or removed and its work in flight has ended. */
+  /** Called once the node has been replaced or removed and its work under way has ended. */
   close?(): void | Promise<void>;
 }
 

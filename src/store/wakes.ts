@@ -84,7 +84,7 @@ export class Wakes {
     this.#recent.put(seq, event, bytes);
   }
 
-  /** Taking a wake writes nothing: one daemon delivers to an actor at a time, and it knows what it has in flight. */
+  /** Taking a wake writes nothing: one daemon delivers to an actor at a time, and it knows what it has under way. */
   async due(
     actor: Uid,
     queue: Uid,

@@ -154,7 +154,7 @@ export class ActorQueue {
   }
 
   get #spareBytes(): number {
-    return Math.max(MOST_BYTES.inFlight - this.#shared.bytes, MOST_BYTES.inFlightAnyway - this.#bytes);
+    return Math.max(MOST_BYTES.beingSent - this.#shared.bytes, MOST_BYTES.beingSentAnyway - this.#bytes);
   }
 
   /** How many more wakes this daemon can handle for the actor, whatever the gate allows. */

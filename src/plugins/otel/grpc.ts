@@ -42,7 +42,7 @@ export class GrpcExporter {
   #call(message: Buffer, signal: AbortSignal): Promise<{ reply: IncomingHttpHeaders; body: Buffer }> {
     return new Promise((resolve, reject) => {
       if (!this.#session || this.#session.closed || this.#session.destroyed) {
-        // A connection's error also reaches the call in flight, if there is one.
+        // A connection's error also reaches the call under way, if there is one.
         this.#session = connect(this.#origin).on('error', () => {});
       }
       const stream = this.#session.request(

@@ -89,7 +89,7 @@ async function runHere(host: Host, options: Omit<StartOptions, 'background'>): P
     ? await supervise(host, options.resume, options.tell)
     : await inProcess(host, options);
   process.on('SIGTERM', () => daemon.stop({ now: false }));
-  // A third Ctrl-C finds no handler, and ends the process at once. What was in flight is tried again later.
+  // A third Ctrl-C finds no handler, and ends the process at once. What was under way is tried again later.
   process.once('SIGINT', () => {
     daemon.stop({ now: false });
     process.once('SIGINT', () => daemon.stop({ now: true }));
