@@ -15,7 +15,7 @@ isolated() {
   env -i HOME="$home" TMPDIR="$home" PATH="$programs/bin:$(dirname "$(command -v node)"):/usr/bin:/bin:/usr/sbin:/sbin" \
     TEST_AGENTS="$programs" ${NO_COLOR:+NO_COLOR=1} \
     unshare --map-root-user --net --pid --kill-child --mount-proc \
-    sh -c 'ip link set lo up && unshare --map-user=1000 --map-group=1000 "$@"; exit $?' sh "$@" || status=$?
+    "$here/inside-namespace.sh" "$@" || status=$?
   rm -rf "$home"
   return $status
 }

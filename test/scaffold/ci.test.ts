@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -133,4 +133,12 @@ test('each project has its own comment, an upgraded module is compared, and text
   const merged = await github.push();
   expect(merged.ok).toBe(false);
   expect(merged.log).toMatch(/no value for ORGLOOP_URL_OPS, ORGLOOP_TOKEN_OPS\n.*no value for ORGLOOP_URL_SALES/s);
+});
+
+test('an empty .git above the project, as a killed Codex leaves in /tmp, is no repository', async () => {
+  const above = await createProject({ 'ops/orgloop.yaml': wiring() });
+  mkdirSync(join(above.dir, '.git'));
+  await above.ok('init', '--ci', 'github', '--dir', 'ops', '--install-from', SOURCE);
+  expect(parse(above.read('ops/.github/workflows/orgloop.yml')).env.ORGLOOP_PACKAGE).toBe(SOURCE);
+  expect(readdirSync(above.dir)).not.toContain('.github');
 });

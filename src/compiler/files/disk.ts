@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../base/errors';
 import { readTextIfPresent } from '../../base/files';
+import { repositoryOf } from '../../base/repository';
 import { type ProjectFiles, pathFrom } from './files';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
@@ -40,11 +41,6 @@ export function diskFiles(projectDir: string, stateDir?: string): ProjectFiles {
       return (entries ?? []).map((entry) => ({ name: entry.name, folder: entry.isDirectory() }));
     },
   };
-}
-
-export function repositoryOf(dir: string): string | undefined {
-  if (existsSync(join(dir, '.git'))) return dir;
-  return dirname(dir) === dir ? undefined : repositoryOf(dirname(dir));
 }
 
 function isSubmodule(repository: string, folder: string): boolean {

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { UserError } from '../../base/errors';
 import { LIMITS } from '../../base/limits';
+import { isRepository } from '../../base/repository';
 import { oneLine } from '../../base/text';
 import { runGitSync } from '../../sdk/process/git';
 import { diskFiles } from './disk';
@@ -75,7 +75,7 @@ export function gitFiles(projectDir: string, ref: string): CommitFiles {
 
   function enterSubmodule(path: string, pinned: string): void {
     const holder = join(disk.dir, posix.relative(`/${prefix}`, `/${path}`));
-    if (!existsSync(join(holder, '.git')) || !runGitSync(['cat-file', '-e', pinned], { cwd: holder }).ok) {
+    if (!isRepository(holder) || !runGitSync(['cat-file', '-e', pinned], { cwd: holder }).ok) {
       const help = `Run "git submodule update --init", then "git -C ${path} fetch origin ${pinned}".`;
       throw new UserError('git', `The submodule ${path} lacks the commit ${pinned.slice(0, 12)}`, help);
     }

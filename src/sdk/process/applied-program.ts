@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { digest } from '../../base/digest';
+import { repositoryOf } from '../../base/repository';
 import type { AppliedProgram, PluginContext } from '../plugin';
 import { mapProgram } from './command-words';
 
@@ -88,9 +89,7 @@ function holds(file: string, bytes: Buffer, mustBeExecutable: boolean): boolean 
 function topFolderOf(file: string, projectDir: string): string {
   let top = resolve(projectDir);
   while (top !== dirname(top) && !file.startsWith(top + sep)) top = dirname(top);
-  for (let folder = top; folder !== dirname(folder); folder = dirname(folder))
-    if (existsSync(join(folder, '.git'))) return folder;
-  return top;
+  return repositoryOf(top) ?? top;
 }
 
 function linkEntries(folder: string, counterpart: string, dataDir: string): void {

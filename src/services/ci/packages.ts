@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { UserError } from '../../base/errors';
-import { repositoryOf } from '../../compiler/files/disk';
+import { repositoryOf } from '../../base/repository';
 import { runGit } from '../../sdk/process/git';
 import { type ProgramResult, runProgram } from '../../sdk/process/run';
 import type { Host } from '../host';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { obtain } from '../../base/collections';
 import { codeOf, UserError } from '../../base/errors';
-import { repositoryOf } from '../../compiler/files/disk';
+import { repositoryOf } from '../../base/repository';
 import type { ControlApi } from '../../control/api';
 import { controlClient, type Endpoint } from '../../control/client';
 import { isEnvFile, Variables } from '../../control/environment';

@@ -1,10 +1,12 @@
 // What is particular to `plan --base`: what it cannot see, and what it must not print.
+
 import { distinct } from '../../base/collections';
 import type { Diagnostic } from '../../base/diagnostic';
 import { digest } from '../../base/digest';
 import { UserError } from '../../base/errors';
+import { repositoryOf } from '../../base/repository';
 import { counted } from '../../base/text';
-import { diskFiles, repositoryOf } from '../../compiler/files/disk';
+import { diskFiles } from '../../compiler/files/disk';
 import { standingsIn } from '../../compiler/files/git';
 import { allNodes, fileOf, type Graph, patchGraph, pathsOf } from '../../graph/graph';
 import type { RiskNote } from '../../graph/risk';

@@ -1,9 +1,10 @@
 // Compiles what `--base` names: a git ref, or a folder that holds another copy of the project.
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { distinct } from '../../base/collections';
 import { UserError } from '../../base/errors';
-import { diskFiles, repositoryOf } from '../../compiler/files/disk';
+import { isRepository, repositoryOf } from '../../base/repository';
+import { diskFiles } from '../../compiler/files/disk';
 import { findPackage, type ProjectFiles, pathFrom } from '../../compiler/files/files';
 import { gitFiles, isCommit } from '../../compiler/files/git';
 import { pinOf } from '../../compiler/files/pins';
@@ -59,7 +60,7 @@ async function compileFolder(host: Host, place: Required<Place>, path: string): 
   const dir = [inRepository, root].find((each) => isFolder(each) && manifestIn(diskFiles(each), place));
   const baseline: Baseline = { kind: 'folder', path };
   if (dir === undefined) {
-    if (existsSync(join(root, '.git')))
+    if (isRepository(root))
       return { baseline, graph: emptyGraph(), diagnostics: [], environments: [], upgraded: [], changedPlugins: [] };
     throw new UserError('no-base', `There is no ${place.manifest} in ${path}`, help);
   }

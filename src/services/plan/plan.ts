@@ -5,7 +5,7 @@ import type { Diagnostic } from '../../base/diagnostic';
 import { UserError } from '../../base/errors';
 import { readTextIfPresent, writeAtomically } from '../../base/files';
 import { largestFileBytes } from '../../base/large-json';
-import { repositoryOf } from '../../compiler/files/disk';
+import { repositoryOf } from '../../base/repository';
 import { pathFrom } from '../../compiler/files/files';
 import type { AppliedState, ControlApi } from '../../control/api';
 import { isSameAddress } from '../../control/environment';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseDocument } from 'yaml';
 import { UserError } from '../../../base/errors';
-import { repositoryOf } from '../../../compiler/files/disk';
+import { repositoryOf } from '../../../base/repository';
 import { pathFrom } from '../../../compiler/files/files';
 import { type DaemonVariables, foldersIn, variablesFor } from '../../ci/projects';
 import type { Host } from '../../host';
