@@ -150,20 +150,23 @@ test.each([
   });
 });
 
-test('a follow-up keeps its session when OpenCode is too busy to start', async () => {
-  const script = `[ "$1" = run ] || exit 0
+test.each(['database is locked', 'Failed query: CREATE TABLE workspace'])(
+  'a follow-up is tried again in its session when OpenCode cannot start for "%s"',
+  async (error) => {
+    const script = `[ "$1" = run ] || exit 0
 echo "$@" >> "$NOTES/args"
-if rm "$NOTES/busy"; then echo 'database is locked' >&2; exit 1; fi
+if rm "$NOTES/busy"; then echo '${error}' >&2; exit 1; fi
 echo '{"type":"step_finish","sessionID":"s-1"}'`;
-  const notes = scratchDir();
-  const workspace = { repo: createOrigin().path };
-  const { run } = await setUp(script, { preset: 'opencode', cwd: undefined, workspace, env: { NOTES: notes } });
-  await run();
-  writeFiles(notes, { busy: '' });
-  expect(await run()).toMatchObject({ status: 'retry', busy: true });
-  await run();
-  expect(readFileSync(join(notes, 'args'), 'utf8').match(/--session s-1/g)).toHaveLength(2);
-});
+    const notes = scratchDir();
+    const workspace = { repo: createOrigin().path };
+    const { run } = await setUp(script, { preset: 'opencode', cwd: undefined, workspace, env: { NOTES: notes } });
+    await run();
+    writeFiles(notes, { busy: '' });
+    expect(await run()).toMatchObject({ status: 'retry', busy: true });
+    await run();
+    expect(readFileSync(join(notes, 'args'), 'utf8').match(/--session s-1/g)).toHaveLength(2);
+  },
+);
 
 test('a command must be given, and cannot name the event', async () => {
   expect(await problemsOf(exec, {})).toMatchObject([{ path: [] }]);

@@ -40,8 +40,8 @@ export const opencode: Preset = {
 
   createReader: (launch, transcribe) => new OpenCodeReader(launch, transcribe),
 
-  // Runs that start at the same moment race to set up its database.
-  busyError: /database is locked/,
+  // Runs that start at the same moment race to set up its database. The loser finds it locked, or a table made already.
+  busyError: /database is locked|Failed query:/,
 
   async findLogin({ ask }) {
     const { ok, summary, stdout, stderr } = await ask(['auth', 'list']);
