@@ -1,9 +1,9 @@
-import { existsSync, mkdtempSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ManualClock } from '../../src/base/clock';
 import { findProgram, runProgram } from '../../src/sdk/process/run';
+import { scratchDir } from '../support/project';
 
 const env = { PATH: process.env.PATH };
 const shell = (script, options = {}) => runProgram({ command: 'sh', args: ['-c', script], env, ...options });
@@ -25,7 +25,8 @@ test('survives a program that ignores its input, or leaves a child holding its p
 });
 
 test('a timeout ends the whole tree, even where it ignores SIGTERM or has left the group', async () => {
-  const [clock, cwd] = [new ManualClock(), mkdtempSync(join(tmpdir(), 'process-'))];
+  const clock = new ManualClock();
+  const cwd = scratchDir();
   const script = 'trap "" TERM; sleep 60 & a=$!; setsid sleep 60 & echo $a,$! > p; mv p pids; wait';
   const run = shell(script, { cwd, clock, timeoutMs: 30_000, graceMs: 20 });
   await expect.poll(() => existsSync(join(cwd, 'pids'))).toBe(true);
