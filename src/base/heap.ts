@@ -9,7 +9,7 @@ import { measureMemory } from 'node:vm';
 export const HEAP_OPTIONS = [
   // Node 20's size for the heap of new objects. Node 24's is larger, and adds some 80 MB to a busy daemon.
   '--max-semi-space-size=16',
-  // After one burst V8 would take an event's objects for long-lived, and keep all later ones until a full collection.
+  // After a burst V8 would assume that every event is long-lived, and free them only in its slow, full collections.
   '--no-allocation-site-pretenuring',
 ];
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 
 /**
  * In a worktree or a submodule, `.git` is a file. An empty folder of that name does not count, for git either:
- * Codex's sandbox leaves one in each folder that it may write to, if it is killed.
+ * Codex leaves one in /tmp if it is killed while its sandbox is running.
  */
 export function isRepository(dir: string): boolean {
   const git = join(dir, '.git');

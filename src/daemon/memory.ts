@@ -29,6 +29,6 @@ export const MOST_BYTES = {
   transformed: 16 * MB,
   /** Wakes that are being delivered, to all actors together. */
   beingSent: 32 * MB,
-  /** What an actor may have under way even when others have taken all that. */
+  /** What one actor may be sent even when the others have used up `beingSent`. */
   beingSentAnyway: 2 * MB,
 } as const;

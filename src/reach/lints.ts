@@ -60,7 +60,7 @@ class Linter {
       const isFree = await this.#freeFields(alike[0] as RouteSpec);
       for (const sort of groupBy(alike, ({ when }) => sortOf(when, isFree)).values()) {
         const route = sort[0] as RouteSpec;
-        // Routes that are alike may still know their steps by different names.
+        // Only the first of these routes has had its steps described, and this one's may be copies under other names.
         await this.#wiring.steps.describe([route]);
         const shapes = await this.#shapesFor(route);
         const unemitted = this.#inWhen(route, shapes);

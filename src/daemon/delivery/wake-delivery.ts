@@ -43,8 +43,9 @@ export class WakeDelivery {
   readonly startedAt: number;
   /** Only for an actor that starts runs. */
   run: RunRecorder | undefined;
-  /** The actor's reply, and then the end of recording it. The actor's queue sets both as it sends the wake. */
+  /** Resolves with the actor's reply. The actor's queue sets this and `recorded` as it sends the wake. */
   ended!: Promise<Delivery>;
+  /** Resolves once the result is on disk. */
   recorded!: Promise<void>;
   readonly #runtime: Runtime;
   /** What was left of the actor's `spend` when it started. */

@@ -40,7 +40,7 @@ export const opencode: Preset = {
 
   createReader: (launch, transcribe) => new OpenCodeReader(launch, transcribe),
 
-  // Runs that start at the same moment race to set up its database. The loser finds it locked, or a table made already.
+  // Runs that start together both set up its database, so one may find it locked, or fail to create a table that exists.
   busyError: /database is locked|Failed query:/,
 
   async findLogin({ ask }) {
