@@ -125,7 +125,7 @@ export const commands = {
     'plan-small': command('plan', small, { most: 3.6 }),
     'validate-small': command('validate', small, { most: 3.6 }),
     'routes-small': command('routes', small, { most: 3.6 }),
-    hook: command('hook claude-code-stop --config .', live, { most: 3.1, input: TURN }),
+    hook: command('hook claude-code-stop --config .', live, { most: 2.5, input: TURN }),
     'plan-large': command('plan', large, { most: 12.5 }),
     'plan-large-cold': cold('plan', { most: 22 }),
     'validate-large-cold': cold('validate', { most: 21 }),
